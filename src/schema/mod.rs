@@ -1,0 +1,5 @@
+//! Field types and layouts.
+
+mod scalar;
+
+pub use scalar::Scalar;

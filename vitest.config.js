@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["__test__/**/*.test.{js,ts}"],
+    testTimeout: 60_000,
+    // The built package is loaded by Node itself, as it is from a user's node_modules.
+    server: { deps: { external: [/\/(dist|binding)\//] } },
+  },
+});
