@@ -1,0 +1,54 @@
+// The vocabulary in which a workload lists who takes part, and what Colonnade aims for.
+
+/** Each peer's adapter in libraries/, and its npm package. */
+export const PEERS = {
+  bitecs: "bitecs",
+  piecs: "piecs",
+  oecs: "@oasys/oecs",
+  koota: "koota",
+  woven: "@woven-ecs/core",
+  arancini: "arancini",
+};
+
+export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "rust"];
+
+/**
+ * One process of a workload.
+ *
+ * @typedef {object} Entrant
+ * @property {string} library
+ * @property {string} [variant] Tells apart the entrants of one library.
+ * @property {string} [group] Entrants of a group do the same work, and run interleaved.
+ * @property {number} [size] Replaces the workload's size.
+ * @property {object} [options] Passed to the adapter's `createWorld`, and to `prepare`.
+ * @property {"time" | "bytes"} [measures] Time by default.
+ * @property {boolean} [perItem] Divides the figure by the size.
+ * @property {number} [tolerance] How far the checksum may differ, relatively. None by default.
+ * @property {object} [target] From `speedOf`, `timeWithin` or `atMost`.
+ */
+
+/** @returns {Entrant} */
+export const colonnade = (variant, details) => ({ library: "colonnade", variant, ...details });
+
+/** @returns {Entrant[]} */
+export const peers = () => Object.keys(PEERS).map((library) => ({ library }));
+
+export const inGroup = (group, details, entrants) =>
+  entrants.map((entrant) => ({ group, ...details, ...entrant }));
+
+/** Single precision rounds each intermediate result, so its checksum is only close. */
+export const colonnadeF32 = (variant, { options, ...details } = {}) =>
+  colonnade(variant, { options: { ...options, precision: "f32" }, tolerance: 1e-6, ...details });
+
+export const labelOf = ({ library, variant }) => (variant ? `${library}, ${variant}` : library);
+
+export const FASTEST_PEER = "the fastest peer";
+
+/** At least `factor` times the speed of a rival, named by its label. No factor, no verdict. */
+export const speedOf = (rival, factor) => ({ kind: "speed", rival, limit: factor });
+
+/** At most `factor` times the time of a rival. */
+export const timeWithin = (rival, factor) => ({ kind: "time", rival, limit: factor });
+
+/** At most this many nanoseconds or bytes. */
+export const atMost = (limit) => ({ kind: "absolute", limit });

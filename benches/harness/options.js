@@ -1,0 +1,54 @@
+import { parseArgs } from "node:util";
+import { workloads } from "../workloads/index.js";
+import { LIBRARIES } from "./entrants.js";
+
+const RUNTIMES = ["node", "deno"];
+const names = workloads.map((workload) => workload.name);
+
+const USAGE = `Usage: npm run bench -- [workload...] [options]
+
+  --quick            small sizes and two short rounds: checks that everything runs and agrees
+  --only lib,lib     of ${LIBRARIES.join(", ")}
+  --runtime name     ${RUNTIMES.join(" or ")}
+  --json file        also write every sample to a file
+
+Workloads: ${names.join(", ")}`;
+
+/** Reads the command line; prints the usage and exits if it is wrong. */
+export function parseOptions(args) {
+  try {
+    return parse(args);
+  } catch (error) {
+    console.error(`${error.message}\n\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+function parse(args) {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      quick: { type: "boolean", default: false },
+      only: { type: "string", default: LIBRARIES.join(",") },
+      runtime: { type: "string", default: "node" },
+      json: { type: "string" },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) {
+    console.log(USAGE);
+    process.exit(0);
+  }
+  const libraries = values.only.split(",");
+  const chosen = positionals.length > 0 ? positionals : names;
+  expectAmong("workload", chosen, names);
+  expectAmong("library", libraries, LIBRARIES);
+  expectAmong("runtime", [values.runtime], RUNTIMES);
+  return { ...values, libraries, workloads: workloads.filter(({ name }) => chosen.includes(name)) };
+}
+
+function expectAmong(kind, given, known) {
+  const unknown = given.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new Error(`There is no ${kind} named "${unknown}".`);
+}
