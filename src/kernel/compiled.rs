@@ -1,0 +1,162 @@
+//! A compiled kernel, and running it.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::{fmt, thread};
+
+use super::diagnostic::Diagnostic;
+use super::emit::{self, Code, FAULT_SITE_BITS, NO_FAULT, Target};
+use super::ir::Column;
+use super::{CompileError, KernelSpec, Use, limits, lower, narrow};
+
+/// A column that a kernel touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Field {
+        param: usize,
+        field: usize,
+        written: bool,
+    },
+    /// Handles, as doubles.
+    Entities,
+}
+
+/// What is the same for every row of a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Frame {
+    pub dt: f64,
+    /// A whole number from 0 to 2^48.
+    pub tick: f64,
+}
+
+/// A row that stopped where JavaScript would have thrown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub row: usize,
+    /// With the line and a caret.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Explanation {
+    pub vectorized: bool,
+    /// The rows that run at once.
+    pub lanes: u32,
+    /// Why it was not vectorised.
+    pub reason: Option<String>,
+}
+
+pub struct Kernel {
+    code: Code,
+    inputs: Vec<Input>,
+    cost: u32,
+    explanation: Explanation,
+    /// The places where a row can fault, and the sources to show them in.
+    faults: Option<(Vec<Diagnostic>, KernelSpec)>,
+}
+
+impl Kernel {
+    /// Compiles on a thread of its own, since the caller's stack may be small or nearly used up.
+    pub(super) fn build(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
+        let helpers = spec.uses.iter().filter_map(|(_, used)| match used {
+            Use::Function(source) => Some(source.len()),
+            _ => None,
+        });
+        let stack = limits::stack_bytes(helpers.fold(spec.source.len(), usize::max));
+        thread::scope(|scope| {
+            let builder =
+                thread::Builder::new().name("colonnade-compiler".into()).stack_size(stack);
+            let compiler = builder.spawn_scoped(scope, || Self::run_stages(spec, target));
+            compiler.map_err(CompileError::internal)?.join().unwrap_or_else(|panic| {
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(CompileError::internal(text.unwrap_or("it panicked")))
+            })
+        })
+    }
+
+    fn run_stages(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
+        let lowered = lower::lower(spec).map_err(|problem| problem.to_error(spec))?;
+        let program = narrow::narrow(&lowered.program);
+        let emitted = emit::emit(&program, target)?;
+        let inputs = emitted.columns.iter().map(|&column| match column {
+            Column::Field { param, field, .. } => Input::Field {
+                param,
+                field,
+                written: program.stores.iter().any(|&(stored, _)| stored == column),
+            },
+            Column::Entities => Input::Entities,
+        });
+        Ok(Self {
+            inputs: inputs.collect(),
+            code: emitted.code,
+            cost: emitted.cost,
+            explanation: emitted.explanation,
+            faults: program.fault.map(|_| (lowered.faults, spec.clone())),
+        })
+    }
+
+    /// Only the columns that it really touches.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// A rough static cost of a row, in simple operations.
+    pub fn cost(&self) -> u32 {
+        self.cost.max(1)
+    }
+
+    pub fn can_fault(&self) -> bool {
+        self.faults.is_some()
+    }
+
+    pub fn explain(&self) -> Explanation {
+        self.explanation.clone()
+    }
+
+    /// Runs each of `rows` once, and gives the first that faulted. A fault stops only its own row,
+    /// whose earlier writes stay.
+    ///
+    /// # Safety
+    ///
+    /// - `present` has an entry for each parameter, and `columns` one for each of `inputs()`.
+    /// - Each column of a present parameter, and that of the entities, points at row 0 of at least
+    ///   `rows.end` elements of its type. Those of an absent parameter may be null.
+    /// - During the call nothing else writes these rows of the inputs, or reads these rows of the
+    ///   written ones. Other rows are not touched.
+    #[inline]
+    pub unsafe fn run(
+        &self,
+        columns: &[*mut u8],
+        present: &[bool],
+        rows: Range<usize>,
+        frame: &Frame,
+    ) -> Option<Fault> {
+        assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
+        // SAFETY: `self` keeps the code mapped. It reads only the entries of `columns` and
+        // `present` that the caller vouches for, and only `rows` of the columns they point at.
+        let outcome = unsafe {
+            self.code.entry()(columns.as_ptr(), present.as_ptr(), rows.start, rows.end, frame)
+        };
+        if outcome == NO_FAULT { None } else { self.fault(outcome) }
+    }
+
+    #[cold]
+    fn fault(&self, packed: u64) -> Option<Fault> {
+        let (sites, spec) = self.faults.as_ref()?;
+        let site = packed as usize & ((1 << FAULT_SITE_BITS) - 1);
+        Some(Fault {
+            row: (packed >> FAULT_SITE_BITS) as usize,
+            message: sites[site - 1].render(spec),
+        })
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Kernel").field("inputs", &self.inputs).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,133 @@
+//! The function around a kernel's body: uniform values, then a loop for each width.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, AbiParam, Function, InstBuilder, types};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use hashbrown::HashMap;
+
+use super::NO_FAULT;
+use super::memory::{ACCESS, Memory};
+use super::scalar::{self, OneRow};
+use super::simd::{LANES, Simd};
+use super::walk::{Lanes, Rows, Walk};
+use crate::kernel::Frame;
+use crate::kernel::ir::{Column, Op, Value};
+use crate::kernel::plan::Plan;
+
+const MAX_UNROLL: u32 = 4;
+pub const MAX_ROWS_IN_A_TURN: u32 = MAX_UNROLL * LANES;
+/// Copies of the body are added until a turn costs this, next to which counting rows is nothing.
+const COST_OF_A_TURN: u32 = 64;
+
+struct Shared<'a> {
+    memory: Memory,
+    uniforms: &'a HashMap<Value, clif::Value>,
+    row: Variable,
+    end: clif::Value,
+    first_fault: Variable,
+}
+
+pub fn build(
+    isa: &dyn TargetIsa,
+    columns: &[Column],
+    scalar: &Plan,
+    vector: Option<&Plan>,
+) -> Function {
+    let mut function = Function::new();
+    function.signature.call_conv = isa.default_call_conv();
+    function.signature.params = vec![AbiParam::new(types::I64); 5];
+    function.signature.returns = vec![AbiParam::new(types::I64)];
+    let mut context = FunctionBuilderContext::new();
+    let mut builder = FunctionBuilder::new(&mut function, &mut context);
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let &[pointers, present, start, end, frame] = builder.block_params(entry) else {
+        unreachable!("the signature has five parameters");
+    };
+
+    let memory = Memory::new(&mut builder, columns, pointers, present);
+    let uniforms = uniforms(&mut builder, scalar, &memory, frame);
+    let [row, first_fault] = [(); 2].map(|()| builder.declare_var(types::I64));
+    let no_fault = builder.ins().iconst(types::I64, NO_FAULT as i64);
+    builder.def_var(row, start);
+    builder.def_var(first_fault, no_fault);
+    let shared = Shared { memory, uniforms: &uniforms, row, end, first_fault };
+
+    if let Some(plan) = vector {
+        let unroll = (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL);
+        let unrolls = if unroll > 1 { &[1 << unroll.ilog2(), 1][..] } else { &[1] };
+        shared.loops(&mut builder, plan, Simd::new(isa), unrolls);
+    }
+    shared.loops(&mut builder, scalar, OneRow, &[1]);
+
+    let result = builder.use_var(first_fault);
+    builder.ins().return_(&[result]);
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
+    function
+}
+
+fn uniforms(
+    builder: &mut FunctionBuilder,
+    plan: &Plan,
+    memory: &Memory,
+    frame: clif::Value,
+) -> HashMap<Value, clif::Value> {
+    let mut computed = HashMap::new();
+    for &value in &plan.uniforms {
+        let node = &plan.program.graph[value];
+        let result = match node.op {
+            Op::Dt => builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, dt) as i32),
+            Op::Tick => {
+                builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, tick) as i32)
+            }
+            Op::Present(param) => memory.is_present(builder, param),
+            op => {
+                let args: Vec<clif::Value> = node.args().iter().map(|arg| computed[arg]).collect();
+                scalar::compute(builder, op, node.ty, &args)
+            }
+        };
+        computed.insert(value, result);
+    }
+    computed
+}
+
+impl Shared<'_> {
+    /// One loop for each of `unrolls`, which runs while a whole turn's rows are left.
+    fn loops<L: Lanes>(
+        &self,
+        builder: &mut FunctionBuilder,
+        plan: &Plan,
+        lanes: L,
+        unrolls: &[u32],
+    ) {
+        let mut walk =
+            Walk::new(builder, lanes, plan, &self.memory, self.uniforms, self.first_fault);
+        for &unroll in unrolls {
+            let rows_in_a_turn = i64::from(unroll * L::COUNT);
+            let [turn, done] = [(); 2].map(|()| walk.builder.create_block());
+            // Signed, since a short range puts this below zero.
+            let last_start = walk.builder.ins().iadd_imm_s(self.end, -rows_in_a_turn);
+            let enter_if_rows_are_left = |builder: &mut FunctionBuilder| {
+                let row = builder.use_var(self.row);
+                let fits = builder.ins().icmp(IntCC::SignedLessThanOrEqual, row, last_start);
+                builder.ins().brif(fits, turn, &[], done, &[]);
+            };
+            enter_if_rows_are_left(walk.builder);
+
+            walk.builder.switch_to_block(turn);
+            let row = walk.builder.use_var(self.row);
+            for copy in 0..unroll {
+                walk.body(Rows { row, ahead: copy * L::COUNT });
+            }
+            let next = walk.builder.ins().iadd_imm_s(row, rows_in_a_turn);
+            walk.builder.def_var(self.row, next);
+            enter_if_rows_are_left(walk.builder);
+            walk.builder.switch_to_block(done);
+        }
+    }
+}

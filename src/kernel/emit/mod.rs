@@ -1,0 +1,70 @@
+//! Machine code, through Cranelift.
+//!
+//! # Calling convention
+//!
+//! ```text
+//! extern "C" fn(columns: *const *mut u8, present: *const bool,
+//!               start: usize, end: usize, frame: *const Frame) -> u64
+//! ```
+//!
+//! - `columns[i]` is the address of row 0 of the `i`th column given to `emit`, aligned only to its
+//!   element. It is not followed if its parameter is absent.
+//! - `present[param]` is read only for optional parameters.
+//! - Rows `start..end` each run once: unrolled vectors while they fit, then single vectors, then
+//!   single rows. No byte of another row is read or written.
+//! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
+//!   the number of the place where it faulted.
+
+mod function;
+mod jit;
+mod memory;
+mod scalar;
+mod simd;
+mod walk;
+
+pub use jit::{Code, Target};
+
+use super::ir::{Column, Program};
+use super::limits::MAX_VECTORIZED_OPERATIONS;
+use super::plan::Plan;
+use super::{CompileError, Explanation};
+
+pub const NO_FAULT: u64 = u64::MAX;
+pub const FAULT_SITE_BITS: u32 = 24;
+
+/// The cost of work that is better skipped than done for nothing. A vector is skipped only when
+/// all its rows agree, so its branch is taken less often and guessed wrong more often.
+const WORTH_A_SCALAR_BRANCH: u32 = 8;
+const WORTH_A_VECTOR_BRANCH: u32 = 32;
+
+pub struct Emitted {
+    pub code: Code,
+    pub columns: Vec<Column>,
+    pub cost: u32,
+    pub explanation: Explanation,
+}
+
+pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> {
+    let isa = target.isa()?;
+    let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
+    let operations = scalar.operations();
+    let reason = if !target.vectors || !isa.has_round() {
+        Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
+    } else if operations > MAX_VECTORIZED_OPERATIONS {
+        Some(format!(
+            "it has {operations} operations once its helpers are inlined, and only kernels of up to {MAX_VECTORIZED_OPERATIONS} are vectorised"
+        ))
+    } else {
+        None
+    };
+    let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
+    let columns = scalar.columns();
+    let body = function::build(&*isa, &columns, &scalar, vector.as_ref());
+    let lanes = if vector.is_some() { simd::LANES } else { 1 };
+    Ok(Emitted {
+        code: Code::new(isa, body)?,
+        columns,
+        cost: scalar.cost(),
+        explanation: Explanation { vectorized: vector.is_some(), lanes, reason },
+    })
+}

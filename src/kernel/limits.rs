@@ -1,0 +1,26 @@
+//! Bounds that keep compiling quick and its stack finite. `docs/kernels.md` lists them for users.
+
+/// The source of a kernel, and of each helper.
+pub const MAX_SOURCE_BYTES: usize = 64 * 1024;
+/// Statements and expressions inside one another, in one source.
+pub const MAX_NESTING: usize = 400;
+/// Calls inside one another.
+pub const MAX_CALL_DEPTH: usize = 32;
+/// Operations made while inlining.
+pub const MAX_OPERATIONS: usize = 30_000;
+/// Work done while inlining, which also counts code that folds to nothing.
+pub const MAX_LOWERING_STEPS: usize = 1_000_000;
+/// Values in an array or object literal, nested ones included.
+pub const MAX_LITERAL_VALUES: usize = 256;
+/// A kernel with more operations than this gets scalar code only.
+pub const MAX_VECTORIZED_OPERATIONS: usize = 4_000;
+/// Compiled kernels that the process keeps for worlds to come.
+pub const MAX_CACHED_KERNELS: usize = 1_024;
+
+/// The compiler's stack, given its longest source. The parser recurses as deep as the source is
+/// long, before any limit of ours applies. Only the pages that are touched cost memory.
+pub fn stack_bytes(longest_source: usize) -> usize {
+    const FOR_LATER_STAGES: usize = 64 << 20;
+    const FOR_EACH_SOURCE_BYTE: usize = 4 << 10;
+    FOR_LATER_STAGES + longest_source.min(MAX_SOURCE_BYTES) * FOR_EACH_SOURCE_BYTE
+}

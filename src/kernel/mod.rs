@@ -1,0 +1,29 @@
+//! The kernel compiler: a JavaScript function's source in, machine code over columns out.
+//!
+//! | Stage | Result |
+//! |---|---|
+//! | `syntax` | a small tree without what bundlers and coverage tools left |
+//! | `lower` | a graph of JavaScript's operations, helpers inlined and branches made selects |
+//! | `narrow` | the same graph in machine types, as narrow as gives the same bits |
+//! | `plan` | an order for it: what is hoisted, and what is skipped when no row needs it |
+//! | `emit` | a SIMD loop and a scalar tail, through Cranelift |
+
+mod cache;
+mod compiled;
+mod diagnostic;
+mod emit;
+mod ir;
+mod limits;
+mod lower;
+mod math;
+mod narrow;
+mod plan;
+mod spec;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+pub use cache::compile;
+pub use compiled::{Explanation, Fault, Frame, Input, Kernel};
+pub use diagnostic::CompileError;
+pub use spec::{KernelSpec, Param, Precision, Use};

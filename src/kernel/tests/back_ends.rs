@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use super::table::{ROWS, Table};
+use super::with_body;
+use crate::kernel::cache::Cache;
+use crate::kernel::emit::Target;
+use crate::kernel::{Input, Kernel, Precision, Use, compile};
+use crate::schema::Scalar;
+
+const SCALAR: Target = Target { vectors: false, extensions: true };
+const BASELINE: Target = Target { vectors: true, extensions: false };
+
+const BODIES: &[&str] = &[
+    "a.f32 += b.f32 * ctx.dt; a.f64 -= b.f64 / a.f32;",
+    "a.i32 *= 2; a.u32 += b.u32; a.i16 -= b.i8; a.u16 ^= b.i16; a.i8++; a.u8 = b.u16 >> 3;",
+    "a.i32 = b.f64; a.u8 = b.f32; a.f64 = b.u32; a.f32 = b.i32; a.bool = !b.bool;",
+    "a.f64 = Math.round(b.f64) + Math.floor(b.f32); a.f32 = Math.ceil(b.f32) * Math.trunc(a.f32);",
+    "a.f64 = Math.min(a.f64, b.f64); a.f32 = ctx.clamp(a.f32, 0, ctx.limit); a.i32 = Math.max(a.i32, b.i8);",
+    "a.i32 = (b.i32 << b.u8) ^ (b.u32 >>> ctx.tick) ^ Math.clz32(b.u16); a.f64 = b.i32 % b.i8;",
+    "a.f64 = Math.sin(b.f32) ** b.f64 % a.f64; a.f32 = Math.hypot(a.f32, b.u8) + ctx.entity % 7;",
+    "if (a.f64 < b.f64 && a.f32 > 0 || b.u32 > a.u32) { a.i32 = 1; a.f64 = Math.exp(b.i8); } else a.bool = true;",
+    "if (b.bool) return; switch (b.u8 & 3) { case 0: a.i32++; default: a.f32++; break; case 1: a.u8--; }",
+    "let sum = 0; for (let i = 0; i < b.u8; i++) { if (i % 3 == 0) continue; sum += i * b.f32; if (sum > 40) break; } a.f64 = sum;",
+    "rows: for (let i = 0; i < 4; i++) { let j = 0; do { if (i + j == b.i8) continue rows; if (j == b.u16) return; a.i32 += j; } while (++j < 3); }",
+    "if (c) { c.f64 += b.f64; c.u8++; } a.f32 = c?.f32 ?? ctx.dt;",
+    "a.i32 = 5; if (b.f32 > 0) c.i16 = a.i16; a.u8 = 6;",
+];
+
+#[test]
+fn every_back_end_gives_the_same_bits() {
+    for body in BODIES {
+        for precision in [Precision::Exact, Precision::F32] {
+            let mut spec = with_body(body);
+            spec.precision = precision;
+            let [reference, others @ ..] = [SCALAR, Target::HOST, BASELINE]
+                .map(|target| Kernel::build(&spec, target).unwrap());
+            for has_optional in [true, false] {
+                let mut expected = Table::awkward();
+                let fault = expected.run(&reference, 0..ROWS, has_optional);
+                assert_ne!(expected, Table::awkward(), "{body}");
+                for kernel in &others {
+                    let mut table = Table::awkward();
+                    assert_eq!(table.run(kernel, 0..ROWS, has_optional), fault, "{body}");
+                    assert!(table == expected, "{body} in {precision:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn runs_each_row_of_a_range_once_and_no_other() {
+    let before = Table::awkward();
+    for (field, scalar) in [("u8", Scalar::U8), ("i16", Scalar::I16), ("i32", Scalar::I32)] {
+        let kernel = compile(&with_body(&format!("a.{field}++"))).unwrap();
+        for (start, length) in (0..5).flat_map(|start| (0..40).map(move |length| (start, length))) {
+            let mut table = before.clone();
+            table.run(&kernel, start..start + length, true);
+            for row in 0..ROWS {
+                let gain = table.element(0, scalar, row)[0]
+                    .wrapping_sub(before.element(0, scalar, row)[0]);
+                assert_eq!(gain, u8::from((start..start + length).contains(&row)));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fault_stops_only_its_row_and_the_first_is_reported() {
+    let kernel = compile(&with_body("a.u8 = 1;\nif (b.bool) c.u8 = 9;\na.u8 = 2;")).unwrap();
+    let mut table = Table::awkward();
+    let fault = table.run(&kernel, 3..ROWS, false).unwrap();
+    let faults = |row| table.element(1, Scalar::Bool, row) != [0];
+    assert_eq!(Some(fault.row), (3..ROWS).find(|&row| faults(row)));
+    assert_eq!(
+        fault.message,
+        "the optional component C is null here: test it before using it\n  3 | if (b.bool) c.u8 = 9;\n    |               ^"
+    );
+    for row in 3..ROWS {
+        assert_eq!(table.element(0, Scalar::U8, row), [if faults(row) { 1 } else { 2 }]);
+    }
+}
+
+#[test]
+fn a_null_check_removes_the_fault() {
+    let can_fault = |body| compile(&with_body(body)).unwrap().can_fault();
+    for guarded in [
+        "if (c) c.u8++",
+        "if (c == null || b.bool) return; c.u8++",
+        "b.bool && c !== null && c.u8++",
+        "const ready = c && c.f32 > 0; if (ready) c.u8++",
+        "if (b.bool) { if (!c) return; } else if (c === null) return; c.u8++",
+        "if (c) for (let i = 0; i < b.u8; i++) c.u8++",
+        "for (let i = 0; i < b.u8; i++) { if (!c) continue; c.u8++ }",
+        "a.u8 = c?.u8 ?? (c ?? b).u8",
+    ] {
+        assert!(!can_fault(guarded), "{guarded}");
+    }
+    for unguarded in ["c.u8++", "if (c || b.bool) c.u8++", "const { u8 } = c"] {
+        assert!(can_fault(unguarded), "{unguarded}");
+    }
+}
+
+#[test]
+fn lists_only_the_columns_that_it_touches() {
+    let kernel = compile(&with_body("const unused = b.i8 + ctx.entity; a.f32 = a.f64 + b.f32; a.u8 = a.u8 + 0 * 1, void 0; if (false) a.i32 = 1")).unwrap();
+    let field = |param, field, written| Input::Field { param, field, written };
+    assert_eq!(
+        kernel.inputs(),
+        [field(0, 0, true), field(0, 5, true), field(0, 1, false), field(1, 0, false)]
+    );
+}
+
+#[test]
+fn a_boolean_that_is_not_assigned_keeps_its_byte() {
+    let mut table = Table::awkward();
+    table.run(&compile(&with_body("if (b.u8 > 255) a.bool = true")).unwrap(), 0..ROWS, true);
+    assert!(table == Table::awkward());
+}
+
+#[test]
+fn the_cache_shares_kernels_and_tells_zeros_apart() {
+    let with_limit = |limit| {
+        let mut spec = with_body("a.f64 = ctx.limit");
+        spec.uses[0].1 = Use::Number(limit);
+        compile(&spec).unwrap()
+    };
+    assert!(Arc::ptr_eq(&with_limit(f64::NAN), &with_limit(f64::NAN)));
+    assert!(!Arc::ptr_eq(&with_limit(0.0), &with_limit(-0.0)));
+}
+
+#[test]
+fn the_cache_lets_go_of_the_least_recently_used() {
+    let specs = ["a.u8 = 1", "a.u8 = 2", "a.u8 = 3"].map(with_body);
+    let kernels = specs.each_ref().map(|spec| Arc::new(Kernel::build(spec, Target::HOST).unwrap()));
+    let mut cache = Cache::new(2);
+    cache.insert(&specs[0], &kernels[0]);
+    cache.insert(&specs[1], &kernels[1]);
+    cache.get(&specs[0]);
+    cache.insert(&specs[2], &kernels[2]);
+    assert_eq!(kernels.each_ref().map(Arc::strong_count), [2, 1, 2]);
+}

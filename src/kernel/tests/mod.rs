@@ -1,0 +1,38 @@
+//! What can be checked without a JavaScript engine. `__test__/kernel` checks results against V8.
+
+mod back_ends;
+mod errors;
+mod narrowing;
+mod table;
+
+use super::{KernelSpec, Param, Precision, Use};
+use crate::schema::Scalar;
+
+/// A kernel over `A`, writable, `B`, read-only, and `C`, optional and writable. Each has a field
+/// of every type, named after it.
+fn spec(source: &str) -> KernelSpec {
+    let param = |component: &str, writable, optional| Param {
+        component: component.into(),
+        fields: Scalar::ALL.map(|scalar| (scalar.name().to_owned(), scalar)).into(),
+        writable,
+        optional,
+    };
+    KernelSpec {
+        source: source.into(),
+        params: vec![param("A", true, false), param("B", false, false), param("C", true, true)],
+        uses: vec![
+            ("limit".into(), Use::Number(2.5)),
+            (
+                "clamp".into(),
+                Use::Function("(x, low, high) => Math.min(Math.max(x, low), high)".into()),
+            ),
+            ("leaky".into(), Use::Function("function leaky(x) {\n  return x * SCALE;\n}".into())),
+            ("clock".into(), Use::Unsupported("a resource".into())),
+        ],
+        precision: Precision::Exact,
+    }
+}
+
+fn with_body(body: &str) -> KernelSpec {
+    spec(&format!("kernel(a, b, c, ctx) {{\n{body}\n}}"))
+}

@@ -1,0 +1,97 @@
+//! Columns to run kernels on.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use crate::kernel::{Fault, Frame, Input, Kernel};
+use crate::schema::Scalar;
+
+pub const ROWS: usize = 61;
+
+const AWKWARD: [f64; 16] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    0.5,
+    -2.5,
+    3.0,
+    7.0,
+    255.0,
+    1e-40,
+    2_147_483_648.0,
+    -4_294_967_297.5,
+    1e300,
+    f64::INFINITY,
+    f64::NEG_INFINITY,
+    f64::NAN,
+];
+
+/// The columns of `spec`'s three parameters, as the bits of each element.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table(Vec<Vec<u8>>);
+
+impl Table {
+    pub fn awkward() -> Self {
+        let mut seed = 1u32;
+        let mut pick = || {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            AWKWARD[(seed >> 28) as usize]
+        };
+        let columns = Scalar::ALL.repeat(3).into_iter().map(|scalar| {
+            let elements = (0..ROWS).flat_map(|_| match scalar {
+                Scalar::F64 => pick().to_le_bytes().to_vec(),
+                Scalar::F32 => (pick() as f32).to_le_bytes().to_vec(),
+                _ => (pick() as i64).to_le_bytes()[..scalar.bytes()].to_vec(),
+            });
+            elements.collect()
+        });
+        Self(columns.collect())
+    }
+
+    pub fn element(&self, param: usize, scalar: Scalar, row: usize) -> &[u8] {
+        let field = Scalar::ALL.iter().position(|&other| other == scalar).unwrap();
+        &self.0[param * Scalar::ALL.len() + field][row * scalar.bytes()..][..scalar.bytes()]
+    }
+
+    pub fn run(
+        &mut self,
+        kernel: &Kernel,
+        rows: Range<usize>,
+        has_optional: bool,
+    ) -> Option<Fault> {
+        assert!(rows.end <= ROWS);
+        let present = [true, true, has_optional];
+        let mut entities: Vec<f64> = (0..ROWS).map(|row| ((row as u64) << 30 | 5) as f64).collect();
+        let columns = kernel.inputs().iter().map(|input| match *input {
+            Input::Field { param, .. } if !present[param] => std::ptr::null_mut(),
+            Input::Field { param, field, .. } => {
+                self.0[param * Scalar::ALL.len() + field].as_mut_ptr()
+            }
+            Input::Entities => entities.as_mut_ptr().cast(),
+        });
+        let columns: Vec<*mut u8> = columns.collect();
+        // SAFETY: every column has `ROWS` elements and is borrowed mutably; only those of the
+        // absent parameter are null.
+        let fault =
+            unsafe { kernel.run(&columns, &present, rows, &Frame { dt: 1.0 / 60.0, tick: 77.0 }) };
+        self.unify_nans();
+        fault
+    }
+
+    fn unify_nans(&mut self) {
+        for (column, scalar) in self.0.iter_mut().zip(Scalar::ALL.repeat(3)) {
+            for element in column.chunks_mut(scalar.bytes()) {
+                match scalar {
+                    Scalar::F64 if bytemuck::pod_read_unaligned::<f64>(element).is_nan() => {
+                        element.copy_from_slice(&f64::NAN.to_le_bytes());
+                    }
+                    Scalar::F32 if bytemuck::pod_read_unaligned::<f32>(element).is_nan() => {
+                        element.copy_from_slice(&f32::NAN.to_le_bytes());
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
