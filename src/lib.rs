@@ -1,1 +1,15 @@
+//! Colonnade's native side. Each module uses only those listed before it.
+
+mod error;
+
 mod schema;
+
+mod store;
+
+mod query;
+
+mod kernel;
+
+mod executor;
+
+pub mod bindings;

@@ -1,0 +1,148 @@
+//! Memory that crosses between Rust and JavaScript without a copy.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr;
+
+use napi::bindgen_prelude::{FromNapiValue, ToNapiValue, TypeName, ValidateNapiValue};
+use napi::{ValueType, check_status, sys};
+
+use crate::error::Error;
+use crate::store::memory::{Allocation, Block, Bytes, cast};
+
+/// Becomes an external `ArrayBuffer` that keeps its block's range valid.
+pub struct SharedBlock {
+    base: *const Cell<u8>,
+    len: usize,
+    allocation: Option<std::sync::Arc<Allocation>>,
+}
+
+impl From<&Block> for SharedBlock {
+    fn from(block: &Block) -> Self {
+        Self {
+            base: block.bytes().as_ptr(),
+            len: block.len(),
+            allocation: block.keep_alive(),
+        }
+    }
+}
+
+unsafe extern "C" fn release(
+    _: sys::napi_env,
+    _: *mut std::ffi::c_void,
+    hint: *mut std::ffi::c_void,
+) {
+    // SAFETY: `hint` came from `Arc::into_raw` below, and a finalizer runs once.
+    drop(unsafe { std::sync::Arc::from_raw(hint.cast::<Allocation>()) });
+}
+
+impl ToNapiValue for SharedBlock {
+    /// `ArrayBuffer::from_external` would fall back to a copy, which JavaScript would write in vain.
+    unsafe fn to_napi_value(env: sys::napi_env, block: Self) -> napi::Result<sys::napi_value> {
+        let mut buffer = ptr::null_mut();
+        let Some(allocation) = block.allocation else {
+            // SAFETY: `env` is the caller's, and the data pointer is optional.
+            check_status!(unsafe {
+                sys::napi_create_arraybuffer(env, 0, ptr::null_mut(), &mut buffer)
+            })?;
+            return Ok(buffer);
+        };
+        let (data, hint) = (
+            block.base.cast_mut().cast(),
+            std::sync::Arc::into_raw(allocation),
+        );
+        // SAFETY: the range stays valid until `release` drops the reference in `hint`. On a failure
+        // that reference is leaked, since runtimes differ in whether they still finalize.
+        let status = unsafe {
+            let hint = hint.cast_mut().cast();
+            sys::napi_create_external_arraybuffer(
+                env,
+                data,
+                block.len,
+                Some(release),
+                hint,
+                &mut buffer,
+            )
+        };
+        if status == sys::Status::napi_no_external_buffers_allowed {
+            let why = "this runtime forbids external ArrayBuffers, as Electron does: run the world in Node or Deno";
+            return Err(Error::Unsupported(why.into()).into());
+        }
+        check_status!(status)?;
+        Ok(buffer)
+    }
+}
+
+/// The bytes of any typed array, for the length of one call. It may overlap a table or another
+/// argument. Take it after every argument whose conversion can run JavaScript, which could detach it.
+pub struct View<'call> {
+    data: *const Cell<u8>,
+    len: usize,
+    call: PhantomData<&'call ()>,
+}
+
+impl View<'_> {
+    pub fn bytes(&self) -> &Bytes {
+        if self.len == 0 {
+            return crate::store::memory::bytes_of::<u64>(&[]);
+        }
+        // SAFETY: the array is an argument of the running call, in which no JavaScript runs, so it is
+        // neither collected nor detached. It is not shared with another thread.
+        unsafe { std::slice::from_raw_parts(self.data, self.len) }
+    }
+
+    pub fn cells<T: bytemuck::Pod>(&self) -> &[Cell<T>] {
+        cast(self.bytes())
+    }
+}
+
+impl TypeName for View<'_> {
+    fn type_name() -> &'static str {
+        "TypedArray"
+    }
+
+    fn value_type() -> ValueType {
+        ValueType::Object
+    }
+}
+
+impl ValidateNapiValue for View<'_> {}
+
+impl FromNapiValue for View<'_> {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
+        use sys::TypedarrayType as Kind;
+        let (mut kind, mut length, mut offset) = (0, 0, 0);
+        let (mut data, mut buffer, mut is_unshared) = (ptr::null_mut(), ptr::null_mut(), false);
+        // SAFETY: `env` and `value` are the caller's, and every other pointer is to a local.
+        unsafe {
+            check_status!(sys::napi_get_typedarray_info(
+                env,
+                value,
+                &mut kind,
+                &mut length,
+                &mut data,
+                &mut buffer,
+                &mut offset
+            ))?;
+            check_status!(sys::napi_is_arraybuffer(env, buffer, &mut is_unshared))?;
+        }
+        let element = match kind {
+            Kind::int8_array | Kind::uint8_array => 1,
+            Kind::int16_array | Kind::uint16_array => 2,
+            Kind::int32_array | Kind::uint32_array | Kind::float32_array => 4,
+            Kind::float64_array => 8,
+            _ => 0,
+        };
+        if element == 0 || !is_unshared {
+            let why = "expected a typed array of numbers that is not over a SharedArrayBuffer";
+            return Err(Error::InvalidArgument(why.into()).into());
+        }
+        let len = if data.is_null() { 0 } else { length * element };
+        Ok(Self {
+            data: data.cast(),
+            len,
+            call: PhantomData,
+        })
+    }
+}

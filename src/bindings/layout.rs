@@ -1,0 +1,53 @@
+//! The numbers by which JavaScript reads shared memory, handed over so that they stand once.
+
+use napi_derive::napi;
+
+use crate::executor::MAX_THREADS;
+use crate::query::Step;
+use crate::store::header::Word;
+use crate::store::record::{self, Op};
+use crate::store::{TableId, entities};
+
+macro_rules! layout {
+    ($($name:ident: $value:expr,)*) => {
+        #[napi(object)]
+        pub struct Layout {
+            $(pub $name: i32,)*
+        }
+
+        #[napi]
+        pub fn layout() -> Layout {
+            Layout { $($name: $value as i32,)* }
+        }
+    };
+}
+
+layout! {
+    word_slots: Word::Slots,
+    word_slot_capacity: Word::SlotCapacity,
+    word_alive: Word::Alive,
+    word_free_head: Word::FreeHead,
+    word_free_count: Word::FreeCount,
+    word_journal_length: Word::JournalLength,
+    word_eager: Word::Eager,
+    word_layout: Word::Layout,
+    word_tables: Word::Tables,
+    max_slots: entities::MAX_SLOTS,
+    max_generation: entities::MAX_GENERATION,
+    slot_words: entities::SLOT_WORDS,
+    slot_generation: entities::GENERATION,
+    slot_table: entities::TABLE,
+    slot_row: entities::ROW,
+    nowhere: TableId::NOWHERE.0,
+    op_bits: record::OP_BITS,
+    head_words: record::HEAD_WORDS,
+    op_spawn: Op::Spawn,
+    op_despawn: Op::Despawn,
+    op_add: Op::Add,
+    op_remove: Op::Remove,
+    filter_has: Step::Has,
+    filter_all: Step::All,
+    filter_any: Step::Any,
+    filter_none: Step::None,
+    max_threads: MAX_THREADS,
+}

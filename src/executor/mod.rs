@@ -1,0 +1,8 @@
+//! Runs kernels over tables, on the calling thread or on a pool.
+
+mod batch;
+mod lane;
+mod pool;
+
+pub use batch::{Batch, BoundKernel, Compiled};
+pub use pool::{MAX_THREADS, Pool};

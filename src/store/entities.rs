@@ -1,0 +1,195 @@
+//! Handles and where their rows are. JavaScript allocates and frees in the same memory.
+//!
+//! ```text
+//! | generation table row | generation table row | … | free ring: index index … |
+//!   <------------------ capacity slots ------------>   <---- capacity ------->
+//! ```
+//!
+//! A live slot holds its generation, a free one the next generation negated, and one that is unused
+//! or has run out of generations zero. `table` and `row` are Rust's, and lag behind `generation`
+//! while the journal holds changes.
+
+use std::cell::Cell;
+
+use super::header::{Header, Word};
+use super::memory::{Block, cast, copy};
+use super::table::TableId;
+use crate::error::Result;
+
+pub const INDEX_BITS: u32 = 24;
+pub const MAX_SLOTS: usize = 1 << INDEX_BITS;
+/// Keeps handles below 2^52, where one addition turns them into integers.
+pub const MAX_GENERATION: i32 = (1 << 28) - 1;
+pub const SLOT_WORDS: usize = 3;
+pub const GENERATION: usize = 0;
+pub const TABLE: usize = 1;
+pub const ROW: usize = 2;
+
+const TWO_52: f64 = (1u64 << 52) as f64;
+
+/// An entity as JavaScript sees it. It may hold anything, NaN included.
+pub type Handle = f64;
+
+#[inline]
+pub fn handle(index: usize, generation: i32) -> Handle {
+    ((i64::from(generation) << INDEX_BITS) | index as i64) as f64
+}
+
+#[inline]
+pub fn index_of(handle: Handle) -> usize {
+    (handle + TWO_52).to_bits() as usize & (MAX_SLOTS - 1)
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot<'a>(&'a [Cell<i32>; SLOT_WORDS]);
+
+impl Slot<'_> {
+    #[inline]
+    pub fn generation(self) -> i32 {
+        self.0[GENERATION].get()
+    }
+
+    #[inline]
+    pub fn table(self) -> TableId {
+        TableId(self.0[TABLE].get() as u32)
+    }
+
+    #[inline]
+    pub fn row(self) -> usize {
+        self.0[ROW].get() as u32 as usize
+    }
+
+    #[inline]
+    pub fn set_row(self, row: usize) {
+        self.0[ROW].set(row as i32);
+    }
+
+    #[inline]
+    pub fn place(self, table: TableId, row: usize) {
+        self.0[TABLE].set(table.0 as i32);
+        self.set_row(row);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Slots<'a>(&'a [[Cell<i32>; SLOT_WORDS]]);
+
+impl<'a> Slots<'a> {
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Slot<'a>> {
+        self.0.get(index).map(Slot)
+    }
+
+    #[inline]
+    pub fn alive(self, entity: Handle) -> Option<Slot<'a>> {
+        let index = index_of(entity);
+        let slot = self.get(index)?;
+        (slot.generation() > 0 && handle(index, slot.generation()) == entity).then_some(slot)
+    }
+}
+
+#[derive(Default)]
+pub struct Entities {
+    block: Block,
+    capacity: usize,
+}
+
+impl Entities {
+    pub fn bytes_for(capacity: usize) -> usize {
+        capacity * (SLOT_WORDS + 1) * size_of::<i32>()
+    }
+
+    pub fn block(&self) -> &Block {
+        &self.block
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    #[inline]
+    pub fn slots(&self) -> Slots<'_> {
+        Slots(&cast::<i32>(self.block.bytes()).as_chunks().0[..self.capacity])
+    }
+
+    fn ring(&self) -> &[Cell<u32>] {
+        &cast(self.block.bytes())[self.capacity * SLOT_WORDS..]
+    }
+
+    /// The free slots, oldest first.
+    pub fn free_slots(&self, header: &Header) -> impl Iterator<Item = usize> {
+        let (ring, head) = (self.ring(), header.get(Word::FreeHead));
+        let count = header.get(Word::FreeCount).min(ring.len());
+        (head..head + count).map(move |at| ring[at & (ring.len() - 1)].get() as usize)
+    }
+
+    /// `capacity` is a larger power of two.
+    pub fn grow(&mut self, header: &Header, capacity: usize) -> Result<()> {
+        let grown = Self {
+            block: Block::zeroed(Self::bytes_for(capacity))?,
+            capacity,
+        };
+        let used = header.get(Word::Slots).min(self.capacity);
+        copy(
+            self.slots().0[..used].as_flattened(),
+            grown.slots().0[..used].as_flattened(),
+        );
+        for (cell, index) in grown.ring().iter().zip(self.free_slots(header)) {
+            cell.set(index as u32);
+        }
+        header.set(Word::FreeHead, 0);
+        *self = grown;
+        Ok(())
+    }
+
+    /// Fills `out` with new handles, placed in `table` from `row` on. The caller has made room.
+    pub fn allocate(&self, header: &Header, out: &[Cell<Handle>], table: TableId, mut row: usize) {
+        let slots = self.slots().0;
+        let mut revive = |entity: &Cell<Handle>, index: usize, generation: i32| {
+            slots[index][GENERATION].set(generation);
+            Slot(&slots[index]).place(table, row);
+            entity.set(handle(index, generation));
+            row += 1;
+        };
+        let (reused, fresh) = out.split_at(header.get(Word::FreeCount).min(out.len()));
+        for (entity, index) in reused.iter().zip(self.free_slots(header)) {
+            revive(entity, index, slots[index][GENERATION].get().wrapping_neg());
+        }
+        let first = header.get(Word::Slots);
+        for (entity, index) in fresh.iter().zip(first..) {
+            revive(entity, index, 1);
+        }
+        header.set(
+            Word::FreeHead,
+            (header.get(Word::FreeHead) + reused.len()) % self.capacity,
+        );
+        header.set(Word::FreeCount, header.get(Word::FreeCount) - reused.len());
+        header.set(Word::Slots, first + fresh.len());
+        header.set(Word::Alive, header.get(Word::Alive) + out.len());
+    }
+
+    /// Ends the life of those that are alive. Their rows are the caller's to remove.
+    pub fn release(&self, header: &Header, entities: impl Iterator<Item = Handle>) {
+        let (slots, ring) = (self.slots(), self.ring());
+        let head = header.get(Word::FreeHead);
+        let (mut free, mut released) = (header.get(Word::FreeCount), 0);
+        for entity in entities {
+            let Some(slot) = slots.alive(entity) else {
+                continue;
+            };
+            released += 1;
+            if slot.generation() >= MAX_GENERATION {
+                slot.0[GENERATION].set(0);
+                continue;
+            }
+            slot.0[GENERATION].set(-(slot.generation() + 1));
+            ring[(head + free) & (ring.len() - 1)].set(index_of(entity) as u32);
+            free += 1;
+        }
+        header.set(Word::FreeCount, free);
+        header.set(
+            Word::Alive,
+            header.get(Word::Alive).saturating_sub(released),
+        );
+    }
+}

@@ -1,0 +1,163 @@
+//! Memory that JavaScript can see too.
+//!
+//! JavaScript may alias any of it, for instance by handing a column to `gather`, so Rust only ever
+//! holds it as `Cell`s of plain data: aliasing is then allowed and every bit pattern is valid.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use memmap2::{MmapMut, MmapRaw};
+
+use crate::error::{Error, Result};
+
+pub type Bytes = [Cell<u8>];
+
+/// Node 20 makes no larger `ArrayBuffer`.
+pub const MAX_BLOCK_BYTES: usize = u32::MAX as usize;
+pub const CACHE_LINE: usize = 64;
+/// From this size on a block has pages of its own, which can be given back early.
+const MAPPED_FROM: usize = 64 * 1024;
+
+/// Keeps a block's address range valid. It gives no access, so any thread may drop it.
+pub struct Allocation(Source);
+
+enum Source {
+    Heap(NonNull<u8>, Layout),
+    Mapped(MmapRaw),
+}
+
+// SAFETY: an `Allocation` never reads or writes its memory, and any thread may free it.
+unsafe impl Send for Allocation {}
+// SAFETY: as for `Send`; a shared reference offers nothing but the address.
+unsafe impl Sync for Allocation {}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Source::Heap(base, layout) = self.0 {
+            // SAFETY: `Block::zeroed` allocated `base` with this layout, and this is its last owner.
+            unsafe { alloc::dealloc(base.as_ptr(), layout) };
+        }
+    }
+}
+
+/// A zero-initialised range, aligned to a cache line, that stays on the thread that made it.
+pub struct Block {
+    base: NonNull<u8>,
+    len: usize,
+    allocation: Option<Arc<Allocation>>,
+}
+
+impl Default for Block {
+    fn default() -> Self {
+        Self {
+            base: NonNull::<u64>::dangling().cast(),
+            len: 0,
+            allocation: None,
+        }
+    }
+}
+
+impl Block {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        if len == 0 {
+            return Ok(Self::default());
+        }
+        let refused = Error::OutOfMemory(len);
+        let (base, source) = if len >= MAPPED_FROM {
+            let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| refused.clone())?);
+            (
+                NonNull::new(map.as_mut_ptr()).ok_or(refused)?,
+                Source::Mapped(map),
+            )
+        } else {
+            let layout = Layout::from_size_align(len, CACHE_LINE).map_err(|_| refused.clone())?;
+            // SAFETY: `len` is not zero.
+            let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(refused)?;
+            (base, Source::Heap(base, layout))
+        };
+        Ok(Self {
+            base,
+            len,
+            allocation: Some(Arc::new(Allocation(source))),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        // SAFETY: the range is initialised and lives as long as `self`. `Block` is not `Sync`, and
+        // no JavaScript runs while Rust holds the slice, so nothing races with it.
+        unsafe { std::slice::from_raw_parts(self.base.as_ptr().cast(), self.len) }
+    }
+
+    /// What an `ArrayBuffer` over this block must hold on to. An empty block has nothing.
+    pub fn keep_alive(&self) -> Option<Arc<Allocation>> {
+        self.allocation.clone()
+    }
+
+    fn is_shared(&self) -> bool {
+        self.allocation
+            .as_ref()
+            .is_some_and(|it| Arc::strong_count(it) > 1)
+    }
+}
+
+impl Drop for Block {
+    /// Finalizers come late, so the pages go back now. A kept array then reads zeros.
+    fn drop(&mut self) {
+        if let Some(Allocation(Source::Mapped(map))) = self.allocation.as_deref()
+            && self.is_shared()
+        {
+            release_pages(map);
+        }
+    }
+}
+
+#[cfg(unix)]
+fn release_pages(map: &MmapRaw) {
+    // SAFETY: the range stays mapped, and the only Rust references to it borrowed the `Block` that
+    // is being dropped. If the advice fails the pages merely stay until the finalizer runs.
+    let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+}
+
+#[cfg(not(unix))]
+fn release_pages(_: &MmapRaw) {}
+
+/// Views bytes as whole values; a remainder is left out. Panics if they are misaligned.
+#[inline]
+pub fn cast<T: Pod>(bytes: &Bytes) -> &[Cell<T>] {
+    let start = bytes.as_ptr().cast::<Cell<T>>();
+    assert!(start.is_aligned());
+    // SAFETY: it is aligned, within `bytes`, and any bytes are a valid `T`, which has no padding.
+    unsafe { std::slice::from_raw_parts(start, bytes.len() / size_of::<T>()) }
+}
+
+#[inline]
+pub fn bytes_of<T: Pod>(values: &[Cell<T>]) -> &Bytes {
+    // SAFETY: `T` has no padding and stays valid whatever bytes are written.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+/// Copies between ranges of one length, which may overlap.
+#[inline]
+pub fn copy<T: Pod>(from: &[Cell<T>], to: &[Cell<T>]) {
+    assert_eq!(from.len(), to.len());
+    // SAFETY: both are valid for that length, and a `Cell` may be written through a shared slice.
+    unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr().cast_mut(), from.len()) };
+}
+
+/// Compares bit patterns.
+#[inline]
+pub fn same<T: Pod>(left: &[Cell<T>], right: &[Cell<T>]) -> bool {
+    let plain = |cells: &[Cell<T>]| {
+        // SAFETY: `T` has no padding, and nothing can write to the cells during the comparison.
+        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast::<u8>(), size_of_val(cells)) }
+    };
+    plain(left) == plain(right)
+}

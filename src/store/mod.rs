@@ -1,0 +1,217 @@
+//! A world's data: entities, tables, and the journal through which they change.
+
+mod bulk;
+mod by_handle;
+mod column;
+pub mod entities;
+pub mod header;
+mod invariants;
+mod journal;
+pub mod memory;
+mod mover;
+pub mod record;
+mod table;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod transition;
+
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use entities::{Entities, Handle, MAX_SLOTS};
+use header::{Header, Word};
+use memory::{Block, MAX_BLOCK_BYTES};
+use mover::MAX_RUN;
+use record::{HEAD_WORDS, Op, Words};
+use table::{FIRST_CAPACITY, column_bytes};
+pub use table::{Table, TableId};
+use tables::Budget;
+pub use tables::Tables;
+use transition::{Transition, Transitions};
+
+use crate::error::{Error, Result};
+use crate::schema::{Component, ComponentId, Registry};
+
+const FIRST_SLOTS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub entities: usize,
+    pub bytes: usize,
+}
+
+pub struct Store {
+    id: u64,
+    header: Header,
+    registry: Registry,
+    entities: Entities,
+    tables: Tables,
+    transitions: Transitions,
+    journal: Rc<Block>,
+    budget: Budget,
+    max_entities: usize,
+    /// The first block of a table that has every component: the most that one record can add.
+    largest_new_table: usize,
+    /// The revision of the tables and the number of slots that the header tells of.
+    published: (u64, usize),
+    run_rows: Box<[u32; MAX_RUN]>,
+}
+
+impl Store {
+    pub fn new(limits: Limits) -> Result<Self> {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Ok(Self {
+            id: MADE.fetch_add(1, Ordering::Relaxed),
+            header: Header::new()?,
+            registry: Registry::default(),
+            entities: Entities::default(),
+            tables: Tables::default(),
+            transitions: Transitions::default(),
+            journal: Rc::default(),
+            budget: Budget {
+                used: 0,
+                limit: limits.bytes,
+            },
+            max_entities: limits.entities.min(MAX_SLOTS),
+            largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
+            published: (0, 0),
+            run_rows: Box::new([0; MAX_RUN]),
+        })
+    }
+
+    /// Unique in the process.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn entities(&self) -> &Entities {
+        &self.entities
+    }
+
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    pub fn journal(&self) -> &Block {
+        &self.journal
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.budget.used
+    }
+
+    pub fn take_replaced_tables(&mut self) -> Vec<TableId> {
+        self.tables.take_replaced()
+    }
+
+    pub fn register(&mut self, id: ComponentId, component: Component) -> Result<()> {
+        let columns = component
+            .fields
+            .iter()
+            .map(|it| column_bytes(it.width(), FIRST_CAPACITY));
+        let bytes: usize = columns.sum();
+        self.registry.insert(id, component)?;
+        self.largest_new_table += bytes;
+        self.publish_eager();
+        Ok(())
+    }
+
+    /// Makes sure that `count` more entities can have a slot.
+    pub fn reserve_entities(&mut self, count: usize) -> Result<()> {
+        self.drain()?;
+        let grown = self.grow_entities(self.entity_capacity_for(count)?);
+        self.publish();
+        grown
+    }
+
+    fn used_slots(&self) -> usize {
+        self.header.get(Word::Slots).min(self.entities.capacity())
+    }
+
+    fn entity_capacity_for(&self, count: usize) -> Result<usize> {
+        let requested = self.header.get(Word::Alive) + count;
+        if requested > self.max_entities {
+            return Err(Error::EntityLimit {
+                requested,
+                limit: self.max_entities,
+            });
+        }
+        let slots = self.used_slots() + count.saturating_sub(self.header.get(Word::FreeCount));
+        if slots > MAX_SLOTS {
+            return Err(Error::EntityLimit {
+                requested: slots,
+                limit: MAX_SLOTS,
+            });
+        }
+        Ok(slots
+            .next_power_of_two()
+            .max(FIRST_SLOTS)
+            .max(self.entities.capacity()))
+    }
+
+    fn budget_with_entities(&self, capacity: usize) -> Result<Budget> {
+        self.budget
+            .exchange(self.entities.block().len(), Entities::bytes_for(capacity))
+    }
+
+    fn grow_entities(&mut self, capacity: usize) -> Result<()> {
+        if capacity > self.entities.capacity() {
+            let budget = self.budget_with_entities(capacity)?;
+            self.entities.grow(&self.header, capacity)?;
+            self.budget = budget;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn transition(&mut self, op: Op, from: TableId, items: &Words) -> Result<Rc<Transition>> {
+        self.transitions
+            .find(op, from, items, &mut self.tables, &self.registry)
+    }
+
+    /// Runs `prepare`; if that is refused, no table that it made is left behind.
+    #[inline]
+    fn or_unmake_tables<T>(&mut self, prepare: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let before = self.tables.all().len();
+        prepare(self).inspect_err(|_| {
+            if self.tables.all().len() > before {
+                self.tables.unmake_from(before);
+                self.transitions = Transitions::default();
+            }
+            self.publish();
+        })
+    }
+
+    /// Tells JavaScript if it has to fetch any view again.
+    #[inline]
+    fn publish(&mut self) {
+        let now = (self.tables.revision(), self.entities.capacity());
+        if self.published != now {
+            self.published = now;
+            self.header
+                .set(Word::Layout, self.header.get(Word::Layout) + 1);
+            self.header
+                .set(Word::SlotCapacity, self.entities.capacity());
+            self.header.set(Word::Tables, self.tables.all().len());
+            self.publish_eager();
+        }
+    }
+
+    /// A limit is in reach if a full journal might pass it: by doubling every table, and by making
+    /// a new one for each record.
+    fn publish_eager(&self) {
+        let records = self.journal.len() / size_of::<u32>() / HEAD_WORDS;
+        let worst = 2 * (self.budget.used + records * self.largest_new_table);
+        let in_reach = worst > self.budget.limit.min(MAX_BLOCK_BYTES);
+        self.header.set(Word::Eager, in_reach.into());
+    }
+}
