@@ -1,0 +1,20 @@
+export type { Cursor } from "./native/accessors.js";
+export type { ExecutorOptions, ExecutorStats } from "./native/executor.js";
+export { Executor } from "./native/executor.js";
+export type { ColumnInfo, TableInfo } from "./native/store.js";
+export { Store } from "./native/store.js";
+export type { AnyQuery, Query } from "./query/query.js";
+export { system } from "./schedule/system.js";
+export type {
+  ChunksContext,
+  EachContext,
+  Explanation,
+  KernelContext,
+  RunContext,
+  System,
+  SystemOptions,
+} from "./schedule/types.js";
+export * from "./schema/index.js";
+export type { WorldOptions } from "./world/options.js";
+export type { EntityList, WorldStats } from "./world/world.js";
+export { explain, World } from "./world/world.js";

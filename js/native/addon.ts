@@ -1,0 +1,44 @@
+// The only module that loads the addon.
+import { createRequire } from "node:module";
+import type * as Binding from "../../binding/index.cjs";
+import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors.js";
+
+export type NativeStore = Binding.Store;
+export type NativeExecutor = Binding.Executor;
+export type NativeKernel = Binding.Kernel;
+
+function load(): typeof Binding {
+  try {
+    return createRequire(import.meta.url)("../../binding/index.cjs");
+  } catch (cause) {
+    const message = [
+      `Colonnade's native addon for ${process.platform}-${process.arch} is missing or did not load.`,
+      "Install a package that was packed on this platform, or install from the git repository,",
+      "which builds it and needs Rust 1.94 or later. In a clone, run `npm run build`.",
+      "Deno needs a node_modules folder and --allow-ffi --allow-env --allow-read.",
+      "A bundler must leave `colonnade` external.",
+    ];
+    throw new EcsError("ADDON_MISSING", message.join(" "), { cause });
+  }
+}
+
+export const addon = load();
+export const layout = addon.layout();
+
+/** Makes an `EcsError` of what a native call threw. Whatever has no code is a caught panic. */
+export function translate(thrown: unknown): EcsError {
+  if (isEcsError(thrown)) return thrown;
+  const text = String((thrown as Error).message);
+  const coded = /^\[([A-Z_]+)\] (.*)$/s.exec(text);
+  if (coded) return new EcsError(coded[1] as EcsErrorCode, coded[2]);
+  const message = `Colonnade failed inside, and this world may be damaged: ${text}`;
+  return new EcsError("INTERNAL", message, { cause: thrown });
+}
+
+export function natively<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    throw translate(thrown);
+  }
+}

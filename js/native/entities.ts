@@ -1,0 +1,106 @@
+// Handles are settled here, in the store's own memory and by the same rules as in its bulk calls.
+import { expected } from "../schema/check.js";
+import { type Entity, showEntity } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import { layout } from "./addon.js";
+import type { Mirror } from "./mirror.js";
+
+const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords } = layout;
+const { wordAlive, wordFreeCount, wordFreeHead, wordSlots } = layout;
+const INDEX_MASK = maxSlots - 1;
+
+export class Entities {
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly limit: number,
+  ) {}
+
+  get count(): number {
+    return this.mirror.header[wordAlive];
+  }
+
+  /** Where a live entity's slot starts in `mirror.slots`, and -1 for anything else. */
+  slotOf(entity: unknown): number {
+    if (typeof entity !== "number") return -1;
+    const { slots } = this.mirror;
+    const index = entity & INDEX_MASK;
+    const slot = index * slotWords;
+    if (slot >= slots.length) return -1;
+    const generation = slots[slot + slotGeneration];
+    return generation > 0 && generation * maxSlots + index === entity ? slot : -1;
+  }
+
+  /** A live entity's table, and a negative number for anything else or a spawn that is queued. */
+  tableOf(entity: unknown): number {
+    this.mirror.sync();
+    const slot = this.slotOf(entity);
+    return slot < 0 ? nowhere : this.mirror.slots[slot + slotTable];
+  }
+
+  /** For calls that pass over a dead entity, but not over what never was one. */
+  isAliveHandle(entity: unknown): boolean {
+    if (this.slotOf(entity) >= 0) return true;
+    if (typeof entity !== "number") throw this.notAlive(entity);
+    return false;
+  }
+
+  notAlive(entity: unknown): EcsError {
+    this.mirror.checkOpen();
+    if (typeof entity !== "number") return expected("expected an entity", entity);
+    const message = `${showEntity(entity)} is not alive in this world: check isAlive first`;
+    return new EcsError("DEAD_ENTITY", message);
+  }
+
+  /** Makes sure that `count` more entities can be spawned. */
+  reserve(count: number): void {
+    const { header, freeRing } = this.mirror;
+    const room = header[wordFreeCount] + freeRing.length - header[wordSlots];
+    if (count > room || header[wordAlive] + count > this.limit) this.#grow(count);
+  }
+
+  /** The handle that `take` will bring to life. */
+  next(): Entity {
+    this.reserve(1);
+    const { header, slots, freeRing } = this.mirror;
+    if (header[wordFreeCount] > 0) {
+      const index = freeRing[header[wordFreeHead]];
+      return (-slots[index * slotWords + slotGeneration] * maxSlots + index) as Entity;
+    }
+    const index = header[wordSlots];
+    slots[index * slotWords + slotTable] = nowhere;
+    return (maxSlots + index) as Entity;
+  }
+
+  take(entity: Entity): Entity {
+    const { header, slots, freeRing } = this.mirror;
+    const at = (entity & INDEX_MASK) * slotWords + slotGeneration;
+    if (header[wordFreeCount] > 0) {
+      header[wordFreeCount]--;
+      header[wordFreeHead] = (header[wordFreeHead] + 1) & (freeRing.length - 1);
+      slots[at] = -slots[at];
+    } else {
+      header[wordSlots]++;
+      slots[at] = 1;
+    }
+    header[wordAlive]++;
+    return entity;
+  }
+
+  /** The entity must be alive. A slot that runs out of generations is never used again. */
+  release(entity: Entity): void {
+    const { header, slots, freeRing } = this.mirror;
+    const index = entity & INDEX_MASK;
+    const at = index * slotWords + slotGeneration;
+    header[wordAlive]--;
+    if (slots[at] >= maxGeneration) {
+      slots[at] = 0;
+      return;
+    }
+    slots[at] = -(slots[at] + 1);
+    freeRing[(header[wordFreeHead] + header[wordFreeCount]++) & (freeRing.length - 1)] = index;
+  }
+
+  #grow(count: number): void {
+    this.mirror.change((native) => native.reserveEntities(count));
+  }
+}

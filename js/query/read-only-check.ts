@@ -1,0 +1,51 @@
+import { readOnlyError } from "../native/accessors.js";
+import type { NumberArray } from "../schema/codec.js";
+import { EcsError } from "../schema/errors.js";
+import type { Selection } from "./selection.js";
+
+const bytesOf = (column: NumberArray, length: number) =>
+  Buffer.from(column.buffer, column.byteOffset, length);
+
+/**
+ * Runs a `chunks` callback. A typed array cannot refuse a write, so if a read-only column differs
+ * afterwards, its values are put back and that is an error.
+ */
+export function withReadOnlyCheck(
+  { shape, states, storage }: Selection,
+  table: number,
+  count: number,
+  callback: () => void,
+): void {
+  const entities = storage.mirror.table(table).entities(count);
+  const handles = bytesOf(entities, entities.byteLength);
+  const handlesBefore = Buffer.from(handles);
+  const guarded = states.filter((_, at) => !shape.accesses[at].writable);
+  const wasWritten = guarded.map((state) => state.written);
+  const copies = guarded.flatMap((state) => {
+    const columns = state.columnsIn(table);
+    state.written = false;
+    if (columns === null) return [];
+    return state.info.fields.map((field) => {
+      const live = bytesOf(columns[field.name], count * field.codec.width);
+      return { state, field, live, before: Buffer.from(live) };
+    });
+  });
+
+  let changed: typeof copies;
+  let handlesChanged: boolean;
+  try {
+    callback();
+  } finally {
+    changed = copies.filter(({ state, live, before }) => !state.written && !live.equals(before));
+    for (const { live, before } of changed) live.set(before);
+    handlesChanged = !handles.equals(handlesBefore);
+    handles.set(handlesBefore);
+    guarded.forEach((state, at) => {
+      state.written ||= wasWritten[at];
+    });
+  }
+  if (changed.length > 0) throw readOnlyError(changed[0].state.info, changed[0].field.path);
+  if (handlesChanged) {
+    throw new EcsError("READ_ONLY", "the entities of a chunk are read-only: change a copy");
+  }
+}

@@ -1,0 +1,87 @@
+import type { Callback } from "../query/drivers.js";
+import { Shape } from "../query/shape.js";
+import {
+  checkFunction,
+  checkName,
+  checkOptions,
+  expected,
+  isRecord,
+  LABEL,
+} from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import type { Term } from "../schema/terms.js";
+import type { System, SystemOptions, Uses } from "./types.js";
+import { snapshotUses } from "./uses.js";
+
+const BODIES = ["kernel", "each", "chunks", "run"] as const;
+const OPTIONS = ["name", "query", "uses", "before", "after", "precision", ...BODIES];
+
+export class SystemInfo {
+  readonly name: string;
+  readonly kind: (typeof BODIES)[number];
+  readonly body: Callback;
+  readonly shape: Shape;
+  readonly uses: Record<string, unknown>;
+  readonly before: readonly (SystemInfo | string)[];
+  readonly after: readonly (SystemInfo | string)[];
+  readonly singlePrecision: boolean;
+
+  constructor(options: Record<string, unknown>) {
+    checkOptions(options, "a system", OPTIONS);
+    const { name, query, uses = {}, precision = "exact" } = options;
+    checkName(name, "a system");
+    this.name = name;
+    const invalid = (rule: string, value: unknown) =>
+      expected(`${rule} in ${this[LABEL]}`, value, "INVALID_DEFINITION");
+
+    const bodies = BODIES.filter((kind) => options[kind] !== undefined);
+    if (bodies.length !== 1) {
+      const message = `${this[LABEL]} needs exactly one of ${BODIES.join(", ")}`;
+      throw new EcsError("INVALID_DEFINITION", `${message}, but has ${bodies.length}`);
+    }
+    [this.kind] = bodies;
+    checkFunction(options[this.kind], `${this.kind} in ${this[LABEL]}`);
+    this.body = options[this.kind] as Callback;
+    if (this.kind !== "kernel" && /^\[object (Async|Generator)/.test({}.toString.call(this.body))) {
+      const message = `${this[LABEL]} must finish within its step: it cannot be async or a generator`;
+      throw new EcsError("INVALID_DEFINITION", message);
+    }
+
+    if (!Array.isArray(query) && (query !== undefined || this.kind !== "run")) {
+      throw invalid("query must be a list of terms", query);
+    }
+    this.shape = new Shape([...(query ?? [])]);
+    if (!isRecord(uses)) throw invalid("uses must be an object", uses);
+    snapshotUses(uses, this[LABEL]);
+    this.uses = uses;
+    if (precision !== "exact" && precision !== "f32") {
+      throw invalid('precision must be "exact" or "f32"', precision);
+    }
+    this.singlePrecision = precision === "f32";
+
+    const ordering = (key: string) =>
+      [options[key] ?? []].flat().map((other) => {
+        if (other instanceof SystemInfo || typeof other === "string") return other;
+        throw invalid(`${key} must list systems or their names`, other);
+      });
+    this.before = ordering("before");
+    this.after = ordering("after");
+  }
+
+  get [LABEL](): string {
+    return `system ${JSON.stringify(this.name)}`;
+  }
+}
+
+/** Defines a system. One definition serves any number of worlds. */
+export function system<
+  const Terms extends readonly Term[] = [],
+  U extends Uses = Record<never, never>,
+>(options: SystemOptions<Terms, U>): System {
+  return Object.freeze(new SystemInfo(options)) as unknown as System;
+}
+
+export function systemInfoOf(value: unknown): SystemInfo {
+  if (value instanceof SystemInfo) return value;
+  throw expected("expected a system, as system({ … }) returns it", value);
+}

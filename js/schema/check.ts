@@ -1,0 +1,60 @@
+import { EcsError, type EcsErrorCode } from "./errors.js";
+
+const MAX_NAME_LENGTH = 256;
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+/** Implemented by Colonnade's own objects, to say what they are in a message. */
+export const LABEL = Symbol("label");
+
+/** A short description of any value. It calls none of the user's conversions. */
+export function show(value: unknown): string {
+  if (typeof value === "string") {
+    return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  }
+  if (typeof value === "bigint") return `${value}n`;
+  if (Object(value) !== value) return String(value);
+  const object = value as { [LABEL]?: string };
+  if (object[LABEL] !== undefined) return object[LABEL];
+  if (typeof value === "function") return "a function";
+  if (ArrayBuffer.isView(value)) return `a ${(value as Uint8Array)[Symbol.toStringTag]}`;
+  return Array.isArray(value) ? "an array" : "an object";
+}
+
+export function expected(
+  what: string,
+  value: unknown,
+  code: EcsErrorCode = "INVALID_ARGUMENT",
+): EcsError {
+  return new EcsError(code, `${what}, but got ${show(value)}`);
+}
+
+export function checkName(name: unknown, what: string): asserts name is string {
+  const fits = typeof name === "string" && name.length > 0 && name.length <= MAX_NAME_LENGTH;
+  if (fits && !LONE_SURROGATE.test(name)) return;
+  const rule = `the name of ${what} must be text of 1 to ${MAX_NAME_LENGTH} characters`;
+  throw expected(rule, name, "INVALID_DEFINITION");
+}
+
+export function checkInteger(value: unknown, what: string, min: number, max: number): number {
+  if (Number.isInteger(value) && (value as number) >= min && (value as number) <= max) {
+    return value as number;
+  }
+  throw expected(`${what} must be a whole number from ${min} to ${max}`, value);
+}
+
+export function checkFunction(value: unknown, what: string): void {
+  if (typeof value !== "function") throw expected(`${what} must be a function`, value);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A misspelt option would otherwise be ignored in silence. */
+export function checkOptions(options: unknown, what: string, known: readonly string[]): void {
+  if (!isRecord(options)) throw expected(`${what} takes an object of options`, options);
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  const message = `${what} has no option ${show(unknown)}: its options are ${known.join(", ")}`;
+  throw new EcsError("INVALID_ARGUMENT", message);
+}

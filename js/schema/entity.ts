@@ -1,0 +1,32 @@
+declare const brand: unique symbol;
+
+/** A 24-bit index under a generation: a safe integer, never 0. */
+export type Entity = number & { readonly [brand]: true };
+
+/** A `Float64Array` of entities, which outgrow 32 bits. */
+export interface EntityArray extends Float64Array {
+  [index: number]: Entity;
+  [Symbol.iterator](): ReturnType<Entity[]["values"]>;
+  at(index: number): Entity | undefined;
+  forEach(visit: (entity: Entity, index: number, array: this) => void, thisArg?: unknown): void;
+  slice(start?: number, end?: number): EntityArray & ReturnType<Float64Array["slice"]>;
+  subarray(start?: number, end?: number): EntityArray & ReturnType<Float64Array["subarray"]>;
+}
+
+/** Part of the public contract, so it holds without the addon. */
+export const INDEXES = 2 ** 24;
+
+/** The entity's slot. No two live entities of a world share one. */
+export function indexOf(entity: Entity): number {
+  return entity & (INDEXES - 1);
+}
+
+/** How many entities have had this slot, this one included. */
+export function generationOf(entity: Entity): number {
+  return Math.floor(entity / INDEXES);
+}
+
+export function showEntity(entity: number): string {
+  if (!Number.isSafeInteger(entity) || entity < INDEXES) return `${entity} (not an entity handle)`;
+  return `entity ${entity}`;
+}

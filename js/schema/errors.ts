@@ -1,0 +1,49 @@
+/** Stable across releases. `docs/errors.md` says what each means. */
+export type EcsErrorCode =
+  | "ADDON_MISSING"
+  | "ALREADY_PRESENT"
+  | "CORRUPT_STORE"
+  | "DEAD_ENTITY"
+  | "DUPLICATE_NAME"
+  | "ENTITY_LIMIT"
+  | "INTERNAL"
+  | "INVALID_ARGUMENT"
+  | "INVALID_DEFINITION"
+  | "INVALID_QUERY"
+  | "INVALID_VALUE"
+  | "KERNEL_COMPILE"
+  | "KERNEL_FAULT"
+  | "MEMORY_LIMIT"
+  | "MISSING_COMPONENT"
+  | "NOT_ALLOWED_NOW"
+  | "OUT_OF_MEMORY"
+  | "READ_ONLY"
+  | "SCHEDULE_CYCLE"
+  | "STALE_ACCESSOR"
+  | "SYSTEM_FAILED"
+  | "UNKNOWN_FIELD"
+  | "UNKNOWN_SYSTEM"
+  | "UNSUPPORTED_RUNTIME"
+  | "WORLD_DISPOSED";
+
+const BRAND = Symbol.for("colonnade.EcsError");
+
+/** Every failure of Colonnade. */
+export class EcsError extends Error {
+  readonly code: EcsErrorCode;
+
+  constructor(code: EcsErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+Object.defineProperties(EcsError.prototype, {
+  name: { value: "EcsError", writable: true, configurable: true },
+  [BRAND]: { value: true },
+});
+
+/** Unlike `instanceof`, this also holds across realms and copies of the package. */
+export function isEcsError(value: unknown, code?: EcsErrorCode): value is EcsError {
+  if (typeof value !== "object" || value === null || !(BRAND in value)) return false;
+  return code === undefined || ("code" in value && value.code === code);
+}

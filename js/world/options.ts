@@ -1,0 +1,44 @@
+import { layout } from "../native/addon.js";
+import type { Executor } from "../native/executor.js";
+import { checkInteger, checkOptions, expected } from "../schema/check.js";
+
+export interface WorldOptions {
+  /** Ticks a second, which makes each step's `dt`. The default is 60. */
+  tickRate?: number;
+  /** The default is one pool for the whole process. */
+  executor?: Executor;
+  /** Entities to make slots for at the start. A world grows past it. */
+  capacity?: number;
+  /** A spawn past this many live entities is refused. */
+  maxEntities?: number;
+  /** A change that needs more native memory than this for tables and entity slots is refused. */
+  maxBytes?: number;
+  /** The costly checks. The default is on when `NODE_ENV` is `development` or `test`. */
+  checks?: boolean;
+}
+
+const KNOWN = ["tickRate", "executor", "capacity", "maxEntities", "maxBytes", "checks"];
+
+function limit(value: number | undefined, name: string, most: number): number {
+  if (value === undefined || value === Number.POSITIVE_INFINITY) return most;
+  return checkInteger(value, name, 0, most);
+}
+
+export function withDefaults(options: WorldOptions) {
+  checkOptions(options, "new World", KNOWN);
+  const { tickRate = 60, capacity = 0, executor } = options;
+  const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
+  if (!(Number.isFinite(tickRate) && tickRate > 0)) {
+    throw expected("tickRate must be a number above 0", tickRate);
+  }
+  if (typeof checks !== "boolean") throw expected("checks must be a boolean", checks);
+  const maxEntities = limit(options.maxEntities, "maxEntities", layout.maxSlots);
+  return {
+    tickRate,
+    executor,
+    checks,
+    maxEntities,
+    maxBytes: limit(options.maxBytes, "maxBytes", Number.MAX_SAFE_INTEGER),
+    capacity: checkInteger(capacity, "capacity", 0, maxEntities),
+  };
+}
