@@ -20,11 +20,7 @@ pub struct SharedBlock {
 
 impl From<&Block> for SharedBlock {
     fn from(block: &Block) -> Self {
-        Self {
-            base: block.bytes().as_ptr(),
-            len: block.len(),
-            allocation: block.keep_alive(),
-        }
+        Self { base: block.bytes().as_ptr(), len: block.len(), allocation: block.keep_alive() }
     }
 }
 
@@ -48,10 +44,7 @@ impl ToNapiValue for SharedBlock {
             })?;
             return Ok(buffer);
         };
-        let (data, hint) = (
-            block.base.cast_mut().cast(),
-            std::sync::Arc::into_raw(allocation),
-        );
+        let (data, hint) = (block.base.cast_mut().cast(), std::sync::Arc::into_raw(allocation));
         // SAFETY: the range stays valid until `release` drops the reference in `hint`. On a failure
         // that reference is leaked, since runtimes differ in whether they still finalize.
         let status = unsafe {
@@ -139,10 +132,6 @@ impl FromNapiValue for View<'_> {
             return Err(Error::InvalidArgument(why.into()).into());
         }
         let len = if data.is_null() { 0 } else { length * element };
-        Ok(Self {
-            data: data.cast(),
-            len,
-            call: PhantomData,
-        })
+        Ok(Self { data: data.cast(), len, call: PhantomData })
     }
 }

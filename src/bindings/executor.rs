@@ -58,24 +58,11 @@ impl JsKernel {
         single: bool,
     ) -> napi::Result<Self> {
         retain_current_module_for_unload_safety();
-        let params = params.into_iter().map(
-            |KernelParam {
-                 component,
-                 fields,
-                 writable,
-                 optional,
-             }| {
-                let fields = fields
-                    .into_iter()
-                    .map(|it| Ok((it.name, scalar_named(&it.scalar)?)));
-                Ok(Param {
-                    component,
-                    fields: fields.collect::<Result<_>>()?,
-                    writable,
-                    optional,
-                })
-            },
-        );
+        let params =
+            params.into_iter().map(|KernelParam { component, fields, writable, optional }| {
+                let fields = fields.into_iter().map(|it| Ok((it.name, scalar_named(&it.scalar)?)));
+                Ok(Param { component, fields: fields.collect::<Result<_>>()?, writable, optional })
+            });
         let uses = uses.into_iter().map(|it| {
             let value = match it.value {
                 Some(Either3::A(number)) => Use::Number(number),
@@ -85,24 +72,12 @@ impl JsKernel {
             };
             (it.name, value)
         });
-        let precision = if single {
-            Precision::F32
-        } else {
-            Precision::Exact
-        };
+        let precision = if single { Precision::F32 } else { Precision::Exact };
         let params = params.collect::<Result<_>>()?;
-        let spec = KernelSpec {
-            source,
-            params,
-            uses: uses.collect(),
-            precision,
-        };
+        let spec = KernelSpec { source, params, uses: uses.collect(), precision };
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
-        Ok(Self(Arc::new(Compiled {
-            code,
-            params: spec.params,
-        })))
+        Ok(Self(Arc::new(Compiled { code, params: spec.params })))
     }
 
     #[napi(catch_unwind)]
@@ -113,11 +88,7 @@ impl JsKernel {
     #[napi(catch_unwind)]
     pub fn explain(&self) -> KernelExplanation {
         let it = self.0.code.explain();
-        KernelExplanation {
-            vectorized: it.vectorized,
-            lanes: it.lanes,
-            reason: it.reason,
-        }
+        KernelExplanation { vectorized: it.vectorized, lanes: it.lanes, reason: it.reason }
     }
 }
 
@@ -155,11 +126,7 @@ impl JsExecutor {
             let threads = threads.map_or_else(cores, |threads| threads as usize);
             Pool::new(threads.clamp(1, MAX_THREADS)).map(Arc::new)
         };
-        Ok(Self(if shared {
-            SHARED.get_or_init(start).clone()?
-        } else {
-            start()?
-        }))
+        Ok(Self(if shared { SHARED.get_or_init(start).clone()? } else { start()? }))
     }
 
     #[napi(getter, catch_unwind)]
@@ -197,14 +164,9 @@ impl JsExecutor {
         let batch = RefCell::new(Batch::new(kernels.collect()));
         let (state, pool) = (store.state.clone(), self.0.clone());
         env.create_function_from_closure("runKernels", move |call| {
-            let frame = Frame {
-                dt: call.get(0)?,
-                tick: call.get(1)?,
-            };
+            let frame = Frame { dt: call.get(0)?, tick: call.get(1)? };
             state.drained(|state| {
-                batch
-                    .borrow_mut()
-                    .run(&state.store, &mut state.queries, &pool, frame)
+                batch.borrow_mut().run(&state.store, &mut state.queries, &pool, frame)
             })
         })
     }

@@ -16,18 +16,13 @@ pub struct SharedState(Rc<RefCell<Option<State>>>);
 
 impl SharedState {
     pub fn new(store: Store) -> Self {
-        Self(Rc::new(RefCell::new(Some(State {
-            store,
-            queries: Queries::default(),
-        }))))
+        Self(Rc::new(RefCell::new(Some(State { store, queries: Queries::default() }))))
     }
 
     /// `use_state` must not call into JavaScript.
     #[inline]
     pub fn with<T>(&self, use_state: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
-        Ok(use_state(
-            self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?,
-        )?)
+        Ok(use_state(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?)?)
     }
 
     /// As `with`, once the journal is applied.

@@ -53,11 +53,7 @@ pub fn scalar_named(name: &str) -> Result<Scalar> {
 }
 
 fn table_numbered(store: &Store, id: f64) -> Result<&Table> {
-    let table = store
-        .tables()
-        .all()
-        .get(id as usize)
-        .filter(|_| id == f64::from(id as u32));
+    let table = store.tables().all().get(id as usize).filter(|_| id == f64::from(id as u32));
     table.ok_or_else(|| Error::InvalidArgument(format!("there is no table {id}: see tables()")))
 }
 
@@ -90,35 +86,26 @@ pub struct JsStore {
 impl JsStore {
     #[napi(constructor, catch_unwind)]
     pub fn new(max_entities: u32, max_bytes: f64) -> napi::Result<Self> {
-        let limits = Limits {
-            entities: max_entities as usize,
-            bytes: max_bytes as usize,
-        };
-        Ok(Self {
-            state: SharedState::new(Store::new(limits)?),
-        })
+        let limits = Limits { entities: max_entities as usize, bytes: max_bytes as usize };
+        Ok(Self { state: SharedState::new(Store::new(limits)?) })
     }
 
     #[napi(catch_unwind)]
     pub fn tables(&self) -> napi::Result<Vec<TableInfo>> {
         self.state.drained(|state| {
             let tables = state.store.tables().all().iter().zip(0..);
-            tables
-                .map(|(table, id)| describe(&state.store, table, id))
-                .collect()
+            tables.map(|(table, id)| describe(&state.store, table, id)).collect()
         })
     }
 
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
     pub fn buffer(&self, table: f64) -> napi::Result<SharedBlock> {
-        self.state
-            .drained(|state| Ok(table_numbered(&state.store, table)?.block().into()))
+        self.state.drained(|state| Ok(table_numbered(&state.store, table)?.block().into()))
     }
 
     #[napi(getter, catch_unwind)]
     pub fn epoch(&self) -> napi::Result<f64> {
-        self.state
-            .drained(|state| Ok(state.store.tables().epoch() as f64))
+        self.state.drained(|state| Ok(state.store.tables().epoch() as f64))
     }
 
     #[napi(catch_unwind)]
@@ -129,43 +116,30 @@ impl JsStore {
                 components: table.components().iter().map(|id| id.0).collect(),
                 capacity: table.capacity() as u32,
                 fields: table.layout().iter().map(|column| column.field.0).collect(),
-                offsets: table
-                    .layout()
-                    .iter()
-                    .map(|column| column.offset as u32)
-                    .collect(),
+                offsets: table.layout().iter().map(|column| column.offset as u32).collect(),
             })
         })
     }
 
     #[napi(catch_unwind)]
     pub fn take_replaced_tables(&self) -> napi::Result<Vec<u32>> {
-        self.state.with(|state| {
-            Ok(state
-                .store
-                .take_replaced_tables()
-                .iter()
-                .map(|id| id.0)
-                .collect())
-        })
+        self.state
+            .with(|state| Ok(state.store.take_replaced_tables().iter().map(|id| id.0).collect()))
     }
 
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
     pub fn header_buffer(&self) -> napi::Result<SharedBlock> {
-        self.state
-            .with(|state| Ok(state.store.header().block().into()))
+        self.state.with(|state| Ok(state.store.header().block().into()))
     }
 
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
     pub fn counts_buffer(&self) -> napi::Result<SharedBlock> {
-        self.state
-            .with(|state| Ok(state.store.tables().counts().into()))
+        self.state.with(|state| Ok(state.store.tables().counts().into()))
     }
 
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
     pub fn entities_buffer(&self) -> napi::Result<SharedBlock> {
-        self.state
-            .with(|state| Ok(state.store.entities().block().into()))
+        self.state.with(|state| Ok(state.store.entities().block().into()))
     }
 
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
@@ -193,47 +167,29 @@ impl JsStore {
         let fields = fields.into_iter().map(|field| {
             let scalar = scalar_named(&field.scalar)?;
             if field.initial.len() != scalar.bytes() {
-                return Err(Error::InvalidArgument(format!(
-                    "{} has a bad default",
-                    field.name
-                )));
+                return Err(Error::InvalidArgument(format!("{} has a bad default", field.name)));
             }
             let initial = field.initial.into_iter().map(Cell::new).collect();
-            Ok(Field {
-                name: field.name,
-                scalar,
-                initial,
-            })
+            Ok(Field { name: field.name, scalar, initial })
         });
-        let component = Component {
-            name: name.into(),
-            fields: fields.collect::<Result<_>>()?,
-        };
-        self.state
-            .with(|state| state.store.register(ComponentId(id), component))
+        let component = Component { name: name.into(), fields: fields.collect::<Result<_>>()? };
+        self.state.with(|state| state.store.register(ComponentId(id), component))
     }
 
     #[napi(catch_unwind)]
     pub fn reserve_entities(&self, count: u32) -> napi::Result<()> {
-        self.state
-            .with(|state| state.store.reserve_entities(count as usize))
+        self.state.with(|state| state.store.reserve_entities(count as usize))
     }
 
     #[napi(catch_unwind, ts_args_type = "items: Int32Array, out: Float64Array")]
     pub fn spawn_many(&self, items: View, out: View) -> napi::Result<()> {
-        self.state
-            .with(|state| state.store.spawn_many(items.cells(), out.cells()))
+        self.state.with(|state| state.store.spawn_many(items.cells(), out.cells()))
     }
 
-    #[napi(
-        catch_unwind,
-        ts_args_type = "op: number, items: Int32Array, entities: Float64Array"
-    )]
+    #[napi(catch_unwind, ts_args_type = "op: number, items: Int32Array, entities: Float64Array")]
     pub fn change_many(&self, op: u32, items: View, entities: View) -> napi::Result<()> {
         self.state.with(|state| {
-            state
-                .store
-                .change_many(Op::try_from(op)?, items.cells(), entities.cells())
+            state.store.change_many(Op::try_from(op)?, items.cells(), entities.cells())
         })
     }
 
@@ -242,11 +198,7 @@ impl JsStore {
         ts_args_type = "field: number, entities: Float64Array, out: ArrayBufferView"
     )]
     pub fn gather(&self, field: u32, entities: View, out: View) -> napi::Result<()> {
-        self.state.with(|state| {
-            state
-                .store
-                .gather(FieldId(field), entities.cells(), out.bytes())
-        })
+        self.state.with(|state| state.store.gather(FieldId(field), entities.cells(), out.bytes()))
     }
 
     #[napi(
@@ -254,25 +206,19 @@ impl JsStore {
         ts_args_type = "field: number, entities: Float64Array, values: ArrayBufferView"
     )]
     pub fn scatter(&self, field: u32, entities: View, values: View) -> napi::Result<()> {
-        self.state.with(|state| {
-            state
-                .store
-                .scatter(FieldId(field), entities.cells(), values.bytes())
-        })
+        self.state
+            .with(|state| state.store.scatter(FieldId(field), entities.cells(), values.bytes()))
     }
 
     #[napi(catch_unwind)]
     pub fn add_query(&self, filter: Vec<u32>) -> napi::Result<u32> {
-        self.state
-            .with(|state| Ok(state.queries.add(Filter::parse(&filter)?).0))
+        self.state.with(|state| Ok(state.queries.add(Filter::parse(&filter)?).0))
     }
 
     #[napi(catch_unwind)]
     pub fn query_tables(&self, query: u32) -> napi::Result<Vec<u32>> {
         self.state.with(|state| {
-            let matches = state
-                .queries
-                .matches(QueryId(query), state.store.tables())?;
+            let matches = state.queries.matches(QueryId(query), state.store.tables())?;
             Ok(matches.iter().map(|id| id.0).collect())
         })
     }

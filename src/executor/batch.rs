@@ -43,12 +43,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(kernels: Vec<BoundKernel>) -> Self {
-        Self {
-            kernels,
-            plan: Plan::default(),
-            nanos_per_work: 0.1,
-            runs: 0,
-        }
+        Self { kernels, plan: Plan::default(), nanos_per_work: 0.1, runs: 0 }
     }
 
     pub fn run(
@@ -61,11 +56,7 @@ impl Batch {
         let prepared = self.plan.prepare(&self.kernels, store, queries)?;
         let work = prepared.work() as f64;
         let nanos = work * self.nanos_per_work;
-        let threads = if nanos < PARALLEL_FROM_NANOS {
-            1.0
-        } else {
-            pool.threads() as f64
-        };
+        let threads = if nanos < PARALLEL_FROM_NANOS { 1.0 } else { pool.threads() as f64 };
         let started = (threads > 1.0 || self.runs.is_multiple_of(TIMED_EVERY)).then(Instant::now);
         self.runs = self.runs.wrapping_add(1);
         pool.counters.batches.fetch_add(1, Relaxed);
@@ -85,8 +76,6 @@ impl Batch {
         let Some(first) = fault else { return Ok(()) };
         let entity = store.tables().all()[first.table.index()].handles()[first.fault.row].get();
         let (system, message) = (&self.kernels[first.order.0].system, first.fault.message);
-        Err(Error::KernelFault(format!(
-            "system {system:?} stopped at entity {entity}: {message}"
-        )))
+        Err(Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}")))
     }
 }

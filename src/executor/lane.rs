@@ -55,11 +55,7 @@ impl Step {
                 Input::Field { param, .. } if !present[param] && spec.params[param].optional => {
                     std::ptr::null_mut()
                 }
-                Input::Field {
-                    param,
-                    field,
-                    written,
-                } => {
+                Input::Field { param, field, written } => {
                     let id = bound.components[param].field(field);
                     let column = table.column(table.position_of(id).ok_or_else(mismatch)?);
                     if store.registry().field(id)?.1.scalar != spec.params[param].fields[field].1 {
@@ -71,21 +67,12 @@ impl Step {
             });
         }
         let kernel = spec.code.clone();
-        Ok(Self {
-            kernel,
-            order,
-            columns: columns.into(),
-            present,
-            access: access.into(),
-        })
+        Ok(Self { kernel, order, columns: columns.into(), present, access: access.into() })
     }
 
     fn conflicts_with(&self, other: &Self) -> bool {
         self.access.iter().any(|&(field, written)| {
-            other
-                .access
-                .iter()
-                .any(|&(theirs, also)| field == theirs && (written || also))
+            other.access.iter().any(|&(theirs, also)| field == theirs && (written || also))
         })
     }
 }
@@ -105,10 +92,7 @@ pub struct RowFault {
 }
 
 fn keep_first(first: &mut Option<RowFault>, other: RowFault) {
-    if first
-        .as_ref()
-        .is_none_or(|it| (other.order, other.fault.row) < (it.order, it.fault.row))
-    {
+    if first.as_ref().is_none_or(|it| (other.order, other.fault.row) < (it.order, it.fault.row)) {
         *first = Some(other);
     }
 }
@@ -118,11 +102,7 @@ impl Lane {
     /// The table has the block that the lane was made for, `rows` are among its rows, and no other
     /// thread runs this lane on any of them.
     unsafe fn run(&self, rows: Range<usize>, frame: &Frame, mut report: impl FnMut(RowFault)) {
-        let tile = if self.steps.len() > 1 {
-            TILE
-        } else {
-            rows.len()
-        };
+        let tile = if self.steps.len() > 1 { TILE } else { rows.len() };
         let mut start = rows.start;
         while start < rows.end {
             let end = rows.end.min(start + tile);
@@ -130,16 +110,10 @@ impl Lane {
                 // SAFETY: `Step::new` checked each column's type against the kernel's, and leaves
                 // only absent optional ones null. The caller vouches for the block and the rows, and
                 // other lanes write nothing that this one touches, nor touch what it writes.
-                let fault = unsafe {
-                    step.kernel
-                        .run(&step.columns, &step.present, start..end, frame)
-                };
+                let fault =
+                    unsafe { step.kernel.run(&step.columns, &step.present, start..end, frame) };
                 if let Some(fault) = fault {
-                    report(RowFault {
-                        order: step.order,
-                        table: self.table,
-                        fault,
-                    });
+                    report(RowFault { order: step.order, table: self.table, fault });
                 }
             }
             start = end;
@@ -167,27 +141,15 @@ impl Plan {
             self.lanes = lanes_for(kernels, store, queries)?;
             self.made_for = now;
         }
-        Ok(Prepared {
-            lanes: &self.lanes,
-            tables: store.tables().all(),
-        })
+        Ok(Prepared { lanes: &self.lanes, tables: store.tables().all() })
     }
 }
 
 fn lanes_for(kernels: &[BoundKernel], store: &Store, queries: &mut Queries) -> Result<Vec<Lane>> {
     let mut by_table = std::collections::BTreeMap::<TableId, Vec<Vec<Step>>>::new();
     for (place, bound) in kernels.iter().enumerate() {
-        for (rank, &id) in queries
-            .matches(bound.query, store.tables())?
-            .iter()
-            .enumerate()
-        {
-            let step = Step::new(
-                bound,
-                (place, rank),
-                store,
-                &store.tables().all()[id.index()],
-            )?;
+        for (rank, &id) in queries.matches(bound.query, store.tables())?.iter().enumerate() {
+            let step = Step::new(bound, (place, rank), store, &store.tables().all()[id.index()])?;
             let chains = by_table.entry(id).or_default();
             let joined =
                 chains.extract_if(.., |chain| chain.iter().any(|it| it.conflicts_with(&step)));
@@ -198,10 +160,7 @@ fn lanes_for(kernels: &[BoundKernel], store: &Store, queries: &mut Queries) -> R
     }
     let lanes = by_table.into_iter().flat_map(|(table, chains)| {
         chains.into_iter().map(move |steps| {
-            let cost = steps
-                .iter()
-                .map(|step| u64::from(step.kernel.cost().max(1)))
-                .sum();
+            let cost = steps.iter().map(|step| u64::from(step.kernel.cost().max(1))).sum();
             Lane { table, steps, cost }
         })
     });
@@ -220,21 +179,14 @@ impl Prepared<'_> {
 
     /// Rows times their cost.
     pub fn work(&self) -> u64 {
-        self.lanes
-            .iter()
-            .map(|lane| lane.cost * self.rows(lane) as u64)
-            .sum()
+        self.lanes.iter().map(|lane| lane.cost * self.rows(lane) as u64).sum()
     }
 
     pub fn run_here(&self, frame: &Frame) -> Option<RowFault> {
         let mut first = None;
         for lane in self.lanes {
             // SAFETY: `prepare` made the lane for the borrowed table, and no other thread runs.
-            unsafe {
-                lane.run(0..self.rows(lane), frame, |fault| {
-                    keep_first(&mut first, fault)
-                })
-            };
+            unsafe { lane.run(0..self.rows(lane), frame, |fault| keep_first(&mut first, fault)) };
         }
         first
     }
@@ -246,11 +198,8 @@ impl Prepared<'_> {
         for lane in self.lanes {
             let (rows, mut start) = (self.rows(lane), 0);
             // A few rows that each take long are worth splitting, whatever cache lines they share.
-            let alignment = if quota / lane.cost < ROW_ALIGNMENT as u64 {
-                1
-            } else {
-                ROW_ALIGNMENT
-            };
+            let alignment =
+                if quota / lane.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
             while start < rows {
                 let wanted = (quota - filled).div_ceil(lane.cost) as usize;
                 let end = rows.min(start + wanted.next_multiple_of(alignment));
@@ -268,12 +217,7 @@ impl Prepared<'_> {
         }
 
         let first = Mutex::new(None);
-        let report = |it| {
-            keep_first(
-                &mut first.lock().unwrap_or_else(PoisonError::into_inner),
-                it,
-            )
-        };
+        let report = |it| keep_first(&mut first.lock().unwrap_or_else(PoisonError::into_inner), it);
         pool.run(task_ends.len() as u32 - 1, &|task| {
             for (lane, rows) in &pieces[task_ends[task]..task_ends[task + 1]] {
                 // SAFETY: `prepare` made the lane for the borrowed table. A lane's pieces do not

@@ -37,17 +37,11 @@ impl Pool {
                 "could not start {threads} threads ({cause}): ask for fewer"
             ))
         })?;
-        Ok(Self {
-            helpers,
-            counters: Counters::default(),
-        })
+        Ok(Self { helpers, counters: Counters::default() })
     }
 
     pub fn threads(&self) -> usize {
-        1 + self
-            .helpers
-            .as_ref()
-            .map_or(0, rayon::ThreadPool::current_num_threads)
+        1 + self.helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
     }
 
     /// Calls `task` once with each number below `count`, and returns when all calls have.
@@ -60,9 +54,7 @@ impl Pool {
             // it has claimed, and this function does not return, not even by a panic, before every
             // number has been claimed and finished.
             task: unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), Task>(task) },
-            shares: (0..threads)
-                .map(|it| Share::new(bound(it), bound(it + 1)))
-                .collect(),
+            shares: (0..threads).map(|it| Share::new(bound(it), bound(it + 1))).collect(),
             finished: AtomicUsize::new(0),
             panic: Mutex::new(None),
         });
@@ -86,14 +78,8 @@ impl Pool {
         }
         self.counters.parallel_batches.fetch_add(1, Relaxed);
         self.counters.tasks.fetch_add(count.into(), Relaxed);
-        self.counters
-            .pool_tasks
-            .fetch_add(u64::from(count) - own as u64, Relaxed);
-        let panic = job
-            .panic
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
+        self.counters.pool_tasks.fetch_add(u64::from(count) - own as u64, Relaxed);
+        let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(payload) = panic {
             panic::resume_unwind(payload);
         }
@@ -148,13 +134,7 @@ impl Share {
         let split = |word: u64| (word as u32, (word >> 32) as u32);
         let claimed = self.0.fetch_update(Relaxed, Relaxed, |word| {
             let (front, back) = split(word);
-            (front < back).then(|| {
-                if from_front {
-                    word + 1
-                } else {
-                    word - (1 << 32)
-                }
-            })
+            (front < back).then(|| if from_front { word + 1 } else { word - (1 << 32) })
         });
         let (front, back) = split(claimed.ok()?);
         Some(if from_front { front } else { back - 1 } as usize)

@@ -39,11 +39,7 @@ struct Entry {
 
 impl Cache {
     pub fn new(capacity: usize) -> Self {
-        Self {
-            entries: HashMap::new(),
-            capacity,
-            clock: 0,
-        }
+        Self { entries: HashMap::new(), capacity, clock: 0 }
     }
 
     pub fn get(&mut self, spec: &KernelSpec) -> Option<Arc<Kernel>> {
@@ -55,15 +51,11 @@ impl Cache {
 
     pub fn insert(&mut self, spec: &KernelSpec, kernel: &Arc<Kernel>) {
         self.clock += 1;
-        let entry = Entry {
-            kernel: Arc::clone(kernel),
-            last_used: self.clock,
-        };
+        let entry = Entry { kernel: Arc::clone(kernel), last_used: self.clock };
         self.entries.insert(spec.clone(), entry);
         if self.entries.len() > self.capacity {
             let oldest = self.entries.values().map(|entry| entry.last_used).min();
-            self.entries
-                .retain(|_, entry| Some(entry.last_used) != oldest);
+            self.entries.retain(|_, entry| Some(entry.last_used) != oldest);
         }
     }
 }

@@ -65,20 +65,16 @@ impl Kernel {
         });
         let stack = limits::stack_bytes(helpers.fold(spec.source.len(), usize::max));
         thread::scope(|scope| {
-            let builder = thread::Builder::new()
-                .name("colonnade-compiler".into())
-                .stack_size(stack);
+            let builder =
+                thread::Builder::new().name("colonnade-compiler".into()).stack_size(stack);
             let compiler = builder.spawn_scoped(scope, || Self::run_stages(spec, target));
-            compiler
-                .map_err(CompileError::internal)?
-                .join()
-                .unwrap_or_else(|panic| {
-                    let text = panic
-                        .downcast_ref::<String>()
-                        .map(String::as_str)
-                        .or(panic.downcast_ref().copied());
-                    Err(CompileError::internal(text.unwrap_or("it panicked")))
-                })
+            compiler.map_err(CompileError::internal)?.join().unwrap_or_else(|panic| {
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(CompileError::internal(text.unwrap_or("it panicked")))
+            })
         })
     }
 
@@ -139,27 +135,13 @@ impl Kernel {
         rows: Range<usize>,
         frame: &Frame,
     ) -> Option<Fault> {
-        assert_eq!(
-            columns.len(),
-            self.inputs.len(),
-            "a kernel needs a column for each input"
-        );
+        assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
         // SAFETY: `self` keeps the code mapped. It reads only the entries of `columns` and
         // `present` that the caller vouches for, and only `rows` of the columns they point at.
         let outcome = unsafe {
-            self.code.entry()(
-                columns.as_ptr(),
-                present.as_ptr(),
-                rows.start,
-                rows.end,
-                frame,
-            )
+            self.code.entry()(columns.as_ptr(), present.as_ptr(), rows.start, rows.end, frame)
         };
-        if outcome == NO_FAULT {
-            None
-        } else {
-            self.fault(outcome)
-        }
+        if outcome == NO_FAULT { None } else { self.fault(outcome) }
     }
 
     #[cold]
@@ -175,9 +157,6 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Kernel")
-            .field("inputs", &self.inputs)
-            .finish_non_exhaustive()
+        formatter.debug_struct("Kernel").field("inputs", &self.inputs).finish_non_exhaustive()
     }
 }

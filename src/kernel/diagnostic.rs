@@ -56,11 +56,7 @@ pub type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 impl Diagnostic {
     pub fn new(at: Position, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self {
-            message: message.into(),
-            at,
-            calls: Vec::new(),
-        })
+        Box::new(Self { message: message.into(), at, calls: Vec::new() })
     }
 
     pub fn to_error(&self, spec: &KernelSpec) -> CompileError {
@@ -70,12 +66,8 @@ impl Diagnostic {
     pub fn render(&self, spec: &KernelSpec) -> String {
         let mut text = format!("{}\n{}", self.message, excerpt(spec, self.at));
         for call in self.calls.iter().rev().take(CALLS_SHOWN) {
-            let _ = write!(
-                text,
-                "\nin `{}`, called here:\n{}",
-                call.callee,
-                excerpt(spec, call.at)
-            );
+            let _ =
+                write!(text, "\nin `{}`, called here:\n{}", call.callee, excerpt(spec, call.at));
         }
         if self.calls.len() > CALLS_SHOWN {
             let _ = write!(text, "\nand {} more calls", self.calls.len() - CALLS_SHOWN);
@@ -105,16 +97,8 @@ fn excerpt(spec: &KernelSpec, at: Position) -> String {
     let source = at.origin.source(spec);
     let (before, after) = source.split_at(source.floor_char_boundary(at.offset));
     let line = 1 + before.matches(is_line_break).count() - before.matches("\r\n").count();
-    let before = before
-        .rsplit(is_line_break)
-        .next()
-        .unwrap_or_default()
-        .trim_start();
-    let after = after
-        .split(is_line_break)
-        .next()
-        .unwrap_or_default()
-        .trim_end();
+    let before = before.rsplit(is_line_break).next().unwrap_or_default().trim_start();
+    let after = after.split(is_line_break).next().unwrap_or_default().trim_end();
     let before = match before.char_indices().nth_back(WINDOW) {
         Some((cut, _)) => format!("...{}", &before[cut..]),
         None => before.to_owned(),

@@ -118,11 +118,7 @@ pub fn remainder(x: f64, y: f64) -> f64 {
 
 /// Unlike C's `pow`, gives NaN for `1 ** NaN` and `(±1) ** ±Infinity`.
 fn power(x: f64, y: f64) -> f64 {
-    if x.abs() == 1.0 && !y.is_finite() {
-        f64::NAN
-    } else {
-        libm::pow(x, y)
-    }
+    if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { libm::pow(x, y) }
 }
 
 /// `libm` looks only at the magnitude of a large argument, and misses that it is out of range.
@@ -137,11 +133,7 @@ pub fn round(x: f64) -> f64 {
 }
 
 pub fn min(x: f64, y: f64) -> f64 {
-    if x.is_nan() || y.is_nan() {
-        f64::NAN
-    } else {
-        std::cmp::min_by(x, y, f64::total_cmp)
-    }
+    if x.is_nan() || y.is_nan() { f64::NAN } else { std::cmp::min_by(x, y, f64::total_cmp) }
 }
 
 pub fn max(x: f64, y: f64) -> f64 {

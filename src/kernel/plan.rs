@@ -81,11 +81,7 @@ impl<'a> Plan<'a> {
         let uniforms = planner.place();
         let mut steps = planner.order(0, None);
         find_outputs(graph, &mut steps, &mut program.roots().collect());
-        Self {
-            program,
-            uniforms,
-            steps,
-        }
+        Self { program, uniforms, steps }
     }
 
     /// Of one row, in simple operations.
@@ -95,12 +91,8 @@ impl<'a> Plan<'a> {
 
     /// Those that are read or written, each once.
     pub fn columns(&self) -> Vec<Column> {
-        let mut columns: Vec<Column> = self
-            .program
-            .stores
-            .iter()
-            .map(|&(column, _)| column)
-            .collect();
+        let mut columns: Vec<Column> =
+            self.program.stores.iter().map(|&(column, _)| column).collect();
         let (graph, live) = (&self.program.graph, self.program.liveness());
         for value in graph.values().filter(|value| live[value.index()]) {
             match graph[value].op {
@@ -135,10 +127,7 @@ impl Variation {
 fn variations(graph: &Graph) -> Vec<Variation> {
     let mut variations: Vec<Variation> = Vec::with_capacity(graph.len());
     for value in graph.values() {
-        let of_args = graph[value]
-            .args()
-            .iter()
-            .map(|arg| variations[arg.index()]);
+        let of_args = graph[value].args().iter().map(|arg| variations[arg.index()]);
         variations.push(match graph[value].op {
             Op::Load(_) => Variation::Row,
             Op::Carried(id, _) => Variation::Round(id),
@@ -160,11 +149,7 @@ fn entry_for(op: Op, args: &[Value], position: usize) -> Option<Entry> {
 
 impl Planner<'_> {
     fn child(&mut self, parent: usize, entry: Entry) -> usize {
-        let Region {
-            depth,
-            innermost_loop,
-            ..
-        } = self.regions[parent];
+        let Region { depth, innermost_loop, .. } = self.regions[parent];
         let innermost_loop = match entry {
             Entry::Loop(id) => Some(id),
             Entry::When(..) if depth >= MAX_REGION_DEPTH => return parent,
@@ -230,18 +215,12 @@ impl Planner<'_> {
                 self.regions[region].nodes.push(value);
             }
         }
-        graph
-            .values()
-            .filter(|value| is_uniform(value) && self.live[value.index()])
-            .collect()
+        graph.values().filter(|value| is_uniform(value) && self.live[value.index()]).collect()
     }
 
     fn loop_regions(&mut self, id: LoopId, region: usize) -> (usize, usize) {
         let body = self.child(region, Entry::Loop(id));
-        (
-            body,
-            self.child(body, Entry::When(self.graph[id].repeat, true)),
-        )
+        (body, self.child(body, Entry::When(self.graph[id].repeat, true)))
     }
 
     fn need_loop(&mut self, id: LoopId, region: usize) {
@@ -249,10 +228,7 @@ impl Planner<'_> {
         self.need(self.graph[id].repeat, body);
         for slot in self.live_slots(id) {
             self.need(slot.first, region);
-            self.need(
-                slot.next,
-                if slot.result.is_some() { body } else { advance },
-            );
+            self.need(slot.next, if slot.result.is_some() { body } else { advance });
         }
     }
 
@@ -260,9 +236,8 @@ impl Planner<'_> {
     fn order(&mut self, region: usize, user: Option<Value>) -> Vec<Step> {
         let graph = self.graph;
         let mut steps = Vec::new();
-        while let Some(value) = self.regions[region]
-            .nodes
-            .pop_if(|value| user.is_none_or(|user| *value < user))
+        while let Some(value) =
+            self.regions[region].nodes.pop_if(|value| user.is_none_or(|user| *value < user))
         {
             let (op, args) = (graph[value].op, graph[value].args());
             if let Op::Loop(id) = op {
@@ -304,9 +279,9 @@ fn cost(graph: &Graph, steps: &[Step]) -> u32 {
     let costs = steps.iter().map(|step| match step {
         Step::Compute(value) => graph[*value].op.cost(),
         Step::Guard { steps, .. } => cost(graph, steps),
-        Step::Loop { body, advance, .. } => cost(graph, body)
-            .saturating_add(cost(graph, advance))
-            .saturating_mul(ASSUMED_ROUNDS),
+        Step::Loop { body, advance, .. } => {
+            cost(graph, body).saturating_add(cost(graph, advance)).saturating_mul(ASSUMED_ROUNDS)
+        }
     });
     costs.fold(0, u32::saturating_add)
 }
@@ -316,12 +291,7 @@ fn collect_definitions(steps: &[Step], defined: &mut Vec<Value>, inside_loops: b
         match step {
             Step::Compute(value) => defined.push(*value),
             Step::Guard { steps, .. } => collect_definitions(steps, defined, inside_loops),
-            Step::Loop {
-                slots,
-                body,
-                advance,
-                ..
-            } => {
+            Step::Loop { slots, body, advance, .. } => {
                 defined.extend(slots.iter().filter_map(|slot| slot.result));
                 if inside_loops {
                     collect_definitions(body, defined, true);
@@ -337,29 +307,14 @@ fn find_outputs(graph: &Graph, steps: &mut [Step], used: &mut HashSet<Value>) {
     for step in steps.iter_mut().rev() {
         match step {
             Step::Compute(value) => used.extend(graph[*value].args()),
-            Step::Guard {
-                condition,
-                steps,
-                outputs,
-                ..
-            } => {
+            Step::Guard { condition, steps, outputs, .. } => {
                 collect_definitions(steps, outputs, false);
                 outputs.retain(|value| used.contains(value));
                 find_outputs(graph, steps, used);
                 used.insert(*condition);
             }
-            Step::Loop {
-                slots,
-                body,
-                repeat,
-                advance,
-            } => {
-                used.extend(
-                    slots
-                        .iter()
-                        .flat_map(|slot| [slot.first, slot.next])
-                        .chain([*repeat]),
-                );
+            Step::Loop { slots, body, repeat, advance } => {
+                used.extend(slots.iter().flat_map(|slot| [slot.first, slot.next]).chain([*repeat]));
                 find_outputs(graph, advance, used);
                 find_outputs(graph, body, used);
             }

@@ -24,11 +24,7 @@ impl Filter {
         let mut depth = 0u32;
         let steps = pairs.iter().map(|&[step, operand]| {
             let step = *[Step::Has, Step::All, Step::Any, Step::None].get(step as usize)?;
-            let taken = if matches!(step, Step::Has) {
-                0
-            } else {
-                operand
-            };
+            let taken = if matches!(step, Step::Has) { 0 } else { operand };
             depth = depth.checked_sub(taken)? + 1;
             Some((step, operand))
         });
@@ -39,11 +35,8 @@ impl Filter {
     /// `stack` is scratch space.
     pub fn matches(&self, table: &Table, stack: &mut Vec<bool>) -> bool {
         for &(step, operand) in &self.0 {
-            let mut combine = |wanted| {
-                stack
-                    .drain(stack.len() - operand as usize..)
-                    .any(|it| it == wanted)
-            };
+            let mut combine =
+                |wanted| stack.drain(stack.len() - operand as usize..).any(|it| it == wanted);
             let result = match step {
                 Step::Has => table.has(ComponentId(operand)),
                 Step::All => !combine(false),

@@ -24,12 +24,7 @@ pub struct Queries(Vec<Query>);
 
 impl Queries {
     pub fn add(&mut self, filter: Filter) -> QueryId {
-        self.0.push(Query {
-            filter,
-            matches: Vec::new(),
-            tried: 0,
-            numbering: 0,
-        });
+        self.0.push(Query { filter, matches: Vec::new(), tried: 0, numbering: 0 });
         QueryId(self.0.len() as u32 - 1)
     }
 
@@ -46,9 +41,7 @@ impl Queries {
         query.matches.extend(new.map(|id| TableId(id as u32)));
         query.tried = all.len();
         if query.matches.len() > known {
-            query
-                .matches
-                .sort_by(|a, b| all[a.index()].canonical_order(&all[b.index()]));
+            query.matches.sort_by(|a, b| all[a.index()].canonical_order(&all[b.index()]));
         }
         Ok(&query.matches)
     }

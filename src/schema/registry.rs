@@ -55,14 +55,11 @@ pub struct Registry {
 
 impl Registry {
     pub fn insert(&mut self, id: ComponentId, component: Component) -> Result<()> {
-        let last = u32::try_from(component.fields.len())
-            .ok()
-            .and_then(|fields| id.0.checked_add(fields));
+        let last =
+            u32::try_from(component.fields.len()).ok().and_then(|fields| id.0.checked_add(fields));
         if !last.is_some_and(|last| (id.0..=last).all(|number| self.item(number).is_err())) {
             let name = &component.name;
-            return Err(Error::InvalidArgument(format!(
-                "{name} is registered already"
-            )));
+            return Err(Error::InvalidArgument(format!("{name} is registered already")));
         }
         for position in 0..component.fields.len() {
             self.owners.insert(id.field(position), id);
@@ -80,16 +77,11 @@ impl Registry {
     }
 
     pub fn component(&self, id: ComponentId) -> Result<&Component> {
-        self.components
-            .get(&id)
-            .ok_or(Error::Corrupt("an unknown component"))
+        self.components.get(&id).ok_or(Error::Corrupt("an unknown component"))
     }
 
     pub fn field(&self, id: FieldId) -> Result<(&Component, &Field)> {
-        let owner = self
-            .owners
-            .get(&id)
-            .ok_or(Error::Corrupt("an unknown field"))?;
+        let owner = self.owners.get(&id).ok_or(Error::Corrupt("an unknown field"))?;
         let component = self.component(*owner)?;
         Ok((component, &component.fields[(id.0 - owner.0 - 1) as usize]))
     }

@@ -28,26 +28,14 @@ impl Store {
             let budget = store.budget_with_entities(capacity)?;
             budget.exchange(table.block().len(), table.bytes_for(rows))?;
             store.grow_entities(capacity)?;
-            store
-                .tables
-                .reserve(&[(transition.to, out.len())], &mut store.budget)?;
+            store.tables.reserve(&[(transition.to, out.len())], &mut store.budget)?;
             Ok(transition)
         })?;
-        let values = Values {
-            items: bytes_of(items),
-            stride: 0,
-        };
+        let values = Values { items: bytes_of(items), stride: 0 };
         let slots = self.entities.slots();
         let start = self.tables.all()[transition.to.index()].count();
-        self.entities
-            .allocate(&self.header, out, transition.to, start);
-        Mover {
-            slots,
-            tables: &self.tables,
-            transition: &transition,
-            values,
-        }
-        .append(out);
+        self.entities.allocate(&self.header, out, transition.to, start);
+        Mover { slots, tables: &self.tables, transition: &transition, values }.append(out);
         self.publish();
         Ok(())
     }
@@ -64,8 +52,7 @@ impl Store {
         }
         let outcome = self.move_all(op, items, entities);
         if op == Op::Despawn {
-            self.entities
-                .release(&self.header, entities.iter().map(Cell::get));
+            self.entities.release(&self.header, entities.iter().map(Cell::get));
         }
         self.publish();
         outcome
@@ -80,9 +67,7 @@ impl Store {
             match slots.alive(first.get()).map(|slot| slot.table()) {
                 Some(table) => {
                     let is_there = |entity: &&Cell<Handle>| {
-                        slots
-                            .alive(entity.get())
-                            .is_some_and(|slot| slot.table() == table)
+                        slots.alive(entity.get()).is_some_and(|slot| slot.table() == table)
                     };
                     run += rest[1..].iter().take_while(is_there).count();
                     *leaving.entry(table).or_default() += run;
@@ -108,47 +93,30 @@ impl Store {
         }
         arriving.sort_unstable();
         let by_table = arriving.chunk_by(|left, right| left.0 == right.0);
-        let needs: Vec<_> = by_table
-            .map(|all| (all[0].0, all.iter().map(|it| it.1).sum()))
-            .collect();
+        let needs: Vec<_> =
+            by_table.map(|all| (all[0].0, all.iter().map(|it| it.1).sum())).collect();
         self.tables.reserve(&needs, &mut self.budget)
     }
 
     fn move_all(&mut self, op: Op, items: &Words, mut entities: &[Cell<Handle>]) -> Result<()> {
         while let Some(first) = entities.first() {
-            let from = self
-                .entities
-                .slots()
-                .alive(first.get())
-                .map(|slot| slot.table());
+            let from = self.entities.slots().alive(first.get()).map(|slot| slot.table());
             let Some(from) = from.filter(|&from| self.tables.get(from).is_some()) else {
                 entities = &entities[1..];
                 continue;
             };
             let transition = self.transition(op, from, items)?;
             let (slots, source) = (self.entities.slots(), &self.tables.all()[from.index()]);
-            let values = Values {
-                items: bytes_of(items),
-                stride: 0,
-            };
-            let mover = Mover {
-                slots,
-                tables: &self.tables,
-                transition: &transition,
-                values,
-            };
+            let values = Values { items: bytes_of(items), stride: 0 };
+            let mover = Mover { slots, tables: &self.tables, transition: &transition, values };
             let rows = &source.handles()[..source.count()];
-            let is_whole = entities
-                .get(..rows.len())
-                .is_some_and(|listed| same(listed, rows));
+            let is_whole = entities.get(..rows.len()).is_some_and(|listed| same(listed, rows));
             let moved = if is_whole && transition.to != from {
                 mover.whole_table(source);
                 rows.len()
             } else {
-                let alive = entities
-                    .iter()
-                    .map(Cell::get)
-                    .take_while(|&it| slots.alive(it).is_some());
+                let alive =
+                    entities.iter().map(Cell::get).take_while(|&it| slots.alive(it).is_some());
                 mover.run(alive, &mut self.run_rows)?
             };
             if moved == 0 {

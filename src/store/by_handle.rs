@@ -23,12 +23,7 @@ struct Finder<'a> {
 impl<'a> Finder<'a> {
     fn new(store: &'a Store, field: FieldId) -> Self {
         let columns = [(TableId::NOWHERE, &[][..]); REMEMBERED];
-        Self {
-            store,
-            slots: store.entities.slots(),
-            field,
-            columns,
-        }
+        Self { store, slots: store.entities.slots(), field, columns }
     }
 
     #[inline(always)]
@@ -36,25 +31,16 @@ impl<'a> Finder<'a> {
         let slot = self.slots.alive(entity)?;
         let (table, column) = &mut self.columns[slot.table().index() % REMEMBERED];
         if *table != slot.table() {
-            (*table, *column) = (
-                slot.table(),
-                used_column(self.store, slot.table(), self.field)?,
-            );
+            (*table, *column) = (slot.table(), used_column(self.store, slot.table(), self.field)?);
         }
         column.get(slot.row() * access.width()..(slot.row() + 1) * access.width())
     }
 
     #[cold]
     fn refusal(&self, entity: Handle) -> Error {
-        match (
-            self.slots.alive(entity),
-            self.store.registry.field(self.field),
-        ) {
+        match (self.slots.alive(entity), self.store.registry.field(self.field)) {
             (None, _) => Error::DeadEntity(entity),
-            (_, Ok((it, _))) => Error::MissingComponent {
-                entity,
-                component: it.name.to_string(),
-            },
+            (_, Ok((it, _))) => Error::MissingComponent { entity, component: it.name.to_string() },
             (_, Err(unknown)) => unknown,
         }
     }
@@ -63,12 +49,7 @@ impl<'a> Finder<'a> {
 #[cold]
 fn used_column(store: &Store, table: TableId, field: FieldId) -> Option<&Bytes> {
     let table = store.tables.get(table)?;
-    Some(
-        table
-            .column(table.position_of(field)?)
-            .range(0, table.count())
-            .bytes,
-    )
+    Some(table.column(table.position_of(field)?).range(0, table.count()).bytes)
 }
 
 impl Store {
@@ -100,9 +81,7 @@ impl Store {
         let mut before = vec![0u8; entities.len() * width];
         let before = Cell::from_mut(&mut before[..]).as_slice_of_cells();
         by_width!(width, |access| {
-            let rows = values
-                .chunks_exact(access.width())
-                .zip(before.chunks_exact(access.width()));
+            let rows = values.chunks_exact(access.width()).zip(before.chunks_exact(access.width()));
             for (done, (entity, (value, old))) in entities.iter().zip(rows).enumerate() {
                 let Some(place) = finder.find(entity.get(), access) else {
                     for (turn, entity) in entities[..done].iter().enumerate().rev() {
@@ -128,9 +107,7 @@ impl Store {
         self.drain()?;
         let width = self.registry.field(field)?.1.width();
         if values.len() < entities.len() * width {
-            return Err(Error::InvalidArgument(
-                "there are fewer values than entities".into(),
-            ));
+            return Err(Error::InvalidArgument("there are fewer values than entities".into()));
         }
         Ok(width)
     }

@@ -78,10 +78,7 @@ impl Access for Wide {
 
 impl Column<'_> {
     pub fn range(self, start: usize, count: usize) -> Self {
-        Self {
-            bytes: &self.bytes[start * self.width..][..count * self.width],
-            ..self
-        }
+        Self { bytes: &self.bytes[start * self.width..][..count * self.width], ..self }
     }
 
     pub fn fill(self, value: &Bytes) {
@@ -93,10 +90,7 @@ impl Column<'_> {
             4 => repeat::<[u8; 4]>(self.bytes, value),
             8 => repeat::<[u8; 8]>(self.bytes, value),
             1 => repeat::<[u8; 1]>(self.bytes, value),
-            width => self
-                .bytes
-                .chunks_exact(width)
-                .for_each(|row| copy(&value[..width], row)),
+            width => self.bytes.chunks_exact(width).for_each(|row| copy(&value[..width], row)),
         }
     }
 
@@ -104,10 +98,7 @@ impl Column<'_> {
     pub fn write(self, rows: impl Iterator<Item = usize>, values: &Bytes, stride: usize) {
         by_width!(self.width, |access| {
             for (turn, row) in rows.enumerate() {
-                copy(
-                    &values[turn * stride..][..access.width()],
-                    access.at(self.bytes, row),
-                );
+                copy(&values[turn * stride..][..access.width()], access.at(self.bytes, row));
             }
         })
     }

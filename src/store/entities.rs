@@ -125,15 +125,9 @@ impl Entities {
 
     /// `capacity` is a larger power of two.
     pub fn grow(&mut self, header: &Header, capacity: usize) -> Result<()> {
-        let grown = Self {
-            block: Block::zeroed(Self::bytes_for(capacity))?,
-            capacity,
-        };
+        let grown = Self { block: Block::zeroed(Self::bytes_for(capacity))?, capacity };
         let used = header.get(Word::Slots).min(self.capacity);
-        copy(
-            self.slots().0[..used].as_flattened(),
-            grown.slots().0[..used].as_flattened(),
-        );
+        copy(self.slots().0[..used].as_flattened(), grown.slots().0[..used].as_flattened());
         for (cell, index) in grown.ring().iter().zip(self.free_slots(header)) {
             cell.set(index as u32);
         }
@@ -159,10 +153,7 @@ impl Entities {
         for (entity, index) in fresh.iter().zip(first..) {
             revive(entity, index, 1);
         }
-        header.set(
-            Word::FreeHead,
-            (header.get(Word::FreeHead) + reused.len()) % self.capacity,
-        );
+        header.set(Word::FreeHead, (header.get(Word::FreeHead) + reused.len()) % self.capacity);
         header.set(Word::FreeCount, header.get(Word::FreeCount) - reused.len());
         header.set(Word::Slots, first + fresh.len());
         header.set(Word::Alive, header.get(Word::Alive) + out.len());
@@ -187,9 +178,6 @@ impl Entities {
             free += 1;
         }
         header.set(Word::FreeCount, free);
-        header.set(
-            Word::Alive,
-            header.get(Word::Alive).saturating_sub(released),
-        );
+        header.set(Word::Alive, header.get(Word::Alive).saturating_sub(released));
     }
 }

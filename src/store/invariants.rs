@@ -15,58 +15,29 @@ impl Store {
         let counts: &[Cell<u32>] = cast(self.tables.counts().bytes());
         let (mut rows, mut bytes) = (0, self.entities.block().len());
         for (id, table) in self.tables.all().iter().enumerate() {
-            assert_eq!(
-                counts[id].get() as usize,
-                table.count(),
-                "a table's published count"
-            );
-            assert!(
-                table.components().is_sorted(),
-                "a table's components are out of order"
-            );
+            assert_eq!(counts[id].get() as usize, table.count(), "a table's published count");
+            assert!(table.components().is_sorted(), "a table's components are out of order");
             for (row, entity) in table.handles()[..table.count()].iter().enumerate() {
-                let slot = slots
-                    .alive(entity.get())
-                    .expect("a row holds a dead entity");
+                let slot = slots.alive(entity.get()).expect("a row holds a dead entity");
                 let place = (slot.table().index(), slot.row());
-                assert_eq!(
-                    place,
-                    (id, row),
-                    "the place of slot {}",
-                    index_of(entity.get())
-                );
+                assert_eq!(place, (id, row), "the place of slot {}", index_of(entity.get()));
             }
             rows += table.count();
             bytes += table.block().len();
         }
-        assert_eq!(
-            rows,
-            self.header.get(Word::Alive),
-            "rows against live entities"
-        );
+        assert_eq!(rows, self.header.get(Word::Alive), "rows against live entities");
         assert_eq!(bytes, self.budget.used, "blocks against the budget");
         assert!(bytes <= self.budget.limit, "the budget is overdrawn");
 
         let mut is_free = vec![false; self.used_slots()];
         for index in self.entities.free_slots(&self.header) {
-            assert!(
-                !std::mem::replace(&mut is_free[index], true),
-                "slot {index} is free twice"
-            );
+            assert!(!std::mem::replace(&mut is_free[index], true), "slot {index} is free twice");
         }
         for (index, is_free) in is_free.into_iter().enumerate() {
             let slot = slots.get(index).expect("a used slot is past the capacity");
-            assert_eq!(
-                is_free,
-                slot.generation() < 0,
-                "whether slot {index} is free"
-            );
+            assert_eq!(is_free, slot.generation() < 0, "whether slot {index} is free");
             let has_row = slot.table() != TableId::NOWHERE;
-            assert_eq!(
-                has_row,
-                slot.generation() > 0,
-                "whether slot {index} has a row"
-            );
+            assert_eq!(has_row, slot.generation() > 0, "whether slot {index} has a row");
         }
     }
 }

@@ -25,16 +25,14 @@ impl Store {
     fn drain_words(&mut self, length: usize) -> Result<()> {
         self.header.set(Word::JournalLength, 0);
         let journal = self.journal.clone();
-        let mut words = cast(journal.bytes())
-            .get(..length)
-            .ok_or(Error::Corrupt("a bad length"))?;
+        let mut words =
+            cast(journal.bytes()).get(..length).ok_or(Error::Corrupt("a bad length"))?;
         let mut outcome = Ok(());
         while !words.is_empty() {
             let record = Record::first(words)?;
             let applied = self.apply_run(record, words).unwrap_or_else(|refusal| {
                 if record.op() == Ok(Op::Spawn) {
-                    self.entities
-                        .release(&self.header, iter::once(record.entity()));
+                    self.entities.release(&self.header, iter::once(record.entity()));
                 }
                 if outcome.is_ok() {
                     outcome = Err(refusal);
@@ -51,9 +49,7 @@ impl Store {
     fn apply_run(&mut self, first: Record, words: &Words) -> Result<usize> {
         let op = first.op()?;
         let slot = self.entities.slots().get(index_of(first.entity()));
-        let from = slot
-            .ok_or(Error::Corrupt("an entity out of range"))?
-            .table();
+        let from = slot.ok_or(Error::Corrupt("an entity out of range"))?.table();
         match (op, self.tables.get(from)) {
             (Op::Spawn, _) if from == TableId::NOWHERE => {}
             (Op::Spawn, _) => return Err(Error::Corrupt("a spawn into a taken slot")),
@@ -63,14 +59,9 @@ impl Store {
         }
         let transition = self.or_unmake_tables(|store| {
             let transition = store.transition(op, from, first.items())?;
-            let full = store
-                .tables
-                .get(transition.to)
-                .filter(|to| to.count() == to.capacity());
+            let full = store.tables.get(transition.to).filter(|to| to.count() == to.capacity());
             if full.is_some() && transition.to != from {
-                store
-                    .tables
-                    .reserve(&[(transition.to, 1)], &mut store.budget)?;
+                store.tables.reserve(&[(transition.to, 1)], &mut store.budget)?;
             }
             Ok(transition)
         })?;
@@ -78,17 +69,10 @@ impl Store {
             items: bytes_of(&words[HEAD_WORDS..]),
             stride: first.len() * size_of::<u32>(),
         };
-        let entities = first
-            .like(words, &transition.item_offsets)
-            .map(Record::entity);
+        let entities = first.like(words, &transition.item_offsets).map(Record::entity);
         let slots = self.entities.slots();
-        Mover {
-            slots,
-            tables: &self.tables,
-            transition: &transition,
-            values,
-        }
-        .run(entities, &mut self.run_rows)
+        Mover { slots, tables: &self.tables, transition: &transition, values }
+            .run(entities, &mut self.run_rows)
     }
 
     /// Replaces the journal with an empty one of `words` words.

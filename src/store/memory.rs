@@ -53,11 +53,7 @@ pub struct Block {
 
 impl Default for Block {
     fn default() -> Self {
-        Self {
-            base: NonNull::<u64>::dangling().cast(),
-            len: 0,
-            allocation: None,
-        }
+        Self { base: NonNull::<u64>::dangling().cast(), len: 0, allocation: None }
     }
 }
 
@@ -69,21 +65,14 @@ impl Block {
         let refused = Error::OutOfMemory(len);
         let (base, source) = if len >= MAPPED_FROM {
             let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| refused.clone())?);
-            (
-                NonNull::new(map.as_mut_ptr()).ok_or(refused)?,
-                Source::Mapped(map),
-            )
+            (NonNull::new(map.as_mut_ptr()).ok_or(refused)?, Source::Mapped(map))
         } else {
             let layout = Layout::from_size_align(len, CACHE_LINE).map_err(|_| refused.clone())?;
             // SAFETY: `len` is not zero.
             let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(refused)?;
             (base, Source::Heap(base, layout))
         };
-        Ok(Self {
-            base,
-            len,
-            allocation: Some(Arc::new(Allocation(source))),
-        })
+        Ok(Self { base, len, allocation: Some(Arc::new(Allocation(source))) })
     }
 
     pub fn len(&self) -> usize {
@@ -102,9 +91,7 @@ impl Block {
     }
 
     fn is_shared(&self) -> bool {
-        self.allocation
-            .as_ref()
-            .is_some_and(|it| Arc::strong_count(it) > 1)
+        self.allocation.as_ref().is_some_and(|it| Arc::strong_count(it) > 1)
     }
 }
 

@@ -69,10 +69,7 @@ impl Store {
             tables: Tables::default(),
             transitions: Transitions::default(),
             journal: Rc::default(),
-            budget: Budget {
-                used: 0,
-                limit: limits.bytes,
-            },
+            budget: Budget { used: 0, limit: limits.bytes },
             max_entities: limits.entities.min(MAX_SLOTS),
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
             published: (0, 0),
@@ -114,10 +111,7 @@ impl Store {
     }
 
     pub fn register(&mut self, id: ComponentId, component: Component) -> Result<()> {
-        let columns = component
-            .fields
-            .iter()
-            .map(|it| column_bytes(it.width(), FIRST_CAPACITY));
+        let columns = component.fields.iter().map(|it| column_bytes(it.width(), FIRST_CAPACITY));
         let bytes: usize = columns.sum();
         self.registry.insert(id, component)?;
         self.largest_new_table += bytes;
@@ -140,27 +134,17 @@ impl Store {
     fn entity_capacity_for(&self, count: usize) -> Result<usize> {
         let requested = self.header.get(Word::Alive) + count;
         if requested > self.max_entities {
-            return Err(Error::EntityLimit {
-                requested,
-                limit: self.max_entities,
-            });
+            return Err(Error::EntityLimit { requested, limit: self.max_entities });
         }
         let slots = self.used_slots() + count.saturating_sub(self.header.get(Word::FreeCount));
         if slots > MAX_SLOTS {
-            return Err(Error::EntityLimit {
-                requested: slots,
-                limit: MAX_SLOTS,
-            });
+            return Err(Error::EntityLimit { requested: slots, limit: MAX_SLOTS });
         }
-        Ok(slots
-            .next_power_of_two()
-            .max(FIRST_SLOTS)
-            .max(self.entities.capacity()))
+        Ok(slots.next_power_of_two().max(FIRST_SLOTS).max(self.entities.capacity()))
     }
 
     fn budget_with_entities(&self, capacity: usize) -> Result<Budget> {
-        self.budget
-            .exchange(self.entities.block().len(), Entities::bytes_for(capacity))
+        self.budget.exchange(self.entities.block().len(), Entities::bytes_for(capacity))
     }
 
     fn grow_entities(&mut self, capacity: usize) -> Result<()> {
@@ -174,8 +158,7 @@ impl Store {
 
     #[inline]
     fn transition(&mut self, op: Op, from: TableId, items: &Words) -> Result<Rc<Transition>> {
-        self.transitions
-            .find(op, from, items, &mut self.tables, &self.registry)
+        self.transitions.find(op, from, items, &mut self.tables, &self.registry)
     }
 
     /// Runs `prepare`; if that is refused, no table that it made is left behind.
@@ -197,10 +180,8 @@ impl Store {
         let now = (self.tables.revision(), self.entities.capacity());
         if self.published != now {
             self.published = now;
-            self.header
-                .set(Word::Layout, self.header.get(Word::Layout) + 1);
-            self.header
-                .set(Word::SlotCapacity, self.entities.capacity());
+            self.header.set(Word::Layout, self.header.get(Word::Layout) + 1);
+            self.header.set(Word::SlotCapacity, self.entities.capacity());
             self.header.set(Word::Tables, self.tables.all().len());
             self.publish_eager();
         }

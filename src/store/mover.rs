@@ -95,11 +95,7 @@ impl Mover<'_> {
             self.tables.set_count(from, count - moved);
         }
         self.finish_rows(start, moved);
-        if misplaced {
-            Err(Error::Corrupt("a damaged entity column"))
-        } else {
-            Ok(moved)
-        }
+        if misplaced { Err(Error::Corrupt("a damaged entity column")) } else { Ok(moved) }
     }
 
     /// Changes every entity of the source table, in row order. The destination has room.
@@ -118,10 +114,7 @@ impl Mover<'_> {
             for (column, carried) in self.transition.carried.iter().enumerate() {
                 if let Some(carried) = *carried {
                     let values = source.column(column).range(0, count);
-                    copy(
-                        values.bytes,
-                        table.column(carried).range(start, count).bytes,
-                    );
+                    copy(values.bytes, table.column(carried).range(start, count).bytes);
                 }
             }
         }
@@ -132,10 +125,7 @@ impl Mover<'_> {
     /// Adds rows for new entities whose slots already point at them. The destination has room.
     pub fn append(&self, entities: &[Cell<Handle>]) {
         let table = &self.tables.all()[self.transition.to.index()];
-        copy(
-            entities,
-            &table.handles()[table.count()..][..entities.len()],
-        );
+        copy(entities, &table.handles()[table.count()..][..entities.len()]);
         self.finish_rows(table.count(), entities.len());
     }
 

@@ -43,29 +43,19 @@ impl<'a> Record<'a> {
     /// The record at the start of `words`.
     #[inline]
     pub fn first(words: &'a Words) -> Result<Self> {
-        let length = words
-            .first()
-            .map_or(0, |head| (head.get() >> OP_BITS) as usize);
+        let length = words.first().map_or(0, |head| (head.get() >> OP_BITS) as usize);
         let record = words.get(..length).filter(|_| length >= HEAD_WORDS);
-        record
-            .map(Self)
-            .ok_or(Error::Corrupt("a record of the wrong length"))
+        record.map(Self).ok_or(Error::Corrupt("a record of the wrong length"))
     }
 
     /// The records from the start of `words` on that differ from this one only in entity and
     /// values. `item_offsets` is where this one's items start.
     #[inline]
     pub fn like(self, words: &'a Words, item_offsets: &[u32]) -> impl Iterator<Item = Self> {
-        words
-            .chunks_exact(self.len())
-            .map(Self)
-            .take_while(move |other| {
-                let same = |at: usize| other.0[at] == self.0[at];
-                same(0)
-                    && item_offsets
-                        .iter()
-                        .all(|&at| same(HEAD_WORDS + at as usize))
-            })
+        words.chunks_exact(self.len()).map(Self).take_while(move |other| {
+            let same = |at: usize| other.0[at] == self.0[at];
+            same(0) && item_offsets.iter().all(|&at| same(HEAD_WORDS + at as usize))
+        })
     }
 
     pub fn len(self) -> usize {

@@ -64,17 +64,9 @@ impl Table {
         for &id in &components {
             let component = registry.component(id)?;
             names.push(component.name.clone());
-            columns.extend(
-                component
-                    .fields
-                    .iter()
-                    .enumerate()
-                    .map(|(position, field)| ColumnLayout {
-                        field: id.field(position),
-                        width: field.width(),
-                        offset: 0,
-                    }),
-            );
+            columns.extend(component.fields.iter().enumerate().map(|(position, field)| {
+                ColumnLayout { field: id.field(position), width: field.width(), offset: 0 }
+            }));
         }
         names.sort_unstable();
         Ok(Self {
@@ -126,9 +118,7 @@ impl Table {
     }
 
     pub fn position_of(&self, field: FieldId) -> Option<usize> {
-        self.columns
-            .binary_search_by_key(&field, |column| column.field)
-            .ok()
+        self.columns.binary_search_by_key(&field, |column| column.field).ok()
     }
 
     /// The handle column, up to the capacity.
@@ -141,17 +131,11 @@ impl Table {
     #[inline]
     pub fn column(&self, position: usize) -> Column<'_> {
         let ColumnLayout { width, offset, .. } = self.columns[position];
-        Column {
-            bytes: &self.block.bytes()[offset..][..width * self.capacity],
-            width,
-        }
+        Column { bytes: &self.block.bytes()[offset..][..width * self.capacity], width }
     }
 
     pub fn bytes_for(&self, capacity: usize) -> usize {
-        let fields = self
-            .columns
-            .iter()
-            .map(|column| column_bytes(column.width, capacity));
+        let fields = self.columns.iter().map(|column| column_bytes(column.width, capacity));
         column_bytes(size_of::<Handle>(), capacity) + fields.sum::<usize>()
     }
 
@@ -163,10 +147,7 @@ impl Table {
         let mut offset = column_bytes(size_of::<Handle>(), capacity);
         for column in &mut self.columns {
             let used = column.width * count;
-            copy(
-                &self.block.bytes()[column.offset..][..used],
-                &block.bytes()[offset..][..used],
-            );
+            copy(&self.block.bytes()[column.offset..][..used], &block.bytes()[offset..][..used]);
             column.offset = offset;
             offset += column_bytes(column.width, capacity);
         }

@@ -19,21 +19,12 @@ impl Budget {
     pub fn exchange(self, old: usize, new: usize) -> Result<Self> {
         let requested = self.used - old + new;
         if new > MAX_BLOCK_BYTES {
-            return Err(Error::TableLimit {
-                requested: new,
-                limit: MAX_BLOCK_BYTES,
-            });
+            return Err(Error::TableLimit { requested: new, limit: MAX_BLOCK_BYTES });
         }
         if requested > self.limit {
-            return Err(Error::ByteLimit {
-                requested,
-                limit: self.limit,
-            });
+            return Err(Error::ByteLimit { requested, limit: self.limit });
         }
-        Ok(Self {
-            used: requested,
-            ..self
-        })
+        Ok(Self { used: requested, ..self })
     }
 }
 
@@ -157,9 +148,8 @@ impl Tables {
         let empty = self.list.extract_if(.., |table| table.count() == 0);
         budget.used -= empty.map(|table| table.block().len()).sum::<usize>();
         let numbered = self.list.iter().zip(0..);
-        self.by_components = numbered
-            .map(|(it, id)| (it.components().into(), TableId(id)))
-            .collect();
+        self.by_components =
+            numbered.map(|(it, id)| (it.components().into(), TableId(id))).collect();
         self.counts.bytes().iter().for_each(|byte| byte.set(0));
         self.publish_counts();
         self.replaced.clear();

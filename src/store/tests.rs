@@ -15,35 +15,11 @@ const VALUE: u32 = 1;
 const MARK: u32 = 2;
 
 fn store() -> Store {
-    let mut store = Store::new(Limits {
-        entities: MAX_SLOTS,
-        bytes: usize::MAX,
-    })
-    .unwrap();
+    let mut store = Store::new(Limits { entities: MAX_SLOTS, bytes: usize::MAX }).unwrap();
     let initial = 7u32.to_le_bytes().map(Cell::new).into();
-    let fields = vec![Field {
-        name: "value".into(),
-        scalar: Scalar::U32,
-        initial,
-    }];
-    store
-        .register(
-            ComponentId(COUNTER),
-            Component {
-                name: "Counter".into(),
-                fields,
-            },
-        )
-        .unwrap();
-    store
-        .register(
-            ComponentId(MARK),
-            Component {
-                name: "Mark".into(),
-                fields: vec![],
-            },
-        )
-        .unwrap();
+    let fields = vec![Field { name: "value".into(), scalar: Scalar::U32, initial }];
+    store.register(ComponentId(COUNTER), Component { name: "Counter".into(), fields }).unwrap();
+    store.register(ComponentId(MARK), Component { name: "Mark".into(), fields: vec![] }).unwrap();
     store.resize_journal(1 << 14).unwrap();
     store
 }
@@ -57,23 +33,12 @@ fn spawn(store: &mut Store, count: usize) -> Vec<Cell<Handle>> {
 fn append(store: &Store, words: &[u32]) {
     let length = store.header.get(Word::JournalLength);
     let journal = &cast(store.journal.bytes())[length..];
-    journal
-        .iter()
-        .zip(words)
-        .for_each(|(cell, &word)| cell.set(word));
+    journal.iter().zip(words).for_each(|(cell, &word)| cell.set(word));
     store.header.set(Word::JournalLength, length + words.len());
 }
 
 fn record(op: Op, index: u32, items: &[u32]) -> Vec<u32> {
-    [
-        &[
-            ((HEAD_WORDS + items.len()) as u32) << OP_BITS | op as u32,
-            index,
-            1,
-        ],
-        items,
-    ]
-    .concat()
+    [&[((HEAD_WORDS + items.len()) as u32) << OP_BITS | op as u32, index, 1], items].concat()
 }
 
 fn contents(store: &Store) -> Vec<(Vec<Cell<Handle>>, Vec<Cell<u8>>)> {

@@ -68,16 +68,12 @@ impl Transition {
 
         let position = |table, field| tables.get(table)?.position_of(field);
         let layout = |table| tables.get(table).map_or(&[][..], Table::layout);
-        let written = values
-            .iter()
-            .map(|&(field, at)| Some((position(to, field)?, at)));
+        let written = values.iter().map(|&(field, at)| Some((position(to, field)?, at)));
         let written: Option<Vec<_>> = written.collect();
         values.sort_unstable();
         let mut defaulted = Vec::new();
         for (column, layout) in layout(to).iter().enumerate() {
-            let is_written = values
-                .binary_search_by_key(&layout.field, |value| value.0)
-                .is_ok();
+            let is_written = values.binary_search_by_key(&layout.field, |value| value.0).is_ok();
             if !is_written && position(from, layout.field).is_none() {
                 defaulted.push((column, registry.field(layout.field)?.1.initial.clone()));
             }
@@ -89,10 +85,7 @@ impl Transition {
             numbers: offsets.iter().map(|&at| items[at as usize].get()).collect(),
             item_offsets: offsets.into(),
             item_words: items.len(),
-            carried: layout(from)
-                .iter()
-                .map(|column| position(to, column.field))
-                .collect(),
+            carried: layout(from).iter().map(|column| position(to, column.field)).collect(),
             defaulted,
             written: written.ok_or(Error::Corrupt("a value without its component"))?,
         })
@@ -114,11 +107,7 @@ fn walk_items<'a>(
         visit(at, item);
         at += 1 + value_words;
     }
-    if at == items.len() {
-        Ok(())
-    } else {
-        Err(Error::Corrupt("a value that is cut short"))
-    }
+    if at == items.len() { Ok(()) } else { Err(Error::Corrupt("a value that is cut short")) }
 }
 
 const RECENT: usize = 32;

@@ -55,21 +55,11 @@ pub fn build(
     let no_fault = builder.ins().iconst(types::I64, NO_FAULT as i64);
     builder.def_var(row, start);
     builder.def_var(first_fault, no_fault);
-    let shared = Shared {
-        memory,
-        uniforms: &uniforms,
-        row,
-        end,
-        first_fault,
-    };
+    let shared = Shared { memory, uniforms: &uniforms, row, end, first_fault };
 
     if let Some(plan) = vector {
         let unroll = (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL);
-        let unrolls = if unroll > 1 {
-            &[1 << unroll.ilog2(), 1][..]
-        } else {
-            &[1]
-        };
+        let unrolls = if unroll > 1 { &[1 << unroll.ilog2(), 1][..] } else { &[1] };
         shared.loops(&mut builder, plan, Simd::new(isa), unrolls);
     }
     shared.loops(&mut builder, scalar, OneRow, &[1]);
@@ -91,13 +81,9 @@ fn uniforms(
     for &value in &plan.uniforms {
         let node = &plan.program.graph[value];
         let result = match node.op {
-            Op::Dt => builder
-                .ins()
-                .load(types::F64, ACCESS, frame, offset_of!(Frame, dt) as i32),
+            Op::Dt => builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, dt) as i32),
             Op::Tick => {
-                builder
-                    .ins()
-                    .load(types::F64, ACCESS, frame, offset_of!(Frame, tick) as i32)
+                builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, tick) as i32)
             }
             Op::Present(param) => memory.is_present(builder, param),
             op => {
@@ -119,14 +105,8 @@ impl Shared<'_> {
         lanes: L,
         unrolls: &[u32],
     ) {
-        let mut walk = Walk::new(
-            builder,
-            lanes,
-            plan,
-            &self.memory,
-            self.uniforms,
-            self.first_fault,
-        );
+        let mut walk =
+            Walk::new(builder, lanes, plan, &self.memory, self.uniforms, self.first_fault);
         for &unroll in unrolls {
             let rows_in_a_turn = i64::from(unroll * L::COUNT);
             let [turn, done] = [(); 2].map(|()| walk.builder.create_block());
@@ -134,9 +114,7 @@ impl Shared<'_> {
             let last_start = walk.builder.ins().iadd_imm_s(self.end, -rows_in_a_turn);
             let enter_if_rows_are_left = |builder: &mut FunctionBuilder| {
                 let row = builder.use_var(self.row);
-                let fits = builder
-                    .ins()
-                    .icmp(IntCC::SignedLessThanOrEqual, row, last_start);
+                let fits = builder.ins().icmp(IntCC::SignedLessThanOrEqual, row, last_start);
                 builder.ins().brif(fits, turn, &[], done, &[]);
             };
             enter_if_rows_are_left(walk.builder);
@@ -144,10 +122,7 @@ impl Shared<'_> {
             walk.builder.switch_to_block(turn);
             let row = walk.builder.use_var(self.row);
             for copy in 0..unroll {
-                walk.body(Rows {
-                    row,
-                    ahead: copy * L::COUNT,
-                });
+                walk.body(Rows { row, ahead: copy * L::COUNT });
             }
             let next = walk.builder.ins().iadd_imm_s(row, rows_in_a_turn);
             walk.builder.def_var(self.row, next);

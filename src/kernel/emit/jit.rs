@@ -25,10 +25,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub const HOST: Self = Self {
-        vectors: true,
-        extensions: true,
-    };
+    pub const HOST: Self = Self { vectors: true, extensions: true };
 
     pub(super) fn isa(self) -> Result<OwnedTargetIsa, CompileError> {
         let mut flags = settings::builder();
@@ -46,9 +43,7 @@ impl Target {
         }
         let builder = cranelift_native::builder_with_options(self.extensions)
             .map_err(CompileError::internal)?;
-        builder
-            .finish(settings::Flags::new(flags))
-            .map_err(CompileError::internal)
+        builder.finish(settings::Flags::new(flags)).map_err(CompileError::internal)
     }
 }
 
@@ -73,17 +68,12 @@ impl Code {
         module
             .define_function(id, &mut Context::for_function(function))
             .map_err(CompileError::internal)?;
-        module
-            .finalize_definitions()
-            .map_err(CompileError::internal)?;
+        module.finalize_definitions().map_err(CompileError::internal)?;
         let address = module.get_finalized_function(id);
         // SAFETY: the address is that of finalised code, built by `function::build` with `Entry`'s
         // parameters in the platform's C convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
-        Ok(Self {
-            entry,
-            _pages: pages,
-        })
+        Ok(Self { entry, _pages: pages })
     }
 
     /// Valid for as long as `self` is.

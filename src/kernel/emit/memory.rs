@@ -40,10 +40,7 @@ impl Memory {
         pointers: clif::Value,
         present: clif::Value,
     ) -> Self {
-        let mut memory = Self {
-            bases: HashMap::new(),
-            present,
-        };
+        let mut memory = Self { bases: HashMap::new(), present };
         let mut scratch = None;
         let mut row_masks = HashMap::new();
         for (index, &column) in columns.iter().enumerate() {
@@ -53,16 +50,8 @@ impl Memory {
                 pointers,
                 (index * size_of::<*mut u8>()) as i32,
             );
-            let mut base = Base {
-                address,
-                row_mask: None,
-            };
-            if let Column::Field {
-                param,
-                optional: true,
-                ..
-            } = column
-            {
+            let mut base = Base { address, row_mask: None };
+            if let Column::Field { param, optional: true, .. } = column {
                 let scratch = *scratch.get_or_insert_with(|| zeroed_scratch(builder));
                 let row_mask = *row_masks.entry(param).or_insert_with(|| {
                     let present = memory.is_present(builder, param);
@@ -79,9 +68,7 @@ impl Memory {
     }
 
     pub fn is_present(&self, builder: &mut FunctionBuilder, param: usize) -> clif::Value {
-        builder
-            .ins()
-            .load(types::I8, ACCESS, self.present, param as i32)
+        builder.ins().load(types::I8, ACCESS, self.present, param as i32)
     }
 
     /// Of the row that is `ahead` after `row`.
@@ -94,14 +81,9 @@ impl Memory {
     ) -> Address {
         let base = &self.bases[&column];
         let bytes = column.scalar().bytes() as u32;
-        let row = base
-            .row_mask
-            .map_or(row, |mask| builder.ins().band(row, mask));
+        let row = base.row_mask.map_or(row, |mask| builder.ins().band(row, mask));
         let distance = builder.ins().ishl_imm_u(row, i64::from(bytes.ilog2()));
-        Address {
-            base: builder.ins().iadd(base.address, distance),
-            offset: (ahead * bytes) as i32,
-        }
+        Address { base: builder.ins().iadd(base.address, distance), offset: (ahead * bytes) as i32 }
     }
 }
 

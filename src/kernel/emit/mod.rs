@@ -57,9 +57,7 @@ pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> 
     } else {
         None
     };
-    let vector = reason
-        .is_none()
-        .then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
+    let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
     let columns = scalar.columns();
     let body = function::build(&*isa, &columns, &scalar, vector.as_ref());
     let lanes = if vector.is_some() { simd::LANES } else { 1 };
@@ -67,10 +65,6 @@ pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> 
         code: Code::new(isa, body)?,
         columns,
         cost: scalar.cost(),
-        explanation: Explanation {
-            vectorized: vector.is_some(),
-            lanes,
-            reason,
-        },
+        explanation: Explanation { vectorized: vector.is_some(), lanes, reason },
     })
 }

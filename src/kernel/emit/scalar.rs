@@ -65,11 +65,7 @@ impl Lanes for OneRow {
             Scalar::U8 | Scalar::Bool => ins.uload8(types::I32, ACCESS, base, offset),
         };
         let widens = (scalar, ty) == (Scalar::F32, Type::F64);
-        vec![if widens {
-            builder.ins().fpromote(types::F64, loaded)
-        } else {
-            loaded
-        }]
+        vec![if widens { builder.ins().fpromote(types::F64, loaded) } else { loaded }]
     }
 
     fn store(
@@ -130,9 +126,7 @@ pub fn type_of(builder: &FunctionBuilder, value: clif::Value) -> clif::Type {
 fn constant(builder: &mut FunctionBuilder, ty: Type, value: f64) -> clif::Value {
     match ty {
         Type::Bool => builder.ins().iconst(types::I8, value as i64),
-        Type::I32 => builder
-            .ins()
-            .iconst(types::I32, i64::from(value as i32 as u32)),
+        Type::I32 => builder.ins().iconst(types::I32, i64::from(value as i32 as u32)),
         Type::F32 => builder.ins().f32const(value as f32),
         Type::F64 => builder.ins().f64const(value),
     }
@@ -176,11 +170,7 @@ pub fn second_wins(
     a: clif::Value,
     b: clif::Value,
 ) -> clif::Value {
-    elementwise(
-        builder,
-        Op::Lt,
-        &if pick == Op::PickLess { [b, a] } else { [a, b] },
-    )
+    elementwise(builder, Op::Lt, &if pick == Op::PickLess { [b, a] } else { [a, b] })
 }
 
 fn call(

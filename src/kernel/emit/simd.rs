@@ -42,11 +42,7 @@ impl Lanes for Simd {
         ty: Type,
         value: &Operand,
     ) -> Vec<clif::Value> {
-        if ty == Type::Bool {
-            self.mask(builder, value, 1)
-        } else {
-            value.registers.clone()
-        }
+        if ty == Type::Bool { self.mask(builder, value, 1) } else { value.registers.clone() }
     }
 
     fn paths_joined(&mut self) {
@@ -66,11 +62,8 @@ impl Lanes for Simd {
             Type::F64 => value.to_le_bytes().to_vec(),
         };
         let types = Self::register_types(ty);
-        let bytes = builder
-            .func
-            .dfg
-            .constants
-            .insert(ConstantData::from(lane.repeat(16 / lane.len())));
+        let bytes =
+            builder.func.dfg.constants.insert(ConstantData::from(lane.repeat(16 / lane.len())));
         vec![builder.ins().vconst(types[0], bytes); types.len()]
     }
 
@@ -80,11 +73,7 @@ impl Lanes for Simd {
         ty: Type,
         scalar: clif::Value,
     ) -> Vec<clif::Value> {
-        let lane = if ty == Type::Bool {
-            builder.ins().bmask(types::I32, scalar)
-        } else {
-            scalar
-        };
+        let lane = if ty == Type::Bool { builder.ins().bmask(types::I32, scalar) } else { scalar };
         let types = Self::register_types(ty);
         vec![builder.ins().splat(types[0], lane); types.len()]
     }
@@ -98,21 +87,14 @@ impl Lanes for Simd {
     ) -> Vec<clif::Value> {
         let Address { base, offset } = address;
         match (scalar, ty) {
-            (Scalar::F64, _) => [0, 16]
-                .map(|half| builder.ins().load(F64X2, ACCESS, base, offset + half))
-                .into(),
+            (Scalar::F64, _) => {
+                [0, 16].map(|half| builder.ins().load(F64X2, ACCESS, base, offset + half)).into()
+            }
             // Two half loads leave the shuffle units free.
             (Scalar::F32, Type::F64) => [0, 8]
                 .map(|half| {
-                    let pair = load_low(
-                        builder,
-                        I64X2,
-                        F32X4,
-                        Address {
-                            base,
-                            offset: offset + half,
-                        },
-                    );
+                    let pair =
+                        load_low(builder, I64X2, F32X4, Address { base, offset: offset + half });
                     builder.ins().fvpromote_low(pair)
                 })
                 .into(),
@@ -157,9 +139,7 @@ impl Lanes for Simd {
                     low_lane(builder, if width == 2 { F64X2 } else { F32X4 }, packed)
                 }
             };
-            builder
-                .ins()
-                .store(ACCESS, part, base, offset + (index * bytes_each) as i32);
+            builder.ins().store(ACCESS, part, base, offset + (index * bytes_each) as i32);
         }
     }
 
@@ -171,41 +151,23 @@ impl Lanes for Simd {
     ) -> Vec<clif::Value> {
         let op = node.op;
         match (op, args) {
-            (Op::Not, [a]) => a
-                .registers
-                .iter()
-                .map(|&mask| builder.ins().bnot(mask))
-                .collect(),
+            (Op::Not, [a]) => a.registers.iter().map(|&mask| builder.ins().bnot(mask)).collect(),
             (Op::And | Op::Or, _) => {
                 let varying = args.iter().filter(|arg| arg.uniform.is_none());
                 let shape = varying.map(|arg| arg.registers.len()).min().unwrap_or(1);
                 let [a, b] = [0, 1].map(|side| self.mask(builder, args[side], shape));
-                a.into_iter()
-                    .zip(b)
-                    .map(|(a, b)| elementwise(builder, op, &[a, b]))
-                    .collect()
+                a.into_iter().zip(b).map(|(a, b)| elementwise(builder, op, &[a, b])).collect()
             }
             (Op::Select, [condition, a, b]) => {
-                let masks = self
-                    .mask(builder, condition, a.registers.len())
-                    .into_iter()
-                    .enumerate();
+                let masks =
+                    self.mask(builder, condition, a.registers.len()).into_iter().enumerate();
                 masks
                     .map(|(half, mask)| {
                         self.blend(builder, mask, a.registers[half], b.registers[half])
                     })
                     .collect()
             }
-            (
-                Op::Shl | Op::Shr | Op::Ushr,
-                [
-                    a,
-                    Operand {
-                        uniform: Some(count),
-                        ..
-                    },
-                ],
-            ) => {
+            (Op::Shl | Op::Shr | Op::Ushr, [a, Operand { uniform: Some(count), .. }]) => {
                 vec![elementwise(builder, op, &[a.registers[0], *count])]
             }
             (Op::Shl | Op::Shr | Op::Ushr | Op::Clz | Op::Call(_), _) => {
@@ -236,11 +198,7 @@ impl Lanes for Simd {
             .expect("a mask has a register");
         let bits = builder.ins().vhigh_bits(types::I32, mask);
         let all = (1 << type_of(builder, mask).lane_count()) - 1;
-        if wanted {
-            bits
-        } else {
-            builder.ins().icmp_imm_u(IntCC::NotEqual, bits, all)
-        }
+        if wanted { bits } else { builder.ins().icmp_imm_u(IntCC::NotEqual, bits, all) }
     }
 
     fn any_set(&mut self, builder: &mut FunctionBuilder, words: &Operand) -> clif::Value {
@@ -250,18 +208,13 @@ impl Lanes for Simd {
     fn lane(&mut self, builder: &mut FunctionBuilder, value: &Operand, lane: u32) -> clif::Value {
         let in_each = LANES / value.registers.len() as u32;
         let register = value.registers[(lane / in_each) as usize];
-        value
-            .uniform
-            .unwrap_or_else(|| builder.ins().extractlane(register, (lane % in_each) as u8))
+        value.uniform.unwrap_or_else(|| builder.ins().extractlane(register, (lane % in_each) as u8))
     }
 }
 
 impl Simd {
     pub fn new(isa: &dyn TargetIsa) -> Self {
-        Self {
-            has_blend: isa.has_blendv_lowering(I32X4),
-            reshaped: HashMap::new(),
-        }
+        Self { has_blend: isa.has_blendv_lowering(I32X4), reshaped: HashMap::new() }
     }
 
     /// A condition as a mask in this many registers.
@@ -278,15 +231,12 @@ impl Simd {
         if condition.uniform.is_some() {
             return vec![cast(builder, I64X2, own[0]); registers];
         }
-        let reshaped = self
-            .reshaped
-            .entry(own[0])
-            .or_insert_with(|| match registers {
-                1 => vec![shuffle_words(builder, I32X4, own, [0, 2, 4, 6])],
-                _ => [[0, 0, 1, 1], [2, 2, 3, 3]]
-                    .map(|words| shuffle_words(builder, I64X2, own, words))
-                    .into(),
-            });
+        let reshaped = self.reshaped.entry(own[0]).or_insert_with(|| match registers {
+            1 => vec![shuffle_words(builder, I32X4, own, [0, 2, 4, 6])],
+            _ => [[0, 0, 1, 1], [2, 2, 3, 3]]
+                .map(|words| shuffle_words(builder, I64X2, own, words))
+                .into(),
+        });
         reshaped.clone()
     }
 
@@ -337,10 +287,8 @@ impl Simd {
         let types = Self::register_types(node.ty);
         let mut registers: Vec<clif::Value> = Vec::new();
         for lane in 0..LANES {
-            let args: Vec<clif::Value> = args
-                .iter()
-                .map(|arg| self.lane(builder, arg, lane))
-                .collect();
+            let args: Vec<clif::Value> =
+                args.iter().map(|arg| self.lane(builder, arg, lane)).collect();
             let result = scalar::compute(builder, node.op, node.ty, &args);
             let register = match lane % types[0].lane_count() {
                 0 => builder.ins().scalar_to_vector(types[0], result),
@@ -383,11 +331,7 @@ fn cast(builder: &mut FunctionBuilder, ty: clif::Type, value: clif::Value) -> cl
     if type_of(builder, value) == ty {
         return value;
     }
-    builder.ins().bitcast(
-        ty,
-        MemFlagsData::new().with_endianness(Endianness::Little),
-        value,
-    )
+    builder.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value)
 }
 
 /// Loads one lane of `shape`, and reads the register as `ty`.
@@ -397,9 +341,7 @@ fn load_low(
     ty: clif::Type,
     address: Address,
 ) -> clif::Value {
-    let bits = builder
-        .ins()
-        .load(shape.lane_type(), ACCESS, address.base, address.offset);
+    let bits = builder.ins().load(shape.lane_type(), ACCESS, address.base, address.offset);
     let register = builder.ins().scalar_to_vector(shape, bits);
     cast(builder, ty, register)
 }
@@ -420,16 +362,8 @@ fn shuffle_bytes(
     bytes: [u8; 16],
 ) -> clif::Value {
     let first = cast(builder, I8X16, a);
-    let second = if a == b {
-        first
-    } else {
-        cast(builder, I8X16, b)
-    };
-    let bytes = builder
-        .func
-        .dfg
-        .immediates
-        .push(ConstantData::from(&bytes[..]));
+    let second = if a == b { first } else { cast(builder, I8X16, b) };
+    let bytes = builder.func.dfg.immediates.push(ConstantData::from(&bytes[..]));
     builder.ins().shuffle(first, second, bytes)
 }
 

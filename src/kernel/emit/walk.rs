@@ -109,33 +109,17 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
                 Some(constant) => lanes.constant(builder, ty, constant),
                 None => lanes.broadcast(builder, ty, scalar),
             };
-            values.insert(
-                value,
-                Operand {
-                    registers,
-                    uniform: Some(scalar),
-                },
-            );
+            values.insert(value, Operand { registers, uniform: Some(scalar) });
         }
-        Self {
-            builder,
-            lanes,
-            plan,
-            memory,
-            first_fault,
-            values,
-        }
+        Self { builder, lanes, plan, memory, first_fault, values }
     }
 
     pub fn body(&mut self, rows: Rows) {
         self.lanes.paths_joined();
         self.steps(&self.plan.steps, rows);
         for (column, value) in &self.plan.program.stores {
-            let address = self
-                .memory
-                .address(self.builder, *column, rows.row, rows.ahead);
-            self.lanes
-                .store(self.builder, column.scalar(), &self.values[value], address);
+            let address = self.memory.address(self.builder, *column, rows.row, rows.ahead);
+            self.lanes.store(self.builder, column.scalar(), &self.values[value], address);
         }
         if let Some(sites) = self.plan.program.fault {
             self.record_faults(sites, rows);
@@ -147,31 +131,19 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
     }
 
     fn define(&mut self, value: Value, registers: Vec<clif::Value>) {
-        self.values.insert(
-            value,
-            Operand {
-                registers,
-                uniform: None,
-            },
-        );
+        self.values.insert(value, Operand { registers, uniform: None });
     }
 
     fn steps(&mut self, steps: &[Step], rows: Rows) {
         for step in steps {
             match step {
                 Step::Compute(value) => self.compute(*value, rows),
-                Step::Guard {
-                    condition,
-                    wanted,
-                    steps,
-                    outputs,
-                } => self.guard(*condition, *wanted, steps, outputs, rows),
-                Step::Loop {
-                    slots,
-                    body,
-                    repeat,
-                    advance,
-                } => self.repeat(slots, body, *repeat, advance, rows),
+                Step::Guard { condition, wanted, steps, outputs } => {
+                    self.guard(*condition, *wanted, steps, outputs, rows)
+                }
+                Step::Loop { slots, body, repeat, advance } => {
+                    self.repeat(slots, body, *repeat, advance, rows)
+                }
             }
         }
     }
@@ -179,11 +151,8 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
     fn compute(&mut self, value: Value, rows: Rows) {
         let node = self.node(value);
         let registers = if let Op::Load(column) = node.op {
-            let address = self
-                .memory
-                .address(self.builder, column, rows.row, rows.ahead);
-            self.lanes
-                .load(self.builder, column.scalar(), node.ty, address)
+            let address = self.memory.address(self.builder, column, rows.row, rows.ahead);
+            self.lanes.load(self.builder, column.scalar(), node.ty, address)
         } else {
             let args: Vec<&Operand> = node.args().iter().map(|arg| &self.values[arg]).collect();
             self.lanes.compute(self.builder, node, &args)
@@ -195,8 +164,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         let mut args = Vec::new();
         for value in values {
             let registers =
-                self.lanes
-                    .canonical(self.builder, self.node(value).ty, &self.values[&value]);
+                self.lanes.canonical(self.builder, self.node(value).ty, &self.values[&value]);
             args.extend(registers.into_iter().map(BlockArg::Value));
         }
         self.builder.ins().jump(block, &args);
@@ -206,10 +174,8 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
     fn enter(&mut self, block: Block, values: impl IntoIterator<Item = Value>) {
         for value in values {
             let types = L::register_types(self.node(value).ty);
-            let registers = types
-                .iter()
-                .map(|&ty| self.builder.append_block_param(block, ty))
-                .collect();
+            let registers =
+                types.iter().map(|&ty| self.builder.append_block_param(block, ty)).collect();
             self.define(value, registers);
         }
         self.builder.switch_to_block(block);
@@ -218,9 +184,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
 
     /// Ends the block, and gives those for when some lane has the wanted condition and none has.
     fn fork(&mut self, condition: Value, wanted: bool) -> (Block, Block) {
-        let any = self
-            .lanes
-            .any(self.builder, &self.values[&condition], wanted);
+        let any = self.lanes.any(self.builder, &self.values[&condition], wanted);
         let [some, none] = [(); 2].map(|()| self.builder.create_block());
         self.builder.ins().brif(any, some, &[], none, &[]);
         (some, none)
@@ -289,9 +253,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         for lane in 0..L::COUNT {
             let site = self.lanes.lane(builder, sites, lane);
             let site = builder.ins().uextend(types::I64, site);
-            let row = builder
-                .ins()
-                .iadd_imm_s(rows.row, i64::from(rows.ahead + lane));
+            let row = builder.ins().iadd_imm_s(rows.row, i64::from(rows.ahead + lane));
             let row = builder.ins().ishl_imm_u(row, i64::from(FAULT_SITE_BITS));
             let packed = builder.ins().bor(row, site);
             let earlier = builder.ins().umin(first, packed);

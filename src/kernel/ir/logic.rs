@@ -12,10 +12,8 @@ impl Graph {
     pub fn excludes(&self, a: Value, b: Value, work: &mut usize) -> bool {
         [(a, b), (b, a)].into_iter().any(|(assumed, tested)| {
             let consequences = self.consequences(assumed);
-            let mut verdicts = consequences
-                .into_iter()
-                .map(|(value, holds)| (value, Some(holds)))
-                .collect();
+            let mut verdicts =
+                consequences.into_iter().map(|(value, holds)| (value, Some(holds))).collect();
             let verdict = self.evaluate(tested, &mut verdicts);
             *work += verdicts.len();
             verdict == Some(false)
@@ -52,11 +50,7 @@ impl Graph {
             Op::And | Op::Or => {
                 let decisive = Some(node.op == Op::Or);
                 let [a, b] = [0, 1].map(|side| self.evaluate(node.args[side], verdicts));
-                if a == decisive || b == decisive {
-                    decisive
-                } else {
-                    a.and(b)
-                }
+                if a == decisive || b == decisive { decisive } else { a.and(b) }
             }
             _ => None,
         };

@@ -84,11 +84,7 @@ pub struct Program {
 
 impl Graph {
     pub fn new() -> Self {
-        let mut graph = Self {
-            nodes: Vec::new(),
-            known: HashMap::new(),
-            loops: Vec::new(),
-        };
+        let mut graph = Self { nodes: Vec::new(), known: HashMap::new(), loops: Vec::new() };
         graph.constant(Type::Bool, 0.0);
         graph.constant(Type::Bool, 1.0);
         graph
@@ -107,12 +103,7 @@ impl Graph {
         if let Some(simpler) = self.simplify(op, ty, args) {
             return simpler;
         }
-        let mut node = Node {
-            op,
-            ty,
-            arity: args.len() as u8,
-            args: [Value::FALSE; 3],
-        };
+        let mut node = Node { op, ty, arity: args.len() as u8, args: [Value::FALSE; 3] };
         node.args[..args.len()].copy_from_slice(args);
         *self.known.entry(node).or_insert_with(|| {
             self.nodes.push(node);
@@ -181,19 +172,12 @@ impl Graph {
     /// Adds a slot to a loop, and gives the node that reads it.
     pub fn carry(&mut self, id: LoopId, first: Value) -> Value {
         let current = self.add(Op::Carried(id, self[id].slots.len()), self[first].ty, &[]);
-        self.loops[id.0].slots.push(Slot {
-            current,
-            first,
-            next: current,
-            result: None,
-        });
+        self.loops[id.0].slots.push(Slot { current, first, next: current, result: None });
         current
     }
 
     fn slot_mut(&mut self, current: Value) -> &mut Slot {
-        let Op::Carried(id, slot) = self[current].op else {
-            unreachable!("not a slot")
-        };
+        let Op::Carried(id, slot) = self[current].op else { unreachable!("not a slot") };
         &mut self.loops[id.0].slots[slot]
     }
 
@@ -210,9 +194,7 @@ impl Graph {
 
     /// What a slot holds once its loop has ended.
     pub fn result(&mut self, current: Value) -> Value {
-        let Op::Carried(id, slot) = self[current].op else {
-            unreachable!("not a slot")
-        };
+        let Op::Carried(id, slot) = self[current].op else { unreachable!("not a slot") };
         let whole_loop = self.add(Op::Loop(id), Type::Bool, &[]);
         let result = self.add(Op::Result(id, slot), self[current].ty, &[whole_loop]);
         self.slot_mut(current).result = Some(result);
@@ -239,10 +221,7 @@ impl Index<LoopId> for Graph {
 impl Program {
     /// The values that leave the row.
     pub fn roots(&self) -> impl Iterator<Item = Value> {
-        self.stores
-            .iter()
-            .map(|&(_, value)| value)
-            .chain(self.fault)
+        self.stores.iter().map(|&(_, value)| value).chain(self.fault)
     }
 
     /// For each node, whether a root depends on it.

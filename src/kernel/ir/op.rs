@@ -12,12 +12,7 @@ pub enum Type {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Column {
-    Field {
-        param: usize,
-        field: usize,
-        scalar: Scalar,
-        optional: bool,
-    },
+    Field { param: usize, field: usize, scalar: Scalar, optional: bool },
     Entities,
 }
 

@@ -30,11 +30,9 @@ impl Lowering<'_> {
                 }
                 Ok(Place::Property(self.expression(object)?, name.clone(), *at))
             }
-            ExprKind::Member(object, Key::Index(index)) => Ok(Place::Indexed(
-                self.expression(object)?,
-                self.expression(index)?,
-                index.at,
-            )),
+            ExprKind::Member(object, Key::Index(index)) => {
+                Ok(Place::Indexed(self.expression(object)?, self.expression(index)?, index.at))
+            }
             _ => unreachable!("the parser allows no other target"),
         }
     }
@@ -154,7 +152,5 @@ impl Lowering<'_> {
 
 /// Vitest, and esbuild when it writes CommonJS, turn an imported `MAX` into `alias.MAX`.
 fn is_import_alias(name: &str) -> bool {
-    ["__vite_ssr_import_", "__vi_import_", "import_"]
-        .iter()
-        .any(|prefix| name.starts_with(prefix))
+    ["__vite_ssr_import_", "__vi_import_", "import_"].iter().any(|prefix| name.starts_with(prefix))
 }

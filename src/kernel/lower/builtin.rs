@@ -129,10 +129,7 @@ impl Lowering<'_> {
         arguments: &[Dynamic],
         at: Position,
     ) -> Outcome<Dynamic> {
-        let first = arguments
-            .first()
-            .cloned()
-            .unwrap_or_else(|| Kind::Undefined.into());
+        let first = arguments.first().cloned().unwrap_or_else(|| Kind::Undefined.into());
         let holds = match builtin {
             Builtin::ToBoolean => self.truthy(&first),
             Builtin::LooseTest(test) => {
@@ -140,21 +137,16 @@ impl Lowering<'_> {
                 self.test(test, number.value)
             }
             Builtin::StrictTest(test) => {
-                first
-                    .variants()
-                    .iter()
-                    .fold(Value::FALSE, |rest, variant| match variant.kind {
-                        Kind::Number(number) => {
-                            let passes = self.test(test, number.value);
-                            self.graph.and(variant.when, passes)
-                        }
-                        _ => rest,
-                    })
+                first.variants().iter().fold(Value::FALSE, |rest, variant| match variant.kind {
+                    Kind::Number(number) => {
+                        let passes = self.test(test, number.value);
+                        self.graph.and(variant.when, passes)
+                    }
+                    _ => rest,
+                })
             }
             _ => {
-                let numbers = arguments
-                    .iter()
-                    .map(|argument| self.number_of(argument, at));
+                let numbers = arguments.iter().map(|argument| self.number_of(argument, at));
                 let numbers = numbers.collect::<Outcome<Vec<_>>>()?;
                 return Ok(self.compute(builtin, &numbers).into());
             }
@@ -169,11 +161,7 @@ impl Lowering<'_> {
             return graph.not(ordered);
         }
         let size = graph.apply(Op::Abs, &[x]);
-        let bound = if test == Test::SafeInteger {
-            MAX_SAFE_INTEGER + 1.0
-        } else {
-            f64::INFINITY
-        };
+        let bound = if test == Test::SafeInteger { MAX_SAFE_INTEGER + 1.0 } else { f64::INFINITY };
         let bounded = graph.apply_constant(Op::Lt, size, bound);
         if test == Test::Finite {
             return bounded;
@@ -197,17 +185,10 @@ impl Lowering<'_> {
                     integer: a.integer && b.integer,
                 });
                 extreme.unwrap_or_else(|| {
-                    self.literal(if op == Op::Min {
-                        f64::INFINITY
-                    } else {
-                        f64::NEG_INFINITY
-                    })
+                    self.literal(if op == Op::Min { f64::INFINITY } else { f64::NEG_INFINITY })
                 })
             }
-            Builtin::Abs => Number {
-                value: self.graph.apply(Op::Abs, &[x.value]),
-                ..x
-            },
+            Builtin::Abs => Number { value: self.graph.apply(Op::Abs, &[x.value]), ..x },
             Builtin::Sign => Number::integer(self.sign(x.value)),
             Builtin::Fround => Number::float(self.graph.apply(Op::Fround, &[x.value])),
             Builtin::Sqrt => {
@@ -224,11 +205,11 @@ impl Lowering<'_> {
                     }),
                 }
             })),
-            Builtin::Host(function) => Number::float(
-                self.rounding(&padded[..function.arity()], |this, operands| {
+            Builtin::Host(function) => {
+                Number::float(self.rounding(&padded[..function.arity()], |this, operands| {
                     this.graph.apply(Op::Call(function), operands)
-                }),
-            ),
+                }))
+            }
             Builtin::ToNumber if numbers.is_empty() => self.literal(0.0),
             Builtin::ToNumber => x,
             Builtin::StrictTest(_) | Builtin::LooseTest(_) | Builtin::ToBoolean => {
@@ -240,10 +221,8 @@ impl Lowering<'_> {
     fn sign(&mut self, x: Value) -> Value {
         let graph = &mut self.graph;
         let [zero, one, minus_one] = [0.0, 1.0, -1.0].map(|number| graph.number(number));
-        let (positive, negative) = (
-            graph.apply(Op::Lt, &[zero, x]),
-            graph.apply(Op::Lt, &[x, zero]),
-        );
+        let (positive, negative) =
+            (graph.apply(Op::Lt, &[zero, x]), graph.apply(Op::Lt, &[x, zero]));
         let unless_positive = graph.select(negative, minus_one, x);
         graph.select(positive, one, unless_positive)
     }

@@ -38,14 +38,7 @@ impl Lowering<'_> {
             _ => ("(anonymous)", callee.at),
         };
         let function = self.require_present(&function, at)?;
-        self.call_any(
-            function.variants(),
-            &arguments,
-            &CallSite {
-                callee: name.to_owned(),
-                at,
-            },
-        )
+        self.call_any(function.variants(), &arguments, &CallSite { callee: name.to_owned(), at })
     }
 
     /// Each row calls the function that it holds.
@@ -83,18 +76,13 @@ impl Lowering<'_> {
             other => {
                 return self.refuse(
                     site.at,
-                    format!(
-                        "`{name}` is {}, not a function: remove the call",
-                        other.describe()
-                    ),
+                    format!("`{name}` is {}, not a function: remove the call", other.describe()),
                 );
             }
         };
         // `twice((x) => twice(f, x), y)` enters a function again without recursing. Where such a
         // call does recurse, the limit on depth ends it.
-        let takes_function = arguments
-            .iter()
-            .any(|argument| argument.contains(Kind::is_function));
+        let takes_function = arguments.iter().any(|argument| argument.contains(Kind::is_function));
         if !takes_function && self.calls.iter().any(|(running, _)| *running == closure) {
             return self.refuse(
                 site.at,
@@ -144,10 +132,8 @@ impl Lowering<'_> {
                     this.bind(name, Kind::Uninitialized.into(), false);
                 }
                 for (index, param) in function.params.iter().enumerate() {
-                    let argument = arguments
-                        .get(index)
-                        .cloned()
-                        .unwrap_or_else(|| Kind::Undefined.into());
+                    let argument =
+                        arguments.get(index).cloned().unwrap_or_else(|| Kind::Undefined.into());
                     this.fill_element(param, Mode::Initialize, &|_| Ok(argument.clone()))?;
                 }
                 this.block(&function.body)

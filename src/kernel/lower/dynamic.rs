@@ -17,17 +17,11 @@ pub struct Number {
 
 impl Number {
     pub fn float(value: Value) -> Self {
-        Self {
-            value,
-            integer: false,
-        }
+        Self { value, integer: false }
     }
 
     pub fn integer(value: Value) -> Self {
-        Self {
-            value,
-            integer: true,
-        }
+        Self { value, integer: true }
     }
 }
 
@@ -105,10 +99,7 @@ impl Kind {
 
 impl Literal {
     pub fn with_values(&self, values: Vec<Dynamic>) -> Kind {
-        Kind::Literal(Rc::new(Self {
-            keys: self.keys.clone(),
-            values,
-        }))
+        Kind::Literal(Rc::new(Self { keys: self.keys.clone(), values }))
     }
 }
 
@@ -130,12 +121,7 @@ impl Dynamic {
 
     pub fn as_number(&self) -> Option<Value> {
         match self.variants() {
-            [
-                Variant {
-                    kind: Kind::Number(number),
-                    ..
-                },
-            ] => Some(number.value),
+            [Variant { kind: Kind::Number(number), .. }] => Some(number.value),
             _ => None,
         }
     }
@@ -159,10 +145,7 @@ impl Dynamic {
 
 impl From<Kind> for Dynamic {
     fn from(kind: Kind) -> Self {
-        Self(Rc::new([Variant {
-            when: Value::TRUE,
-            kind,
-        }]))
+        Self(Rc::new([Variant { when: Value::TRUE, kind }]))
     }
 }
 
@@ -188,21 +171,11 @@ impl Lowering<'_> {
                 Some(b) => (b.when, self.merge_alike(condition, &a.kind, &b.kind)),
                 None => (Value::FALSE, a.kind.clone()),
             };
-            variants.push(Variant {
-                when: self.graph.select(condition, a.when, when),
-                kind,
-            });
+            variants.push(Variant { when: self.graph.select(condition, a.when, when), kind });
         }
-        for b in otherwise
-            .variants()
-            .iter()
-            .filter(|b| then.variant_like(&b.kind).is_none())
-        {
+        for b in otherwise.variants().iter().filter(|b| then.variant_like(&b.kind).is_none()) {
             let when = self.graph.select(condition, Value::FALSE, b.when);
-            variants.push(Variant {
-                when,
-                kind: b.kind.clone(),
-            });
+            variants.push(Variant { when, kind: b.kind.clone() });
         }
         variants.retain(|variant| variant.when != Value::FALSE);
         Dynamic::new(variants)
@@ -233,21 +206,14 @@ impl Lowering<'_> {
         }
         let mut variants = value.0.to_vec();
         variants.retain(|variant| {
-            !self
-                .graph
-                .excludes(self.state.active, variant.when, &mut self.steps)
+            !self.graph.excludes(self.state.active, variant.when, &mut self.steps)
         });
         Dynamic::new(variants)
     }
 
     /// The rows in which the value is of a kind that passes `test`.
     pub fn is(&mut self, value: &Dynamic, test: impl Fn(&Kind) -> bool) -> Value {
-        let matching = value
-            .variants()
-            .iter()
-            .filter(|variant| test(&variant.kind));
-        matching.fold(Value::FALSE, |any, variant| {
-            self.graph.or(any, variant.when)
-        })
+        let matching = value.variants().iter().filter(|variant| test(&variant.kind));
+        matching.fold(Value::FALSE, |any, variant| self.graph.or(any, variant.when))
     }
 }

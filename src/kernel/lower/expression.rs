@@ -26,11 +26,7 @@ impl Lowering<'_> {
                 self.read(&place)
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
-            ExprKind::KeepName {
-                callee,
-                value,
-                text_at,
-            } => {
+            ExprKind::KeepName { callee, value, text_at } => {
                 let value = self.expression(value)?;
                 if self.lookup(callee).is_some() || !value.contains(Kind::is_function) {
                     return self.refuse(*text_at, NO_STRINGS);
@@ -90,10 +86,7 @@ impl Lowering<'_> {
         &mut self,
         expressions: impl IntoIterator<Item = &'e Expr>,
     ) -> Outcome<Vec<Dynamic>> {
-        expressions
-            .into_iter()
-            .map(|expression| self.expression(expression))
-            .collect()
+        expressions.into_iter().map(|expression| self.expression(expression)).collect()
     }
 
     pub fn condition(&mut self, test: &Expr) -> Outcome<Value> {
@@ -124,9 +117,7 @@ impl Lowering<'_> {
         at: Position,
     ) -> Outcome<Dynamic> {
         let mut size = 0;
-        values
-            .iter()
-            .for_each(|value| value.visit(&mut |_| size += 1));
+        values.iter().for_each(|value| value.visit(&mut |_| size += 1));
         self.steps += size;
         if size > MAX_LITERAL_VALUES {
             return self.refuse(at, format!(

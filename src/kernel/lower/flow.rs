@@ -21,10 +21,7 @@ pub struct State {
 
 impl State {
     pub fn unreachable() -> Self {
-        Self {
-            active: Value::FALSE,
-            cells: BTreeMap::new(),
-        }
+        Self { active: Value::FALSE, cells: BTreeMap::new() }
     }
 
     pub fn is_reachable(&self) -> bool {
@@ -81,9 +78,7 @@ impl Lowering<'_> {
             return then;
         }
         self.steps += then.cells.len() / CELLS_IN_A_STEP;
-        otherwise
-            .cells
-            .retain(|&cell, _| !self.scopes.is_retired(cell));
+        otherwise.cells.retain(|&cell, _| !self.scopes.is_retired(cell));
         for (cell, value) in then.cells {
             if !self.scopes.is_retired(cell) {
                 let merged = self.merge(condition, &value, &otherwise.get(cell));
@@ -104,10 +99,7 @@ impl Lowering<'_> {
     /// is simpler than the union of its paths.
     fn reconverging<T>(&mut self, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         let waiting = |targets: &[Target]| {
-            targets
-                .iter()
-                .map(|target| target.waiting.active)
-                .collect::<Vec<_>>()
+            targets.iter().map(|target| target.waiting.active).collect::<Vec<_>>()
         };
         let (entered, waiting_before) = (self.state.active, waiting(&self.targets));
         let result = run(self)?;
@@ -140,11 +132,7 @@ impl Lowering<'_> {
         side: impl FnOnce(&mut Self) -> Outcome<Dynamic>,
     ) -> Outcome<(State, Dynamic)> {
         self.state = state;
-        let value = if self.state.is_reachable() {
-            side(self)?
-        } else {
-            Dynamic::default()
-        };
+        let value = if self.state.is_reachable() { side(self)? } else { Dynamic::default() };
         let value = self.refine(&value);
         Ok((self.take_state(), value))
     }
@@ -155,14 +143,7 @@ impl Lowering<'_> {
         accepts: Vec<Jump>,
         body: impl FnOnce(&mut Self) -> Outcome<()>,
     ) -> Outcome<()> {
-        self.with_target(
-            Target {
-                accepts,
-                result: None,
-                waiting: State::unreachable(),
-            },
-            body,
-        )
+        self.with_target(Target { accepts, result: None, waiting: State::unreachable() }, body)
     }
 
     /// As `enclose`, giving the value of `body` or the one that the jump brought.
@@ -172,11 +153,8 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self) -> Outcome<Dynamic>,
     ) -> Outcome<Dynamic> {
         let cell = self.new_cell(Dynamic::default());
-        let target = Target {
-            accepts: vec![jump],
-            result: Some(cell),
-            waiting: State::unreachable(),
-        };
+        let target =
+            Target { accepts: vec![jump], result: Some(cell), waiting: State::unreachable() };
         self.with_target(target, |this| {
             let value = body(this)?;
             this.state.cells.insert(cell, value);
@@ -207,15 +185,10 @@ impl Lowering<'_> {
         value: Dynamic,
         at: Position,
     ) -> Outcome<()> {
-        let Some(index) = self
-            .targets
-            .iter()
-            .rposition(|target| target.accepts.contains(jump))
+        let Some(index) = self.targets.iter().rposition(|target| target.accepts.contains(jump))
         else {
-            return self.refuse(
-                at,
-                "this jump has nowhere to go: put it inside a loop or its label",
-            );
+            return self
+                .refuse(at, "this jump has nowhere to go: put it inside a loop or its label");
         };
         let mut leaving = self.split_off(condition);
         if let Some(cell) = self.targets[index].result {

@@ -56,10 +56,8 @@ impl Lowering<'_> {
         let parent = self.innermost_loop;
         let id = self.graph.open_loop(parent);
         let running = self.graph.carry(id, Value::TRUE);
-        let mut start = State {
-            active: self.graph.and(entry.active, running),
-            cells: entry.cells.clone(),
-        };
+        let mut start =
+            State { active: self.graph.and(entry.active, running), cells: entry.cells.clone() };
         for (&cell, shape) in shapes {
             let carried = self.map_parts(shape, &entry.get(cell), &mut |this, _, first| {
                 this.graph.carry(id, first)
@@ -72,23 +70,14 @@ impl Lowering<'_> {
         self.innermost_loop = Some(id);
         let test = self.leave_unless(source.test_before.as_ref())?;
         let labels = source.labels.iter().cloned().map(Some).chain([None]);
-        self.enclose(labels.map(Jump::Continue).collect(), |this| {
-            this.block(&source.body)
-        })?;
+        self.enclose(labels.map(Jump::Continue).collect(), |this| this.block(&source.body))?;
         if let Some(update) = source.update.as_ref().filter(|_| self.state.is_reachable()) {
             self.expression(update)?;
         }
         self.leave_unless(source.test_after.as_ref())?;
         self.innermost_loop = parent;
         let exits = self.swap_waiting(outside);
-        Ok(Round {
-            id,
-            running,
-            test,
-            start,
-            end: self.take_state(),
-            exits,
-        })
+        Ok(Round { id, running, test, start, end: self.take_state(), exits })
     }
 
     fn leave_unless(&mut self, test: Option<&Expr>) -> Outcome<Value> {
@@ -107,10 +96,7 @@ impl Lowering<'_> {
             .targets
             .iter_mut()
             .map(|target| mem::replace(&mut target.waiting, State::unreachable()));
-        let taken = taken
-            .enumerate()
-            .filter(|(_, rows)| rows.is_reachable())
-            .collect();
+        let taken = taken.enumerate().filter(|(_, rows)| rows.is_reachable()).collect();
         for (target, rows) in replacements {
             self.targets[target].waiting = rows;
         }
@@ -122,10 +108,7 @@ impl Lowering<'_> {
         let mut widened = false;
         for (cell, value) in changes(entry, &round.end) {
             let shape = self.merge(round.running, &round.start.get(cell), value);
-            if !shapes
-                .get(&cell)
-                .is_some_and(|known| same_shape(known, &shape))
-            {
+            if !shapes.get(&cell).is_some_and(|known| same_shape(known, &shape)) {
                 shapes.insert(cell, shape);
                 widened = true;
             }
@@ -211,22 +194,15 @@ impl Lowering<'_> {
                         Some(Kind::Number(own)) => own.value,
                         _ => self.graph.number(0.0),
                     };
-                    Kind::Number(Number {
-                        value: replace(self, part.value, own),
-                        ..*part
-                    })
+                    Kind::Number(Number { value: replace(self, part.value, own), ..*part })
                 }
                 (Kind::Literal(literal), own) => {
-                    let values = literal
-                        .values
-                        .iter()
-                        .enumerate()
-                        .map(|(index, part)| match own {
-                            Some(Kind::Literal(own)) => {
-                                self.map_parts(part, &own.values[index], replace)
-                            }
-                            _ => self.map_parts(part, &Dynamic::default(), replace),
-                        });
+                    let values = literal.values.iter().enumerate().map(|(index, part)| match own {
+                        Some(Kind::Literal(own)) => {
+                            self.map_parts(part, &own.values[index], replace)
+                        }
+                        _ => self.map_parts(part, &Dynamic::default(), replace),
+                    });
                     literal.with_values(values.collect())
                 }
                 (other, _) => other.clone(),
@@ -248,11 +224,9 @@ fn changes<'a>(entry: &'a State, later: &'a State) -> impl Iterator<Item = (Cell
 fn same_shape(a: &Dynamic, b: &Dynamic) -> bool {
     let same_variant = |a: &Variant| match (&a.kind, b.variant_like(&a.kind).map(|b| &b.kind)) {
         (Kind::Number(a), Some(Kind::Number(b))) => a.integer == b.integer,
-        (Kind::Literal(a), Some(Kind::Literal(b))) => a
-            .values
-            .iter()
-            .zip(&b.values)
-            .all(|(a, b)| same_shape(a, b)),
+        (Kind::Literal(a), Some(Kind::Literal(b))) => {
+            a.values.iter().zip(&b.values).all(|(a, b)| same_shape(a, b))
+        }
         (_, other) => other.is_some(),
     };
     a.variants().len() == b.variants().len() && a.variants().iter().all(same_variant)

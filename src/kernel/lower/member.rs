@@ -9,18 +9,14 @@ use crate::kernel::ir::{Column, Op, Type, Value};
 use crate::schema::Scalar;
 
 /// What `ctx` has in a JavaScript body and not in a kernel.
-const ONLY_IN_JAVASCRIPT: [&str; 7] = [
-    "random", "isAlive", "despawn", "enable", "disable", "world", "query",
-];
+const ONLY_IN_JAVASCRIPT: [&str; 7] =
+    ["random", "isAlive", "despawn", "enable", "disable", "world", "query"];
 
 impl Lowering<'_> {
     /// Faults the rows in which `object` is null or undefined, and gives it without them.
     pub fn require_present(&mut self, object: &Dynamic, at: Position) -> Outcome<Dynamic> {
         let object = self.refine(object);
-        let Some(missing) = object
-            .variants()
-            .iter()
-            .find(|variant| variant.kind.is_nullish())
+        let Some(missing) = object.variants().iter().find(|variant| variant.kind.is_nullish())
         else {
             return Ok(object);
         };
@@ -181,10 +177,7 @@ impl Lowering<'_> {
     /// What the row's field holds by now. For a boolean that is its byte, so that a row which
     /// leaves the field alone keeps it bit for bit.
     pub fn stored(&mut self, column: Column) -> Value {
-        let written = self
-            .fields
-            .get(&column)
-            .and_then(|&cell| self.state.get(cell).as_number());
+        let written = self.fields.get(&column).and_then(|&cell| self.state.get(cell).as_number());
         written.unwrap_or_else(|| self.load(column))
     }
 
@@ -247,18 +240,11 @@ impl Lowering<'_> {
     ) -> Outcome<Value> {
         let (wanted, remedy) = match scalar {
             Scalar::Bool => (Kind::Bool(Value::TRUE), "compare it, as in `x !== 0`"),
-            _ => (
-                Kind::Number(Number::float(Value::TRUE)),
-                "convert it, as in `x ? 1 : 0`",
-            ),
+            _ => (Kind::Number(Number::float(Value::TRUE)), "convert it, as in `x ? 1 : 0`"),
         };
         let value = self.refine(value);
         let fits = value.variant_like(&wanted);
-        for misfit in value
-            .variants()
-            .iter()
-            .filter(|variant| !variant.kind.is_like(&wanted))
-        {
+        for misfit in value.variants().iter().filter(|variant| !variant.kind.is_like(&wanted)) {
             let remedy = if misfit.kind.is_nullish() {
                 "give it a value on every path, or a default with `??`"
             } else {
@@ -276,9 +262,7 @@ impl Lowering<'_> {
             let missing = self.graph.and(when, misfit.when);
             self.fault_if(missing, at, message)?;
         }
-        let value = fits
-            .map(|variant| variant.kind.clone().into())
-            .unwrap_or_default();
+        let value = fits.map(|variant| variant.kind.clone().into()).unwrap_or_default();
         Ok(self.number_of(&value, at)?.value)
     }
 
@@ -302,8 +286,5 @@ impl Lowering<'_> {
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    names
-        .map(|name| format!("`{name}`"))
-        .collect::<Vec<_>>()
-        .join(", ")
+    names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

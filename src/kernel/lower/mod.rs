@@ -59,10 +59,7 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
     let mut lowering = Lowering {
         spec,
         graph: Graph::new(),
-        state: State {
-            active: Value::TRUE,
-            cells: BTreeMap::new(),
-        },
+        state: State { active: Value::TRUE, cells: BTreeMap::new() },
         targets: Vec::new(),
         scopes: Scopes::default(),
         scope: None,
@@ -75,9 +72,8 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
         steps: 0,
     };
     let columns = lowering.open_fields();
-    let mut arguments: Vec<Dynamic> = (0..spec.params.len())
-        .map(|param| lowering.accessor(param))
-        .collect();
+    let mut arguments: Vec<Dynamic> =
+        (0..spec.params.len()).map(|param| lowering.accessor(param)).collect();
     arguments.push(Kind::Context.into());
     let kernel = lowering.close_over(kernel, None);
     let fault = lowering.enclose_with_result(Jump::Fault, |lowering| {
@@ -90,12 +86,7 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
 impl Lowering<'_> {
     fn column(&self, param: usize, field: usize) -> Column {
         let term = &self.spec.params[param];
-        Column::Field {
-            param,
-            field,
-            scalar: term.fields[field].1,
-            optional: term.optional,
-        }
+        Column::Field { param, field, scalar: term.fields[field].1, optional: term.optional }
     }
 
     fn load(&mut self, column: Column) -> Value {
@@ -104,12 +95,8 @@ impl Lowering<'_> {
 
     fn open_fields(&mut self) -> Vec<Column> {
         let mut columns = Vec::new();
-        for (index, param) in self
-            .spec
-            .params
-            .iter()
-            .enumerate()
-            .filter(|(_, param)| param.writable)
+        for (index, param) in
+            self.spec.params.iter().enumerate().filter(|(_, param)| param.writable)
         {
             for field in 0..param.fields.len() {
                 let column = self.column(index, field);
@@ -139,17 +126,8 @@ impl Lowering<'_> {
                 stores.push((column, value));
             }
         }
-        let fault = fault
-            .as_number()
-            .filter(|&site| self.graph.as_constant(site) != Some(0.0));
-        Lowered {
-            program: Program {
-                graph: self.graph,
-                stores,
-                fault,
-            },
-            faults: self.faults,
-        }
+        let fault = fault.as_number().filter(|&site| self.graph.as_constant(site) != Some(0.0));
+        Lowered { program: Program { graph: self.graph, stores, fault }, faults: self.faults }
     }
 
     fn diagnostic(&self, at: Position, message: impl Into<String>) -> Box<Diagnostic> {

@@ -33,16 +33,10 @@ impl Lowering<'_> {
     ) -> Value {
         let exact = operands.iter().all(|operand| operand.integer);
         let round = |this: &mut Self, value| {
-            if exact {
-                value
-            } else {
-                this.round_to_precision(value)
-            }
+            if exact { value } else { this.round_to_precision(value) }
         };
-        let operands: Vec<Value> = operands
-            .iter()
-            .map(|operand| round(self, operand.value))
-            .collect();
+        let operands: Vec<Value> =
+            operands.iter().map(|operand| round(self, operand.value)).collect();
         let result = compute(self, &operands);
         round(self, result)
     }
@@ -97,10 +91,9 @@ impl Lowering<'_> {
         }
         let number = self.number_of(operand, at)?;
         Ok(Dynamic::from(match operator {
-            UnaryOperator::UnaryNegation => Number {
-                value: self.graph.apply(Op::Neg, &[number.value]),
-                ..number
-            },
+            UnaryOperator::UnaryNegation => {
+                Number { value: self.graph.apply(Op::Neg, &[number.value]), ..number }
+            }
             UnaryOperator::BitwiseNot => {
                 Number::integer(self.graph.apply_constant(Op::BitXor, number.value, -1.0))
             }
@@ -121,17 +114,9 @@ impl Lowering<'_> {
             let strict = matches!(operator, B::StrictEquality | B::StrictInequality);
             let equal = self.equals(left, &right, strict, left_at)?;
             let negated = matches!(operator, B::Inequality | B::StrictInequality);
-            return Ok(Kind::Bool(if negated {
-                self.graph.not(equal)
-            } else {
-                equal
-            })
-            .into());
+            return Ok(Kind::Bool(if negated { self.graph.not(equal) } else { equal }).into());
         }
-        let (left, right) = (
-            self.number_of(left, left_at)?,
-            self.number_of(&right, right_at)?,
-        );
+        let (left, right) = (self.number_of(left, left_at)?, self.number_of(&right, right_at)?);
         Ok(self.numeric(operator, left, right))
     }
 
@@ -155,25 +140,17 @@ impl Lowering<'_> {
             _ => unreachable!("`{}` does not take numbers", operator.as_str()),
         };
         if operator.is_arithmetic() {
-            let value = self.rounding(&[left, right], |this, operands| {
-                this.graph.apply(op, operands)
-            });
-            return Number {
-                value,
-                integer: left.integer && right.integer && op != Op::Div,
-            }
-            .into();
+            let value =
+                self.rounding(&[left, right], |this, operands| this.graph.apply(op, operands));
+            return Number { value, integer: left.integer && right.integer && op != Op::Div }
+                .into();
         }
         let operands = match operator {
             B::GreaterThan | B::GreaterEqualThan => [right.value, left.value],
             _ => [left.value, right.value],
         };
         let value = self.graph.apply(op, &operands);
-        if operator.is_compare() {
-            Kind::Bool(value).into()
-        } else {
-            Number::integer(value).into()
-        }
+        if operator.is_compare() { Kind::Bool(value).into() } else { Number::integer(value).into() }
     }
 
     /// The exponents that V8 and `libm` both treat exactly are done without a call.
@@ -194,10 +171,7 @@ impl Lowering<'_> {
                 _ => graph.apply(Op::Call(HostFunction::POWER), operands),
             }
         });
-        Number {
-            value,
-            integer: base.integer && exponent.integer,
-        }
+        Number { value, integer: base.integer && exponent.integer }
     }
 
     pub fn equals(

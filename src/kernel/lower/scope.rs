@@ -67,11 +67,7 @@ impl Lowering<'_> {
         run: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
         let index = self.scopes.scopes.len();
-        self.scopes.scopes.push(Scope {
-            parent,
-            bindings: HashMap::new(),
-            captured: false,
-        });
+        self.scopes.scopes.push(Scope { parent, bindings: HashMap::new(), captured: false });
         let outer = self.scope.replace(ScopeId(index));
         let result = run(self)?;
         self.scope = outer;
@@ -86,9 +82,7 @@ impl Lowering<'_> {
     pub fn bind(&mut self, name: &Name, value: Dynamic, constant: bool) {
         let cell = self.new_cell(value);
         let ScopeId(index) = self.scope.expect("names are bound inside a function");
-        self.scopes.scopes[index]
-            .bindings
-            .insert(name.clone(), Binding { cell, constant });
+        self.scopes.scopes[index].bindings.insert(name.clone(), Binding { cell, constant });
     }
 
     pub fn hoist(&mut self, declarations: &[Declaration]) {
@@ -112,9 +106,7 @@ impl Lowering<'_> {
 
     pub fn read_variable(&mut self, name: &str, at: Position) -> Outcome<Dynamic> {
         let Some(binding) = self.lookup(name) else {
-            return self
-                .global(name)
-                .map_or_else(|| self.refuse_outsider(name, at), Ok);
+            return self.global(name).map_or_else(|| self.refuse_outsider(name, at), Ok);
         };
         let value = self.refine(&self.state.get(binding.cell));
         if value.variant_like(&Kind::Uninitialized).is_some() {

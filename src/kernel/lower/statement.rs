@@ -38,8 +38,7 @@ impl Lowering<'_> {
             StatementKind::If(test, then, otherwise) => {
                 let condition = self.condition(test)?;
                 let side = |block| move |this: &mut Self| this.block(block).map(|()| nothing());
-                self.branch(condition, side(then), side(otherwise))
-                    .map(drop)
+                self.branch(condition, side(then), side(otherwise)).map(drop)
             }
             StatementKind::Loop(source) => self.repeat(source, at),
             StatementKind::Switch(subject, declarations, cases) => {
@@ -49,10 +48,9 @@ impl Lowering<'_> {
                     this.enclose(vec![Jump::Break(None)], |this| this.cases(&subject, cases))
                 })
             }
-            StatementKind::Labeled(label, body) => self
-                .enclose(vec![Jump::Break(Some(label.clone()))], |this| {
-                    this.block(body)
-                }),
+            StatementKind::Labeled(label, body) => {
+                self.enclose(vec![Jump::Break(Some(label.clone()))], |this| this.block(body))
+            }
             StatementKind::Break(label) => {
                 self.jump_if(Value::TRUE, &Jump::Break(label.clone()), nothing(), at)
             }

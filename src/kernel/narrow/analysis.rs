@@ -13,14 +13,11 @@ pub fn analyze(graph: &Graph, live: &[bool]) -> Vec<Facts> {
     let mut carried = HashMap::new();
     for _ in 0..MAX_PASSES {
         let facts = pass(graph, |slot, first| {
-            carried
-                .get(&slot)
-                .map_or(first, |&known| first.union(known))
+            carried.get(&slot).map_or(first, |&known| first.union(known))
         });
         let mut settled = true;
-        for value in graph
-            .values()
-            .filter(|&value| live[value.index()] && graph[value].ty == Type::F64)
+        for value in
+            graph.values().filter(|&value| live[value.index()] && graph[value].ty == Type::F64)
         {
             if let Op::Carried(id, slot) = graph[value].op {
                 let next = next_round(graph, &graph[id], graph[id].slots[slot], &facts);

@@ -30,9 +30,7 @@ fn round(graph: &mut Graph, x: Value) -> Value {
 }
 
 fn remainder(graph: &mut Graph, x: Value, y: Value, facts: &[Facts]) -> Value {
-    let power_of_two = graph
-        .as_constant(y)
-        .filter(|&y| y >= 1.0 && is_power_of_two(y));
+    let power_of_two = graph.as_constant(y).filter(|&y| y >= 1.0 && is_power_of_two(y));
     if graph[x].ty == Type::I32 {
         return graph.apply_constant(Op::BitAnd, x, facts[1].high - 1.0);
     }
@@ -40,11 +38,7 @@ fn remainder(graph: &mut Graph, x: Value, y: Value, facts: &[Facts]) -> Value {
         return graph.apply(Op::Call(HostFunction::REMAINDER), &[x, y]);
     }
     let rest = truncated_remainder(graph, x, y);
-    if facts[0].may_have_sign() {
-        graph.apply(Op::CopySign, &[rest, x])
-    } else {
-        rest
-    }
+    if facts[0].may_have_sign() { graph.apply(Op::CopySign, &[rest, x]) } else { rest }
 }
 
 /// Exact, but for the sign of zero, when the quotient cannot round across an integer: between safe
@@ -84,11 +78,7 @@ fn extreme(graph: &mut Graph, op: Op, args: &[Value], facts: &[Facts]) -> Value 
 /// JavaScript's ToInt32 without a branch. Conversion instructions saturate or trap, where this
 /// must wrap.
 pub fn to_int32(graph: &mut Graph, x: Value, facts: Facts) -> Value {
-    let mut whole = if facts.fractional {
-        graph.apply(Op::Trunc, &[x])
-    } else {
-        x
-    };
+    let mut whole = if facts.fractional { graph.apply(Op::Trunc, &[x]) } else { x };
     if facts.magnitude() >= SHIFTABLE {
         let modulus = graph.number(TWO_TO_32);
         whole = truncated_remainder(graph, whole, modulus);
@@ -98,9 +88,6 @@ pub fn to_int32(graph: &mut Graph, x: Value, facts: Facts) -> Value {
     if !facts.nan && facts.magnitude().is_finite() {
         return bits;
     }
-    let (is_number, zero) = (
-        graph.apply(Op::Eq, &[whole, whole]),
-        graph.constant(Type::I32, 0.0),
-    );
+    let (is_number, zero) = (graph.apply(Op::Eq, &[whole, whole]), graph.constant(Type::I32, 0.0));
     graph.select(is_number, bits, zero)
 }

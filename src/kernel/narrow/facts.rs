@@ -37,22 +37,12 @@ impl Facts {
     };
 
     fn integers(low: f64, high: f64) -> Self {
-        Self {
-            low,
-            high,
-            nan: false,
-            negative_zero: false,
-            fractional: false,
-            wide: true,
-        }
+        Self { low, high, nan: false, negative_zero: false, fractional: false, wide: true }
     }
 
     fn constant(value: f64) -> Self {
         if value.is_nan() {
-            return Self {
-                nan: true,
-                ..Self::integers(0.0, 0.0)
-            };
+            return Self { nan: true, ..Self::integers(0.0, 0.0) };
         }
         Self {
             negative_zero: value == 0.0 && value.is_sign_negative(),
@@ -66,10 +56,7 @@ impl Facts {
         match column.scalar() {
             _ if column == Column::Entities => Self::integers(0.0, SAFE_IN_DOUBLE),
             Scalar::F64 => Self::ANY,
-            Scalar::F32 => Self {
-                wide: false,
-                ..Self::ANY
-            },
+            Scalar::F32 => Self { wide: false, ..Self::ANY },
             Scalar::I8 => Self::integers(i8::MIN.into(), i8::MAX.into()),
             Scalar::I16 => Self::integers(i16::MIN.into(), i16::MAX.into()),
             Scalar::I32 => Self::integers(I32_MIN, I32_MAX),
@@ -177,26 +164,13 @@ impl Facts {
     fn map_bounds(self, function: impl Fn(f64) -> f64) -> Self {
         // A small negative number may round to -0.
         let negative_zero = self.negative_zero || (self.fractional && self.low < 0.0);
-        Self {
-            low: function(self.low),
-            high: function(self.high),
-            negative_zero,
-            ..self
-        }
+        Self { low: function(self.low), high: function(self.high), negative_zero, ..self }
     }
 
     fn unary(op: Op, a: Self) -> Self {
-        let whole = |rounding: fn(f64) -> f64| Self {
-            fractional: false,
-            ..a.map_bounds(rounding)
-        };
+        let whole = |rounding: fn(f64) -> f64| Self { fractional: false, ..a.map_bounds(rounding) };
         match op {
-            Op::Neg => Self {
-                low: -a.high,
-                high: -a.low,
-                negative_zero: a.may_be_zero(),
-                ..a
-            },
+            Op::Neg => Self { low: -a.high, high: -a.low, negative_zero: a.may_be_zero(), ..a },
             Op::Abs => Self {
                 low: a.low.max(-a.high).max(0.0),
                 high: a.magnitude(),
@@ -210,17 +184,11 @@ impl Facts {
                 negative_zero: a.negative_zero,
                 ..Self::ANY
             },
-            Op::Floor => Self {
-                negative_zero: a.negative_zero,
-                ..whole(f64::floor)
-            },
+            Op::Floor => Self { negative_zero: a.negative_zero, ..whole(f64::floor) },
             Op::Ceil => whole(f64::ceil),
             Op::Trunc => whole(f64::trunc),
             Op::Round => whole(round),
-            Op::Fround => Self {
-                wide: false,
-                ..a.map_bounds(fround)
-            },
+            Op::Fround => Self { wide: false, ..a.map_bounds(fround) },
             _ => Self::ANY,
         }
     }
@@ -231,18 +199,10 @@ impl Facts {
         let any_sign = a.may_have_sign() || b.may_have_sign();
         // Rounding never reverses an order, so the results at the corners bound all the others.
         let spanning = |compute: fn(f64, f64) -> f64| {
-            let corners = [
-                (a.low, b.low),
-                (a.low, b.high),
-                (a.high, b.low),
-                (a.high, b.high),
-            ]
-            .map(|(x, y)| compute(x, y));
+            let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)]
+                .map(|(x, y)| compute(x, y));
             if corners.iter().any(|corner| corner.is_nan()) {
-                return Self {
-                    fractional: either.fractional,
-                    ..Self::ANY
-                };
+                return Self { fractional: either.fractional, ..Self::ANY };
             }
             Self {
                 low: corners.into_iter().fold(f64::INFINITY, f64::min),
@@ -253,14 +213,10 @@ impl Facts {
             }
         };
         match op {
-            Op::Add => Self {
-                negative_zero: a.negative_zero && b.negative_zero,
-                ..spanning(|x, y| x + y)
-            },
-            Op::Sub => Self {
-                negative_zero: a.negative_zero,
-                ..spanning(|x, y| x - y)
-            },
+            Op::Add => {
+                Self { negative_zero: a.negative_zero && b.negative_zero, ..spanning(|x, y| x + y) }
+            }
+            Op::Sub => Self { negative_zero: a.negative_zero, ..spanning(|x, y| x - y) },
             Op::Mul => {
                 let product = spanning(|x, y| x * y);
                 let may_vanish = either.fractional || a.may_be_zero() || b.may_be_zero();
@@ -275,11 +231,9 @@ impl Facts {
                     ..product
                 }
             }
-            Op::Div if !b.may_be_zero() => Self {
-                negative_zero: any_sign,
-                fractional: true,
-                ..spanning(|x, y| x / y)
-            },
+            Op::Div if !b.may_be_zero() => {
+                Self { negative_zero: any_sign, fractional: true, ..spanning(|x, y| x / y) }
+            }
             Op::Rem => Self {
                 low: a.low.min(0.0).max(-b.magnitude()),
                 high: a.high.max(0.0).min(b.magnitude()),
@@ -287,14 +241,8 @@ impl Facts {
                 negative_zero: a.may_have_sign(),
                 ..either
             },
-            Op::Min => Self {
-                high: a.high.min(b.high),
-                ..either
-            },
-            Op::Max => Self {
-                low: a.low.max(b.low),
-                ..either
-            },
+            Op::Min => Self { high: a.high.min(b.high), ..either },
+            Op::Max => Self { low: a.low.max(b.low), ..either },
             _ => Self::ANY,
         }
     }
@@ -305,11 +253,7 @@ impl Facts {
             return Self::integers(I32_MIN, I32_MAX);
         }
         let truncated = Self::integers(self.low.trunc(), self.high.trunc());
-        if self.nan {
-            truncated.union(Self::constant(0.0))
-        } else {
-            truncated
-        }
+        if self.nan { truncated.union(Self::constant(0.0)) } else { truncated }
     }
 
     fn bitwise(op: Op, a: Self, b: Self) -> Self {
@@ -331,11 +275,7 @@ impl Facts {
     }
 
     fn shift(op: Op, a: Self, count: Self) -> Self {
-        let a = if op == Op::Ushr && a.low < 0.0 {
-            Self::integers(0.0, U32_MAX)
-        } else {
-            a
-        };
+        let a = if op == Op::Ushr && a.low < 0.0 { Self::integers(0.0, U32_MAX) } else { a };
         let factor = (count.low == count.high).then(|| f64::from(1u32 << (count.low as i32 & 31)));
         match (op, factor) {
             (Op::Shl, Some(factor)) => a.map_bounds(|bound| bound * factor).wrapped(),

@@ -57,28 +57,15 @@ pub fn narrow(program: &Program) -> Program {
         .map(|&(column, value)| (column, narrowing.stored(column, value)))
         .collect();
     let fault = program.fault.map(|site| narrowing.form(site, Type::I32));
-    Program {
-        graph: narrowing.new,
-        stores,
-        fault,
-    }
+    Program { graph: narrowing.new, stores, fault }
 }
 
 impl Forms {
     fn only(value: Value, ty: Type) -> Self {
         match ty {
-            Type::I32 => Self {
-                word: Some(value),
-                ..Self::default()
-            },
-            Type::F32 => Self {
-                single: Some(value),
-                ..Self::default()
-            },
-            Type::F64 | Type::Bool => Self {
-                plain: Some(value),
-                ..Self::default()
-            },
+            Type::I32 => Self { word: Some(value), ..Self::default() },
+            Type::F32 => Self { single: Some(value), ..Self::default() },
+            Type::F64 | Type::Bool => Self { plain: Some(value), ..Self::default() },
         }
     }
 
@@ -145,14 +132,9 @@ impl Narrowing<'_> {
             }
             (_, Type::F32) if self.has(value, Type::F32) => (Op::Convert, Type::I32),
             (_, Type::F32) => (Op::Convert, Type::F64),
-            _ if facts.is_word() && self.has(value, Type::I32) => (
-                if facts.fits_i32() {
-                    Op::Convert
-                } else {
-                    Op::ConvertUnsigned
-                },
-                Type::I32,
-            ),
+            _ if facts.is_word() && self.has(value, Type::I32) => {
+                (if facts.fits_i32() { Op::Convert } else { Op::ConvertUnsigned }, Type::I32)
+            }
             _ => (Op::Convert, Type::F32),
         };
         let source = self.form(value, source);
@@ -197,14 +179,7 @@ impl Narrowing<'_> {
             | Op::Clz
             | Op::Imul => {
                 let args = self.forms_of(args, Type::I32);
-                self.new.apply(
-                    if node.op == Op::Imul {
-                        Op::Mul
-                    } else {
-                        node.op
-                    },
-                    &args,
-                )
+                self.new.apply(if node.op == Op::Imul { Op::Mul } else { node.op }, &args)
             }
             Op::Carried(id, slot) => {
                 let first = self.form(self.old[id].slots[slot].first, self.slot_type(value));
@@ -227,18 +202,10 @@ impl Narrowing<'_> {
 
     fn arithmetic(&mut self, value: Value, node: &Node) -> Forms {
         let facts = self.facts(value);
-        let word = self
-            .works_on_words(node, facts)
-            .then(|| self.compute(node, Type::I32));
-        let single = self
-            .works_on_singles(node)
-            .then(|| self.compute(node, Type::F32));
+        let word = self.works_on_words(node, facts).then(|| self.compute(node, Type::I32));
+        let single = self.works_on_singles(node).then(|| self.compute(node, Type::F32));
         let exact = (word.is_some() && facts.is_word()) || (single.is_some() && facts.is_single());
-        Forms {
-            plain: (!exact).then(|| self.compute(node, Type::F64)),
-            single,
-            word,
-        }
+        Forms { plain: (!exact).then(|| self.compute(node, Type::F64)), single, word }
     }
 
     fn works_on_words(&self, node: &Node, result: Facts) -> bool {
@@ -283,10 +250,7 @@ impl Narrowing<'_> {
             let condition = self.form(node.args()[0], Type::Bool);
             return self.new.select(condition, args[0], args[1]);
         }
-        let facts: Vec<Facts> = operands
-            .iter()
-            .map(|&operand| self.facts(operand))
-            .collect();
+        let facts: Vec<Facts> = operands.iter().map(|&operand| self.facts(operand)).collect();
         expand::arithmetic(&mut self.new, node.op, &args, &facts)
     }
 

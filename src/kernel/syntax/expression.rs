@@ -10,19 +10,14 @@ impl Reader {
     pub fn expression(&mut self, expression: &js::Expression) -> Outcome<Expr> {
         let span = expression.span();
         let kind = self.nested(span, |reader| reader.expression_kind(expression))?;
-        Ok(Expr {
-            at: self.at(span),
-            kind,
-        })
+        Ok(Expr { at: self.at(span), kind })
     }
 
     pub fn optional_expression(
         &mut self,
         expression: Option<&js::Expression>,
     ) -> Outcome<Option<Expr>> {
-        expression
-            .map(|expression| self.expression(expression))
-            .transpose()
+        expression.map(|expression| self.expression(expression)).transpose()
     }
 
     fn boxed(&mut self, expression: &js::Expression) -> Outcome<Box<Expr>> {
@@ -47,10 +42,7 @@ impl Reader {
                     (_, Some(member)) => self.member(member)?,
                     _ => return self.needs_each(span, "this expression"),
                 };
-                ExprKind::Chain(Box::new(Expr {
-                    at: self.at(span),
-                    kind,
-                }))
+                ExprKind::Chain(Box::new(Expr { at: self.at(span), kind }))
             }
             E::UnaryExpression(it) => {
                 if matches!(it.operator, UnaryOperator::Typeof | UnaryOperator::Delete) {
@@ -73,10 +65,7 @@ impl Reader {
                 self.boxed(&it.alternate)?,
             ),
             E::SequenceExpression(it) => ExprKind::Sequence(
-                it.expressions
-                    .iter()
-                    .map(|it| self.expression(it))
-                    .collect::<Outcome<_>>()?,
+                it.expressions.iter().map(|it| self.expression(it)).collect::<Outcome<_>>()?,
             ),
             E::AssignmentExpression(it) => self.assignment(it)?,
             E::UpdateExpression(it) => self.update(it)?,
@@ -102,10 +91,7 @@ impl Reader {
     fn link(&mut self, base: &js::Expression, optional: bool) -> Outcome<Box<Expr>> {
         let base = self.boxed(base)?;
         Ok(if optional {
-            Box::new(Expr {
-                at: base.at,
-                kind: ExprKind::Optional(base),
-            })
+            Box::new(Expr { at: base.at, kind: ExprKind::Optional(base) })
         } else {
             base
         })
@@ -135,71 +121,50 @@ impl Reader {
             });
         }
         let callee = self.link(&call.callee, call.optional)?;
-        let arguments = call
-            .arguments
-            .iter()
-            .map(|argument| match argument.as_expression() {
-                Some(argument) => self.expression(argument),
-                None => self.no_spread(argument.span()),
-            });
+        let arguments = call.arguments.iter().map(|argument| match argument.as_expression() {
+            Some(argument) => self.expression(argument),
+            None => self.no_spread(argument.span()),
+        });
         Ok(ExprKind::Call(callee, arguments.collect::<Outcome<_>>()?))
     }
 
     fn assignment(&mut self, it: &js::AssignmentExpression) -> Outcome<ExprKind> {
-        let Some(target) = it
-            .left
-            .as_simple_assignment_target()
-            .filter(|_| !it.operator.is_assign())
+        let Some(target) =
+            it.left.as_simple_assignment_target().filter(|_| !it.operator.is_assign())
         else {
-            return Ok(ExprKind::Assign(
-                self.assignee(&it.left)?.into(),
-                self.boxed(&it.right)?,
-            ));
+            return Ok(ExprKind::Assign(self.assignee(&it.left)?.into(), self.boxed(&it.right)?));
         };
         let target = self.target(target)?;
         let operand = self.boxed(&it.right)?;
-        let modification = match (
-            it.operator.to_binary_operator(),
-            it.operator.to_logical_operator(),
-        ) {
-            (Some(operator), _) => Modification::Binary(operator, operand),
-            (_, Some(operator)) => Modification::Logical(operator, operand),
-            (None, None) => unreachable!("`=` was handled above"),
-        };
+        let modification =
+            match (it.operator.to_binary_operator(), it.operator.to_logical_operator()) {
+                (Some(operator), _) => Modification::Binary(operator, operand),
+                (_, Some(operator)) => Modification::Logical(operator, operand),
+                (None, None) => unreachable!("`=` was handled above"),
+            };
         Ok(ExprKind::Modify(target.into(), modification))
     }
 
     fn update(&mut self, it: &js::UpdateExpression) -> Outcome<ExprKind> {
-        if it
-            .argument
-            .as_member_expression()
-            .is_some_and(is_coverage_counter)
-        {
+        if it.argument.as_member_expression().is_some_and(is_coverage_counter) {
             return Ok(ExprKind::Undefined);
         }
         let operator = match it.operator {
             UpdateOperator::Increment => BinaryOperator::Addition,
             UpdateOperator::Decrement => BinaryOperator::Subtraction,
         };
-        let step = Modification::Step {
-            operator,
-            prefix: it.prefix,
-        };
+        let step = Modification::Step { operator, prefix: it.prefix };
         Ok(ExprKind::Modify(self.target(&it.argument)?.into(), step))
     }
 
     fn array(&mut self, array: &js::ArrayExpression) -> Outcome<ExprKind> {
-        let elements = array
-            .elements
-            .iter()
-            .map(|element| match element.as_expression() {
-                Some(element) => self.expression(element),
-                None if element.is_elision() => Ok(Expr {
-                    at: self.at(element.span()),
-                    kind: ExprKind::Undefined,
-                }),
-                None => self.no_spread(element.span()),
-            });
+        let elements = array.elements.iter().map(|element| match element.as_expression() {
+            Some(element) => self.expression(element),
+            None if element.is_elision() => {
+                Ok(Expr { at: self.at(element.span()), kind: ExprKind::Undefined })
+            }
+            None => self.no_spread(element.span()),
+        });
         Ok(ExprKind::Array(elements.collect::<Outcome<_>>()?))
     }
 

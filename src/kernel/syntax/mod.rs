@@ -111,10 +111,7 @@ pub enum ExprKind {
 pub enum Modification {
     Binary(BinaryOperator, Box<Expr>),
     Logical(LogicalOperator, Box<Expr>),
-    Step {
-        operator: BinaryOperator,
-        prefix: bool,
-    },
+    Step { operator: BinaryOperator, prefix: bool },
 }
 
 pub enum Key {
@@ -140,10 +137,7 @@ pub const NO_STRINGS: &str =
 impl Pattern {
     fn collect_names(&self, names: &mut Vec<Name>) {
         match self {
-            Self::Target(Expr {
-                kind: ExprKind::Variable(name),
-                ..
-            }) => names.push(name.clone()),
+            Self::Target(Expr { kind: ExprKind::Variable(name), .. }) => names.push(name.clone()),
             Self::Target(_) => {}
             Self::Object(_, properties) => {
                 for (_, _, element) in properties {

@@ -26,10 +26,7 @@ pub fn parse(source: &str, origin: Origin) -> Outcome<Rc<Function>> {
             ),
         );
     }
-    if source
-        .trim_end_matches(['}', ' ', '\n'])
-        .ends_with("[native code]")
-    {
+    if source.trim_end_matches(['}', ' ', '\n']).ends_with("[native code]") {
         return refuse(0, "a built-in or bound function has no source to compile: write it out, as in `(x) => Math.abs(x)`".into());
     }
 
@@ -37,19 +34,12 @@ pub fn parse(source: &str, origin: Origin) -> Outcome<Rc<Function>> {
     for (open, close) in WRAPPERS {
         let allocator = Allocator::default();
         let text = format!("{open}{source}{close}");
-        let options = ParseOptions {
-            preserve_parens: false,
-            ..ParseOptions::default()
-        };
+        let options = ParseOptions { preserve_parens: false, ..ParseOptions::default() };
         let parser = Parser::new(&allocator, &text, SourceType::cjs()).with_options(options);
         match parser.parse_expression() {
             Ok(expression) => {
-                let mut reader = Reader {
-                    origin,
-                    shift: open.len(),
-                    depth: 0,
-                    var_names: Vec::new(),
-                };
+                let mut reader =
+                    Reader { origin, shift: open.len(), depth: 0, var_names: Vec::new() };
                 if let Some(function) = reader.outermost(&expression) {
                     return function;
                 }
@@ -82,10 +72,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn at(&self, span: Span) -> Position {
-        Position {
-            origin: self.origin,
-            offset: (span.start as usize).saturating_sub(self.shift),
-        }
+        Position { origin: self.origin, offset: (span.start as usize).saturating_sub(self.shift) }
     }
 
     pub fn refuse<T>(&self, span: Span, message: impl Into<String>) -> Outcome<T> {
@@ -140,15 +127,10 @@ impl Reader {
         }
         self.require_synchronous(function.r#async, function.span)?;
         let own_name = function.id.as_ref().filter(|_| function.is_expression());
-        let statements = function
-            .body
-            .as_ref()
-            .map_or(&[][..], |body| &body.statements);
-        self.callable(
-            own_name.map(|id| id.name.as_str().into()),
-            &function.params,
-            |reader| reader.block(statements),
-        )
+        let statements = function.body.as_ref().map_or(&[][..], |body| &body.statements);
+        self.callable(own_name.map(|id| id.name.as_str().into()), &function.params, |reader| {
+            reader.block(statements)
+        })
     }
 
     pub fn arrow(&mut self, arrow: &js::ArrowFunctionExpression) -> Outcome<Rc<Function>> {
@@ -156,14 +138,8 @@ impl Reader {
         self.callable(None, &arrow.params, |reader| match arrow.get_expression() {
             Some(result) => {
                 let kind = StatementKind::Return(reader.expression(result)?);
-                let statements = vec![Statement {
-                    at: reader.at(result.span()),
-                    kind,
-                }];
-                Ok(Block {
-                    declarations: Vec::new(),
-                    statements,
-                })
+                let statements = vec![Statement { at: reader.at(result.span()), kind }];
+                Ok(Block { declarations: Vec::new(), statements })
             }
             None => reader.block(&arrow.body.statements),
         })
@@ -196,12 +172,6 @@ impl Reader {
         let outer_names = std::mem::take(&mut self.var_names);
         let body = read_body(self)?;
         let var_names = std::mem::replace(&mut self.var_names, outer_names);
-        Ok(Rc::new(Function {
-            own_name,
-            params,
-            param_names,
-            var_names,
-            body,
-        }))
+        Ok(Rc::new(Function { own_name, params, param_names, var_names, body }))
     }
 }

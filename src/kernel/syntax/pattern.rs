@@ -16,10 +16,7 @@ impl Reader {
     }
 
     fn variable(&self, name: &str, span: Span) -> Expr {
-        Expr {
-            at: self.at(span),
-            kind: ExprKind::Variable(name.into()),
-        }
+        Expr { at: self.at(span), kind: ExprKind::Variable(name.into()) }
     }
 
     fn require_no_rest(&self, rest: Option<Span>) -> Outcome<()> {
@@ -35,10 +32,7 @@ impl Reader {
                 }
                 js::BindingPattern::AssignmentPattern(it) => {
                     let pattern = reader.binding(&it.left)?.pattern;
-                    return Ok(Element {
-                        pattern,
-                        default: Some(reader.expression(&it.right)?),
-                    });
+                    return Ok(Element { pattern, default: Some(reader.expression(&it.right)?) });
                 }
                 js::BindingPattern::ObjectPattern(it) => {
                     reader.require_no_rest(it.rest.as_ref().map(|rest| rest.span))?;
@@ -60,10 +54,7 @@ impl Reader {
                     Pattern::Array(at, elements.collect::<Outcome<_>>()?)
                 }
             };
-            Ok(Element {
-                pattern,
-                default: None,
-            })
+            Ok(Element { pattern, default: None })
         })
     }
 
@@ -72,10 +63,9 @@ impl Reader {
             (js::SimpleAssignmentTarget::AssignmentTargetIdentifier(it), _) => {
                 Ok(self.variable(&it.name, it.span))
             }
-            (_, Some(member)) => Ok(Expr {
-                at: self.at(target.span()),
-                kind: self.member(member)?,
-            }),
+            (_, Some(member)) => {
+                Ok(Expr { at: self.at(target.span()), kind: self.member(member)? })
+            }
             _ => self.needs_each(target.span(), "this assignment"),
         }
     }
@@ -87,12 +77,8 @@ impl Reader {
                 reader.require_no_rest(array.rest.as_ref().map(|rest| rest.span))?;
                 let mut elements = Vec::new();
                 for element in &array.elements {
-                    elements.push(
-                        element
-                            .as_ref()
-                            .map(|it| reader.assigned_element(it))
-                            .transpose()?,
-                    );
+                    elements
+                        .push(element.as_ref().map(|it| reader.assigned_element(it)).transpose()?);
                 }
                 Ok(Pattern::Array(at, elements))
             }
@@ -105,9 +91,7 @@ impl Reader {
                 }
                 Ok(Pattern::Object(at, properties))
             }
-            _ => reader
-                .target(target.to_simple_assignment_target())
-                .map(Pattern::Target),
+            _ => reader.target(target.to_simple_assignment_target()).map(Pattern::Target),
         })
     }
 
@@ -119,15 +103,11 @@ impl Reader {
             js::AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(it) => {
                 let pattern = Pattern::Target(self.variable(&it.binding.name, it.span));
                 let default = self.optional_expression(it.init.as_ref())?;
-                Ok((
-                    it.binding.name.as_str().into(),
-                    Element { pattern, default },
-                ))
+                Ok((it.binding.name.as_str().into(), Element { pattern, default }))
             }
-            js::AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) => Ok((
-                self.property_name(&it.name)?,
-                self.assigned_element(&it.binding)?,
-            )),
+            js::AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) => {
+                Ok((self.property_name(&it.name)?, self.assigned_element(&it.binding)?))
+            }
         }
     }
 
@@ -138,9 +118,6 @@ impl Reader {
             }
             _ => (element.to_assignment_target(), None),
         };
-        Ok(Element {
-            pattern: self.assignee(target)?,
-            default: self.optional_expression(default)?,
-        })
+        Ok(Element { pattern: self.assignee(target)?, default: self.optional_expression(default)? })
     }
 }

@@ -32,10 +32,7 @@ impl Reader {
     ) -> Outcome<()> {
         let span = statement.span();
         let kind = self.nested(span, |reader| reader.statement(statement, labels, block))?;
-        block.statements.extend(kind.map(|kind| Statement {
-            at: self.at(span),
-            kind,
-        }));
+        block.statements.extend(kind.map(|kind| Statement { at: self.at(span), kind }));
         Ok(())
     }
 
@@ -68,11 +65,7 @@ impl Reader {
             S::IfStatement(it) => StatementKind::If(
                 self.expression(&it.test)?,
                 self.body(&it.consequent)?,
-                it.alternate
-                    .as_ref()
-                    .map(|it| self.body(it))
-                    .transpose()?
-                    .unwrap_or_default(),
+                it.alternate.as_ref().map(|it| self.body(it)).transpose()?.unwrap_or_default(),
             ),
             S::WhileStatement(it) => {
                 self.repetition(labels, Some(&it.test), &it.body, None, None)?
@@ -85,21 +78,16 @@ impl Reader {
             S::LabeledStatement(it) => {
                 let label = name_of(&it.label);
                 let mut body = Block::default();
-                self.append(
-                    &it.body,
-                    &[labels, slice::from_ref(&label)].concat(),
-                    &mut body,
-                )?;
+                self.append(&it.body, &[labels, slice::from_ref(&label)].concat(), &mut body)?;
                 StatementKind::Labeled(label, body)
             }
             S::BreakStatement(it) => StatementKind::Break(it.label.as_ref().map(name_of)),
             S::ContinueStatement(it) => StatementKind::Continue(it.label.as_ref().map(name_of)),
             S::ReturnStatement(it) => {
                 let result = self.optional_expression(it.argument.as_ref())?;
-                StatementKind::Return(result.unwrap_or(Expr {
-                    at: self.at(span),
-                    kind: ExprKind::Undefined,
-                }))
+                StatementKind::Return(
+                    result.unwrap_or(Expr { at: self.at(span), kind: ExprKind::Undefined }),
+                )
             }
             S::ForInStatement(_) | S::ForOfStatement(_) => {
                 return self.unsupported(
@@ -130,15 +118,10 @@ impl Reader {
             let kind = if let Some(declare_name) = declare_name {
                 let mut names = Vec::new();
                 pattern.collect_names(&mut names);
-                block
-                    .declarations
-                    .extend(names.into_iter().map(declare_name));
+                block.declarations.extend(names.into_iter().map(declare_name));
                 StatementKind::Initialize(
                     pattern,
-                    value.unwrap_or(Expr {
-                        at,
-                        kind: ExprKind::Undefined,
-                    }),
+                    value.unwrap_or(Expr { at, kind: ExprKind::Undefined }),
                 )
             } else {
                 pattern.collect_names(&mut self.var_names);
@@ -196,10 +179,7 @@ impl Reader {
             let test = self.optional_expression(case.test.as_ref())?;
             let block = self.block(&case.consequent)?;
             declarations.extend(block.declarations);
-            cases.push(Case {
-                test,
-                statements: block.statements,
-            });
+            cases.push(Case { test, statements: block.statements });
         }
         Ok(StatementKind::Switch(subject, declarations, cases))
     }

@@ -7,14 +7,8 @@ use crate::kernel::emit::Target;
 use crate::kernel::{Input, Kernel, Precision, Use, compile};
 use crate::schema::Scalar;
 
-const SCALAR: Target = Target {
-    vectors: false,
-    extensions: true,
-};
-const BASELINE: Target = Target {
-    vectors: true,
-    extensions: false,
-};
+const SCALAR: Target = Target { vectors: false, extensions: true };
+const BASELINE: Target = Target { vectors: true, extensions: false };
 
 const BODIES: &[&str] = &[
     "a.f32 += b.f32 * ctx.dt; a.f64 -= b.f64 / a.f32;",
@@ -57,11 +51,7 @@ fn every_back_end_gives_the_same_bits() {
 #[test]
 fn runs_each_row_of_a_range_once_and_no_other() {
     let before = Table::awkward();
-    for (field, scalar) in [
-        ("u8", Scalar::U8),
-        ("i16", Scalar::I16),
-        ("i32", Scalar::I32),
-    ] {
+    for (field, scalar) in [("u8", Scalar::U8), ("i16", Scalar::I16), ("i32", Scalar::I32)] {
         let kernel = compile(&with_body(&format!("a.{field}++"))).unwrap();
         for (start, length) in (0..5).flat_map(|start| (0..40).map(move |length| (start, length))) {
             let mut table = before.clone();
@@ -87,10 +77,7 @@ fn a_fault_stops_only_its_row_and_the_first_is_reported() {
         "the optional component C is null here: test it before using it\n  3 | if (b.bool) c.u8 = 9;\n    |               ^"
     );
     for row in 3..ROWS {
-        assert_eq!(
-            table.element(0, Scalar::U8, row),
-            [if faults(row) { 1 } else { 2 }]
-        );
+        assert_eq!(table.element(0, Scalar::U8, row), [if faults(row) { 1 } else { 2 }]);
     }
 }
 
@@ -117,30 +104,17 @@ fn a_null_check_removes_the_fault() {
 #[test]
 fn lists_only_the_columns_that_it_touches() {
     let kernel = compile(&with_body("const unused = b.i8 + ctx.entity; a.f32 = a.f64 + b.f32; a.u8 = a.u8 + 0 * 1, void 0; if (false) a.i32 = 1")).unwrap();
-    let field = |param, field, written| Input::Field {
-        param,
-        field,
-        written,
-    };
+    let field = |param, field, written| Input::Field { param, field, written };
     assert_eq!(
         kernel.inputs(),
-        [
-            field(0, 0, true),
-            field(0, 5, true),
-            field(0, 1, false),
-            field(1, 0, false)
-        ]
+        [field(0, 0, true), field(0, 5, true), field(0, 1, false), field(1, 0, false)]
     );
 }
 
 #[test]
 fn a_boolean_that_is_not_assigned_keeps_its_byte() {
     let mut table = Table::awkward();
-    table.run(
-        &compile(&with_body("if (b.u8 > 255) a.bool = true")).unwrap(),
-        0..ROWS,
-        true,
-    );
+    table.run(&compile(&with_body("if (b.u8 > 255) a.bool = true")).unwrap(), 0..ROWS, true);
     assert!(table == Table::awkward());
 }
 
@@ -158,9 +132,7 @@ fn the_cache_shares_kernels_and_tells_zeros_apart() {
 #[test]
 fn the_cache_lets_go_of_the_least_recently_used() {
     let specs = ["a.u8 = 1", "a.u8 = 2", "a.u8 = 3"].map(with_body);
-    let kernels = specs
-        .each_ref()
-        .map(|spec| Arc::new(Kernel::build(spec, Target::HOST).unwrap()));
+    let kernels = specs.each_ref().map(|spec| Arc::new(Kernel::build(spec, Target::HOST).unwrap()));
     let mut cache = Cache::new(2);
     cache.insert(&specs[0], &kernels[0]);
     cache.insert(&specs[1], &kernels[1]);

@@ -18,11 +18,7 @@ fn reads_every_form_of_function() {
         "[names.kernel](a) { a.u8++ }",
         "async(a) { a.u8++ }",
     ] {
-        assert_eq!(
-            compile(&spec(source)).unwrap().inputs().len(),
-            1,
-            "{source}"
-        );
+        assert_eq!(compile(&spec(source)).unwrap().inputs().len(), 1, "{source}");
     }
     for (source, problem) in [
         ("async kernel(a) {}", "async"),
@@ -40,61 +36,28 @@ fn reads_every_form_of_function() {
 #[test]
 fn refusals_say_what_is_wrong_and_point_at_it() {
     for (marked, problem) in [
-        (
-            "a.f32 = §MAX",
-            "`MAX` comes from outside the kernel: pass it in `uses`",
-        ),
-        (
-            "a.f32 = __vite_ssr_import_0__.§MAX",
-            "`MAX` comes from outside the kernel",
-        ),
-        (
-            "a.f32 = (0, __vite_ssr_import_1__.§lerp)(1)",
-            "`lerp` comes from outside the kernel",
-        ),
+        ("a.f32 = §MAX", "`MAX` comes from outside the kernel: pass it in `uses`"),
+        ("a.f32 = __vite_ssr_import_0__.§MAX", "`MAX` comes from outside the kernel"),
+        ("a.f32 = (0, __vite_ssr_import_1__.§lerp)(1)", "`lerp` comes from outside the kernel"),
         ("§total += 1", "`total` comes from outside"),
         ("b.§f32 = 1", "B is read-only here: ask for `write(B)`"),
         ("a.§f23 = 1", "A has no field `f23`"),
         ("const { §speed } = ctx", "the context has no `speed`"),
-        (
-            "a.§f32 = b.bool",
-            "A.f32 holds a number and is given a boolean",
-        ),
-        (
-            "a.§f32 = b.bool && 1",
-            "A.f32 holds a number and is given a boolean",
-        ),
-        (
-            "a.§bool = 1",
-            "A.bool holds a boolean and is given a number",
-        ),
+        ("a.§f32 = b.bool", "A.f32 holds a number and is given a boolean"),
+        ("a.§f32 = b.bool && 1", "A.f32 holds a number and is given a boolean"),
+        ("a.§bool = 1", "A.bool holds a boolean and is given a number"),
         ("let x; a.§u8 = x", "is given undefined"),
         ("a.u8 = §x; let x = 1", "`x` is used before its declaration"),
-        (
-            "switch (b.u8) { case 0: let x = 1; case 1: §x = 2 }",
-            "before its declaration",
-        ),
+        ("switch (b.u8) { case 0: let x = 1; case 1: §x = 2 }", "before its declaration"),
         ("const x = 1; §x++", "`x` is a constant"),
-        (
-            "const f = (n) => n && §f(n - 1); a.u8 = f(b.u8)",
-            "`f` calls itself",
-        ),
+        ("const f = (n) => n && §f(n - 1); a.u8 = f(b.u8)", "`f` calls itself"),
         ("a.f32 = Math.§random()", "`Math.random`"),
-        (
-            "ctx.§despawn(ctx.entity)",
-            "`despawn` is not available in a kernel",
-        ),
+        ("ctx.§despawn(ctx.entity)", "`despawn` is not available in a kernel"),
         ("a.u8 = ctx.§clock.now", "`clock` is a resource"),
         ("a.u8 = ctx.clamp(1, §'x')", "no strings"),
         ("a.u8 = parseInt(b.u8, §'x')", "no strings"),
-        (
-            "a.f32 = §b + 1",
-            "this is a component, where a number is needed",
-        ),
-        (
-            "const v = { x: 1 }; v.§x = 2",
-            "keep `x` in a `let` variable",
-        ),
+        ("a.f32 = §b + 1", "this is a component, where a number is needed"),
+        ("const v = { x: 1 }; v.§x = 2", "keep `x` in a `let` variable"),
         ("§for (const x of [1]) a.u8 = x", "count with a plain `for`"),
         ("§for (;;) a.u8++", "never ends"),
         ("let f; §while (a.u8--) f = () => 1", "outlives its round"),
@@ -107,10 +70,7 @@ fn refusals_say_what_is_wrong_and_point_at_it() {
             marked.replace('§', ""),
             " ".repeat(marked.find('§').unwrap())
         );
-        assert!(
-            message.contains(problem) && message.contains(&excerpt),
-            "{message}"
-        );
+        assert!(message.contains(problem) && message.contains(&excerpt), "{message}");
     }
 }
 
@@ -152,9 +112,7 @@ fn a_minified_line_is_shown_around_the_caret() {
 fn limits_are_refused_without_overflowing_the_stack() {
     let room = MAX_SOURCE_BYTES - 100;
     assert!(refusal(&with_body(&" ".repeat(MAX_SOURCE_BYTES))).contains("bytes of source"));
-    for opener in [
-        "(", "[", "{", "!", "a=>", "({a:", "`${", "new ", "a?", "a**", "[...", "if(a)",
-    ] {
+    for opener in ["(", "[", "{", "!", "a=>", "({a:", "`${", "new ", "a?", "a**", "[...", "if(a)"] {
         let message = refusal(&with_body(&opener.repeat(room / opener.len())));
         assert!(message.contains("cannot be read"), "{message}");
     }
@@ -184,9 +142,8 @@ fn the_deepest_code_that_is_allowed_compiles() {
 #[test]
 fn exponential_growth_stops_early() {
     for base in ["x * 1.5", "x"] {
-        let helpers: String = (1..30)
-            .map(|n| format!("const f{n} = (x) => f{0}(f{0}(x));", n - 1))
-            .collect();
+        let helpers: String =
+            (1..30).map(|n| format!("const f{n} = (x) => f{0}(f{0}(x));", n - 1)).collect();
         let body = format!("const f0 = (x) => {base}; {helpers} a.f64 = f29(b.f64)");
         assert!(refusal(&with_body(&body)).contains("too large"));
     }
@@ -197,9 +154,8 @@ fn exponential_growth_stops_early() {
 
 #[test]
 fn a_very_large_kernel_is_scalar_and_says_why() {
-    let explanation = compile(&with_body(&"a.f64 = a.f64 * b.f64 + 1;".repeat(2100)))
-        .unwrap()
-        .explain();
+    let explanation =
+        compile(&with_body(&"a.f64 = a.f64 * b.f64 + 1;".repeat(2100))).unwrap().explain();
     assert_eq!((explanation.vectorized, explanation.lanes), (false, 1));
     assert!(explanation.reason.unwrap().contains("operations"));
 }

@@ -13,29 +13,20 @@ use crate::schema::Scalar;
 fn spec(source: &str) -> KernelSpec {
     let param = |component: &str, writable, optional| Param {
         component: component.into(),
-        fields: Scalar::ALL
-            .map(|scalar| (scalar.name().to_owned(), scalar))
-            .into(),
+        fields: Scalar::ALL.map(|scalar| (scalar.name().to_owned(), scalar)).into(),
         writable,
         optional,
     };
     KernelSpec {
         source: source.into(),
-        params: vec![
-            param("A", true, false),
-            param("B", false, false),
-            param("C", true, true),
-        ],
+        params: vec![param("A", true, false), param("B", false, false), param("C", true, true)],
         uses: vec![
             ("limit".into(), Use::Number(2.5)),
             (
                 "clamp".into(),
                 Use::Function("(x, low, high) => Math.min(Math.max(x, low), high)".into()),
             ),
-            (
-                "leaky".into(),
-                Use::Function("function leaky(x) {\n  return x * SCALE;\n}".into()),
-            ),
+            ("leaky".into(), Use::Function("function leaky(x) {\n  return x * SCALE;\n}".into())),
             ("clock".into(), Use::Unsupported("a resource".into())),
         ],
         precision: Precision::Exact,

@@ -15,16 +15,11 @@ fn operations(body: &str, precision: Precision) -> Vec<(Op, Type)> {
         .values()
         .filter(|value| live[value.index()])
         .map(|value| program.graph[value]);
-    nodes
-        .map(|node| (node.op, node.ty))
-        .filter(|(op, _)| *op != Op::Dt)
-        .collect()
+    nodes.map(|node| (node.op, node.ty)).filter(|(op, _)| *op != Op::Dt).collect()
 }
 
 fn uses_doubles(body: &str, precision: Precision) -> bool {
-    operations(body, precision)
-        .iter()
-        .any(|&(_, ty)| ty == Type::F64)
+    operations(body, precision).iter().any(|&(_, ty)| ty == Type::F64)
 }
 
 #[test]
@@ -69,9 +64,5 @@ fn single_precision_needs_no_doubles() {
 fn common_remainders_and_powers_make_no_call() {
     let body =
         "a.f64 = b.f64 % 1 + b.i32 % b.u8 + (ctx.tick + b.u32) % 60 + ctx.entity % 3 + b.f64 ** 2";
-    assert!(
-        !operations(body, Precision::Exact)
-            .iter()
-            .any(|(op, _)| matches!(op, Op::Call(_)))
-    );
+    assert!(!operations(body, Precision::Exact).iter().any(|(op, _)| matches!(op, Op::Call(_))));
 }

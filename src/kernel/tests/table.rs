@@ -50,10 +50,7 @@ impl Table {
     }
 
     pub fn element(&self, param: usize, scalar: Scalar, row: usize) -> &[u8] {
-        let field = Scalar::ALL
-            .iter()
-            .position(|&other| other == scalar)
-            .unwrap();
+        let field = Scalar::ALL.iter().position(|&other| other == scalar).unwrap();
         &self.0[param * Scalar::ALL.len() + field][row * scalar.bytes()..][..scalar.bytes()]
     }
 
@@ -65,9 +62,7 @@ impl Table {
     ) -> Option<Fault> {
         assert!(rows.end <= ROWS);
         let present = [true, true, has_optional];
-        let mut entities: Vec<f64> = (0..ROWS)
-            .map(|row| ((row as u64) << 30 | 5) as f64)
-            .collect();
+        let mut entities: Vec<f64> = (0..ROWS).map(|row| ((row as u64) << 30 | 5) as f64).collect();
         let columns = kernel.inputs().iter().map(|input| match *input {
             Input::Field { param, .. } if !present[param] => std::ptr::null_mut(),
             Input::Field { param, field, .. } => {
@@ -78,17 +73,8 @@ impl Table {
         let columns: Vec<*mut u8> = columns.collect();
         // SAFETY: every column has `ROWS` elements and is borrowed mutably; only those of the
         // absent parameter are null.
-        let fault = unsafe {
-            kernel.run(
-                &columns,
-                &present,
-                rows,
-                &Frame {
-                    dt: 1.0 / 60.0,
-                    tick: 77.0,
-                },
-            )
-        };
+        let fault =
+            unsafe { kernel.run(&columns, &present, rows, &Frame { dt: 1.0 / 60.0, tick: 77.0 }) };
         self.unify_nans();
         fault
     }
