@@ -15,10 +15,10 @@ export function put<T>(list: (T | undefined)[], index: number, value: T): T {
 /** JavaScript's views of a store's memory, and what keeps them current. */
 export class Mirror {
   header: Int32Array;
-  slots = NONE;
-  freeRing = NONE;
+  slots: Int32Array = NONE;
+  freeRing: Int32Array = NONE;
   /** Each table's rows. */
-  counts = NONE;
+  counts: Int32Array = NONE;
   /** Whether the store has, or may have, changes that these views do not show yet. */
   pending = false;
   /** Moves whenever a row may have moved, or is about to. */

@@ -41,7 +41,7 @@ export interface Codec {
 }
 
 const bits = new Int32Array(2);
-export const wordScope = {
+export const wordScope: Record<string, unknown> = {
   bits,
   single: new Float32Array(bits.buffer),
   double: new Float64Array(bits.buffer),

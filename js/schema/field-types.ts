@@ -1,5 +1,5 @@
 import { expected, LABEL } from "./check.js";
-import { booleanCodec, type Codec, type NumberArrayConstructor, numberCodec } from "./codec.js";
+import { booleanCodec, type Codec, numberCodec } from "./codec.js";
 import type { Phantom } from "./phantom.js";
 
 /** A field's type: `Value` in JavaScript, and a `Column` of them in `chunks`. */
@@ -27,27 +27,36 @@ export class FieldTypeInfo {
   }
 }
 
-function typeOf<Value, Column>(codec: Codec): () => FieldType<Value, Column> {
-  const type = Object.freeze(new FieldTypeInfo(codec)) as unknown as FieldType<Value, Column>;
+function typeOf(codec: Codec): () => never {
+  const type = Object.freeze(new FieldTypeInfo(codec));
   return (...unwanted: unknown[]) => {
-    if (unwanted.length === 0) return type;
+    if (unwanted.length === 0) return type as never;
     const rule = `t.${codec.name}() takes no argument (a default is t.${codec.name}().default(…))`;
     throw expected(rule, unwanted[0], "INVALID_DEFINITION");
   };
 }
 
-const numeric = <Column>(name: string, Column: NumberArrayConstructor) =>
-  typeOf<number, Column>(numberCodec(name, Column));
+export interface FieldTypes {
+  f32(): FieldType<number, Float32Array>;
+  f64(): FieldType<number, Float64Array>;
+  i8(): FieldType<number, Int8Array>;
+  i16(): FieldType<number, Int16Array>;
+  i32(): FieldType<number, Int32Array>;
+  u8(): FieldType<number, Uint8Array>;
+  u16(): FieldType<number, Uint16Array>;
+  u32(): FieldType<number, Uint32Array>;
+  bool(): FieldType<boolean, Uint8Array>;
+}
 
 /** The field types. Stores wrap and round as those to a typed array do. */
-export const t = Object.freeze({
-  f32: numeric<Float32Array>("f32", Float32Array),
-  f64: numeric<Float64Array>("f64", Float64Array),
-  i8: numeric<Int8Array>("i8", Int8Array),
-  i16: numeric<Int16Array>("i16", Int16Array),
-  i32: numeric<Int32Array>("i32", Int32Array),
-  u8: numeric<Uint8Array>("u8", Uint8Array),
-  u16: numeric<Uint16Array>("u16", Uint16Array),
-  u32: numeric<Uint32Array>("u32", Uint32Array),
-  bool: typeOf<boolean, Uint8Array>(booleanCodec),
+export const t: FieldTypes = Object.freeze({
+  f32: typeOf(numberCodec("f32", Float32Array)),
+  f64: typeOf(numberCodec("f64", Float64Array)),
+  i8: typeOf(numberCodec("i8", Int8Array)),
+  i16: typeOf(numberCodec("i16", Int16Array)),
+  i32: typeOf(numberCodec("i32", Int32Array)),
+  u8: typeOf(numberCodec("u8", Uint8Array)),
+  u16: typeOf(numberCodec("u16", Uint16Array)),
+  u32: typeOf(numberCodec("u32", Uint32Array)),
+  bool: typeOf(booleanCodec),
 });
