@@ -1,0 +1,42 @@
+// Runs the swarm of swarm.js twice, as kernels and as JavaScript, and compares the two runs.
+import { firstDifference } from "./compare.js";
+import { readOptions } from "./options.js";
+import { progressLine } from "./progress.js";
+import { components, createSwarm } from "./swarm.js";
+
+const { agents, ticks } = readOptions();
+const count = (number) => number.toLocaleString("en");
+const milliseconds = (time) => `${time.toFixed(3)} ms`.padStart(11);
+
+function simulate(body) {
+  const world = createSwarm(agents, body);
+  const progress = progressLine(body, ticks);
+  const times = new Float64Array(ticks);
+  for (let tick = 0; tick < ticks; tick++) {
+    const start = performance.now();
+    world.step();
+    times[tick] = performance.now() - start;
+    progress(tick + 1, () => `${count(world.entityCount - agents)} projectiles in flight`);
+  }
+  times.sort();
+  const percentile = (percent) => times[Math.ceil((ticks * percent) / 100) - 1];
+  return { body, world, median: percentile(50), p99: percentile(99) };
+}
+
+console.log(`Swarm: ${count(agents)} agents, ${count(ticks)} ticks\n`);
+const kernel = simulate("kernel");
+const each = simulate("each");
+
+console.log("\nTick time     median   99th percentile");
+for (const { body, median, p99 } of [kernel, each]) {
+  console.log(`${body.padEnd(9)}${milliseconds(median)}       ${milliseconds(p99)}`);
+}
+console.log(`\nSpeed-up with kernels: ${(each.median / kernel.median).toFixed(1)}×`);
+
+const difference = firstDifference(kernel.world, each.world, components);
+if (difference) {
+  console.error(`The two runs differ in ${difference}.`);
+  process.exitCode = 1;
+} else {
+  console.log(`Both runs ended bit for bit alike: ${count(kernel.world.entityCount)} entities.`);
+}
