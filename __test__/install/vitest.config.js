@@ -1,0 +1,8 @@
+import { defineConfig } from "vitest/config";
+
+// A git install compiles the crate, on what may be a slow machine.
+const TIMEOUT = 20 * 60_000;
+
+export default defineConfig({
+  test: { include: ["__test__/install/*.test.js"], testTimeout: TIMEOUT, hookTimeout: TIMEOUT },
+});
