@@ -16,9 +16,7 @@ console.log(formatEnvironment(environment));
 
 const results = {};
 for (const workload of options.workloads) {
-  const entrants = workload.entrants.filter(({ library }) => options.libraries.includes(library));
-  if (entrants.length === 0) continue;
-
+  const { entrants } = workload;
   const measured = [];
   for (const group of new Set(entrants.map((entrant) => entrant.group))) {
     const rivals = entrants.filter((entrant) => entrant.group === group);

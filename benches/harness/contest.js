@@ -3,6 +3,7 @@ import { labelOf, PEERS } from "./entrants.js";
 import { commandFor, sizeOf } from "./launch.js";
 import { Remote, TimeLimitError } from "./remote.js";
 
+/** Times are in nanoseconds. */
 const FULL = { warmUp: 300e6, round: 50e6, rounds: 9 };
 const QUICK = { warmUp: 2e6, round: 2e6, rounds: 2 };
 const PEER_LIMIT_SECONDS = 10;
@@ -10,7 +11,7 @@ const PEER_LIMIT_SECONDS = 10;
 const CHECKED_REPETITIONS = 3;
 
 export async function runContest(workload, entrants, settings) {
-  const pace = settings.quick ? QUICK : FULL;
+  const pace = settings.quick ? QUICK : { ...FULL, ...workload.pace };
   const contestants = entrants.map((entrant) => new Contestant(workload, entrant, settings));
   const inTurn = async (order, action) => {
     for (const contestant of order) await contestant.attempt(() => action(contestant));

@@ -45,7 +45,16 @@ function parse(args) {
   expectAmong("workload", chosen, names);
   expectAmong("library", libraries, LIBRARIES);
   expectAmong("runtime", [values.runtime], RUNTIMES);
-  return { ...values, libraries, workloads: workloads.filter(({ name }) => chosen.includes(name)) };
+  const selected = workloads
+    .filter(({ name }) => chosen.includes(name))
+    .map((workload) => ({
+      ...workload,
+      entrants: workload.entrants.filter(({ library }) => libraries.includes(library)),
+    }))
+    .filter(({ entrants }) => entrants.length > 0);
+  if (selected.length === 0)
+    throw new Error("None of these libraries takes part in these workloads.");
+  return { ...values, libraries, workloads: selected };
 }
 
 function expectAmong(kind, given, known) {

@@ -10,6 +10,8 @@ export default {
   name: "many_components",
   work: "256,000 values doubled by `each`, split evenly among 1, 8 or 64 components that have a system each.",
   size: 256_000,
+  // V8 needs more than a second to optimise 64 loops.
+  pace: { warmUp: 2.5e9 },
   entrants: [
     one,
     withComponents(8, timeWithin(labelOf(one))),
