@@ -103,10 +103,11 @@ impl<'a> Plan<'a> {
         columns
     }
 
-    pub fn operations(&self) -> usize {
+    /// The nodes that are computed for each row, arguments first.
+    pub fn operations(&self) -> Vec<Value> {
         let mut defined = Vec::new();
         collect_definitions(&self.steps, &mut defined, true);
-        defined.len()
+        defined
     }
 }
 

@@ -9,6 +9,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use hashbrown::HashMap;
 
 use super::NO_FAULT;
+use super::interleave::Interleaved;
 use super::memory::{ACCESS, Memory};
 use super::scalar::{self, OneRow};
 use super::simd::{LANES, Simd};
@@ -21,6 +22,11 @@ const MAX_UNROLL: u32 = 4;
 pub const MAX_ROWS_IN_A_TURN: u32 = MAX_UNROLL * LANES;
 /// Copies of the body are added until a turn costs this, next to which counting rows is nothing.
 const COST_OF_A_TURN: u32 = 64;
+
+/// A chain of dependent operations that costs this is too long for the CPU to overlap by itself.
+const LONG_CHAIN: u32 = 20;
+/// A larger body has work of its own to overlap, and no registers to spare.
+const MAX_INTERLEAVED_OPERATIONS: usize = 200;
 
 struct Shared<'a> {
     memory: Memory,
@@ -58,7 +64,16 @@ pub fn build(
     let shared = Shared { memory, uniforms: &uniforms, row, end, first_fault };
 
     if let Some(plan) = vector {
-        let unroll = (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL);
+        let mut unroll = (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL);
+        if gains_by_interleaving(plan) {
+            shared.loops(
+                &mut builder,
+                plan,
+                Interleaved { simd: Simd::new(isa), vectors: 2 },
+                &[1],
+            );
+            unroll = 1;
+        }
         let unrolls = if unroll > 1 { &[1 << unroll.ilog2(), 1][..] } else { &[1] };
         shared.loops(&mut builder, plan, Simd::new(isa), unrolls);
     }
@@ -69,6 +84,24 @@ pub fn build(
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
     function
+}
+
+fn gains_by_interleaving(plan: &Plan) -> bool {
+    let graph = &plan.program.graph;
+    let operations = plan.operations();
+    // A call is made for each lane, and spills every register.
+    let calls = operations.iter().any(|&value| matches!(graph[value].op, Op::Call(_)));
+    if calls || operations.len() > MAX_INTERLEAVED_OPERATIONS {
+        return false;
+    }
+    let mut chains = HashMap::new();
+    operations.into_iter().any(|value| {
+        let node = &graph[value];
+        let before = node.args().iter().filter_map(|arg| chains.get(arg).copied()).max();
+        let chain = before.unwrap_or(0) + node.op.cost();
+        chains.insert(value, chain);
+        chain >= LONG_CHAIN || matches!(node.op, Op::Result(..))
+    })
 }
 
 fn uniforms(
@@ -105,10 +138,11 @@ impl Shared<'_> {
         lanes: L,
         unrolls: &[u32],
     ) {
+        let count = lanes.count();
         let mut walk =
             Walk::new(builder, lanes, plan, &self.memory, self.uniforms, self.first_fault);
         for &unroll in unrolls {
-            let rows_in_a_turn = i64::from(unroll * L::COUNT);
+            let rows_in_a_turn = i64::from(unroll * count);
             let [turn, done] = [(); 2].map(|()| walk.builder.create_block());
             // Signed, since a short range puts this below zero.
             let last_start = walk.builder.ins().iadd_imm_s(self.end, -rows_in_a_turn);
@@ -122,7 +156,7 @@ impl Shared<'_> {
             walk.builder.switch_to_block(turn);
             let row = walk.builder.use_var(self.row);
             for copy in 0..unroll {
-                walk.body(Rows { row, ahead: copy * L::COUNT });
+                walk.body(Rows { row, ahead: copy * count });
             }
             let next = walk.builder.ins().iadd_imm_s(row, rows_in_a_turn);
             walk.builder.def_var(self.row, next);

@@ -16,6 +16,7 @@
 //!   the number of the place where it faulted.
 
 mod function;
+mod interleave;
 mod jit;
 mod memory;
 mod scalar;
@@ -47,7 +48,7 @@ pub struct Emitted {
 pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> {
     let isa = target.isa()?;
     let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
-    let operations = scalar.operations();
+    let operations = scalar.operations().len();
     let reason = if !target.vectors || !isa.has_round() {
         Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
     } else if operations > MAX_VECTORIZED_OPERATIONS {

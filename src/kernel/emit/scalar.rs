@@ -13,15 +13,17 @@ use crate::schema::Scalar;
 pub struct OneRow;
 
 impl Lanes for OneRow {
-    const COUNT: u32 = 1;
+    fn count(&self) -> u32 {
+        1
+    }
 
-    fn register_types(ty: Type) -> &'static [clif::Type] {
-        match ty {
-            Type::Bool => &[types::I8],
-            Type::I32 => &[types::I32],
-            Type::F32 => &[types::F32],
-            Type::F64 => &[types::F64],
-        }
+    fn register_types(&self, ty: Type) -> Vec<clif::Type> {
+        vec![match ty {
+            Type::Bool => types::I8,
+            Type::I32 => types::I32,
+            Type::F32 => types::F32,
+            Type::F64 => types::F64,
+        }]
     }
 
     fn canonical(&mut self, _: &mut FunctionBuilder, _: Type, value: &Operand) -> Vec<clif::Value> {
@@ -138,7 +140,7 @@ pub fn compute(
     ty: Type,
     args: &[clif::Value],
 ) -> clif::Value {
-    let result = OneRow::register_types(ty)[0];
+    let result = OneRow.register_types(ty)[0];
     match (op, args) {
         (Op::Const(bits), _) => constant(builder, ty, f64::from_bits(bits)),
         (Op::Call(function), _) => call(builder, function, args),

@@ -26,13 +26,15 @@ pub struct Simd {
 }
 
 impl Lanes for Simd {
-    const COUNT: u32 = LANES;
+    fn count(&self) -> u32 {
+        LANES
+    }
 
-    fn register_types(ty: Type) -> &'static [clif::Type] {
+    fn register_types(&self, ty: Type) -> Vec<clif::Type> {
         match ty {
-            Type::Bool | Type::I32 => &[I32X4],
-            Type::F32 => &[F32X4],
-            Type::F64 => &[F64X2, F64X2],
+            Type::Bool | Type::I32 => vec![I32X4],
+            Type::F32 => vec![F32X4],
+            Type::F64 => vec![F64X2, F64X2],
         }
     }
 
@@ -61,7 +63,7 @@ impl Lanes for Simd {
             Type::F32 => (value as f32).to_le_bytes().to_vec(),
             Type::F64 => value.to_le_bytes().to_vec(),
         };
-        let types = Self::register_types(ty);
+        let types = self.register_types(ty);
         let bytes =
             builder.func.dfg.constants.insert(ConstantData::from(lane.repeat(16 / lane.len())));
         vec![builder.ins().vconst(types[0], bytes); types.len()]
@@ -74,7 +76,7 @@ impl Lanes for Simd {
         scalar: clif::Value,
     ) -> Vec<clif::Value> {
         let lane = if ty == Type::Bool { builder.ins().bmask(types::I32, scalar) } else { scalar };
-        let types = Self::register_types(ty);
+        let types = self.register_types(ty);
         vec![builder.ins().splat(types[0], lane); types.len()]
     }
 
@@ -191,18 +193,15 @@ impl Lanes for Simd {
         condition: &Operand,
         wanted: bool,
     ) -> clif::Value {
-        let combine = if wanted { Op::Or } else { Op::And };
-        let halves = condition.registers.iter().copied();
-        let mask = halves
-            .reduce(|a, b| elementwise(builder, combine, &[a, b]))
-            .expect("a mask has a register");
+        let mask = combine(builder, if wanted { Op::Or } else { Op::And }, condition);
         let bits = builder.ins().vhigh_bits(types::I32, mask);
         let all = (1 << type_of(builder, mask).lane_count()) - 1;
         if wanted { bits } else { builder.ins().icmp_imm_u(IntCC::NotEqual, bits, all) }
     }
 
     fn any_set(&mut self, builder: &mut FunctionBuilder, words: &Operand) -> clif::Value {
-        builder.ins().vany_true(words.registers[0])
+        let all = combine(builder, Op::BitOr, words);
+        builder.ins().vany_true(all)
     }
 
     fn lane(&mut self, builder: &mut FunctionBuilder, value: &Operand, lane: u32) -> clif::Value {
@@ -284,7 +283,7 @@ impl Simd {
         node: &Node,
         args: &[&Operand],
     ) -> Vec<clif::Value> {
-        let types = Self::register_types(node.ty);
+        let types = self.register_types(node.ty);
         let mut registers: Vec<clif::Value> = Vec::new();
         for lane in 0..LANES {
             let args: Vec<clif::Value> =
@@ -325,6 +324,11 @@ fn convert(builder: &mut FunctionBuilder, node: &Node, from: &[clif::Value]) -> 
             })
             .into(),
     }
+}
+
+fn combine(builder: &mut FunctionBuilder, op: Op, operand: &Operand) -> clif::Value {
+    let registers = operand.registers.iter().copied();
+    registers.reduce(|a, b| elementwise(builder, op, &[a, b])).expect("an operand has a register")
 }
 
 fn cast(builder: &mut FunctionBuilder, ty: clif::Type, value: clif::Value) -> clif::Value {

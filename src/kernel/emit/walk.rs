@@ -19,12 +19,12 @@ pub struct Operand {
     pub uniform: Option<clif::Value>,
 }
 
-/// How operations are done on `COUNT` rows at once.
+/// How operations are done on some number of rows at once.
 pub trait Lanes {
-    const COUNT: u32;
+    fn count(&self) -> u32;
 
     /// The registers in which a value passes from one block to another.
-    fn register_types(ty: Type) -> &'static [clif::Type];
+    fn register_types(&self, ty: Type) -> Vec<clif::Type>;
     /// Brings a value into those registers.
     fn canonical(
         &mut self,
@@ -173,7 +173,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
     /// Continues in `block`, whose parameters become `values`.
     fn enter(&mut self, block: Block, values: impl IntoIterator<Item = Value>) {
         for value in values {
-            let types = L::register_types(self.node(value).ty);
+            let types = self.lanes.register_types(self.node(value).ty);
             let registers =
                 types.iter().map(|&ty| self.builder.append_block_param(block, ty)).collect();
             self.define(value, registers);
@@ -250,7 +250,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         builder.set_cold_block(faulted);
         builder.switch_to_block(faulted);
         let mut first = builder.use_var(self.first_fault);
-        for lane in 0..L::COUNT {
+        for lane in 0..self.lanes.count() {
             let site = self.lanes.lane(builder, sites, lane);
             let site = builder.ins().uextend(types::I64, site);
             let row = builder.ins().iadd_imm_s(rows.row, i64::from(rows.ahead + lane));
