@@ -32,9 +32,11 @@ impl Lowering<'_> {
         self.enclose(vec![Jump::Break(None)], |this| {
             let entry = this.take_state();
             let first_closure = this.closures.len();
-            let mut shapes = Shapes::new();
+            let kept_nodes = this.graph.len() - this.discarded;
+let mut shapes = Shapes::new();
             loop {
-                this.step(at)?;
+this.discarded = this.graph.len() - kept_nodes;
+this.step(at)?;
                 let round = this.round(source, &entry, &shapes)?;
                 let states = round.exits.iter().map(|(_, exit)| exit).chain([&round.end]);
                 let is_new = |kind: &Kind| matches!(kind, Kind::Closure(id) if id.0 >= first_closure);
@@ -124,7 +126,6 @@ impl Lowering<'_> {
                 &round.start.get(cell),
                 &round.end.get(cell),
                 &mut |this, current, next| {
-                    // A lone variant's `when` is no slot, and `map_parts` leaves it out.
                     this.graph.set_next(current, next);
                     current
                 },

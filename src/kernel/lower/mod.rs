@@ -22,7 +22,7 @@ use hashbrown::HashMap;
 
 use super::diagnostic::{CallSite, Diagnostic, Origin, Outcome, Position};
 use super::ir::{Column, Graph, LoopId, Op, Program, Type, Value};
-use super::limits::{MAX_LOWERING_STEPS, MAX_OPERATIONS};
+use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_STEPS, MAX_OPERATIONS};
 use super::{KernelSpec, syntax};
 use call::{Closure, ClosureId};
 use dynamic::{Dynamic, Kind, Number};
@@ -52,6 +52,8 @@ struct Lowering<'a> {
     fields: HashMap<Column, Cell>,
     faults: Vec<Diagnostic>,
     steps: usize,
+    /// Nodes of loop bodies that had to be lowered again.
+    discarded: usize,
 }
 
 pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
@@ -70,6 +72,7 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
         fields: HashMap::new(),
         faults: Vec::new(),
         steps: 0,
+        discarded: 0,
     };
     let columns = lowering.open_fields();
     let mut arguments: Vec<Dynamic> =
@@ -143,7 +146,11 @@ impl Lowering<'_> {
     /// Counts a step against the limits, which is what stops exponential inlining.
     fn step(&mut self, at: Position) -> Outcome<()> {
         self.steps += 1;
-        if self.steps > MAX_LOWERING_STEPS || self.graph.len() > MAX_OPERATIONS {
+        let nodes = self.graph.len();
+        if self.steps > MAX_LOWERING_STEPS
+            || nodes > MAX_GRAPH_NODES
+            || nodes - self.discarded > MAX_OPERATIONS
+        {
             return self.refuse(at, format!(
                 "the kernel is too large once its helpers are inlined (the limits are {MAX_OPERATIONS} operations and {MAX_LOWERING_STEPS} steps to compile): use loops for repeated calls, or split it into several systems"
             ));

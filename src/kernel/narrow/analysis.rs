@@ -12,7 +12,7 @@ const MAX_PASSES: usize = 24;
 pub fn analyze(graph: &Graph, live: &[bool]) -> Vec<Facts> {
     let mut carried = HashMap::new();
     for _ in 0..MAX_PASSES {
-        let facts = pass(graph, |slot, first| {
+        let facts = pass(graph, live, |slot, first| {
             carried.get(&slot).map_or(first, |&known| first.union(known))
         });
         let mut settled = true;
@@ -31,17 +31,17 @@ pub fn analyze(graph: &Graph, live: &[bool]) -> Vec<Facts> {
             return facts;
         }
     }
-    pass(graph, |_, _| Facts::ANY)
+    pass(graph, live, |_, _| Facts::ANY)
 }
 
 /// `carried` gives the facts of a slot from those of its first value.
-fn pass(graph: &Graph, carried: impl Fn(Value, Facts) -> Facts) -> Vec<Facts> {
+fn pass(graph: &Graph, live: &[bool], carried: impl Fn(Value, Facts) -> Facts) -> Vec<Facts> {
     let mut facts: Vec<Facts> = Vec::with_capacity(graph.len());
     for value in graph.values() {
         let node = &graph[value];
         let args: Vec<Facts> = node.args().iter().map(|arg| facts[arg.index()]).collect();
         facts.push(match node.op {
-            _ if node.ty == Type::Bool => Facts::ANY,
+            _ if node.ty == Type::Bool || !live[value.index()] => Facts::ANY,
             Op::Select => args[1].union(args[2]),
             Op::Carried(id, slot) => carried(value, facts[graph[id].slots[slot].first.index()]),
             Op::Result(id, slot) => facts[graph[id].slots[slot].current.index()],

@@ -153,6 +153,13 @@ fn exponential_growth_stops_early() {
 }
 
 #[test]
+fn nested_loops_are_not_charged_for_being_lowered_twice() {
+    let loops = "for (let i = 0; i < b.u8; i++) ".repeat(6);
+    let body = "a.f64 = a.f64 * b.f64 + 1;".repeat(300);
+    assert!(compile(&with_body(&format!("{loops} {{ {body} }}"))).is_ok());
+}
+
+#[test]
 fn a_very_large_kernel_is_scalar_and_says_why() {
     let explanation =
         compile(&with_body(&"a.f64 = a.f64 * b.f64 + 1;".repeat(2100))).unwrap().explain();
