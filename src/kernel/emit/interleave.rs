@@ -9,7 +9,7 @@ use cranelift_frontend::FunctionBuilder;
 
 use super::memory::Address;
 use super::simd::{LANES, Simd};
-use super::walk::{Lanes, Operand};
+use super::walk::{Lanes, Operand, Registers};
 use crate::kernel::ir::{Node, Type};
 use crate::schema::Scalar;
 
@@ -25,10 +25,7 @@ impl Interleaved {
         Operand { registers: operand.registers[vector * each..][..each].to_vec(), ..*operand }
     }
 
-    fn each(
-        &mut self,
-        mut emit: impl FnMut(&mut Self, usize) -> Vec<clif::Value>,
-    ) -> Vec<clif::Value> {
+    fn each(&mut self, mut emit: impl FnMut(&mut Self, usize) -> Registers) -> Registers {
         (0..self.vectors).flat_map(|vector| emit(self, vector)).collect()
     }
 }
@@ -49,12 +46,7 @@ impl Lanes for Interleaved {
         self.simd.register_types(ty).repeat(self.vectors)
     }
 
-    fn canonical(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: &Operand,
-    ) -> Vec<clif::Value> {
+    fn canonical(&mut self, builder: &mut FunctionBuilder, ty: Type, value: &Operand) -> Registers {
         self.each(|this, vector| this.simd.canonical(builder, ty, &this.part(value, vector)))
     }
 
@@ -62,12 +54,7 @@ impl Lanes for Interleaved {
         self.simd.paths_joined();
     }
 
-    fn constant(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: f64,
-    ) -> Vec<clif::Value> {
+    fn constant(&mut self, builder: &mut FunctionBuilder, ty: Type, value: f64) -> Registers {
         self.simd.constant(builder, ty, value).repeat(self.vectors)
     }
 
@@ -76,7 +63,7 @@ impl Lanes for Interleaved {
         builder: &mut FunctionBuilder,
         ty: Type,
         scalar: clif::Value,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         self.simd.broadcast(builder, ty, scalar).repeat(self.vectors)
     }
 
@@ -86,7 +73,7 @@ impl Lanes for Interleaved {
         scalar: Scalar,
         ty: Type,
         address: Address,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         self.each(|this, vector| {
             this.simd.load(builder, scalar, ty, advance(address, scalar, vector))
         })
@@ -114,7 +101,7 @@ impl Lanes for Interleaved {
         builder: &mut FunctionBuilder,
         node: &Node,
         args: &[&Operand],
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         self.each(|this, vector| {
             let parts: Vec<Operand> = args.iter().map(|arg| this.part(arg, vector)).collect();
             this.simd.compute(builder, node, &parts.iter().collect::<Vec<_>>())

@@ -20,12 +20,12 @@ pub type Entry =
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
     pub vectors: bool,
-    /// Anything beyond the architecture's baseline.
-    pub extensions: bool,
+    /// Cranelift's flags for what to use beyond the architecture's baseline; None for all there is.
+    pub extensions: Option<&'static [&'static str]>,
 }
 
 impl Target {
-    pub const HOST: Self = Self { vectors: true, extensions: true };
+    pub const HOST: Self = Self { vectors: true, extensions: None };
 
     pub(super) fn isa(self) -> Result<OwnedTargetIsa, CompileError> {
         let mut flags = settings::builder();
@@ -41,8 +41,11 @@ impl Target {
         ] {
             flags.set(name, value).map_err(CompileError::internal)?;
         }
-        let builder = cranelift_native::builder_with_options(self.extensions)
+        let mut builder = cranelift_native::builder_with_options(self.extensions.is_none())
             .map_err(CompileError::internal)?;
+        for extension in self.extensions.unwrap_or_default() {
+            builder.enable(extension).map_err(CompileError::internal)?;
+        }
         builder.finish(settings::Flags::new(flags)).map_err(CompileError::internal)
     }
 }

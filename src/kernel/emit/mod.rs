@@ -10,7 +10,7 @@
 //! - `columns[i]` is the address of row 0 of the `i`th column given to `emit`, aligned only to its
 //!   element. It is not followed if its parameter is absent.
 //! - `present[param]` is read only for optional parameters.
-//! - Rows `start..end` each run once: unrolled vectors while they fit, then single vectors, then
+//! - Rows `start..end` each run once: several vectors a turn while they fit, then one, then
 //!   single rows. No byte of another row is read or written.
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.

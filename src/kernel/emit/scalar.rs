@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, S
 use cranelift_frontend::FunctionBuilder;
 
 use super::memory::{ACCESS, Address};
-use super::walk::{Lanes, Operand};
+use super::walk::{Lanes, Operand, Registers};
 use crate::kernel::ir::{Node, Op, Type};
 use crate::kernel::math::HostFunction;
 use crate::schema::Scalar;
@@ -26,25 +26,15 @@ impl Lanes for OneRow {
         }]
     }
 
-    fn canonical(&mut self, _: &mut FunctionBuilder, _: Type, value: &Operand) -> Vec<clif::Value> {
+    fn canonical(&mut self, _: &mut FunctionBuilder, _: Type, value: &Operand) -> Registers {
         value.registers.clone()
     }
 
-    fn constant(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: f64,
-    ) -> Vec<clif::Value> {
+    fn constant(&mut self, builder: &mut FunctionBuilder, ty: Type, value: f64) -> Registers {
         vec![constant(builder, ty, value)]
     }
 
-    fn broadcast(
-        &mut self,
-        _: &mut FunctionBuilder,
-        _: Type,
-        scalar: clif::Value,
-    ) -> Vec<clif::Value> {
+    fn broadcast(&mut self, _: &mut FunctionBuilder, _: Type, scalar: clif::Value) -> Registers {
         vec![scalar]
     }
 
@@ -54,7 +44,7 @@ impl Lanes for OneRow {
         scalar: Scalar,
         ty: Type,
         address: Address,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let Address { base, offset } = address;
         let ins = builder.ins();
         let loaded = match scalar {
@@ -94,7 +84,7 @@ impl Lanes for OneRow {
         builder: &mut FunctionBuilder,
         node: &Node,
         args: &[&Operand],
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let args: Vec<clif::Value> = args.iter().map(|arg| arg.registers[0]).collect();
         vec![compute(builder, node.op, node.ty, &args)]
     }

@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 
 use super::memory::{ACCESS, Address};
 use super::scalar::{self, elementwise, type_of};
-use super::walk::{Lanes, Operand};
+use super::walk::{Lanes, Operand, Registers};
 use crate::kernel::ir::{Node, Op, Type};
 use crate::schema::Scalar;
 
@@ -22,7 +22,7 @@ pub const LANES: u32 = 4;
 pub struct Simd {
     has_blend: bool,
     /// Masks in their other shape, by their first register.
-    reshaped: HashMap<clif::Value, Vec<clif::Value>>,
+    reshaped: HashMap<clif::Value, Registers>,
 }
 
 impl Lanes for Simd {
@@ -38,12 +38,7 @@ impl Lanes for Simd {
         }
     }
 
-    fn canonical(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: &Operand,
-    ) -> Vec<clif::Value> {
+    fn canonical(&mut self, builder: &mut FunctionBuilder, ty: Type, value: &Operand) -> Registers {
         if ty == Type::Bool { self.mask(builder, value, 1) } else { value.registers.clone() }
     }
 
@@ -51,12 +46,7 @@ impl Lanes for Simd {
         self.reshaped.clear();
     }
 
-    fn constant(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: f64,
-    ) -> Vec<clif::Value> {
+    fn constant(&mut self, builder: &mut FunctionBuilder, ty: Type, value: f64) -> Registers {
         let lane = match ty {
             Type::Bool => (-(value as i32)).to_le_bytes().to_vec(),
             Type::I32 => (value as i32).to_le_bytes().to_vec(),
@@ -74,7 +64,7 @@ impl Lanes for Simd {
         builder: &mut FunctionBuilder,
         ty: Type,
         scalar: clif::Value,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let lane = if ty == Type::Bool { builder.ins().bmask(types::I32, scalar) } else { scalar };
         let types = self.register_types(ty);
         vec![builder.ins().splat(types[0], lane); types.len()]
@@ -86,7 +76,7 @@ impl Lanes for Simd {
         scalar: Scalar,
         ty: Type,
         address: Address,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let Address { base, offset } = address;
         match (scalar, ty) {
             (Scalar::F64, _) => {
@@ -150,7 +140,7 @@ impl Lanes for Simd {
         builder: &mut FunctionBuilder,
         node: &Node,
         args: &[&Operand],
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let op = node.op;
         match (op, args) {
             (Op::Not, [a]) => a.registers.iter().map(|&mask| builder.ins().bnot(mask)).collect(),
@@ -222,7 +212,7 @@ impl Simd {
         builder: &mut FunctionBuilder,
         condition: &Operand,
         registers: usize,
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let own = &condition.registers;
         if own.len() == registers {
             return own.clone();
@@ -282,7 +272,7 @@ impl Simd {
         builder: &mut FunctionBuilder,
         node: &Node,
         args: &[&Operand],
-    ) -> Vec<clif::Value> {
+    ) -> Registers {
         let types = self.register_types(node.ty);
         let mut registers: Vec<clif::Value> = Vec::new();
         for lane in 0..LANES {
@@ -303,7 +293,7 @@ impl Simd {
     }
 }
 
-fn convert(builder: &mut FunctionBuilder, node: &Node, from: &[clif::Value]) -> Vec<clif::Value> {
+fn convert(builder: &mut FunctionBuilder, node: &Node, from: &[clif::Value]) -> Registers {
     match (type_of(builder, from[0]), node.ty) {
         (I32X4, Type::F32) => vec![builder.ins().fcvt_from_sint(F32X4, from[0])],
         (F64X2, _) => {

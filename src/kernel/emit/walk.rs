@@ -11,10 +11,12 @@ use crate::kernel::ir::{Node, Op, Slot, Type, Value};
 use crate::kernel::plan::{Plan, Step};
 use crate::schema::Scalar;
 
-/// A node's value in every lane, in as many registers as that takes.
+/// A value in every lane, in as many registers as that takes.
+pub type Registers = Vec<clif::Value>;
+
 #[derive(Clone)]
 pub struct Operand {
-    pub registers: Vec<clif::Value>,
+    pub registers: Registers,
     /// The one value of all lanes, if the node is uniform.
     pub uniform: Option<clif::Value>,
 }
@@ -26,30 +28,24 @@ pub trait Lanes {
     /// The registers in which a value passes from one block to another.
     fn register_types(&self, ty: Type) -> Vec<clif::Type>;
     /// Brings a value into those registers.
-    fn canonical(
-        &mut self,
-        builder: &mut FunctionBuilder,
-        ty: Type,
-        value: &Operand,
-    ) -> Vec<clif::Value>;
+    fn canonical(&mut self, builder: &mut FunctionBuilder, ty: Type, value: &Operand) -> Registers;
     /// Forgets registers that may not have been set on the way to the block that now begins.
     fn paths_joined(&mut self) {}
 
-    fn constant(&mut self, builder: &mut FunctionBuilder, ty: Type, value: f64)
-    -> Vec<clif::Value>;
+    fn constant(&mut self, builder: &mut FunctionBuilder, ty: Type, value: f64) -> Registers;
     fn broadcast(
         &mut self,
         builder: &mut FunctionBuilder,
         ty: Type,
         scalar: clif::Value,
-    ) -> Vec<clif::Value>;
+    ) -> Registers;
     fn load(
         &mut self,
         builder: &mut FunctionBuilder,
         scalar: Scalar,
         ty: Type,
         address: Address,
-    ) -> Vec<clif::Value>;
+    ) -> Registers;
     fn store(
         &mut self,
         builder: &mut FunctionBuilder,
@@ -62,7 +58,7 @@ pub trait Lanes {
         builder: &mut FunctionBuilder,
         node: &Node,
         args: &[&Operand],
-    ) -> Vec<clif::Value>;
+    ) -> Registers;
     /// Non-zero if the condition is `wanted` in some lane.
     fn any(
         &mut self,
@@ -130,7 +126,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         &self.plan.program.graph[value]
     }
 
-    fn define(&mut self, value: Value, registers: Vec<clif::Value>) {
+    fn define(&mut self, value: Value, registers: Registers) {
         self.values.insert(value, Operand { registers, uniform: None });
     }
 

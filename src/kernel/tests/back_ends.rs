@@ -7,8 +7,16 @@ use crate::kernel::emit::Target;
 use crate::kernel::{Input, Kernel, Precision, Use, compile};
 use crate::schema::Scalar;
 
-const SCALAR: Target = Target { vectors: false, extensions: true };
-const BASELINE: Target = Target { vectors: true, extensions: false };
+const SCALAR: Target = Target { vectors: false, extensions: None };
+const BASELINE: Target = Target { vectors: true, extensions: Some(&[]) };
+const WITHOUT_AVX: Target = Target {
+    vectors: true,
+    extensions: Some(if cfg!(target_arch = "x86_64") {
+        &["has_sse3", "has_ssse3", "has_sse41"]
+    } else {
+        &[]
+    }),
+};
 
 const BODIES: &[&str] = &[
     "a.f32 += b.f32 * ctx.dt; a.f64 -= b.f64 / a.f32;",
@@ -32,7 +40,7 @@ fn every_back_end_gives_the_same_bits() {
         for precision in [Precision::Exact, Precision::F32] {
             let mut spec = with_body(body);
             spec.precision = precision;
-            let [reference, others @ ..] = [SCALAR, Target::HOST, BASELINE]
+            let [reference, others @ ..] = [SCALAR, Target::HOST, BASELINE, WITHOUT_AVX]
                 .map(|target| Kernel::build(&spec, target).unwrap());
             for has_optional in [true, false] {
                 let mut expected = Table::awkward();
@@ -103,7 +111,10 @@ fn a_null_check_removes_the_fault() {
 
 #[test]
 fn lists_only_the_columns_that_it_touches() {
-    let kernel = compile(&with_body("const unused = b.i8 + ctx.entity; a.f32 = a.f64 + b.f32; a.u8 = a.u8 + 0 * 1, void 0; if (false) a.i32 = 1")).unwrap();
+    let kernel = compile(&with_body(
+        "const unused = b.i8 + ctx.entity; a.f32 = a.f64 + b.f32; a.u8++; if (false) a.i32 = 1",
+    ))
+    .unwrap();
     let field = |param, field, written| Input::Field { param, field, written };
     assert_eq!(
         kernel.inputs(),
