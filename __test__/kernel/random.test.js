@@ -1,0 +1,36 @@
+import { Executor } from "colonnade";
+import { describe, expect, test } from "vitest";
+import { randomKernel, uses } from "./generator.js";
+import { Dice, expectSameAsV8 } from "./harness.js";
+
+/** For a longer search: `KERNEL_CASES=20000 KERNEL_SEED=7 npx vitest run kernel/random`. */
+const CASES = Number(process.env.KERNEL_CASES ?? 200);
+const FIRST_SEED = Number(process.env.KERNEL_SEED ?? 0) * 1_000_000;
+const NO_TIME_LIMIT = 0;
+
+/** Around one vector, an interleaved pair and an unrolled four. */
+const LENGTHS = [0, 1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 19, 20, 23, 31, 32, 33, 47, 100];
+
+function search({ precision, executor, cases, lengths }) {
+  let vectorized = 0;
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + cases; seed++) {
+    const dice = new Dice(seed);
+    const rows = [dice.pick(lengths), dice.pick(lengths)];
+    const { kernel, oracle } = randomKernel(seed, precision);
+    const explanation = expectSameAsV8(kernel, { oracle, precision, executor, rows, seed, uses });
+    if (explanation.vectorized) vectorized++;
+  }
+  expect(vectorized / cases).toBeGreaterThan(0.9);
+}
+
+describe.each(["exact", "f32"])("random kernels in %s precision equal V8", (precision) => {
+  test("on one thread", { timeout: NO_TIME_LIMIT }, () => {
+    search({ precision, executor: new Executor({ threads: 1 }), cases: CASES, lengths: LENGTHS });
+  });
+
+  test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
+    const executor = new Executor({ threads: 4 });
+    search({ precision, executor, cases: Math.ceil(CASES / 50), lengths: [20_001, 33_333] });
+    expect(executor.stats().parallelBatches).toBeGreaterThan(0);
+  });
+});
