@@ -4,8 +4,11 @@ import { EcsError } from "../schema/errors.js";
 import { generate, quote } from "../schema/generate.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { Access } from "../schema/terms.js";
+import { layout } from "./addon.js";
 import type { ComponentState } from "./components.js";
 import type { ColumnSet } from "./table-view.js";
+
+const { maxSlots, slotGeneration, slotRow, slotTable, slotWords } = layout;
 
 /** What promises, test runners and loggers ask of any object. */
 const PROBES = new Set(["then", "asymmetricMatch", "$$typeof", "nodeType", "tagName", "inspect"]);
@@ -106,22 +109,43 @@ export interface Cursor<Accessor> {
 
 /** Its accessor follows the entity: it looks the row up again after any structural change. */
 export const cursorClass = cached<new (state: ComponentState) => Cursor<object>>({
-  members: `#state; #mirror; #entity = 0; #version = -1;
+  members: `#state; #mirror; #slots; #table = -1; #entity = Number.NaN; #version = -1;
     constructor(state) {
       this.#state = state;
       this.#mirror = state.mirror;
+      this.#slots = state.mirror.slots;
       this.#columns = state.columns;
       this.#row = 0;
     }
     static point(accessor, entity) {
+      if (accessor.#version === accessor.#mirror.version && typeof entity === "number") {
+        const slots = accessor.#slots;
+        const index = entity & ${maxSlots - 1};
+        const slot = index * ${slotWords};
+        if (
+          slot < slots.length &&
+          slots[slot + ${slotTable}] === accessor.#table &&
+          slots[slot + ${slotGeneration}] * ${maxSlots} + index === entity &&
+          entity > ${maxSlots - 1}
+        ) {
+          accessor.#row = slots[slot + ${slotRow}];
+          accessor.#entity = entity;
+          return accessor;
+        }
+      }
+      return Accessor.find(accessor, entity);
+    }
+    static find(accessor, entity) {
       const state = accessor.#state;
       accessor.#row = state.rowOf(entity);
-      if (accessor.#columns !== state.columns) accessor.#columns = state.columns;
+      accessor.#table = state.table;
+      accessor.#columns = state.columns;
       accessor.#entity = entity;
+      accessor.#slots = accessor.#mirror.slots;
       accessor.#version = accessor.#mirror.version;
       return accessor;
     }`,
-  before: "if (this.#version !== this.#mirror.version) Accessor.point(this, this.#entity);",
+  before: "if (this.#version !== this.#mirror.version) Accessor.find(this, this.#entity);",
   afterWrite: "this.#state.written = true;",
   result: `class Cursor {
     #accessor;

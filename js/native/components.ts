@@ -2,7 +2,7 @@ import { wordsOf } from "../schema/codec.js";
 import { showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
-import { layout, natively } from "./addon.js";
+import { layout } from "./addon.js";
 import type { Entities } from "./entities.js";
 import { type Mirror, put } from "./mirror.js";
 import type { ColumnSet } from "./table-view.js";
@@ -83,15 +83,20 @@ export class Components {
     return (info.id < this.#byId.length && this.#byId[info.id]) || this.#register(info);
   }
 
-  /** Checks what a user gave as bundles, and turns the list into their packed forms. */
-  resolve(bundles: unknown[]): Packed[] {
-    for (let i = 0; i < bundles.length; i++) {
-      const packed = packedOf(bundles[i]);
-      const { components } = packed;
-      for (let at = 0; at < components.length; at++) this.stateOf(components[at]);
-      bundles[i] = packed;
+  areKnown(infos: readonly ComponentInfo[]): boolean {
+    const states = this.#byId;
+    for (let at = 0; at < infos.length; at++) {
+      const { id } = infos[at];
+      if (id >= states.length || states[id] === undefined) return false;
     }
-    return bundles as Packed[];
+    return true;
+  }
+
+  /** Checks what a user gave as bundles, and meets their components. */
+  resolve(bundles: readonly unknown[]): Packed[] {
+    const packed = bundles.map(packedOf);
+    for (const { components } of packed) for (const info of components) this.stateOf(info);
+    return packed;
   }
 
   #register(info: ComponentInfo): ComponentState {
@@ -105,7 +110,7 @@ export class Components {
       scalar: codec.name,
       initial: [...new Uint8Array(wordsOf(codec, initial).buffer, 0, codec.width)],
     }));
-    natively(() => this.mirror.native.register(info.id, info.name, fields));
+    this.mirror.change((native) => native.register(info.id, info.name, fields));
     const state = new ComponentState(info, this.mirror, this.entities);
     this.byName.set(info.name, state);
     this.#byId[info.id] = state;

@@ -6,7 +6,6 @@ import { layout } from "./addon.js";
 import type { Mirror } from "./mirror.js";
 
 const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords } = layout;
-const { wordAlive, wordFreeCount, wordFreeHead, wordSlots } = layout;
 const INDEX_MASK = maxSlots - 1;
 
 export class Entities {
@@ -16,7 +15,7 @@ export class Entities {
   ) {}
 
   get count(): number {
-    return this.mirror.header[wordAlive];
+    return this.mirror.alive;
   }
 
   /** Where a live entity's slot starts in `mirror.slots`, and -1 for anything else. */
@@ -53,51 +52,55 @@ export class Entities {
 
   /** Makes sure that `count` more entities can be spawned. */
   reserve(count: number): void {
-    const { header, freeRing } = this.mirror;
-    const room = header[wordFreeCount] + freeRing.length - header[wordSlots];
-    if (count > room || header[wordAlive] + count > this.limit) this.#grow(count);
+    const { mirror } = this;
+    const { freeRing } = mirror;
+    const room = mirror.freeCount + freeRing.length - mirror.usedSlots;
+    if (count > room || mirror.alive + count > this.limit) this.#grow(count);
   }
 
   /** The handle that `take` will bring to life. */
   next(): Entity {
     this.reserve(1);
-    const { header, slots, freeRing } = this.mirror;
-    if (header[wordFreeCount] > 0) {
-      const index = freeRing[header[wordFreeHead]];
+    const { mirror } = this;
+    const { slots, freeRing } = mirror;
+    if (mirror.freeCount > 0) {
+      const index = freeRing[mirror.freeHead];
       return (-slots[index * slotWords + slotGeneration] * maxSlots + index) as Entity;
     }
-    const index = header[wordSlots];
+    const index = mirror.usedSlots;
     slots[index * slotWords + slotTable] = nowhere;
     return (maxSlots + index) as Entity;
   }
 
   take(entity: Entity): Entity {
-    const { header, slots, freeRing } = this.mirror;
+    const { mirror } = this;
+    const { slots, freeRing } = mirror;
     const at = (entity & INDEX_MASK) * slotWords + slotGeneration;
-    if (header[wordFreeCount] > 0) {
-      header[wordFreeCount]--;
-      header[wordFreeHead] = (header[wordFreeHead] + 1) & (freeRing.length - 1);
+    if (mirror.freeCount > 0) {
+      mirror.freeCount--;
+      mirror.freeHead = (mirror.freeHead + 1) & (freeRing.length - 1);
       slots[at] = -slots[at];
     } else {
-      header[wordSlots]++;
+      mirror.usedSlots++;
       slots[at] = 1;
     }
-    header[wordAlive]++;
+    mirror.alive++;
     return entity;
   }
 
   /** The entity must be alive. A slot that runs out of generations is never used again. */
   release(entity: Entity): void {
-    const { header, slots, freeRing } = this.mirror;
+    const { mirror } = this;
+    const { slots, freeRing } = mirror;
     const index = entity & INDEX_MASK;
     const at = index * slotWords + slotGeneration;
-    header[wordAlive]--;
+    mirror.alive--;
     if (slots[at] >= maxGeneration) {
       slots[at] = 0;
       return;
     }
     slots[at] = -(slots[at] + 1);
-    freeRing[(header[wordFreeHead] + header[wordFreeCount]++) & (freeRing.length - 1)] = index;
+    freeRing[(mirror.freeHead + mirror.freeCount++) & (freeRing.length - 1)] = index;
   }
 
   #grow(count: number): void {

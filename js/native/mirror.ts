@@ -1,8 +1,10 @@
 import { EcsError } from "../schema/errors.js";
 import { layout, type NativeStore, natively, translate } from "./addon.js";
+import { newStore } from "./store.js";
 import { TableView } from "./table-view.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTables } = layout;
+const { wordAlive, wordEager, wordFreeCount, wordFreeHead, wordJournalLength, wordSlots } = layout;
 const NONE: Int32Array = new Int32Array(0);
 
 /** Sets an element without leaving a gap, which V8 would answer with a slow dictionary. */
@@ -14,11 +16,22 @@ export function put<T>(list: (T | undefined)[], index: number, value: T): T {
 
 /** JavaScript's views of a store's memory, and what keeps them current. */
 export class Mirror {
-  header: Int32Array;
+  readonly native: NativeStore;
   slots: Int32Array = NONE;
   freeRing: Int32Array = NONE;
   /** Each table's rows. */
   counts: Int32Array = NONE;
+
+  // The header's counters. Between native calls they live here, where they cost less to reach.
+  usedSlots = 0;
+  alive = 0;
+  freeHead = 0;
+  freeCount = 0;
+  journalLength = 0;
+  /** Whether a limit is in reach, so that each change must be applied at once. */
+  eager = false;
+  tableCount = 0;
+
   /** Whether the store has, or may have, changes that these views do not show yet. */
   pending = false;
   /** Moves whenever a row may have moved, or is about to. */
@@ -27,12 +40,14 @@ export class Mirror {
   tableSet = 0;
   disposed = false;
   #layout = 0;
-  #tableCount = 0;
   #tables: (TableView | undefined)[] = [];
+  readonly #header: Int32Array;
   readonly #drain: () => void;
 
-  constructor(readonly native: NativeStore) {
-    this.header = new Int32Array(natively(() => native.headerBuffer()));
+  constructor(maxEntities: number, maxBytes: number) {
+    const native = newStore(maxEntities, maxBytes, (call) => this.change(call));
+    this.native = native;
+    this.#header = new Int32Array(natively(() => native.headerBuffer()));
     this.#drain = native.drainer();
   }
 
@@ -44,18 +59,14 @@ export class Mirror {
 
   /** To be called before anything reads a table or an entity's place. */
   sync(): void {
-    if (this.pending) this.#catchUp();
+    if (this.pending) this.#exchange(this.#drain);
   }
 
-  /** Makes a native call that may move rows or replace buffers. */
+  /** Makes a native call that may move rows, replace buffers or bring a limit into reach. */
   change<T>(call: (native: NativeStore) => T): T {
     this.sync();
     this.touch();
-    try {
-      return natively(() => call(this.native));
-    } finally {
-      this.sync();
-    }
+    return this.#exchange(() => call(this.native));
   }
 
   table(id: number): TableView {
@@ -76,26 +87,39 @@ export class Mirror {
   dispose(): void {
     this.touch();
     this.disposed = true;
-    this.header = new Int32Array(this.header.length);
+    this.usedSlots = this.alive = this.freeCount = 0;
     this.slots = this.freeRing = this.counts = NONE;
     this.#forgetTables();
     this.native.dispose();
   }
 
-  #catchUp(): void {
+  #exchange<T>(call: () => T): T {
     this.checkOpen();
+    const header = this.#header;
+    header[wordSlots] = this.usedSlots;
+    header[wordAlive] = this.alive;
+    header[wordFreeHead] = this.freeHead;
+    header[wordFreeCount] = this.freeCount;
+    header[wordJournalLength] = this.journalLength;
     try {
-      this.#drain();
+      return call();
     } catch (thrown) {
       throw translate(thrown);
     } finally {
+      this.usedSlots = header[wordSlots];
+      this.alive = header[wordAlive];
+      this.freeHead = header[wordFreeHead];
+      this.freeCount = header[wordFreeCount];
+      this.journalLength = 0;
+      this.eager = header[wordEager] !== 0;
       this.pending = false;
-      if (this.header[wordLayout] !== this.#layout) natively(() => this.#refresh());
+      if (header[wordLayout] !== this.#layout) natively(() => this.#refresh());
     }
   }
 
   #refresh(): void {
-    const { header, native } = this;
+    const { native } = this;
+    const header = this.#header;
     this.#layout = header[wordLayout];
     const capacity = header[wordSlotCapacity];
     if (capacity !== this.freeRing.length) {
@@ -103,12 +127,11 @@ export class Mirror {
       this.slots = new Int32Array(buffer, 0, capacity * slotWords);
       this.freeRing = new Int32Array(buffer, this.slots.byteLength, capacity);
     }
-    if (header[wordTables] !== this.#tableCount) {
-      this.#tableCount = header[wordTables];
+    if (header[wordTables] !== this.tableCount) {
+      this.tableCount = header[wordTables];
       this.tableSet++;
-      if (this.#tableCount > this.counts.length)
-        this.counts = new Int32Array(native.countsBuffer());
     }
+    if (this.tableCount > this.counts.length) this.counts = new Int32Array(native.countsBuffer());
     for (const id of native.takeReplacedTables()) {
       this.#tables[id]?.retire();
       if (id < this.#tables.length) this.#tables[id] = undefined;

@@ -2,7 +2,6 @@ import { Components } from "./components.js";
 import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
 import { Mirror } from "./mirror.js";
-import { newStore } from "./store.js";
 import { Walks } from "./walks.js";
 
 /** The parts through which JavaScript reaches one world's data. */
@@ -18,10 +17,10 @@ export class Storage {
     maxBytes: number,
     readonly checks: boolean,
   ) {
-    this.mirror = new Mirror(newStore(maxEntities, maxBytes));
+    this.mirror = new Mirror(maxEntities, maxBytes);
     this.entities = new Entities(this.mirror, maxEntities);
     this.components = new Components(this.mirror, this.entities);
-    this.journal = new Journal(this.mirror);
+    this.journal = new Journal(this.mirror, this.components);
     this.walks = new Walks(this.mirror, this.entities, this.journal);
   }
 }

@@ -1,6 +1,6 @@
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import { addon, natively } from "./addon.js";
+import { addon, type NativeStore, natively } from "./addon.js";
 
 export interface ColumnInfo {
   component: string;
@@ -34,32 +34,38 @@ export interface Store {
 /** Buffers over a store's memory. A native call must not be handed one as its input. */
 export const tableBuffers = new WeakSet<ArrayBufferLike>();
 
+/** Makes a native call, once the store has all that JavaScript was holding for it. */
+type Current = <T>(call: () => T) => T;
+
 const BY_WORLD = Symbol();
 
-export const StoreClass = class Store extends addon.Store {
-  constructor(maxEntities: number, maxBytes: number, key: symbol) {
+const StoreClass = class Store extends addon.Store {
+  readonly #current: Current;
+
+  constructor(maxEntities: number, maxBytes: number, current: Current, key: symbol) {
     if (key !== BY_WORLD) {
       throw new EcsError("INVALID_ARGUMENT", "a Store comes with its world: use world.store");
     }
     super(maxEntities, maxBytes);
+    this.#current = current;
   }
 
   override get epoch(): number {
-    return natively(() => super.epoch);
+    return this.#current(() => super.epoch);
   }
 
   override tables(): TableInfo[] {
-    return natively(() => super.tables());
+    return this.#current(() => super.tables());
   }
 
   override checkInvariants(): void {
-    natively(() => super.checkInvariants());
+    this.#current(() => super.checkInvariants());
   }
 
   override buffer(table: number | TableInfo): ArrayBuffer {
     const id = typeof table === "object" ? table?.id : table;
     if (typeof id !== "number") throw expected("expected an entry of tables(), or its id", table);
-    const buffer = natively(() => super.buffer(id));
+    const buffer = this.#current(() => super.buffer(id));
     tableBuffers.add(buffer);
     return buffer;
   }
@@ -67,6 +73,6 @@ export const StoreClass = class Store extends addon.Store {
 
 export const Store = StoreClass as unknown as abstract new () => Store;
 
-export function newStore(maxEntities: number, maxBytes: number): InstanceType<typeof StoreClass> {
-  return natively(() => new StoreClass(maxEntities, maxBytes, BY_WORLD));
+export function newStore(maxEntities: number, maxBytes: number, current: Current): NativeStore {
+  return natively(() => new StoreClass(maxEntities, maxBytes, current, BY_WORLD));
 }

@@ -8,13 +8,12 @@ import type { Storage } from "./storage.js";
 const { opAdd, opDespawn, opRemove, opSpawn } = layout;
 const NO_BUNDLES: readonly Packed[] = [];
 
-export function spawn(storage: Storage, bundles: unknown[]): Entity {
-  const { components, entities, journal, walks } = storage;
-  const packed = components.resolve(bundles);
+export function spawn(storage: Storage, bundles: readonly unknown[]): Entity {
+  const { entities } = storage;
   const entity = entities.next();
-  const { queue } = walks;
-  if (queue === undefined) journal.write(opSpawn, entity, packed);
-  else queue.push(opSpawn, entity, packed);
+  const { queue } = storage.walks;
+  if (queue === undefined) storage.journal.write(opSpawn, entity, bundles);
+  else queue.push(opSpawn, entity, storage.components.resolve(bundles));
   return entities.take(entity);
 }
 
@@ -22,10 +21,11 @@ export function despawn({ entities, walks }: Storage, entity: Entity): void {
   if (entities.isAliveHandle(entity)) walks.submit(opDespawn, entity, NO_BUNDLES);
 }
 
-export function add(storage: Storage, entity: Entity, bundles: unknown[]): void {
-  const { components, entities, walks } = storage;
+export function add(storage: Storage, entity: Entity, bundles: readonly unknown[]): void {
+  const { entities, walks } = storage;
   if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
-  walks.submit(opAdd, entity, components.resolve(bundles));
+  if (walks.holding) walks.submit(opAdd, entity, storage.components.resolve(bundles));
+  else storage.journal.write(opAdd, entity, bundles);
 }
 
 export function insert(storage: Storage, entity: Entity, bundles: unknown[]): void {
@@ -41,15 +41,14 @@ export function insert(storage: Storage, entity: Entity, bundles: unknown[]): vo
   add(storage, entity, bundles);
 }
 
-/** Turns a list of definitions into bundles without values. */
-export function resolveBare({ components }: Storage, definitions: unknown[]): Packed[] {
-  for (let i = 0; i < definitions.length; i++) {
-    definitions[i] = components.stateOf(infoOf(definitions[i])).info.bare;
-  }
-  return definitions as Packed[];
+export function resolveBare({ components }: Storage, definitions: readonly unknown[]): Packed[] {
+  return components.resolve(definitions.map((definition) => infoOf(definition).bare));
 }
 
-export function remove(storage: Storage, entity: Entity, definitions: unknown[]): void {
-  const packed = resolveBare(storage, definitions);
-  if (storage.entities.isAliveHandle(entity)) storage.walks.submit(opRemove, entity, packed);
+export function remove(storage: Storage, entity: Entity, definitions: readonly unknown[]): void {
+  const { entities, walks } = storage;
+  for (let i = 0; i < definitions.length; i++) infoOf(definitions[i]);
+  if (!entities.isAliveHandle(entity)) return;
+  if (walks.holding) walks.submit(opRemove, entity, resolveBare(storage, definitions));
+  else storage.journal.write(opRemove, entity, definitions);
 }

@@ -278,7 +278,7 @@ export class World {
     mirror.sync();
     return {
       entities: this.entityCount,
-      tables: mirror.header[layout.wordTables],
+      tables: mirror.tableCount,
       definitions: components.byName.size,
       queries: this.#queries.size,
       systems: this.#schedule.size,

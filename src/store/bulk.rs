@@ -111,17 +111,14 @@ impl Store {
             let mover = Mover { slots, tables: &self.tables, transition: &transition, values };
             let rows = &source.handles()[..source.count()];
             let is_whole = entities.get(..rows.len()).is_some_and(|listed| same(listed, rows));
-            let moved = if is_whole && transition.to != from {
+            let moved = if is_whole && !rows.is_empty() && transition.to != from {
                 mover.whole_table(source);
                 rows.len()
             } else {
-                let alive =
-                    entities.iter().map(Cell::get).take_while(|&it| slots.alive(it).is_some());
+                let listed = |turn| entities.get(turn).map(Cell::get);
+                let alive = |turn| listed(turn).filter(|&entity| slots.alive(entity).is_some());
                 mover.run(alive, &mut self.run_rows)?
             };
-            if moved == 0 {
-                return Err(Error::Corrupt("a damaged entity column"));
-            }
             entities = &entities[moved..];
         }
         Ok(())
@@ -148,6 +145,7 @@ impl Store {
         self.drain()?;
         self.tables.drop_empty(&mut self.budget);
         self.transitions = Default::default();
+        self.located = Default::default();
         let slots = self.entities.slots();
         for (table, id) in self.tables.all().iter().zip(0..) {
             for (row, entity) in table.handles()[..table.count()].iter().enumerate() {

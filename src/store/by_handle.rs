@@ -2,113 +2,125 @@
 
 use std::cell::Cell;
 
+use hashbrown::HashMap;
+
 use super::Store;
 use super::column::{Access, by_width};
 use super::entities::{Handle, Slots};
-use super::memory::{Bytes, copy};
+use super::memory::{Bytes, copy, same};
 use super::table::TableId;
 use crate::error::{Error, Result};
 use crate::schema::FieldId;
 
-const REMEMBERED: usize = 16;
-
-/// Finds an entity's value, remembering the columns of the tables that it met last.
-struct Finder<'a> {
-    store: &'a Store,
-    slots: Slots<'a>,
-    field: FieldId,
-    columns: [(TableId, &'a Bytes); REMEMBERED],
+/// Where the entities of the last list are. Programs read several fields of one list and write some
+/// back, so the list is looked up once, for as long as no row moves.
+#[derive(Default)]
+pub struct Located {
+    entities: Vec<Cell<Handle>>,
+    rows: Vec<u32>,
+    /// The tables that the list touches, each with the first of its entities.
+    tables: Vec<(TableId, Handle)>,
+    /// Each entity's place in `tables`. Empty while there is just one.
+    table_places: Vec<u32>,
+    /// The tables' `moves` at which this holds.
+    valid_at: Option<u64>,
 }
 
-impl<'a> Finder<'a> {
-    fn new(store: &'a Store, field: FieldId) -> Self {
-        let columns = [(TableId::NOWHERE, &[][..]); REMEMBERED];
-        Self { store, slots: store.entities.slots(), field, columns }
-    }
-
-    #[inline(always)]
-    fn find(&mut self, entity: Handle, access: impl Access) -> Option<&'a Bytes> {
-        let slot = self.slots.alive(entity)?;
-        let (table, column) = &mut self.columns[slot.table().index() % REMEMBERED];
-        if *table != slot.table() {
-            (*table, *column) = (slot.table(), used_column(self.store, slot.table(), self.field)?);
+impl Located {
+    /// Stops at the first entity that has no row, whose table is then `NOWHERE`.
+    fn look_up(&mut self, entities: &[Cell<Handle>], slots: Slots, moves: u64) {
+        if self.valid_at == Some(moves) && same(&self.entities, entities) {
+            return;
         }
-        column.get(slot.row() * access.width()..(slot.row() + 1) * access.width())
-    }
+        self.valid_at = None;
+        self.entities.resize(entities.len(), Cell::default());
+        copy(entities, &self.entities);
+        self.rows.resize(entities.len(), 0);
+        self.tables.clear();
+        self.table_places.clear();
 
-    #[cold]
-    fn refusal(&self, entity: Handle) -> Error {
-        match (self.slots.alive(entity), self.store.registry.field(self.field)) {
-            (None, _) => Error::DeadEntity(entity),
-            (_, Ok((it, _))) => Error::MissingComponent { entity, component: it.name.to_string() },
-            (_, Err(unknown)) => unknown,
+        let mut places = HashMap::new();
+        let mut done = 0;
+        while let Some(first) = self.entities.get(done).map(Cell::get) {
+            let table = slots.alive(first).map_or(TableId::NOWHERE, |slot| slot.table());
+            let place = *places.entry(table).or_insert_with(|| {
+                self.tables.push((table, first));
+                self.tables.len() as u32 - 1
+            });
+            if table == TableId::NOWHERE {
+                return;
+            }
+            let start = done;
+            for (entity, row) in self.entities[start..].iter().zip(&mut self.rows[start..]) {
+                let Some(slot) = slots.alive(entity.get()) else { break };
+                if slot.table() != table {
+                    break;
+                }
+                *row = slot.row() as u32;
+                done += 1;
+            }
+            if self.tables.len() > 1 {
+                self.table_places.resize(start, 0);
+                self.table_places.resize(done, place);
+            }
         }
+        self.valid_at = Some(moves);
     }
-}
-
-#[cold]
-fn used_column(store: &Store, table: TableId, field: FieldId) -> Option<&Bytes> {
-    let table = store.tables.get(table)?;
-    Some(table.column(table.position_of(field)?).range(0, table.count()).bytes)
 }
 
 impl Store {
     pub fn gather(&mut self, field: FieldId, entities: &[Cell<Handle>], out: &Bytes) -> Result<()> {
-        let width = self.width_for(field, entities, out)?;
-        let mut finder = Finder::new(self, field);
-        by_width!(width, |access| {
-            for (entity, out) in entities.iter().zip(out.chunks_exact(access.width())) {
-                let entity = entity.get();
-                let Some(value) = finder.find(entity, access) else {
-                    return Err(finder.refusal(entity));
-                };
-                copy(value, out);
-            }
-        });
-        Ok(())
+        self.pair_up(field, entities, out, copy)
     }
 
-    /// Writes every value, or none. `values` must not overlap a table.
+    /// Writes every value, or none.
     pub fn scatter(
         &mut self,
         field: FieldId,
         entities: &[Cell<Handle>],
         values: &Bytes,
     ) -> Result<()> {
-        let width = self.width_for(field, entities, values)?;
-        let mut finder = Finder::new(self, field);
-        // Writing at once and keeping what was there looks each entity up only once.
-        let mut before = vec![0u8; entities.len() * width];
-        let before = Cell::from_mut(&mut before[..]).as_slice_of_cells();
-        by_width!(width, |access| {
-            let rows = values.chunks_exact(access.width()).zip(before.chunks_exact(access.width()));
-            for (done, (entity, (value, old))) in entities.iter().zip(rows).enumerate() {
-                let Some(place) = finder.find(entity.get(), access) else {
-                    for (turn, entity) in entities[..done].iter().enumerate().rev() {
-                        if let Some(place) = finder.find(entity.get(), access) {
-                            copy(access.at(before, turn), place);
-                        }
-                    }
-                    return Err(finder.refusal(entity.get()));
-                };
-                copy(place, old);
-                copy(value, place);
-            }
-        });
-        Ok(())
+        self.pair_up(field, entities, values, |stored, listed| copy(listed, stored))
     }
 
-    fn width_for(
+    /// Calls `visit` with each entity's stored value and its element of `list`, or refuses them all.
+    #[inline(always)]
+    fn pair_up(
         &mut self,
         field: FieldId,
         entities: &[Cell<Handle>],
-        values: &Bytes,
-    ) -> Result<usize> {
+        list: &Bytes,
+        visit: impl Fn(&Bytes, &Bytes),
+    ) -> Result<()> {
         self.drain()?;
-        let width = self.registry.field(field)?.1.width();
-        if values.len() < entities.len() * width {
+        let (component, width) = self.registry.field(field).map(|it| (it.0, it.1.width()))?;
+        if list.len() < entities.len() * width {
             return Err(Error::InvalidArgument("there are fewer values than entities".into()));
         }
-        Ok(width)
+        self.located.look_up(entities, self.entities.slots(), self.tables.moves());
+        let Located { rows, tables, table_places, .. } = &self.located;
+        let columns = tables.iter().map(|&(table, entity)| {
+            let column =
+                self.tables.get(table).and_then(|it| Some(it.column(it.position_of(field)?)));
+            let missing = || match self.entities.slots().alive(entity) {
+                None => Error::DeadEntity(entity),
+                Some(_) => {
+                    Error::MissingComponent { entity, component: component.name.to_string() }
+                }
+            };
+            column.map(|column| column.bytes).ok_or_else(missing)
+        });
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        by_width!(width, |access| {
+            let pairs = rows.iter().zip(list.chunks_exact(access.width()));
+            if let [column] = columns[..] {
+                pairs.for_each(|(&row, listed)| visit(access.at(column, row as usize), listed));
+            } else {
+                for ((&row, listed), &place) in pairs.zip(table_places) {
+                    visit(access.at(columns[place as usize], row as usize), listed);
+                }
+            }
+        });
+        Ok(())
     }
 }

@@ -69,7 +69,7 @@ impl Store {
             items: bytes_of(&words[HEAD_WORDS..]),
             stride: first.len() * size_of::<u32>(),
         };
-        let entities = first.like(words, &transition.item_offsets).map(Record::entity);
+        let entities = |turn| Some(first.like_at(turn, words, &transition.item_offsets)?.entity());
         let slots = self.entities.slots();
         Mover { slots, tables: &self.tables, transition: &transition, values }
             .run(entities, &mut self.run_rows)

@@ -19,6 +19,7 @@ mod transition;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use by_handle::Located;
 use entities::{Entities, Handle, MAX_SLOTS};
 use header::{Header, Word};
 use memory::{Block, MAX_BLOCK_BYTES};
@@ -56,6 +57,7 @@ pub struct Store {
     /// The revision of the tables and the number of slots that the header tells of.
     published: (u64, usize),
     run_rows: Box<[u32; MAX_RUN]>,
+    located: Located,
 }
 
 impl Store {
@@ -73,6 +75,7 @@ impl Store {
             max_entities: limits.entities.min(MAX_SLOTS),
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
             published: (0, 0),
+            located: Located::default(),
             run_rows: Box::new([0; MAX_RUN]),
         })
     }

@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use super::entities::{Handle, Slots, index_of};
 use super::memory::{Bytes, copy};
-use super::table::Table;
+use super::table::{Table, TableId};
 use super::tables::Tables;
 use super::transition::Transition;
 use crate::error::{Error, Result};
@@ -29,73 +29,52 @@ pub struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    /// Changes entities for as long as they are in the transition's source table and its
-    /// destination has room. Returns how many. `rows` is scratch space.
+    /// Changes `entity(0)`, `entity(1)` and so on, for as long as there is one, it is in the source
+    /// table and the destination has room. Returns how many. `rows` is scratch space.
     #[inline]
     pub fn run(
         &self,
-        entities: impl Iterator<Item = Handle>,
+        entity: impl Fn(usize) -> Option<Handle>,
         rows: &mut [u32; MAX_RUN],
     ) -> Result<usize> {
         let Transition { from, to, .. } = *self.transition;
-        let found = entities.map_while(|entity| {
-            let slot = self.slots.get(index_of(entity))?;
-            (slot.table() == from).then_some((entity, slot))
-        });
         let (source, destination) = (self.tables.get(from), self.tables.get(to));
-        let count = source.map_or(0, Table::count);
-        let mut moved = 0;
-
-        if let Some(table) = source
-            && from == to
-        {
-            for (row, (_, slot)) in rows.iter_mut().zip(found) {
-                *row = slot.row() as u32;
-                moved += 1;
-            }
-            for &(column, at) in &self.transition.written {
-                let rows = rows[..moved].iter().map(|&row| row as usize);
-                let column = table.column(column).range(0, count);
-                column.write(rows, &self.values.items[at..], self.values.stride);
-            }
-            return Ok(moved);
+        let (count, start) = (source.map_or(0, Table::count), destination.map_or(0, Table::count));
+        let leaving = source.map_or(&[][..], |table| &table.handles()[..count]);
+        let arriving = destination.map_or(&[][..], |table| &table.handles()[start..]);
+        let relink = Relink { slots: self.slots, from, to, start, leaving, arriving };
+        let moved = match (source, destination) {
+            (None, _) => relink.run::<false, true>(entity, rows),
+            (Some(_), None) => relink.run::<true, false>(entity, rows),
+            (Some(_), Some(_)) if from != to => relink.run::<true, true>(entity, rows),
+            (Some(_), Some(_)) => relink.run::<false, false>(entity, rows),
+        };
+        if moved == 0 {
+            return Err(Error::Corrupt("a damaged entity column"));
         }
+        self.move_values(&rows[..moved], start);
+        Ok(moved)
+    }
 
-        let leaving = source.map(|table| &table.handles()[..count]);
-        let start = destination.map_or(0, Table::count);
-        let arriving = destination.map(|table| &table.handles()[start..]);
-        let room = arriving.map_or(MAX_RUN, <[_]>::len).min(MAX_RUN);
-        let mut misplaced = false;
-        for (row, (entity, slot)) in rows[..room].iter_mut().zip(found) {
-            if let Some(handles) = leaving {
-                let left = &handles[..count - moved];
-                let (Some(hole), Some(last)) = (left.get(slot.row()), left.last()) else {
-                    misplaced = true;
-                    break;
-                };
-                *row = slot.row() as u32;
-                hole.set(last.get());
-                if let Some(filler) = self.slots.get(index_of(last.get())) {
-                    filler.set_row(*row as usize);
+    fn move_values(&self, rows: &[u32], start: usize) {
+        let Transition { from, to, .. } = *self.transition;
+        if let Some(table) = self.tables.get(from) {
+            let count = table.count();
+            if from == to {
+                for &(column, at) in &self.transition.written {
+                    let rows = rows.iter().map(|&row| row as usize);
+                    table.column(column).write(rows, &self.values.items[at..], self.values.stride);
                 }
+                return;
             }
-            if let Some(handles) = arriving {
-                handles[moved].set(entity);
-            }
-            slot.place(to, start + moved);
-            moved += 1;
-        }
-
-        if let Some(table) = source {
             for (column, carried) in self.transition.carried.iter().enumerate() {
-                let out = destination.zip(*carried);
-                let out = out.map(|(table, column)| table.column(column).range(start, moved));
-                table.column(column).swap_remove(&rows[..moved], count, out);
+                let out = self.tables.get(to).zip(*carried);
+                let out = out.map(|(table, column)| table.column(column).range(start, rows.len()));
+                table.column(column).swap_remove(rows, count, out);
             }
-            self.tables.set_count(from, count - moved);
+            self.tables.set_count(from, count - rows.len());
         }
-        self.finish_rows(start, moved);
-        if misplaced { Err(Error::Corrupt("a damaged entity column")) } else { Ok(moved) }
+        self.finish_rows(start, rows.len());
     }
 
     /// Changes every entity of the source table, in row order. The destination has room.
@@ -146,5 +125,51 @@ impl Mover<'_> {
             }
         }
         self.tables.set_count(self.transition.to, start + count);
+    }
+}
+
+/// The half of a run that concerns handles and slots.
+#[derive(Clone, Copy)]
+struct Relink<'a> {
+    slots: Slots<'a>,
+    from: TableId,
+    to: TableId,
+    /// The destination's first free row, and its handles from there on.
+    start: usize,
+    arriving: &'a [Cell<Handle>],
+    leaving: &'a [Cell<Handle>],
+}
+
+impl Relink<'_> {
+    /// Notes in `rows` where each entity was when its turn came, and returns how many had one.
+    #[inline(always)]
+    fn run<const LEAVES: bool, const ARRIVES: bool>(
+        self,
+        entity: impl Fn(usize) -> Option<Handle>,
+        rows: &mut [u32; MAX_RUN],
+    ) -> usize {
+        let room = if ARRIVES { self.arriving.len().min(MAX_RUN) } else { MAX_RUN };
+        for (turn, row) in rows[..room].iter_mut().enumerate() {
+            let Some(entity) = entity(turn) else { return turn };
+            let slot = self.slots.get(index_of(entity));
+            let Some(slot) = slot.filter(|slot| slot.table() == self.from) else { return turn };
+            *row = slot.row() as u32;
+            if LEAVES {
+                let left = &self.leaving[..self.leaving.len() - turn];
+                let Some(hole) = left.get(slot.row()) else { return turn };
+                let last = left[left.len() - 1].get();
+                hole.set(last);
+                if let Some(filler) = self.slots.get(index_of(last)) {
+                    filler.set_row(*row as usize);
+                }
+            }
+            if ARRIVES {
+                self.arriving[turn].set(entity);
+            }
+            if LEAVES || ARRIVES {
+                slot.place(self.to, self.start + turn);
+            }
+        }
+        room
     }
 }

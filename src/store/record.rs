@@ -48,14 +48,14 @@ impl<'a> Record<'a> {
         record.map(Self).ok_or(Error::Corrupt("a record of the wrong length"))
     }
 
-    /// The records from the start of `words` on that differ from this one only in entity and
-    /// values. `item_offsets` is where this one's items start.
-    #[inline]
-    pub fn like(self, words: &'a Words, item_offsets: &[u32]) -> impl Iterator<Item = Self> {
-        words.chunks_exact(self.len()).map(Self).take_while(move |other| {
-            let same = |at: usize| other.0[at] == self.0[at];
-            same(0) && item_offsets.iter().all(|&at| same(HEAD_WORDS + at as usize))
-        })
+    /// The record that stands `turn` of this one's lengths into `words`, if it differs from this one
+    /// only in entity and values. `item_offsets` is where this one's items start.
+    #[inline(always)]
+    pub fn like_at(self, turn: usize, words: &'a Words, item_offsets: &[u32]) -> Option<Self> {
+        let other = words.get(turn * self.len()..)?.get(..self.len())?;
+        let same = |at: usize| other[at] == self.0[at];
+        let is_like = same(0) && item_offsets.iter().all(|&at| same(HEAD_WORDS + at as usize));
+        is_like.then_some(Self(other))
     }
 
     pub fn len(self) -> usize {

@@ -1,5 +1,7 @@
 //! All of a world's tables, and the memory that they may take.
 
+use std::cell::Cell;
+
 use hashbrown::HashMap;
 
 use super::memory::{Block, MAX_BLOCK_BYTES, cast};
@@ -42,6 +44,8 @@ pub struct Tables {
     revision: u64,
     /// Moves when tables get new numbers.
     numbering: u64,
+    /// Moves when any row comes, goes or changes place.
+    moves: Cell<u64>,
 }
 
 impl Tables {
@@ -66,6 +70,10 @@ impl Tables {
         self.numbering
     }
 
+    pub fn moves(&self) -> u64 {
+        self.moves.get()
+    }
+
     pub fn counts(&self) -> &Block {
         &self.counts
     }
@@ -77,6 +85,7 @@ impl Tables {
     #[inline]
     pub(super) fn set_count(&self, id: TableId, count: usize) {
         self.list[id.index()].set_count(count);
+        self.moves.update(|moves| moves + 1);
         cast(self.counts.bytes())[id.index()].set(count as u32);
     }
 
