@@ -1,0 +1,29 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { root, runModule } from "./support/child.js";
+
+const read = (path) => readFileSync(join(root, path), "utf8");
+const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const examples = pages.flatMap((page) =>
+  [...read(page).matchAll(/^```js\r?\n(.*?)^```/gms)].map(([, source], at) => [
+    page,
+    at + 1,
+    source,
+  ]),
+);
+
+// An example asserts for itself, or says in a comment what it prints.
+test.each(examples)("%s, example %i, does what it says", (_, __, source) => {
+  const printed = runModule(source);
+  for (const [, said] of source.matchAll(/console\.log\(.*\); \/\/ (.*)/g)) {
+    expect(printed.split("\n")).toContain(said);
+  }
+});
+
+test("the manual explains exactly the error codes that there are", () => {
+  const codes = (text, pattern) => [...text.matchAll(pattern)].map(([, code]) => code);
+  expect(codes(read("docs/errors.md"), /^\| `([A-Z_]+)` /gm)).toEqual(
+    codes(read("js/schema/errors.ts"), /\| "([A-Z_]+)"/g),
+  );
+});
