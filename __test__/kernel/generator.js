@@ -32,6 +32,7 @@ class Writer {
 
   constructor(seed, precision) {
     this.dice = new Dice(seed);
+    this.mayFault = this.dice.below(5) === 0;
     this.exact = precision !== "f32";
   }
 
@@ -208,6 +209,10 @@ class Writer {
   statement(depth) {
     const { dice } = this;
     const inner = () => this.block(1 + dice.below(3), depth - 1);
+    if (this.mayFault && dice.below(6) === 0) {
+      const unchecked = this.field("integer", ["c"]);
+      return `if (b.u8 & ${1 << dice.below(4)}) ${unchecked} ${dice.pick(["=", "+="])} (a.u8++, b.i16);`;
+    }
     if (depth === 0 || dice.below(2) === 0) {
       return this.either(
         () => `${this.effect(3)};`,

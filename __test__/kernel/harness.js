@@ -1,4 +1,4 @@
-import { component, explain, optional, system, t, World, write } from "colonnade";
+import { component, explain, isEcsError, optional, system, t, World, write } from "colonnade";
 import { expect } from "vitest";
 
 export const INTEGER_FIELDS = ["i8", "i16", "i32", "u8", "u16", "u32"];
@@ -60,6 +60,16 @@ function eachColumn(world, visit) {
   }
 }
 
+function stepFaults(world) {
+  try {
+    world.step();
+    return false;
+  } catch (error) {
+    if (isEcsError(error) && error.code === "KERNEL_FAULT") return true;
+    throw error;
+  }
+}
+
 /** Runs a system for two ticks, on a table with `C` and one without, and gives every column. */
 export function simulate(body, { rows = [61, 43], seed = 1, executor, uses, precision } = {}) {
   const world = new World({ executor });
@@ -79,20 +89,29 @@ export function simulate(body, { rows = [61, 43], seed = 1, executor, uses, prec
       ...body,
     });
     world.addSystems(subject);
-    world.step();
-    world.step();
+    const faulted = [stepFaults(world), stepFaults(world)].includes(true);
     const columns = [];
     eachColumn(world, (column, name) => columns.push({ name, values: column.slice() }));
-    return { columns, explanation: isKernel ? explain(world, subject) : undefined };
+    return { columns, faulted, explanation: isKernel ? explain(world, subject) : undefined };
   } finally {
     world.dispose();
   }
 }
 
-/** Asserts that `kernel` leaves what V8 does when it runs `oracle`, and gives its explanation. */
+/** Asserts that `kernel` leaves what V8 does when it runs `oracle`, and gives its run. */
 export function expectSameAsV8(kernel, { oracle = kernel, equal = Object.is, ...options } = {}) {
   const actual = simulate({ kernel }, options);
-  const expected = simulate({ each: oracle }, options);
+  let threw = false;
+  // Where JavaScript throws, a kernel stops only that row.
+  const each = (a, b, c, ctx) => {
+    try {
+      oracle(a, b, c, ctx);
+    } catch {
+      threw = true;
+    }
+  };
+  const expected = simulate({ each }, options);
+  expect(actual.faulted, `whether a row faulted in\n${kernel}\n`).toBe(threw);
   expect(actual.columns.length).toBe(expected.columns.length);
   actual.columns.forEach(({ name, values }, at) => {
     const wanted = expected.columns[at].values;
@@ -101,5 +120,5 @@ export function expectSameAsV8(kernel, { oracle = kernel, equal = Object.is, ...
     const where = `${name} in row ${row} of ${values.length}, seed ${options.seed}, after\n${kernel}\n`;
     expect(values[row], where).toBe(wanted[row]);
   });
-  return actual.explanation;
+  return actual;
 }

@@ -96,7 +96,10 @@ const SCENARIOS = {
 };
 
 test.each(Object.entries(SCENARIOS))("%s", (_, body) => {
-  expect(expectSameAsV8(withBody(body), options).vectorized).toBe(true);
+  expect(expectSameAsV8(withBody(body), options)).toMatchObject({
+    faulted: false,
+    explanation: { vectorized: true },
+  });
 });
 
 test("functions in every form", () => {

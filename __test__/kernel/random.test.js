@@ -13,19 +13,24 @@ const LENGTHS = [0, 1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 19, 20, 23, 31, 32, 33,
 
 function search({ precision, executor, cases, lengths }) {
   let vectorized = 0;
+  let faulted = 0;
   for (let seed = FIRST_SEED; seed < FIRST_SEED + cases; seed++) {
     const dice = new Dice(seed);
     const rows = [dice.pick(lengths), dice.pick(lengths)];
     const { kernel, oracle } = randomKernel(seed, precision);
-    const explanation = expectSameAsV8(kernel, { oracle, precision, executor, rows, seed, uses });
-    if (explanation.vectorized) vectorized++;
+    const run = expectSameAsV8(kernel, { oracle, precision, executor, rows, seed, uses });
+    if (run.explanation.vectorized) vectorized++;
+    if (run.faulted) faulted++;
   }
   expect(vectorized / cases).toBeGreaterThan(0.9);
+  return { faulted };
 }
 
 describe.each(["exact", "f32"])("random kernels in %s precision equal V8", (precision) => {
   test("on one thread", { timeout: NO_TIME_LIMIT }, () => {
-    search({ precision, executor: new Executor({ threads: 1 }), cases: CASES, lengths: LENGTHS });
+    const executor = new Executor({ threads: 1 });
+    const { faulted } = search({ precision, executor, cases: CASES, lengths: LENGTHS });
+    expect(faulted).toBeGreaterThan(0);
   });
 
   test("on four threads", { timeout: NO_TIME_LIMIT }, () => {

@@ -24,14 +24,16 @@ impl Lowering<'_> {
         let mut present = object.variants().to_vec();
         present.retain(|variant| !variant.kind.is_nullish());
         let message = match present.first().map(|variant| &variant.kind) {
-            None => return self.refuse(at, format!(
-                "the value used here is always {missing}: check the order of the parameters, and test an optional component before using it"
-            )),
+            // A parameter that was never given. Null comes from optional components, and may be guarded
+            // by something that shows only at run time.
+            None if object.variant_like(&Kind::Null).is_none() => {
+                return self.refuse(at, "the value used here is always undefined: check its name, and the order of the parameters");
+            }
             Some(Kind::Accessor(param)) => format!(
                 "the optional component {} is {missing} here: test it before using it",
                 self.spec.params[*param].component
             ),
-            Some(_) => format!("the value used here is {missing}: test it before using it"),
+            _ => format!("the value used here is {missing}: test it before using it"),
         };
         let absent = self.is(&object, Kind::is_nullish);
         self.fault_if(absent, at, message)?;

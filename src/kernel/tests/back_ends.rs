@@ -104,7 +104,9 @@ fn a_null_check_removes_the_fault() {
     ] {
         assert!(!can_fault(guarded), "{guarded}");
     }
-    for unguarded in ["c.u8++", "if (c || b.bool) c.u8++", "const { u8 } = c"] {
+    for unguarded in
+        ["c.u8++", "if (c || b.bool) c.u8++", "const { u8 } = c", "if (!c) a.u8 = c.u8 + 1"]
+    {
         assert!(can_fault(unguarded), "{unguarded}");
     }
 }

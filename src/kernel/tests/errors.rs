@@ -61,6 +61,7 @@ fn refusals_say_what_is_wrong_and_point_at_it() {
         ("§for (const x of [1]) a.u8 = x", "count with a plain `for`"),
         ("§for (;;) a.u8++", "never ends"),
         ("let f; §while (a.u8--) f = () => 1", "outlives its round"),
+        ("((p, q) => q.§x)(a)", "always undefined"),
         ("§throw 1", "`throw`"),
         ("a.u8 = §this.x", "`this`"),
     ] {
