@@ -8,6 +8,8 @@ mod store;
 
 mod query;
 
+pub mod spatial;
+
 mod kernel;
 
 mod executor;

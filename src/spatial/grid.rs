@@ -1,0 +1,76 @@
+//! Sorts points into layers by radius, so that a few large ones do not widen every search.
+
+use super::geometry::{Point, is_finite};
+use super::layer::{Layer, Scratch};
+use super::points::Points;
+
+const LAYERS: usize = 8;
+/// How much larger the radii of a layer may be than those of the one before.
+const LAYER_RATIO: f64 = 4.0;
+
+#[derive(Default)]
+pub struct Grid {
+    cell_size: f64,
+    flat: bool,
+    /// None of them is empty.
+    pub(super) layers: Vec<Layer>,
+    scratch: Scratch,
+    members: [Vec<u32>; LAYERS],
+    selected: Points,
+}
+
+impl Grid {
+    /// `cell_size` is positive and finite.
+    pub fn new(cell_size: f64) -> Self {
+        Self { cell_size, ..Self::default() }
+    }
+
+    /// Replaces the contents. Positions that are not finite are left out.
+    pub fn rebuild(&mut self, points: &Points) {
+        self.flat = points.z.is_empty();
+        if points.len() > 0 && self.is_one_layer(points) {
+            self.layers.resize_with(1, Layer::default);
+            return self.layers[0].rebuild(points, self.cell_size, &mut self.scratch);
+        }
+        self.members.iter_mut().for_each(Vec::clear);
+        for place in (0..points.len()).filter(|&place| is_finite(points.position(place))) {
+            let layer = self.layer_for(points.radius(place));
+            self.members[layer].push(place as u32);
+        }
+        let occupied = self.members.iter().filter(|members| !members.is_empty());
+        self.layers.resize_with(occupied.clone().count(), Layer::default);
+        for (layer, members) in self.layers.iter_mut().zip(occupied) {
+            self.selected.gather(points, members);
+            layer.rebuild(&self.selected, self.cell_size, &mut self.scratch);
+        }
+    }
+
+    /// The point as this grid sees it.
+    #[inline]
+    pub(super) fn project(&self, [x, y, z]: Point) -> Point {
+        [x, y, if self.flat { 0.0 } else { z }]
+    }
+
+    /// The centre of a search, if the search can find anything.
+    #[inline]
+    pub(super) fn centre(&self, point: Point, distance: f64) -> Option<Point> {
+        Some(self.project(point)).filter(|&point| is_finite(point) && distance >= 0.0)
+    }
+
+    fn is_one_layer(&self, points: &Points) -> bool {
+        // Without an early exit, these loops are vectorised.
+        let below =
+            |list: &[f64], limit| list.iter().fold(true, |all, it| all & (it.abs() <= limit));
+        [&points.x, &points.y, &points.z].iter().all(|list| below(list, f64::MAX))
+            && below(&points.radius, self.cell_size)
+    }
+
+    fn layer_for(&self, radius: f64) -> usize {
+        let (mut layer, mut limit) = (0, self.cell_size);
+        while radius > limit && layer < LAYERS - 1 {
+            layer += 1;
+            limit *= LAYER_RATIO;
+        }
+        layer
+    }
+}

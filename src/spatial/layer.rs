@@ -1,0 +1,124 @@
+//! Points of like size, sorted by cell and then by entity index. Cells that follow each other along
+//! x are neighbours in memory, so a query reads one run of points for each row of cells.
+
+use std::ops::Range;
+
+use super::axis::{Axis, layout};
+use super::geometry::Bounds;
+use super::points::{Points, index_of};
+
+#[derive(Default)]
+pub struct Layer {
+    pub points: Points,
+    pub bounds: Bounds,
+    pub max_radius: f64,
+    pub cell_size: f64,
+    axes: [Axis; 3],
+    /// Where each cell's points begin, and then where the last one's end.
+    starts: Vec<u32>,
+}
+
+/// Room for sorting, kept between rebuilds.
+#[derive(Default)]
+pub struct Scratch {
+    cells: Vec<u32>,
+    order: Vec<u32>,
+}
+
+impl Layer {
+    /// `source` has at least one point, and only finite ones.
+    pub fn rebuild(&mut self, source: &Points, cell_size: f64, scratch: &mut Scratch) {
+        let ranges = [&source.x, &source.y, &source.z].map(|list| range(list));
+        self.bounds = Bounds { min: ranges.map(|it| it.0), max: ranges.map(|it| it.1) };
+        self.max_radius = source.radius.iter().fold(0.0, |max, radius| radius.max(max));
+        let cell_size = cell_size.max(self.max_radius).min(f64::MAX);
+        (self.axes, self.cell_size) = layout(self.bounds, source.len(), cell_size, self.max_radius);
+
+        self.find_cells(source, &mut scratch.cells);
+        self.sort(source, scratch);
+        self.points.gather(source, &scratch.order);
+        self.points.radius.iter_mut().for_each(|radius| *radius = radius.max(0.0));
+    }
+
+    fn find_cells(&self, source: &Points, cells: &mut Vec<u32>) {
+        cells.clear();
+        cells.resize(source.len(), 0);
+        let mut stride = 1;
+        for (axis, list) in self.axes.into_iter().zip([&source.x, &source.y, &source.z]) {
+            for (cell, &coordinate) in cells.iter_mut().zip(list) {
+                *cell += axis.cell(coordinate) as u32 * stride;
+            }
+            stride *= axis.cells as u32;
+        }
+    }
+
+    fn sort(&mut self, source: &Points, Scratch { cells, order }: &mut Scratch) {
+        self.starts.clear();
+        self.starts.resize(self.axes.iter().map(|axis| axis.cells).product::<usize>() + 1, 0);
+        // Each cell's entry counts its points, then is its start, then moves up to its end.
+        let ends = &mut self.starts[1..];
+        for &cell in cells.iter() {
+            ends[cell as usize] += 1;
+        }
+        let mut total = 0;
+        for entry in ends.iter_mut() {
+            total += std::mem::replace(entry, total);
+        }
+        order.resize(cells.len(), 0);
+        for (place, &cell) in cells.iter().enumerate() {
+            let end = &mut ends[cell as usize];
+            order[*end as usize] = place as u32;
+            *end += 1;
+        }
+        if !source.entities.is_sorted_by_key(|&entity| index_of(entity)) {
+            for cell in order.chunk_by_mut(|&a, &b| cells[a as usize] == cells[b as usize]) {
+                cell.sort_unstable_by_key(|&place| index_of(source.entities[place as usize]));
+            }
+        }
+    }
+
+    /// Visits runs of points, each point at most once, among them all that touch `region`.
+    #[inline(always)]
+    pub fn runs(&self, region: Bounds, mut visit: impl FnMut(Range<usize>)) {
+        let Bounds { min, max } = region.widened(self.max_radius);
+        if (0..3).any(|axis| min[axis] > self.bounds.max[axis] || max[axis] < self.bounds.min[axis])
+        {
+            return;
+        }
+        let [x, y, z] = &self.axes;
+        let run = |row: usize, cells: &Range<usize>| {
+            self.starts[row * x.cells + cells.start] as usize
+                ..self.starts[row * x.cells + cells.end] as usize
+        };
+        let [columns, wrapped] = x.span(min[0], max[0]);
+        let rows = y.span(min[1], max[1]);
+        if z.cells == 1 && wrapped.is_empty() && rows[1].is_empty() {
+            return rows[0].clone().for_each(|row| visit(run(row, &columns)));
+        }
+        for plane in z.span(min[2], max[2]).into_iter().flatten() {
+            for row in rows.clone().into_iter().flatten() {
+                visit(run(plane * y.cells + row, &columns));
+                if !wrapped.is_empty() {
+                    visit(run(plane * y.cells + row, &wrapped));
+                }
+            }
+        }
+    }
+}
+
+/// The least and the greatest of finite numbers; zeros for none.
+fn range(list: &[f64]) -> (f64, f64) {
+    const LANES: usize = 8;
+    let first = list.first().copied().unwrap_or(0.0);
+    let (mut min, mut max) = ([first; LANES], [first; LANES]);
+    let mut include = |values: &[f64]| {
+        for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(values) {
+            *min = if value < *min { value } else { *min };
+            *max = if value > *max { value } else { *max };
+        }
+    };
+    let (blocks, rest) = list.as_chunks::<LANES>();
+    blocks.iter().for_each(|block| include(block));
+    include(rest);
+    (min.into_iter().fold(first, f64::min), max.into_iter().fold(first, f64::max))
+}

@@ -1,0 +1,20 @@
+//! A grid over points that may have a radius. It is a copy: threads share it while the world changes.
+//!
+//! Distances are inclusive, and measured to a target's surface. Every result, and its order, follows
+//! from the set of points alone. A query from a point that is not finite, or with a distance that is
+//! negative or NaN, finds nothing.
+
+mod axis;
+mod geometry;
+mod grid;
+mod layer;
+mod overlap;
+mod points;
+mod ranked;
+#[cfg(test)]
+mod tests;
+
+pub use geometry::Point;
+pub use grid::Grid;
+pub use points::Points;
+pub use ranked::Hit;

@@ -1,0 +1,54 @@
+use super::geometry::Point;
+
+pub type Handle = f64;
+
+#[inline]
+pub fn index_of(entity: Handle) -> usize {
+    entity as i64 as usize & 0xff_ffff
+}
+
+/// Lists of one length, except that `z` is empty in 2D and `radius` where nothing has a size.
+#[derive(Default)]
+pub struct Points {
+    pub entities: Vec<Handle>,
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
+    pub z: Vec<f64>,
+    pub radius: Vec<f64>,
+}
+
+impl Points {
+    pub fn clear(&mut self) {
+        self.lists_mut().into_iter().for_each(Vec::clear);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline]
+    pub(super) fn position(&self, at: usize) -> Point {
+        [self.x[at], self.y[at], self.z.get(at).copied().unwrap_or(0.0)]
+    }
+
+    /// A radius that is negative or NaN counts as 0.
+    #[inline]
+    pub(super) fn radius(&self, at: usize) -> f64 {
+        self.radius.get(at).map_or(0.0, |radius| radius.max(0.0))
+    }
+
+    /// Becomes the points of `source` at `places`, in that order.
+    pub(super) fn gather(&mut self, source: &Points, places: &[u32]) {
+        self.clear();
+        let sources = [&source.entities, &source.x, &source.y, &source.z, &source.radius];
+        for (list, source) in self.lists_mut().into_iter().zip(sources) {
+            if !source.is_empty() {
+                list.extend(places.iter().map(|&place| source[place as usize]));
+            }
+        }
+    }
+
+    fn lists_mut(&mut self) -> [&mut Vec<f64>; 5] {
+        [&mut self.entities, &mut self.x, &mut self.y, &mut self.z, &mut self.radius]
+    }
+}
