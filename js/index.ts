@@ -3,7 +3,8 @@ export type { ExecutorOptions, ExecutorStats } from "./native/executor.js";
 export { Executor } from "./native/executor.js";
 export type { ColumnInfo, TableInfo } from "./native/store.js";
 export { Store } from "./native/store.js";
-export type { AnyQuery, Query } from "./query/query.js";
+export type { EventReader } from "./query/events.js";
+export type { AnyQuery, Query, Reader } from "./query/types.js";
 export { system } from "./schedule/system.js";
 export type {
   ChunksContext,
@@ -16,5 +17,7 @@ export type {
 } from "./schedule/types.js";
 export * from "./schema/index.js";
 export type { WorldOptions } from "./world/options.js";
-export type { EntityList, WorldStats } from "./world/world.js";
+export type { Space } from "./world/spaces.js";
+export type { EntityList, WorldStats } from "./world/types.js";
 export { explain, World } from "./world/world.js";
+export type { EntityBuilder, EntityWrapper } from "./world/wrappers.js";

@@ -20,6 +20,10 @@ pub enum Error {
     TableLimit { requested: usize, limit: usize },
     #[error("the system refused {0} bytes of memory")]
     OutOfMemory(usize),
+    #[error(
+        "a reader of {name} fell more than {limit} behind, and {dropped} were dropped: read more often, or raise the world's retention"
+    )]
+    ReaderOverflow { name: String, dropped: usize, limit: usize },
     #[error("the world has been disposed")]
     Disposed,
     #[error("{0}")]
@@ -42,6 +46,7 @@ impl Error {
             Self::EntityLimit { .. } => "ENTITY_LIMIT",
             Self::ByteLimit { .. } | Self::TableLimit { .. } => "MEMORY_LIMIT",
             Self::OutOfMemory(_) => "OUT_OF_MEMORY",
+            Self::ReaderOverflow { .. } => "READER_OVERFLOW",
             Self::Disposed => "WORLD_DISPOSED",
             Self::InvalidArgument(_) => "INVALID_ARGUMENT",
             Self::KernelCompile(_) => "KERNEL_COMPILE",

@@ -58,7 +58,8 @@ test("a list of names makes f64 fields", () => {
     { name: "a", type: "f64", default: 0 },
     { name: "b", type: "f64", default: 0 },
   ]);
-  expect(describe(Frozen)).toEqual({ kind: "tag", name: "Frozen", fields: [] });
+  const storage = { storage: "table", transient: false };
+  expect(describe(Frozen)).toEqual({ kind: "tag", name: "Frozen", fields: [], ...storage });
 });
 
 test("any text can name a component or a field, and stays text", () => {

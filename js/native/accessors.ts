@@ -1,11 +1,13 @@
 // The objects through which `p.x` reaches a column, generated for each component.
+import type { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import { generate, quote } from "../schema/generate.js";
+import { type FieldSource, scopeFor, sourcesOf } from "../schema/fields/source.js";
+import { generate } from "../schema/generate.js";
 import type { ComponentInfo } from "../schema/info.js";
-import type { Access } from "../schema/terms.js";
 import { layout } from "./addon.js";
-import type { ComponentState } from "./components.js";
+import type { ComponentState } from "./component-state.js";
+import { liveList } from "./live-lists.js";
 import type { ColumnSet } from "./table-view.js";
 
 const { maxSlots, slotGeneration, slotRow, slotTable, slotWords } = layout;
@@ -18,9 +20,12 @@ function strangerGuard(info: ComponentInfo): object {
   function toJSON(this: Record<string, unknown>) {
     return Object.fromEntries(info.fields.map(({ name }) => [name, this[name]]));
   }
-  const method = { value: toJSON };
+  const method = { value: toJSON, configurable: true };
   const inspect = Symbol.for("nodejs.util.inspect.custom");
   const known = Object.defineProperties({}, { toJSON: method, [inspect]: method });
+  for (const [name, value] of Object.entries(info.traits.methods ?? {})) {
+    Object.defineProperty(known, name, { value });
+  }
   return new Proxy(known, {
     get(target, key) {
       if (typeof key === "symbol" || key in target || PROBES.has(key)) {
@@ -40,20 +45,40 @@ interface Flavour {
   /** Runs before each read and write. */
   before?: string;
   afterWrite?: string;
+  /** An accessor that stays with the present entity, if this one can be pointed elsewhere. */
+  pinned?: string;
   result?: string;
 }
 
 function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
   const { members, before = "", afterWrite = "", result = "Accessor" } = flavour;
-  const properties = info.fields.map(({ name, codec: { inline } }, at) => {
-    const column = `this.#columns[${quote(name)}]`;
-    const setter = `if (!(${inline.accepts("value")})) throw fields[${at}].wrongValue(value);
-      ${before} ${inline.write(column, "this.#row", "value")}; ${afterWrite}`;
-    return `get [${quote(name)}]() { ${before} return ${inline.read(column, "this.#row")}; }
-      set [${quote(name)}](value) { ${writable ? setter : `throw readOnly(${at});`} }`;
+  const refuse = (at: number) => `throw readOnly(${at});`;
+  function getter(field: FieldSource): string {
+    const { at, codec, key } = field;
+    if (codec.kind === "buffer") {
+      const start = `this.#row * ${codec.cells}`;
+      const view = `this.#columns[${key}].subarray(${start}, ${start} + ${codec.cells})`;
+      return `${before} ${writable ? afterWrite : ""} return ${view};`;
+    }
+    if (codec.kind !== "tuple" && codec.kind !== "array") {
+      return `${before} return ${field.read("this.#columns", "this.#row")};`;
+    }
+    return `const own = ${flavour.pinned ?? "this"};
+      return liveList(fields[${at}], function (writing) {
+        ${before} if (writing) { ${writable ? afterWrite : refuse(at)} }
+        return [this.#columns, this.#row];
+      }.bind(own));`;
+  }
+  const properties = sourcesOf(info.fields).map((field) => {
+    const write = field.write("this.#columns", "this.#row", "value");
+    const setter = writable
+      ? `${field.check("value")} ${before} ${write} ${afterWrite}`
+      : refuse(field.at);
+    return `get [${field.key}]() { ${getter(field)} } set [${field.key}](value) { ${setter} }`;
   });
   const scope = {
-    fields: info.fields,
+    ...scopeFor(info.fields),
+    liveList,
     guard: strangerGuard(info),
     readOnly: (at: number) => readOnlyError(info, info.fields[at].path),
     stale() {
@@ -108,10 +133,11 @@ export interface Cursor<Accessor> {
 }
 
 /** Its accessor follows the entity: it looks the row up again after any structural change. */
-export const cursorClass = cached<new (state: ComponentState) => Cursor<object>>({
-  members: `#state; #mirror; #slots; #table = -1; #entity = Number.NaN; #version = -1;
-    constructor(state) {
+export const cursorClass = cached<new (state: ComponentState, target: number) => Cursor<object>>({
+  members: `#state; #target; #mirror; #slots; #table = -2; #entity = Number.NaN; #version = -1;
+    constructor(state, target) {
       this.#state = state;
+      this.#target = target;
       this.#mirror = state.mirror;
       this.#slots = state.mirror.slots;
       this.#columns = state.columns;
@@ -137,8 +163,8 @@ export const cursorClass = cached<new (state: ComponentState) => Cursor<object>>
     }
     static find(accessor, entity) {
       const state = accessor.#state;
-      accessor.#row = state.rowOf(entity);
-      accessor.#table = state.table;
+      accessor.#row = state.rowOf(entity, accessor.#target);
+      if (state.isInTables) accessor.#table = state.table;
       accessor.#columns = state.columns;
       accessor.#entity = entity;
       accessor.#slots = accessor.#mirror.slots;
@@ -146,10 +172,11 @@ export const cursorClass = cached<new (state: ComponentState) => Cursor<object>>
       return accessor;
     }`,
   before: "if (this.#version !== this.#mirror.version) Accessor.find(this, this.#entity);",
-  afterWrite: "this.#state.written = true;",
+  afterWrite: "this.#state.wrote(this.#entity);",
+  pinned: "Accessor.find(new Accessor(this.#state, this.#target), this.#entity)",
   result: `class Cursor {
     #accessor;
-    constructor(state) { this.#accessor = new Accessor(state); }
+    constructor(state, target) { this.#accessor = new Accessor(state, target); }
     at(entity) { return Accessor.point(this.#accessor, entity); }
   }`,
 });

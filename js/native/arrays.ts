@@ -1,13 +1,12 @@
 // Users' lists, in the form that native calls take.
 import { expected } from "../schema/check.js";
-import type { NumberArray, NumberArrayConstructor } from "../schema/codec.js";
 import type { EntityArray } from "../schema/entity.js";
-import { tableBuffers } from "./store.js";
-
-/** Such as "Float32Array". Unlike `instanceof`, it holds across realms. */
-export function typedArrayKind(value: unknown): string | undefined {
-  return ArrayBuffer.isView(value) ? (value as NumberArray)[Symbol.toStringTag] : undefined;
-}
+import {
+  type NumberArray,
+  type NumberArrayConstructor,
+  typedArrayKind,
+} from "../schema/fields/codec.js";
+import { tableBuffers } from "./table-view.js";
 
 /** Whether a native call can use the array in place: no table and no other thread shares it. */
 export function isPrivate(value: unknown, Kind: NumberArrayConstructor): value is NumberArray {

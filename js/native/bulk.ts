@@ -1,43 +1,62 @@
 // Structural changes to many entities in one native call.
 import { checkInteger } from "../schema/check.js";
-import type { EntityArray } from "../schema/entity.js";
+import { asEntities, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { Packed } from "../schema/info.js";
 import { layout } from "./addon.js";
+import { checkCycles } from "./pairs.js";
 import type { Storage } from "./storage.js";
-import { spawn } from "./structure.js";
+import { resolveAdded, spawnResolved } from "./structure.js";
 
-const { maxSlots, opAdd } = layout;
+const { maxSlots, opAdd, opDespawn } = layout;
 
-const itemsOf = (bundles: readonly Packed[]) => new Int32Array(bundles.flatMap((it) => it.words));
-
-export function spawnMany(storage: Storage, count: number, bundles: unknown[]): EntityArray {
-  const { components, entities, mirror, walks } = storage;
+export function spawnMany(
+  storage: Storage,
+  count: number,
+  bundles: readonly unknown[],
+): EntityArray {
   if (checkInteger(count, "the count", 0, Number.MAX_SAFE_INTEGER) > maxSlots) {
     throw new EcsError("ENTITY_LIMIT", `${count} entities would pass the limit of ${maxSlots}`);
   }
-  const packed = components.resolve(bundles);
-  const spawned = new Float64Array(count) as Float64Array as EntityArray;
-  if (walks.queue === undefined) {
-    mirror.change((native) => native.spawnMany(itemsOf(packed), spawned));
-  } else {
-    entities.reserve(count);
-    for (let at = 0; at < count; at++) spawned[at] = spawn(storage, packed);
-  }
-  return spawned;
+  const packed = resolveAdded(storage, bundles);
+  if (storage.walks.queue === undefined) return storage.applier.spawnMany(count, packed);
+  storage.entities.reserve(count);
+  return asEntities(new Float64Array(count).map(() => spawnResolved(storage, packed)));
 }
 
 export function changeMany(
-  { entities, mirror, walks }: Storage,
+  storage: Storage,
   op: number,
   list: EntityArray,
   bundles: readonly Packed[],
 ): void {
-  if (!walks.holding) {
-    mirror.change((native) => native.changeMany(op, itemsOf(bundles), list));
-    return;
+  const { applier, entities, walks } = storage;
+  const isUnusual =
+    walks.holding || applier.hooks !== undefined || bundles.some((it) => it.extras.length > 0);
+  if (op === opAdd && isUnusual) {
+    const dead = list.find((entity) => entities.slotOf(entity) < 0);
+    if (dead !== undefined) throw entities.notAlive(dead);
   }
-  const dead = op === opAdd ? list.find((entity) => entities.slotOf(entity) < 0) : undefined;
-  if (dead !== undefined) throw entities.notAlive(dead);
-  for (const entity of list) if (entities.slotOf(entity) >= 0) walks.submit(op, entity, bundles);
+  let now = list;
+  if (walks.holding) {
+    if (op === opAdd) checkCycles(storage, list, bundles);
+    now = asEntities(
+      list.filter((_, at) => {
+        const queue = entities.slotOf(list[at]) < 0 ? undefined : walks.queueFor(list[at]);
+        queue?.push(op, list[at], bundles);
+        return queue === undefined;
+      }),
+    );
+    if (walks.queue !== undefined) return;
+  }
+  if (op === opDespawn) applier.despawn(now);
+  else applier.change(op, now, bundles);
+}
+
+/** Every live entity, by index. */
+export function listAlive({ entities, mirror }: Storage): EntityArray {
+  mirror.sync();
+  const list = asEntities(new Float64Array(entities.count));
+  mirror.change((native) => native.listAlive(list));
+  return list;
 }

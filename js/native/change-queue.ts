@@ -6,19 +6,20 @@ const { opRemove, opSpawn } = layout;
 export const OP_CALLBACK = -1;
 export type Payload = readonly Packed[] | (() => void);
 
-/** The changes that one walk has put off, in the order given. */
+/** The changes that one walk, or one round of observers, has put off, in the order given. */
 export class ChangeQueue {
   readonly ops: number[] = [];
   readonly entities: Entity[] = [];
   readonly payloads: Payload[] = [];
   /** Those before this have been applied. */
   next = 0;
-  /**
-   * For each component, and under `null` for spawns, the last change to each entity index.
-   * Built only when asked, since most walks never do.
-   */
-  readonly #last = new Map<ComponentInfo | null, Map<number, number>>();
+  /** The last change to each entity index, by subject. Built only when asked, as most walks never do. */
+  #last: Map<Subject, Map<number, number>> | undefined;
   #indexed = 0;
+
+  get length(): number {
+    return this.ops.length;
+  }
 
   get isEmpty(): boolean {
     return this.next === this.ops.length;
@@ -31,29 +32,45 @@ export class ChangeQueue {
   }
 
   awaitsSpawn(entity: Entity): boolean {
-    return this.#lastChange(entity, null) !== undefined;
+    return this.#lastChange(entity, SPAWN) >= 0;
   }
 
-  /** Whether the entity will have the component, if a change that still waits decides that. */
-  willHave(entity: Entity, info: ComponentInfo): boolean | undefined {
-    const at = this.#lastChange(entity, info);
-    return at === undefined ? undefined : this.ops[at] !== opRemove;
+  /** Whether the entity will have the component or pair, if a change that still waits decides that. */
+  willHave(entity: Entity, info: ComponentInfo, target: number): boolean | undefined {
+    const own = this.#lastChange(entity, subjectOf(info, target));
+    // Removing all pairs undoes this one, and so does a new target of an exclusive relation.
+    const sweeping = target === 0 ? -1 : this.#lastChange(entity, info);
+    if (sweeping > own) return false;
+    return own < 0 ? undefined : this.ops[own] !== opRemove;
   }
 
-  #lastChange(entity: Entity, info: ComponentInfo | null): number | undefined {
+  #lastChange(entity: Entity, subject: Subject): number {
     for (; this.#indexed < this.ops.length; this.#indexed++) this.#index(this.#indexed);
-    const at = this.#last.get(info)?.get(indexOf(entity));
-    return at !== undefined && at >= this.next && this.entities[at] === entity ? at : undefined;
+    const at = this.#last?.get(subject)?.get(indexOf(entity)) ?? -1;
+    return at >= this.next && this.entities[at] === entity ? at : -1;
   }
 
   #index(at: number): void {
     const payload = this.payloads[at];
     if (typeof payload === "function") return;
-    const note = (key: ComponentInfo | null) => {
-      if (!this.#last.has(key)) this.#last.set(key, new Map());
-      this.#last.get(key)?.set(indexOf(this.entities[at]), at);
+    this.#last ??= new Map();
+    const last = this.#last;
+    const note = (subject: Subject) => {
+      if (!last.has(subject)) last.set(subject, new Map());
+      last.get(subject)?.set(indexOf(this.entities[at]), at);
     };
-    if (this.ops[at] === opSpawn) note(null);
-    for (const { components } of payload) components.forEach(note);
+    if (this.ops[at] === opSpawn) note(SPAWN);
+    for (const { components, extras } of payload) {
+      for (const info of components) if (info.kind !== "relation") note(info);
+      for (const { info, target = 0 } of extras) {
+        note(subjectOf(info, target));
+        if (info.traits.exclusive && this.ops[at] !== opRemove) note(info);
+      }
+    }
   }
 }
+
+type Subject = ComponentInfo | string;
+const SPAWN = "spawn";
+const subjectOf = (info: ComponentInfo, target: number): Subject =>
+  target === 0 ? info : `${info.id} ${target}`;

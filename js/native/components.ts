@@ -1,78 +1,40 @@
-import { wordsOf } from "../schema/codec.js";
-import { showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
-import { layout } from "./addon.js";
+import { ComponentState } from "./component-state.js";
 import type { Entities } from "./entities.js";
-import { type Mirror, put } from "./mirror.js";
-import type { ColumnSet } from "./table-view.js";
+import type { Mirror } from "./mirror.js";
 
-const { slotRow, slotTable } = layout;
+const TARGET = { name: "target", kind: "target", scalar: "f64", header: 0, holdsEntities: false };
 
-/** One component in one world. */
-export class ComponentState {
-  /** The table and columns of the row that `find` found last. */
-  table = 0;
-  columns: ColumnSet = {};
-  /** Set by every way of writing, so that `checks` can tell those from writes to a read-only column. */
-  written = false;
-  readonly #byTable: (ColumnSet | undefined)[] = [];
-
-  constructor(
-    readonly info: ComponentInfo,
-    readonly mirror: Mirror,
-    private readonly entities: Entities,
-  ) {}
-
-  columnsIn(table: number): ColumnSet | null {
-    return (table < this.#byTable.length && this.#byTable[table]) || this.#open(table);
-  }
-
-  isOn(entity: unknown): boolean {
-    const table = this.entities.tableOf(entity);
-    return table >= 0 && this.mirror.table(table).has(this.info);
-  }
-
-  /** The entity's row in `columns`, or -1. */
-  find(entity: unknown): number {
-    const { mirror } = this;
-    mirror.sync();
-    const slot = this.entities.slotOf(entity);
-    if (slot < 0) return -1;
-    const table = mirror.slots[slot + slotTable];
-    const columns = table < 0 ? null : this.columnsIn(table);
-    if (columns === null) return -1;
-    this.table = table;
-    if (this.columns !== columns) this.columns = columns;
-    return mirror.slots[slot + slotRow];
-  }
-
-  /** As `find`, where the entity must have the component. */
-  rowOf(entity: unknown): number {
-    const row = this.find(entity);
-    if (row < 0) throw this.missing(entity);
-    return row;
-  }
-
-  missing(entity: unknown): EcsError {
-    if (this.entities.slotOf(entity) < 0) return this.entities.notAlive(entity);
-    const remedy = "add it first (what a walk spawns or adds can be read once the walk has ended)";
-    const message = `${showEntity(entity as number)} has no ${this.info.name}: ${remedy}`;
-    return new EcsError("MISSING_COMPONENT", message);
-  }
-
-  #open(table: number): ColumnSet | null {
-    const view = this.mirror.table(table);
-    if (!view.has(this.info)) return null;
-    view.holders.push(this.#byTable);
-    return put(this.#byTable, table, view.columns(this.info));
-  }
+function describeNatively({ id, name, storage, traits, fields }: ComponentInfo) {
+  const described = fields.map(({ name, codec, initial }) => ({
+    name,
+    kind: codec.kind,
+    scalar: codec.scalar,
+    header: codec.header * codec.Column.BYTES_PER_ELEMENT,
+    holdsEntities: codec.holdsEntities,
+    initial: [...new Uint8Array(codec.words(initial).buffer, 0, codec.width)],
+  }));
+  if (storage === "relation") described.push({ ...TARGET, initial: Array(8).fill(0) });
+  const { exclusive = false, onTargetDespawn = "clear" } = traits;
+  return { id, name, storage, exclusive, onTargetDespawn, fields: described };
 }
 
 /** The definitions that a world has met. */
 export class Components {
   readonly byName = new Map<string, ComponentState>();
+  /** These lists are by name, so that no order depends on when a world met a definition. */
+  readonly sparse: ComponentState[] = [];
+  readonly relations: ComponentState[] = [];
+  readonly cascading: ComponentState[] = [];
+  readonly withObjects: ComponentState[] = [];
+  readonly withReferences: ComponentState[] = [];
+  /** Tells whether observers must hear of a component. */
+  isObserved: (info: ComponentInfo) => boolean = () => false;
+  onRegister: ((state: ComponentState) => void) | undefined;
   readonly #byId: (ComponentState | undefined)[] = [];
+  /** Whether adding or removing it takes nothing but a record in the journal. */
+  readonly #isPlain: (boolean | undefined)[] = [];
 
   constructor(
     private readonly mirror: Mirror,
@@ -83,18 +45,33 @@ export class Components {
     return (info.id < this.#byId.length && this.#byId[info.id]) || this.#register(info);
   }
 
-  areKnown(infos: readonly ComponentInfo[]): boolean {
-    const states = this.#byId;
+  /** The components of a table. */
+  inTable(table: number): ComponentState[] {
+    return Array.from(
+      this.mirror.table(table).components,
+      (id) => this.#byId[id] as ComponentState,
+    );
+  }
+
+  arePlain(infos: readonly ComponentInfo[]): boolean {
+    const isPlain = this.#isPlain;
     for (let at = 0; at < infos.length; at++) {
       const { id } = infos[at];
-      if (id >= states.length || states[id] === undefined) return false;
+      if (id >= isPlain.length || isPlain[id] !== true) return false;
     }
     return true;
   }
 
+  /** To be called when `isObserved` may have a new answer. */
+  reconsider(info: ComponentInfo): void {
+    const hasExtras = info.bare.extras.length > 0;
+    this.#isPlain[info.id] = !hasExtras && !this.isObserved(info);
+  }
+
   /** Checks what a user gave as bundles, and meets their components. */
-  resolve(bundles: readonly unknown[]): Packed[] {
-    const packed = bundles.map(packedOf);
+  resolve(bundles: readonly unknown[], check: (bundle: unknown) => Packed = packedOf): Packed[] {
+    const packed: Packed[] = [];
+    for (let i = 0; i < bundles.length; i++) packed.push(check(bundles[i]));
     for (const { components } of packed) for (const info of components) this.stateOf(info);
     return packed;
   }
@@ -105,15 +82,22 @@ export class Components {
       const message = `this world already has another definition named ${info.name}: ${remedy}`;
       throw new EcsError("DUPLICATE_NAME", message);
     }
-    const fields = info.fields.map(({ name, codec, initial }) => ({
-      name,
-      scalar: codec.name,
-      initial: [...new Uint8Array(wordsOf(codec, initial).buffer, 0, codec.width)],
-    }));
-    this.mirror.change((native) => native.register(info.id, info.name, fields));
+    this.mirror.checkOpen();
+    if (info.storage !== "resource") {
+      this.mirror.change((native) => native.register(describeNatively(info)));
+    }
     const state = new ComponentState(info, this.mirror, this.entities);
     this.byName.set(info.name, state);
     this.#byId[info.id] = state;
+    this.reconsider(info);
+    const join = (list: ComponentState[]) =>
+      list.splice(list.findLastIndex((other) => other.info.name < info.name) + 1, 0, state);
+    if (info.storage === "sparse") join(this.sparse);
+    if (info.kind === "relation") join(this.relations);
+    if (info.traits.onTargetDespawn === "despawn") join(this.cascading);
+    if (info.kind === "object") join(this.withObjects);
+    if (info.fields.some(({ codec }) => codec.holdsEntities)) join(this.withReferences);
+    this.onRegister?.(state);
     return state;
   }
 }

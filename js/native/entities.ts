@@ -29,6 +29,10 @@ export class Entities {
     return generation > 0 && generation * maxSlots + index === entity ? slot : -1;
   }
 
+  isAlive(entity: unknown): boolean {
+    return this.slotOf(entity) >= 0;
+  }
+
   /** A live entity's table, and a negative number for anything else or a spawn that is queued. */
   tableOf(entity: unknown): number {
     this.mirror.sync();

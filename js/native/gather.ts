@@ -1,16 +1,20 @@
 // One field of many entities, by handle, in one native call.
 import { expected } from "../schema/check.js";
-import type { NumberArray } from "../schema/codec.js";
 import type { EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
+import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
+import { EnumCodec } from "../schema/fields/scalars.js";
 import type { FieldInfo } from "../schema/info.js";
 import { natively } from "./addon.js";
-import { isIterable, isPrivate, typedArrayKind } from "./arrays.js";
+import { isIterable, isPrivate } from "./arrays.js";
 import type { Storage } from "./storage.js";
 import { queueAdding, setField } from "./values.js";
 
-const holdsNumbers = (value: unknown): value is NumberArray =>
-  typedArrayKind(value)?.startsWith("Big") === false;
+/** Only a field whose value is one number fits a typed array. */
+function checkField(field: FieldInfo): void {
+  if (field.codec.isSingle && field.component.isCarried) return;
+  throw expected("expected a component's number, boolean, enum or ref", field);
+}
 
 function wrongLength(what: string, length: number, entities: EntityArray): EcsError {
   const message = `${what} has ${length} elements for ${entities.length} entities`;
@@ -18,13 +22,14 @@ function wrongLength(what: string, length: number, entities: EntityArray): EcsEr
 }
 
 export function gather(
-  { components, mirror }: Storage,
+  { components, entities: world, mirror }: Storage,
   entities: EntityArray,
   field: FieldInfo,
   out: unknown,
 ): NumberArray {
+  checkField(field);
   if (out !== undefined) {
-    if (!holdsNumbers(out)) throw expected("out must be a typed array of numbers", out);
+    if (!isNumberArray(out)) throw expected("out must be a typed array of numbers", out);
     if (out.length < entities.length) throw wrongLength("out", out.length, entities);
   }
   components.stateOf(field.component);
@@ -32,6 +37,9 @@ export function gather(
   const { Column } = field.codec;
   const values = isPrivate(out, Column) ? out : new Column(entities.length);
   natively(() => mirror.native.gather(field.id, entities, values));
+  for (let at = 0; field.codec.holdsEntities && at < entities.length; at++) {
+    if (!world.isAlive(values[at])) values[at] = 0;
+  }
   if (out === undefined || out === values) return values;
   (out as NumberArray).set(values);
   return out as NumberArray;
@@ -40,11 +48,13 @@ export function gather(
 /** The values as the field's column holds them. */
 function toColumn(field: FieldInfo, values: unknown): NumberArray {
   const { codec } = field;
-  if (codec.name !== "bool") {
-    if (isPrivate(values, codec.Column)) return values;
-    if (holdsNumbers(values)) return new codec.Column(values);
-  } else if (holdsNumbers(values)) {
-    return Uint8Array.from(values, (value) => (value === 0 ? 0 : 1));
+  if (isNumberArray(values)) {
+    if (codec.kind === "bool") return Uint8Array.from(values, (value) => (value === 0 ? 0 : 1));
+    const isValid = (value: number) =>
+      codec instanceof EnumCodec ? value in codec.members : value === 0 || codec.accepts(value);
+    const wrong = codec.kind === codec.scalar ? -1 : values.findIndex((value) => !isValid(value));
+    if (wrong >= 0) throw field.wrongValue(values[wrong]);
+    return isPrivate(values, codec.Column) ? values : new codec.Column(values);
   }
   if (!isIterable(values)) throw expected("values must be a list or a typed array", values);
   const list = Array.isArray(values) ? values : [...values];
@@ -52,7 +62,7 @@ function toColumn(field: FieldInfo, values: unknown): NumberArray {
   for (let at = 0; at < list.length; at++) {
     const value = list[at];
     if (!codec.accepts(value)) throw field.wrongValue(value);
-    codec.write(column, at, value);
+    codec.store(column, at, value);
   }
   return column;
 }
@@ -64,17 +74,19 @@ export function scatter(
   values: unknown,
 ): void {
   const { components, mirror, walks } = storage;
+  checkField(field);
   const column = toColumn(field, values);
   if (column.length < entities.length) throw wrongLength("values", column.length, entities);
   const state = components.stateOf(field.component);
   mirror.sync();
   if (!walks.hasQueued) {
     natively(() => mirror.native.scatter(field.id, entities, column));
-    state.written = true;
+    state.writeCount++;
+    for (let at = 0; state.writes && at < entities.length; at++) state.writes.entity(entities[at]);
     return;
   }
   for (const entity of entities) if (!queueAdding(storage, entity, state.info)) state.rowOf(entity);
   entities.forEach((entity, at) => {
-    setField(storage, entity, field, field.codec.read(column, at));
+    setField(storage, entity, field, field.codec.load(column, at, storage.entities));
   });
 }

@@ -1,5 +1,5 @@
 import type { Entity } from "../schema/entity.js";
-import { packedOf } from "../schema/info.js";
+import { type Packed, packedOf } from "../schema/info.js";
 import { layout } from "./addon.js";
 import type { Components } from "./components.js";
 import type { Mirror } from "./mirror.js";
@@ -20,43 +20,53 @@ export class Journal {
     private readonly components: Components,
   ) {}
 
-  /** If the store may refuse the change, it is applied at once and the refusal is thrown here. */
-  write(op: number, entity: Entity, bundles: readonly unknown[]): void {
-    const { mirror } = this;
+  /** The common case in one pass. It does nothing, and returns false, if there is more to do. */
+  tryWrite(op: number, entity: Entity, bundles: readonly unknown[]): boolean {
     const out = this.#words;
-    const start = mirror.journalLength;
-    let at = start + headWords;
+    let at = this.mirror.journalLength + headWords;
     for (let i = 0; i < bundles.length; i++) {
       const { components, words } = packedOf(bundles[i]);
-      if (at + words.length > out.length || !this.components.areKnown(components)) {
-        this.#writeSlowly(op, entity, bundles);
-        return;
-      }
+      if (at + words.length > out.length || !this.components.arePlain(components)) return false;
       for (let word = 0; word < words.length; word++) out[at++] = words[word];
     }
-    if (at > out.length || (mirror.eager && start > 0)) {
-      this.#writeSlowly(op, entity, bundles);
-      return;
+    if (at > out.length || this.mirror.eager) return false;
+    this.#close(op, entity, at);
+    return true;
+  }
+
+  /** If the store may refuse the change, it is applied at once and the refusal is thrown here. */
+  write(op: number, entity: Entity, bundles: readonly Packed[]): void {
+    const { mirror } = this;
+    let length = headWords;
+    for (let i = 0; i < bundles.length; i++) length += bundles[i].words.length;
+    if (mirror.journalLength + length > this.#words.length) this.#makeRoom(length);
+    if (mirror.eager) mirror.sync();
+    const out = this.#words;
+    let at = mirror.journalLength + headWords;
+    for (let i = 0; i < bundles.length; i++) {
+      const { words } = bundles[i];
+      for (let word = 0; word < words.length; word++) out[at++] = words[word];
     }
-    out[start] = ((at - start) << opBits) | op;
-    out[start + 1] = entity & INDEX_MASK;
-    out[start + 2] = entity * PER_GENERATION;
-    mirror.journalLength = at;
-    mirror.touch();
+    this.#close(op, entity, at);
     if (mirror.eager) mirror.sync();
   }
 
-  /** Meets new components and empties the journal, then writes. */
-  #writeSlowly(op: number, entity: Entity, bundles: readonly unknown[]): void {
-    const packed = this.components.resolve(bundles);
-    const length = packed.reduce((sum, { words }) => sum + words.length, headWords);
+  #close(op: number, entity: Entity, end: number): void {
+    const { mirror } = this;
+    const out = this.#words;
+    const start = mirror.journalLength;
+    out[start] = ((end - start) << opBits) | op;
+    out[start + 1] = entity & INDEX_MASK;
+    out[start + 2] = entity * PER_GENERATION;
+    mirror.journalLength = end;
+    mirror.touch();
+  }
+
+  #makeRoom(length: number): void {
     const size = this.#words.length;
-    const isFull = this.mirror.journalLength + length > size;
     this.mirror.sync();
-    if (length > size || (isFull && size < FULL_WORDS)) {
-      const grown = Math.max(FIRST_WORDS, size * 4, length);
-      this.#words = new Int32Array(this.mirror.change((native) => native.resizeJournal(grown)));
-    }
-    this.write(op, entity, packed);
+    if (length <= size && size >= FULL_WORDS) return;
+    const grown = Math.max(FIRST_WORDS, size * 4, length);
+    this.#words = new Int32Array(this.mirror.change((native) => native.resizeJournal(grown)));
   }
 }

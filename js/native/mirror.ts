@@ -1,6 +1,6 @@
 import { EcsError } from "../schema/errors.js";
 import { layout, type NativeStore, natively, translate } from "./addon.js";
-import { newStore } from "./store.js";
+import { type Limits, newStore } from "./store.js";
 import { TableView } from "./table-view.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTables } = layout;
@@ -8,7 +8,7 @@ const { wordAlive, wordEager, wordFreeCount, wordFreeHead, wordJournalLength, wo
 const NONE: Int32Array = new Int32Array(0);
 
 /** Sets an element without leaving a gap, which V8 would answer with a slow dictionary. */
-export function put<T>(list: (T | undefined)[], index: number, value: T): T {
+export function put<T>(list: (NoInfer<T> | undefined)[], index: number, value: T): T {
   while (list.length < index) list.push(undefined);
   list[index] = value;
   return value;
@@ -38,14 +38,23 @@ export class Mirror {
   version = 0;
   /** Moves when tables come or go. */
   tableSet = 0;
+  /** Moves when tables get new numbers. */
+  numbering = 0;
+  /** Whether a user has taken a table's buffer, and so may write to it unannounced. */
+  isExposed = false;
   disposed = false;
   #layout = 0;
   #tables: (TableView | undefined)[] = [];
   readonly #header: Int32Array;
   readonly #drain: () => void;
+  #findPair: ReturnType<NativeStore["pairFinder"]> | undefined;
+  #select: ReturnType<NativeStore["selector"]> | undefined;
 
-  constructor(maxEntities: number, maxBytes: number) {
-    const native = newStore(maxEntities, maxBytes, (call) => this.change(call));
+  constructor(limits: Limits) {
+    const native = newStore(limits, (call, exposes = false) => {
+      this.isExposed ||= exposes;
+      return this.change(call);
+    });
     this.native = native;
     this.#header = new Int32Array(natively(() => native.headerBuffer()));
     this.#drain = native.drainer();
@@ -71,6 +80,20 @@ export class Mirror {
 
   table(id: number): TableView {
     return this.#tables[id] ?? put(this.#tables, id, new TableView(this.native, id));
+  }
+
+  findPair(relation: number, source: number, target: number): number {
+    this.#findPair ??= this.native.pairFinder();
+    return this.#findPair(relation, source, target);
+  }
+
+  selectRows(query: number, consumes: boolean): number {
+    this.#select ??= this.native.selector();
+    try {
+      return this.#select(query, consumes);
+    } catch (thrown) {
+      throw translate(thrown);
+    }
   }
 
   compact(): void {
@@ -141,6 +164,7 @@ export class Mirror {
   #forgetTables(): void {
     for (const table of this.#tables) table?.retire();
     this.#tables = [];
+    this.numbering++;
     this.tableSet++;
   }
 }

@@ -1,7 +1,10 @@
+import { Applier } from "./applier.js";
+import { Comparison } from "./comparison.js";
 import { Components } from "./components.js";
 import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
 import { Mirror } from "./mirror.js";
+import type { Limits } from "./store.js";
 import { Walks } from "./walks.js";
 
 /** The parts through which JavaScript reaches one world's data. */
@@ -11,16 +14,27 @@ export class Storage {
   readonly components: Components;
   readonly journal: Journal;
   readonly walks: Walks;
+  readonly applier = new Applier(this);
+  readonly comparison = new Comparison(this);
+  readonly retention: number;
+  /** Inside a system, values are compared at its end and not for each reader. */
+  runningSystems = 0;
 
   constructor(
-    maxEntities: number,
-    maxBytes: number,
+    limits: Limits,
     readonly checks: boolean,
   ) {
-    this.mirror = new Mirror(maxEntities, maxBytes);
-    this.entities = new Entities(this.mirror, maxEntities);
+    this.retention = limits.retention;
+    this.mirror = new Mirror(limits);
+    this.entities = new Entities(this.mirror, limits.maxEntities);
     this.components = new Components(this.mirror, this.entities);
     this.journal = new Journal(this.mirror, this.components);
-    this.walks = new Walks(this.mirror, this.entities, this.journal);
+    this.walks = new Walks(this.mirror, this.entities);
+    this.walks.target = this.applier;
+  }
+
+  /** What a reader or a new observer does before it looks, unless a system or a walk is under way. */
+  flushIfIdle(): void {
+    if (this.runningSystems === 0 && !this.walks.holding) this.comparison.flush();
   }
 }

@@ -1,12 +1,15 @@
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { addon, type NativeStore, natively } from "./addon.js";
+import { tableBuffers } from "./table-view.js";
 
 export interface ColumnInfo {
   component: string;
   field: string;
   /** The name of its constructor on `t`. */
   type: string;
+  /** The bytes of one row. */
+  width: number;
   byteOffset: number;
 }
 
@@ -15,6 +18,8 @@ export interface TableInfo {
   id: number;
   /** Names, sorted. */
   components: string[];
+  /** Otherwise it holds the rows of one sparse component, relation or singleton. */
+  archetype: boolean;
   count: number;
   /** The rows of each column. The handles are the buffer's first `capacity` doubles. */
   capacity: number;
@@ -31,22 +36,25 @@ export interface Store {
   buffer(table: number | TableInfo): ArrayBuffer;
 }
 
-/** Buffers over a store's memory. A native call must not be handed one as its input. */
-export const tableBuffers = new WeakSet<ArrayBufferLike>();
+export interface Limits {
+  maxEntities: number;
+  maxBytes: number;
+  retention: number;
+}
 
 /** Makes a native call, once the store has all that JavaScript was holding for it. */
-type Current = <T>(call: () => T) => T;
+type Current = <T>(call: () => T, exposes?: boolean) => T;
 
 const BY_WORLD = Symbol();
 
 const StoreClass = class Store extends addon.Store {
   readonly #current: Current;
 
-  constructor(maxEntities: number, maxBytes: number, current: Current, key: symbol) {
+  constructor(limits: Limits, current: Current, key: symbol) {
     if (key !== BY_WORLD) {
       throw new EcsError("INVALID_ARGUMENT", "a Store comes with its world: use world.store");
     }
-    super(maxEntities, maxBytes);
+    super(limits.maxEntities, limits.maxBytes, limits.retention);
     this.#current = current;
   }
 
@@ -65,7 +73,7 @@ const StoreClass = class Store extends addon.Store {
   override buffer(table: number | TableInfo): ArrayBuffer {
     const id = typeof table === "object" ? table?.id : table;
     if (typeof id !== "number") throw expected("expected an entry of tables(), or its id", table);
-    const buffer = this.#current(() => super.buffer(id));
+    const buffer = this.#current(() => super.buffer(id), true);
     tableBuffers.add(buffer);
     return buffer;
   }
@@ -73,6 +81,6 @@ const StoreClass = class Store extends addon.Store {
 
 export const Store = StoreClass as unknown as abstract new () => Store;
 
-export function newStore(maxEntities: number, maxBytes: number, current: Current): NativeStore {
-  return natively(() => new StoreClass(maxEntities, maxBytes, current, BY_WORLD));
+export function newStore(limits: Limits, current: Current): NativeStore {
+  return natively(() => new StoreClass(limits, current, BY_WORLD));
 }

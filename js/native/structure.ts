@@ -1,54 +1,106 @@
-// Structural changes to one entity.
+// Structural changes to one entity. Each tries the journal alone first.
+import { DISABLED } from "../schema/define.js";
 import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import { infoOf, type Packed } from "../schema/info.js";
+import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
 import { layout } from "./addon.js";
+import { NO_BUNDLES } from "./applier.js";
+import { checkCycles, checkTargets } from "./pairs.js";
 import type { Storage } from "./storage.js";
 
 const { opAdd, opDespawn, opRemove, opSpawn } = layout;
-const NO_BUNDLES: readonly Packed[] = [];
 
-export function spawn(storage: Storage, bundles: readonly unknown[]): Entity {
-  const { entities } = storage;
-  const entity = entities.next();
-  const { queue } = storage.walks;
-  if (queue === undefined) storage.journal.write(opSpawn, entity, bundles);
-  else queue.push(opSpawn, entity, storage.components.resolve(bundles));
-  return entities.take(entity);
+/** What `spawn` and `add` were given, checked. */
+export function resolveAdded(storage: Storage, bundles: readonly unknown[]): Packed[] {
+  const packed = storage.components.resolve(bundles);
+  checkTargets(storage, packed);
+  return packed;
 }
 
-export function despawn({ entities, walks }: Storage, entity: Entity): void {
-  if (entities.isAliveHandle(entity)) walks.submit(opDespawn, entity, NO_BUNDLES);
+export function resolveRemoved(storage: Storage, definitions: readonly unknown[]): Packed[] {
+  return storage.components.resolve(definitions, carriedOf);
+}
+
+/** Applies or queues an add, a remove or a despawn of a live entity, whose bundles are resolved. */
+export function submit(
+  storage: Storage,
+  op: number,
+  entity: Entity,
+  bundles: readonly Packed[],
+): void {
+  const queue = storage.walks.queueFor(entity);
+  if (queue !== undefined) {
+    if (op === opAdd) checkCycles(storage, [entity], bundles);
+    queue.push(op, entity, bundles);
+  } else if (op === opDespawn) storage.applier.despawn([entity]);
+  else storage.applier.change(op, [entity], bundles);
+}
+
+export function spawn(storage: Storage, bundles: readonly unknown[]): Entity {
+  const { entities, walks } = storage;
+  if (!walks.holding && storage.applier.spawnsPlainly) {
+    const entity = entities.next();
+    if (storage.journal.tryWrite(opSpawn, entity, bundles)) return entities.take(entity);
+  }
+  return spawnResolved(storage, resolveAdded(storage, bundles));
+}
+
+export function spawnResolved(
+  { applier, entities, walks }: Storage,
+  bundles: readonly Packed[],
+): Entity {
+  const { queue } = walks;
+  if (queue === undefined) return applier.spawn(bundles);
+  const entity = entities.take(entities.next());
+  queue.push(opSpawn, entity, bundles);
+  return entity;
+}
+
+export function despawn(storage: Storage, entity: Entity): void {
+  const { applier, entities, journal, walks } = storage;
+  if (!entities.isAliveHandle(entity)) return;
+  if (
+    !walks.holding &&
+    applier.despawnsPlainly &&
+    journal.tryWrite(opDespawn, entity, NO_BUNDLES)
+  ) {
+    entities.release(entity);
+  } else submit(storage, opDespawn, entity, NO_BUNDLES);
 }
 
 export function add(storage: Storage, entity: Entity, bundles: readonly unknown[]): void {
-  const { entities, walks } = storage;
+  const { entities } = storage;
   if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
-  if (walks.holding) walks.submit(opAdd, entity, storage.components.resolve(bundles));
-  else storage.journal.write(opAdd, entity, bundles);
+  if (!storage.walks.holding && storage.journal.tryWrite(opAdd, entity, bundles)) return;
+  submit(storage, opAdd, entity, resolveAdded(storage, bundles));
 }
 
-export function insert(storage: Storage, entity: Entity, bundles: unknown[]): void {
+export function insert(storage: Storage, entity: Entity, bundles: readonly unknown[]): void {
   const { components, walks } = storage;
-  for (const packed of components.resolve(bundles)) {
-    for (const info of packed.components) {
-      const queued = walks.queueDeciding(entity, info)?.willHave(entity, info);
-      if (!(queued ?? components.stateOf(info).isOn(entity))) continue;
-      const message = `${showEntity(entity)} already has ${info.name}: use add or set to change it`;
-      throw new EcsError("ALREADY_PRESENT", message);
-    }
+  const refuseIfThere = (info: ComponentInfo, target: number) => {
+    const queued = walks.queueDeciding(entity, info, target)?.willHave(entity, info, target);
+    if (!(queued ?? components.stateOf(info).isOn(entity, target))) return;
+    const message = `${showEntity(entity)} already has ${info.name}: use add or set to change it`;
+    throw new EcsError("ALREADY_PRESENT", message);
+  };
+  for (const packed of resolveAdded(storage, bundles)) {
+    for (const info of packed.components) if (info.kind !== "relation") refuseIfThere(info, 0);
+    for (const { info, target } of packed.extras) if (target) refuseIfThere(info, target);
   }
   add(storage, entity, bundles);
 }
 
-export function resolveBare({ components }: Storage, definitions: readonly unknown[]): Packed[] {
-  return components.resolve(definitions.map((definition) => infoOf(definition).bare));
+export function remove(storage: Storage, entity: Entity, definitions: readonly unknown[]): void {
+  for (let i = 0; i < definitions.length; i++) carriedOf(definitions[i]);
+  if (!storage.entities.isAliveHandle(entity)) return;
+  if (!storage.walks.holding && storage.journal.tryWrite(opRemove, entity, definitions)) return;
+  submit(storage, opRemove, entity, resolveRemoved(storage, definitions));
 }
 
-export function remove(storage: Storage, entity: Entity, definitions: readonly unknown[]): void {
-  const { entities, walks } = storage;
-  for (let i = 0; i < definitions.length; i++) infoOf(definitions[i]);
-  if (!entities.isAliveHandle(entity)) return;
-  if (walks.holding) walks.submit(opRemove, entity, resolveBare(storage, definitions));
-  else storage.journal.write(opRemove, entity, definitions);
+const DISABLING = [DISABLED.bare];
+
+export function setDisabled(storage: Storage, entity: Entity, disabled: boolean): void {
+  const { components, entities } = storage;
+  if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
+  submit(storage, disabled ? opAdd : opRemove, entity, components.resolve(DISABLING));
 }

@@ -1,22 +1,42 @@
-import type { NumberArray } from "../schema/codec.js";
-import type { EntityArray } from "../schema/entity.js";
-import type { ComponentInfo } from "../schema/info.js";
-import { type NativeStore, natively } from "./addon.js";
+import { asEntities, type EntityArray } from "../schema/entity.js";
+import type { Liveness, NumberArray } from "../schema/fields/codec.js";
+import { WORLD } from "../schema/fields/source.js";
+import type { ComponentInfo, FieldInfo } from "../schema/info.js";
+import { layout, type NativeStore, natively } from "./addon.js";
 
-export type ColumnSet = Readonly<Record<string, NumberArray>>;
+const { pageBits } = layout;
+const PAGE_MASK = (1 << pageBits) - 1;
 
-/** One table as JavaScript sees it, until its buffer is replaced. */
+/** One component's columns in one table. */
+export type ColumnSet = Readonly<Record<string, NumberArray>> & { readonly [WORLD]: Liveness };
+
+/** Buffers over a store's memory. A native call must not be handed one as its input. */
+export const tableBuffers = new WeakSet<ArrayBufferLike>();
+
+export function columnSet(
+  { fields }: ComponentInfo,
+  world: Liveness,
+  column: (field: FieldInfo, position: number) => unknown,
+): ColumnSet {
+  const columns = Object.fromEntries(fields.map((field, at) => [field.name, column(field, at)]));
+  return Object.freeze(Object.defineProperty(columns, WORLD, { value: world })) as ColumnSet;
+}
+
+/** One table as JavaScript sees it, until its buffer or its index is replaced. */
 export class TableView {
   /** The caches that hold this table's columns, by table. */
-  readonly holders: (ColumnSet | undefined)[][] = [];
+  readonly holders: unknown[][] = [];
+  readonly components: ReadonlySet<number>;
   readonly #native: NativeStore;
-  readonly #components: Set<number>;
   readonly #offsets: Map<number, number>;
   readonly #capacity: number;
   #buffer: ArrayBuffer | undefined;
   #words: Int32Array | undefined;
   #bytes: Uint8Array | undefined;
-  #entities = new Float64Array(0);
+  #entities: Float64Array = new Float64Array(0);
+  #targets: Float64Array | undefined;
+  #bySource: Int32Array | undefined;
+  #byTarget: Int32Array | undefined;
 
   constructor(
     native: NativeStore,
@@ -24,33 +44,54 @@ export class TableView {
   ) {
     const { components, capacity, fields, offsets } = natively(() => native.tableLayout(id));
     this.#native = native;
-    this.#components = new Set(components);
+    this.components = new Set(components);
     this.#offsets = new Map(fields.map((field, at) => [field, offsets[at]]));
     this.#capacity = capacity;
   }
 
   /** Made at first use, because that takes tens of microseconds. */
   get buffer(): ArrayBuffer {
-    this.#buffer ??= this.#native.buffer(this.id);
+    if (this.#buffer === undefined) {
+      this.#buffer = natively(() => this.#native.tableBuffer(this.id));
+      tableBuffers.add(this.#buffer);
+    }
     return this.#buffer;
   }
 
   has(info: ComponentInfo): boolean {
-    return this.#components.has(info.id);
+    return this.components.has(info.id);
   }
 
   /** The first `count` handles, in place. */
   entities(count: number): EntityArray {
     if (this.#entities.length !== count) this.#entities = new Float64Array(this.buffer, 0, count);
-    return this.#entities as Float64Array as EntityArray;
+    return asEntities(this.#entities);
   }
 
-  columns({ fields }: ComponentInfo): ColumnSet {
-    const columns = fields.map(({ id, name, codec: { Column, width } }) => {
-      const length = (this.#capacity * width) / Column.BYTES_PER_ELEMENT;
-      return [name, new Column(this.buffer, this.#offsets.get(id) as number, length)];
+  columns(info: ComponentInfo, world: Liveness): ColumnSet {
+    return columnSet(info, world, ({ id, codec: { Column, cells } }) => {
+      return new Column(this.buffer, this.#offsets.get(id) as number, this.#capacity * cells);
     });
-    return Object.freeze(Object.fromEntries(columns));
+  }
+
+  /** In the table of a sparse component or a relation: an entity index's first row, or -1. */
+  rowOfSource(info: ComponentInfo, index: number): number {
+    this.#bySource ??= this.#index(info, false);
+    return lookUp(this.#bySource, index);
+  }
+
+  rowOfTarget(info: ComponentInfo, index: number): number {
+    this.#byTarget ??= this.#index(info, true);
+    return lookUp(this.#byTarget, index);
+  }
+
+  targetAt(info: ComponentInfo, row: number): number {
+    this.#targets ??= new Float64Array(
+      this.buffer,
+      this.#offsets.get(info.targetId),
+      this.#capacity,
+    );
+    return this.#targets[row];
   }
 
   /** Writes the values that `info.pack` packed. */
@@ -76,4 +117,15 @@ export class TableView {
   retire(): void {
     for (const holder of this.holders) holder[this.id] = undefined;
   }
+
+  #index(info: ComponentInfo, byTarget: boolean): Int32Array {
+    return new Int32Array(natively(() => this.#native.indexBuffer(info.id, byTarget)));
+  }
+}
+
+/** The layout is drawn in `src/store/sets/pages.rs`. */
+function lookUp(pages: Int32Array, index: number): number {
+  if (pages.length === 0 || index >> pageBits >= pages[0]) return -1;
+  const page = pages[1 + (index >> pageBits)];
+  return page === 0 ? -1 : pages[1 + pages[0] + ((page - 1) << pageBits) + (index & PAGE_MASK)] - 1;
 }

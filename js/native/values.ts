@@ -1,7 +1,11 @@
 // Reads and writes by handle.
+import { expected } from "../schema/check.js";
+import { type Access, carriedAccess, givesArgument } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
-import { generate, quote } from "../schema/generate.js";
-import { type ComponentInfo, dataInfoOf, FieldInfo, type Packed } from "../schema/info.js";
+import { scopeFor, sourcesOf } from "../schema/fields/source.js";
+import { generate } from "../schema/generate.js";
+import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
+import { pairOf } from "../schema/relations.js";
 import { layout } from "./addon.js";
 import type { ChangeQueue } from "./change-queue.js";
 import type { Storage } from "./storage.js";
@@ -16,60 +20,79 @@ interface RowCode {
 }
 
 function generateRowCode({ fields }: ComponentInfo): RowCode {
-  const column = (field: FieldInfo) => `columns[${quote(field.name)}]`;
-  const read = (field: FieldInfo) => field.codec.inline.read(column(field), "row");
-  const writers = fields.map(
-    (field, at) => `(columns, row, value) => {
-      if (!(${field.codec.inline.accepts("value")})) throw fields[${at}].wrongValue(value);
-      ${field.codec.inline.write(column(field), "row", "value")};
-    }`,
+  const sources = sourcesOf(fields);
+  const reads = sources.map((field) => field.read("columns", "row"));
+  const writers = sources.map(
+    (it) =>
+      `(columns, row, value) => { ${it.check("value")} ${it.write("columns", "row", "value")} }`,
   );
   return generate(
-    { fields },
+    scopeFor(fields),
     `return {
       copy(columns, row, out) {
-        if (out === undefined) return { ${fields.map((it) => `${quote(it.name)}: ${read(it)}`)} };
-        ${fields.map((field) => `out[${quote(field.name)}] = ${read(field)};`).join("\n")}
+        if (out === undefined) return { ${sources.map(({ key }, at) => `${key}: ${reads[at]}`)} };
+        ${sources.map(({ key }, at) => `out[${key}] = ${reads[at]};`).join("\n")}
         return out;
       },
-      read: [${fields.map((field) => `(columns, row) => ${read(field)}`)}],
+      read: [${reads.map((read) => `(columns, row) => ${read}`)}],
       write: [${writers}],
     }`,
   );
 }
 
-function rowCode(info: ComponentInfo): RowCode {
+export function rowCode(info: ComponentInfo): RowCode {
   info.rowCode ??= generateRowCode(info);
   return info.rowCode as RowCode;
 }
 
-/** A field's value or a copy of a component. If it is absent: `undefined`, or an error. */
+/** What `get` and `set` take, other than a field. */
+function dataOf(what: unknown): Pick<Access, "info" | "target"> {
+  const info = findInfo(what);
+  if (info?.kind === "component" || info?.kind === "singleton") return { info, target: 0 };
+  const access = carriedAccess(what);
+  if (access !== undefined && givesArgument(access)) return access;
+  throw expected("expected a field, or a component or one pair that has data", what);
+}
+
+/** Whether this is a singleton or a field of one, which calls take in place of entity and component. */
+export function isOfSingleton(what: unknown): boolean {
+  if (typeof what === "number") return false;
+  return (what instanceof FieldInfo ? what.component : findInfo(what))?.kind === "singleton";
+}
+
+/** A field's value, a copy of a component, or an object. If it is absent: `undefined`, or an error. */
 export function get(
   { components }: Storage,
   entity: Entity,
   what: unknown,
-  out: object | undefined,
+  out: unknown,
   required: boolean,
 ): unknown {
-  const isField = what instanceof FieldInfo;
-  const info = isField ? what.component : dataInfoOf(what);
+  if (what instanceof FieldInfo) {
+    const state = components.stateOf(what.component);
+    const row = required ? state.rowOf(entity) : state.find(entity);
+    return row < 0
+      ? undefined
+      : rowCode(state.info).read[what.id - state.info.id - 1](state.columns, row);
+  }
+  const { info, target } = dataOf(what);
   if (out !== undefined && (typeof out !== "object" || out === null)) throw info.notValues(out);
   const state = components.stateOf(info);
-  const row = required ? state.rowOf(entity) : state.find(entity);
+  const row = required ? state.rowOf(entity, target) : state.find(entity, target);
   if (row < 0) return undefined;
-  if (isField) return rowCode(info).read[what.id - info.id - 1](state.columns, row);
-  return rowCode(info).copy(state.columns, row, out);
+  return state.objects?.of(entity) ?? rowCode(info).copy(state.columns, row, out);
 }
 
-/** The queue in which the component still waits to be added, if there is one. */
+/** The queue in which the component or pair still waits to be added, if there is one. */
 export function queueAdding(
   { entities, walks }: Storage,
   entity: Entity,
   info: ComponentInfo,
+  target = 0,
 ): ChangeQueue | undefined {
   if (!walks.hasQueued || entities.slotOf(entity) < 0) return undefined;
-  const queue = walks.queueDeciding(entity, info);
-  return queue?.willHave(entity, info) ? queue : undefined;
+  const queue = walks.queueDeciding(entity, info, target);
+  return queue?.willHave(entity, info, target) ? queue : undefined;
 }
 
 export function setField(storage: Storage, entity: Entity, field: FieldInfo, value: unknown): void {
@@ -82,19 +105,46 @@ export function setField(storage: Storage, entity: Entity, field: FieldInfo, val
   const state = storage.components.stateOf(info);
   const row = state.rowOf(entity);
   rowCode(info).write[field.id - info.id - 1](state.columns, row, value);
-  state.written = true;
+  state.wrote(entity);
 }
 
-/** Writes one component's packed values. */
-export function setPacked(storage: Storage, entity: Entity, packed: Packed): void {
-  const [info] = packed.components;
+function setObject(storage: Storage, entity: Entity, info: ComponentInfo, instance: unknown): void {
+  if (Object(instance) !== instance) throw info.notValues(instance);
   const queue = queueAdding(storage, entity, info);
-  if (queue !== undefined) {
-    queue.push(opAdd, entity, [packed]);
+  queue?.push(opAdd, entity, [
+    new Packed(info.bare.components, info.bare.words, [{ info, instance }]),
+  ]);
+  if (queue !== undefined) return;
+  const state = storage.components.stateOf(info);
+  state.rowOf(entity);
+  if (state.objects?.attach(entity, { instance })) state.writes?.mark(entity);
+}
+
+/** With `resets`, the fields that are not given go back to their defaults. */
+export function setValues(
+  storage: Storage,
+  entity: Entity,
+  what: unknown,
+  values: unknown,
+  resets: boolean,
+): void {
+  const { info, target: given } = dataOf(what);
+  if (info.kind === "object") {
+    setObject(storage, entity, info, values);
     return;
   }
+  let packed = info.pack(values);
+  if (resets)
+    packed = new Packed(packed.components, info.defaults.words.concat(packed.words.slice(1)));
   const state = storage.components.stateOf(info);
-  const row = state.rowOf(entity);
+  const isPair = info.kind === "relation";
+  const target = isPair && given === 0 ? state.targetOf(entity) : given;
+  const queue = isPair && target === 0 ? undefined : queueAdding(storage, entity, info, target);
+  if (queue !== undefined) {
+    queue.push(opAdd, entity, [isPair ? pairOf(info, target, packed) : packed]);
+    return;
+  }
+  const row = state.rowOf(entity, target);
   storage.mirror.table(state.table).write(info, packed.words, row);
-  state.written = true;
+  state.wrote(entity);
 }

@@ -1,22 +1,40 @@
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
-import { layout } from "./addon.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { Entities } from "./entities.js";
-import type { Journal } from "./journal.js";
 import type { Mirror } from "./mirror.js";
 
-const { opDespawn } = layout;
+export const MAX_ROUNDS = 10_000;
+/** Observers that multiply their changes would fill memory long before the last round. */
+const MAX_CHANGES = 250_000;
+const MAX_CHANGES_PER_ENTITY = 16;
+const MAX_NESTED_QUEUES = 256;
 
-/** The rule for structural changes: at once, except during a walk, where they wait for its end. */
+/** Where changes go when their turn has come. */
+export interface QueueTarget {
+  applyQueued(op: number, entity: Entity, bundles: readonly Packed[]): void;
+  /** For a change that will never be applied. */
+  abandon(op: number, entity: Entity): void;
+}
+
+/**
+ * The rule for structural changes: at once, except during a walk or an observer, where they wait for
+ * its end. What applying them makes observers change is the next round.
+ */
 export class Walks {
   /** Whether any change may have to be queued. */
   holding = false;
+  /** The observer that changed something last. */
+  culprit = "a deferred callback";
+  target!: QueueTarget;
   #depth = 0;
   #queue = new ChangeQueue();
-  /** Queues being applied, outermost first. A deferred callback can start a walk of its own. */
-  readonly #applying: ChangeQueue[] = [];
+  /** Queues being applied, or set aside for a deferred callback, outermost first. */
+  readonly #waiting: ChangeQueue[] = [];
+  #isSettling = false;
+  /** The first error since the outermost walk began. It is thrown when all has settled. */
+  #errors: unknown[] = [];
   /** Walks and steps under way, which `dispose` waits for. */
   #calls = 0;
   #whenIdle: (() => void) | undefined;
@@ -24,7 +42,6 @@ export class Walks {
   constructor(
     private readonly mirror: Mirror,
     private readonly entities: Entities,
-    private readonly journal: Journal,
   ) {}
 
   /** The queue of the walk under way, if there is one. */
@@ -33,12 +50,11 @@ export class Walks {
   }
 
   get hasQueued(): boolean {
-    return this.holding && (!this.#queue.isEmpty || this.#applying.length > 0);
+    return this.holding && (!this.#queue.isEmpty || this.#waiting.length > 0);
   }
 
   /** Must be paired with `end` or `abort`. */
   begin(): void {
-    this.mirror.sync();
     this.#depth++;
     this.#calls++;
     this.holding = true;
@@ -46,9 +62,11 @@ export class Walks {
 
   end(): void {
     try {
-      if (--this.#depth === 0 && !this.#queue.isEmpty) this.#applyQueue();
+      if (--this.#depth > 0 || this.#isSettling) return;
+      if (!this.#queue.isEmpty) this.#settle();
+      if (this.#errors.length > 0) throw this.#errors.pop();
     } finally {
-      this.holding = this.#depth > 0 || this.#applying.length > 0;
+      this.holding = this.#depth > 0 || this.#waiting.length > 0;
       this.leaveCall();
     }
   }
@@ -59,6 +77,24 @@ export class Walks {
       this.end();
     } catch {}
     throw thrown;
+  }
+
+  /** Runs `action` as a walk. */
+  hold<T>(action: () => T): T {
+    let result: T;
+    this.begin();
+    try {
+      result = action();
+    } catch (thrown) {
+      this.abort(thrown);
+    }
+    this.end();
+    return result;
+  }
+
+  /** Keeps an error for the end of the outermost walk, so that the rest can finish. */
+  report(thrown: unknown): void {
+    if (this.#errors.length === 0) this.#errors.push(thrown);
   }
 
   enterCall(): void {
@@ -79,8 +115,11 @@ export class Walks {
 
   refuseDuringWalk(call: string): void {
     if (this.#depth === 0) return;
-    const message = `${call}() cannot run during a walk: call it afterwards, or through defer`;
-    throw new EcsError("NOT_ALLOWED_NOW", message);
+    const remedy = "call it afterwards, or through defer";
+    throw new EcsError(
+      "NOT_ALLOWED_NOW",
+      `${call}() cannot run in a walk or an observer: ${remedy}`,
+    );
   }
 
   defer(callback: () => void): void {
@@ -89,55 +128,85 @@ export class Walks {
     else this.#queue.push(OP_CALLBACK, 0 as Entity, callback);
   }
 
-  /** Applies or queues a change to a live entity. */
-  submit(op: number, entity: Entity, bundles: readonly Packed[]): void {
-    const queue = this.holding ? (this.queue ?? this.#queueAwaitingSpawn(entity)) : undefined;
-    if (queue !== undefined) {
-      queue.push(op, entity, bundles);
-      return;
-    }
-    this.journal.write(op, entity, bundles);
-    if (op === opDespawn) this.entities.release(entity);
+  /** The queue that a change to this entity must join, if any. */
+  queueFor(entity: Entity): ChangeQueue | undefined {
+    return this.holding ? (this.queue ?? this.#queueAwaitingSpawn(entity)) : undefined;
   }
 
-  /** The queue whose change will be the last to add or remove this component. */
-  queueDeciding(entity: Entity, info: ComponentInfo): ChangeQueue | undefined {
+  /** The queue whose change will be the last to add or remove this component or pair. */
+  queueDeciding(entity: Entity, info: ComponentInfo, target: number): ChangeQueue | undefined {
     if (!this.hasQueued) return undefined;
-    const decides = (queue: ChangeQueue) => queue.willHave(entity, info) !== undefined;
-    return this.#applying.find(decides) ?? (decides(this.#queue) ? this.#queue : undefined);
+    const decides = (queue: ChangeQueue) => queue.willHave(entity, info, target) !== undefined;
+    return decides(this.#queue) ? this.#queue : this.#waiting.findLast(decides);
   }
 
-  /** A deferred callback may change an entity whose spawn comes later in the callback's own queue. */
+  notSettled(): EcsError {
+    const message = `changes do not settle: ${this.culprit} keeps causing new ones, which were dropped`;
+    return new EcsError("NOT_SETTLED", message);
+  }
+
+  /** A deferred callback may change an entity whose spawn comes later than the callback itself. */
   #queueAwaitingSpawn(entity: Entity): ChangeQueue | undefined {
-    return this.#applying.find((queue) => queue.awaitsSpawn(entity));
+    if (this.entities.tableOf(entity) >= 0) return undefined;
+    return this.#waiting.find((queue) => queue.awaitsSpawn(entity));
   }
 
-  #applyQueue(): void {
-    const queue = this.#queue;
-    const errors: unknown[] = [];
-    this.#queue = new ChangeQueue();
-    this.holding = this.#applying.length > 0;
+  #settle(): void {
+    const isNested = this.#waiting.length > 0;
+    const entities = this.entities.count + this.#queue.length;
+    let allowance = MAX_CHANGES + MAX_CHANGES_PER_ENTITY * entities;
+    this.#isSettling = true;
+    try {
+      for (let round = 0; !this.#queue.isEmpty; round++) {
+        const queue = this.#queue;
+        this.#queue = new ChangeQueue();
+        allowance -= queue.length;
+        const isTooDeep = this.#waiting.length > MAX_NESTED_QUEUES;
+        if (round < MAX_ROUNDS && allowance >= 0 && !isTooDeep) this.#apply(queue, isNested);
+        else this.#drop(queue);
+      }
+    } finally {
+      this.#isSettling = false;
+    }
+  }
+
+  #apply(queue: ChangeQueue, isNested: boolean): void {
+    this.#waiting.push(queue);
     while (!queue.isEmpty) {
       const at = queue.next++;
-      const [entity, payload] = [queue.entities[at], queue.payloads[at]];
+      const entity = queue.entities[at];
+      const payload = queue.payloads[at];
       try {
-        if (typeof payload === "function") this.#runCallback(payload, queue);
-        else if (this.entities.slotOf(entity) >= 0) this.submit(queue.ops[at], entity, payload);
+        if (typeof payload === "function") this.#runCallback(payload);
+        else if (this.entities.slotOf(entity) >= 0) {
+          const later = isNested ? this.#queueAwaitingSpawn(entity) : undefined;
+          if (later === undefined) this.target.applyQueued(queue.ops[at], entity, payload);
+          else later.push(queue.ops[at], entity, payload);
+        }
       } catch (thrown) {
-        if (errors.length === 0) errors.push(thrown);
+        this.report(thrown);
       }
     }
-    if (errors.length > 0) throw errors[0];
+    this.#waiting.pop();
   }
 
-  #runCallback(callback: () => void, queue: ChangeQueue): void {
-    this.#applying.push(queue);
-    this.holding = true;
+  #drop(queue: ChangeQueue): void {
+    this.report(this.notSettled());
+    queue.ops.forEach((op, at) => {
+      this.target.abandon(op, queue.entities[at]);
+    });
+  }
+
+  /** The callback runs as if no walk were under way, so what its changes cause settles within it. */
+  #runCallback(callback: () => void): void {
+    const [nextRound, errors] = [this.#queue, this.#errors];
+    this.#waiting.push(nextRound);
+    [this.#queue, this.#errors, this.#isSettling] = [new ChangeQueue(), [], false];
     try {
       callback();
     } finally {
-      this.#applying.pop();
-      this.holding = this.#applying.length > 0;
+      this.#waiting.pop();
+      [this.#queue, this.#errors, this.#isSettling] = [nextRound, errors, true];
     }
   }
 }

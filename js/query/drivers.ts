@@ -1,5 +1,8 @@
 // The loops of a walk. Each callback gets a loop of its own, into which V8 can inline it.
 import { checkedRowAccessor, rowAccessor } from "../native/accessors.js";
+import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
+import type { Access } from "../schema/conditions.js";
+import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
 import { withReadOnlyCheck } from "./read-only-check.js";
 import type { Selection } from "./selection.js";
@@ -15,67 +18,145 @@ export interface DriverKind {
   checks: boolean;
 }
 
-function eachSource({ accesses }: Shape, { withContext, checks }: DriverKind) {
-  const columns = accesses.map((_, at) => `c${at}`);
-  const accessors = accesses.map(({ optional }, at) => {
-    const accessor = `new Accessor${at}(c${at}, row${checks ? ", walk" : ""})`;
-    return optional ? `c${at} === null ? null : ${accessor}` : accessor;
-  });
-  const parameters = ["callback", "context", "walk", "count", "entities", ...columns];
+/** The parts of a driver's source. They see `selection`, `states`, `mirror`, `callback` and `walk`. */
+interface Loop {
+  helper?: string;
+  /** Runs before the walk begins, and `leave` after it. */
+  enter: string;
+  body: string;
+  leave?: string;
+}
+
+const lines = (accesses: readonly Access[], line: (access: Access, at: number) => string) =>
+  accesses.map(line).join("\n");
+
+/** An argument of `each`, given its columns or objects in `c${at}`. `absent` tests an optional one. */
+function argumentOf(access: Access, at: number, row: string, absent: string, checks: boolean) {
+  let value = `new Accessor${at}(c${at}, ${row}${checks ? ", walk" : ""})`;
+  if (access.info.kind === "object") {
+    value = access.removed
+      ? `c${at}.get(entity)`
+      : `states[${at}].objects.instances[entity & ${INDEXES - 1}]`;
+  }
+  return access.optional ? `${absent} ? null : ${value}` : value;
+}
+
+function callOf(parameters: string[], { withContext }: DriverKind): string {
+  const call = `callback(${[...parameters, withContext ? "context" : "entity"]});`;
+  return withContext ? `context.entity = entity; ${call}` : call;
+}
+
+function overTables({ accesses }: Shape, visit: string, helper?: string): Loop {
   return {
-    helper: `function rows(${parameters}) {
-      for (let row = 0; row < count; row++) {
-        ${withContext ? "context.entity = entities[row];" : ""}
-        callback(${[...accessors, withContext ? "context" : "entities[row]"]});
-      }
-    }`,
-    visit: `rows(${parameters});`,
+    helper,
+    enter: "const tables = selection.tablesToWalk();",
+    body: `${lines(accesses, (it, at) => (it.writable ? `selection.openTables(${at});` : ""))}
+      for (let at = 0; at < tables.length; at++) {
+        const table = tables[at];
+        const count = mirror.counts[table];
+        if (count === 0) continue;
+        const entities = mirror.table(table).entities(count);
+        ${lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`)}
+        ${visit}
+      }`,
   };
 }
 
-function chunksSource({ accesses }: Shape, { withContext, checks }: DriverKind) {
-  const columns = accesses.map((_, at) => `c${at}`);
+function eachOverTables(shape: Shape, kind: DriverKind): Loop {
+  const { accesses } = shape;
+  const parameters = [
+    "callback, context, walk, states, count, entities",
+    ...accesses.map((_, at) => `c${at}`),
+  ];
+  const given = accesses.map((it, at) => argumentOf(it, at, "row", `c${at} === null`, kind.checks));
+  const helper = `function rows(${parameters}) {
+    for (let row = 0; row < count; row++) {
+      const entity = entities[row];
+      ${callOf(given, kind)}
+    }
+  }`;
+  return overTables(shape, `rows(${parameters});`, helper);
+}
+
+function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
+  const columns = shape.accesses.map(({ info }, at) =>
+    hasValueColumns(info) ? `withValueColumns(states[${at}].info, c${at})` : `c${at}`,
+  );
   const call = `callback(${[...columns, "count", withContext ? "context" : "entities"]})`;
+  const visit = `${withContext ? "context.entities = entities;" : ""}
+    ${checks ? `withReadOnlyCheck(selection, table, count, () => ${call})` : call};`;
+  return overTables(shape, visit);
+}
+
+function eachOverRows({ accesses }: Shape, kind: DriverKind): Loop {
+  const isInTable = ({ info, removed }: Access) => !removed && info.storage === "table";
+  let stride = 2;
+  const given = accesses.map((access, at) => {
+    const row = `places[place + ${isInTable(access) ? 1 : stride++}]`;
+    return argumentOf(
+      access,
+      at,
+      row,
+      isInTable(access) ? `c${at} === null` : `${row} < 0`,
+      kind.checks,
+    );
+  });
+  const declare = (access: Access, at: number) => {
+    if (isInTable(access)) return `let c${at} = null;`;
+    const atHome = `states[${at}].columnsIn(states[${at}].home.id)`;
+    return `const c${at} = ${access.removed ? "rows.lastValues" : atHome};`;
+  };
+  const refetch = (access: Access, at: number) =>
+    isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";
   return {
-    helper: "",
-    visit: `${withContext ? "context.entities = entities;" : ""}
-      ${checks ? `withReadOnlyCheck(selection, table, count, () => ${call})` : call};`,
+    helper: `function visit(callback, context, walk, states, rows) {
+      const { count, handles, places } = rows;
+      ${lines(accesses, declare)}
+      for (let at = 0, place = 0, table = -2; at < count; at++, place += ${stride}) {
+        if (places[place] !== table) {
+          table = places[place];
+          ${lines(accesses, refetch)}
+        }
+        const entity = handles[at];
+        ${callOf(given, kind)}
+      }
+    }`,
+    enter: "const rows = selection.rows(true); rows.walks++;",
+    body: `${lines(accesses, (it, at) => (it.writable ? `selection.openRows(${at}, rows);` : ""))}
+      if (rows.count > 0) visit(callback, context, walk, states, rows);`,
+    leave: "rows.walks--;",
   };
 }
 
 function generateDriver(shape: Shape, kind: DriverKind): Driver {
-  const { accesses } = shape;
-  const scope: Record<string, unknown> = { withReadOnlyCheck };
-  if (kind.body === "each") {
-    accesses.forEach((access, at) => {
-      scope[`Accessor${at}`] = (kind.checks ? checkedRowAccessor : rowAccessor)(access);
-    });
-  }
-  const { helper, visit } = (kind.body === "each" ? eachSource : chunksSource)(shape, kind);
-  const opened = accesses.map((it, at) => (it.writable ? `states[${at}].written = true;` : ""));
+  const scope: Record<string, unknown> = { withReadOnlyCheck, withValueColumns };
+  shape.accesses.forEach((access, at) => {
+    if (kind.body === "chunks" || access.info.kind === "object") return;
+    scope[`Accessor${at}`] = (kind.checks ? checkedRowAccessor : rowAccessor)(access);
+  });
+  const each = shape.picksRows ? eachOverRows : eachOverTables;
+  const {
+    helper = "",
+    enter,
+    body,
+    leave = "",
+  } = (kind.body === "each" ? each : chunks)(shape, kind);
+  const close = `${leave} ${kind.checks ? "walk.open = false;" : ""}`;
   return generate(
     scope,
     `${helper}
     return function drive(selection, callback, context) {
       const { states, storage: { mirror, walks } } = selection;
-      const tables = selection.tables();
       const walk = ${kind.checks ? "{ open: true }" : "null"};
+      ${enter}
       walks.begin();
       try {
-        ${opened.join("")}
-        for (let at = 0; at < tables.length; at++) {
-          const table = tables[at];
-          const count = mirror.counts[table];
-          if (count === 0) continue;
-          const entities = mirror.table(table).entities(count);
-          ${accesses.map((_, at) => `const c${at} = states[${at}].columnsIn(table);`).join("\n")}
-          ${visit}
-        }
+        ${body}
       } catch (thrown) {
-        ${kind.checks ? "walk.open = false;" : ""}
+        ${close}
         walks.abort(thrown);
       }
-      ${kind.checks ? "walk.open = false;" : ""}
+      ${close}
       walks.end();
     }`,
   );
@@ -87,7 +168,8 @@ const shared = new Map<string, Driver>();
 
 /** One driver for each callback's source: a closure made anew, or in another world, finds it warm. */
 export function driverFor(shape: Shape, kind: DriverKind, source: string): Driver {
-  const key = `${kind.body} ${kind.withContext} ${kind.checks} ${shape.accessKey} ${source}`;
+  if (kind.body === "chunks") shape.checkChunks();
+  const key = `${kind.body} ${kind.withContext} ${kind.checks} ${shape.picksRows} ${shape.accessKey} ${source}`;
   let driver = shared.get(key);
   if (driver === undefined) {
     if (shared.size === MAX_SHARED_DRIVERS) shared.delete(shared.keys().next().value as string);

@@ -1,44 +1,11 @@
-import type { Storage } from "../native/storage.js";
 import { checkFunction, LABEL } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
-import {
-  type AccessorsOf,
-  type ColumnsOf,
-  type Filter,
-  not,
-  or,
-  type Term,
-} from "../schema/terms.js";
-import type { Definition } from "../schema/types.js";
+import { type FilterLike, hierarchy, includeDisabled, not, or, sortBy } from "../schema/terms.js";
+import type { AnyRelation, Field } from "../schema/types.js";
 import { type Callback, type Driver, type DriverKind, driverFor, sourceOf } from "./drivers.js";
-import { Selection } from "./selection.js";
+import type { Selection } from "./selection.js";
 import { Shape } from "./shape.js";
-
-/** A set of entities that its world keeps current. */
-export interface Query<Terms extends readonly Term[] = []> extends AnyQuery {
-  /** A walk over the entities. Accessors are valid until the callback returns. */
-  each(visit: (...parameters: [...AccessorsOf<Terms>, entity: Entity]) => void): void;
-  /** A walk over the tables. Columns are valid below `count`, until the callback returns. */
-  chunks(
-    visit: (...parameters: [...ColumnsOf<Terms>, count: number, entities: EntityArray]) => void,
-  ): void;
-  /** The query with these terms after its own. */
-  and<const More extends readonly Term[]>(...terms: More): Query<[...Terms, ...More]>;
-  /** The query without the entities that match any of these. */
-  not(...terms: (Definition | Filter)[]): Query<Terms>;
-  /** The query with only the entities that match at least one of these. */
-  or(...terms: (Definition | Filter)[]): Query<Terms>;
-}
-
-/** What every query offers, whatever its terms. `for…of` goes through a copy and is not a walk. */
-export interface AnyQuery extends Iterable<Entity> {
-  readonly count: number;
-  /** The entity that a walk would visit first. */
-  readonly first: Entity | null;
-  /** A copy, in the order of a walk. */
-  entities(): EntityArray;
-  has(entity: Entity): boolean;
-}
+import type { AnyQuery } from "./types.js";
 
 /** Remembers a query's last callback, since looking its driver up means reading its source. */
 class LastDriver {
@@ -63,22 +30,20 @@ class LastDriver {
   }
 }
 
-export class LiveQuery implements AnyQuery {
-  readonly #queries: Queries;
+export class LiveWalkable implements AnyQuery {
   readonly #selection: Selection;
   readonly #each: LastDriver;
   readonly #chunks: LastDriver;
 
-  constructor(queries: Queries, selection: Selection) {
+  constructor(selection: Selection) {
     const { shape, storage } = selection;
     const kind = { withContext: false, checks: storage.checks };
-    this.#queries = queries;
     this.#selection = selection;
     this.#each = new LastDriver(shape, { ...kind, body: "each" });
     this.#chunks = new LastDriver(shape, { ...kind, body: "chunks" });
   }
 
-  static selectionOf(query: LiveQuery): Selection {
+  static selectionOf(query: LiveWalkable): Selection {
     return query.#selection;
   }
 
@@ -110,42 +75,58 @@ export class LiveQuery implements AnyQuery {
     this.#chunks.for(visit)(this.#selection, visit);
   }
 
-  and(...terms: unknown[]): LiveQuery {
-    return this.#queries.of(new Shape([...this.#selection.shape.terms, ...terms]));
-  }
-
-  not(...terms: (Definition | Filter)[]): LiveQuery {
-    return this.and(not(...terms));
-  }
-
-  or(...terms: (Definition | Filter)[]): LiveQuery {
-    return this.and(or(...terms));
-  }
-
   *[Symbol.iterator](): Iterator<Entity> {
-    const { entities } = this.#selection.storage;
+    const { storage, shape } = this.#selection;
     const copy = this.entities();
-    for (let at = 0; at < copy.length; at++) if (entities.slotOf(copy[at]) >= 0) yield copy[at];
+    for (let at = 0; at < copy.length; at++) {
+      if (shape.removed !== undefined || storage.entities.slotOf(copy[at]) >= 0) yield copy[at];
+    }
   }
 }
 
-/** A world's queries, one for each structure. */
-export class Queries {
-  readonly #byKey = new Map<string, LiveQuery>();
-
-  constructor(private readonly storage: Storage) {}
-
-  get size(): number {
-    return this.#byKey.size;
+export class LiveReader extends LiveWalkable {
+  dispose(): void {
+    LiveWalkable.selectionOf(this).close();
   }
 
-  of(shape: Shape): LiveQuery {
-    this.storage.mirror.checkOpen();
-    let query = this.#byKey.get(shape.key);
-    if (query === undefined) {
-      query = new LiveQuery(this, new Selection(this.storage, shape));
-      this.#byKey.set(shape.key, query);
-    }
-    return query;
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+interface Cache {
+  of(shape: Shape): LiveQuery;
+}
+
+export class LiveQuery extends LiveWalkable {
+  readonly #cache: Cache;
+
+  constructor(selection: Selection, cache: Cache) {
+    super(selection);
+    this.#cache = cache;
+  }
+
+  and(...terms: unknown[]): LiveQuery {
+    return this.#cache.of(new Shape([...LiveWalkable.selectionOf(this).shape.terms, ...terms]));
+  }
+
+  not(...terms: FilterLike[]): LiveQuery {
+    return this.and(not(...terms));
+  }
+
+  or(...terms: FilterLike[]): LiveQuery {
+    return this.and(or(...terms));
+  }
+
+  includeDisabled(): LiveQuery {
+    return this.and(includeDisabled());
+  }
+
+  sortBy(field: Field, order?: "asc" | "desc"): LiveQuery {
+    return this.and(sortBy(field, order));
+  }
+
+  hierarchy(relation: AnyRelation, maxDepth?: number): LiveQuery {
+    return this.and(hierarchy(relation, maxDepth));
   }
 }

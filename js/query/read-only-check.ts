@@ -1,6 +1,6 @@
 import { readOnlyError } from "../native/accessors.js";
-import type { NumberArray } from "../schema/codec.js";
 import { EcsError } from "../schema/errors.js";
+import type { NumberArray } from "../schema/fields/codec.js";
 import type { Selection } from "./selection.js";
 
 const bytesOf = (column: NumberArray, length: number) =>
@@ -20,14 +20,12 @@ export function withReadOnlyCheck(
   const handles = bytesOf(entities, entities.byteLength);
   const handlesBefore = Buffer.from(handles);
   const guarded = states.filter((_, at) => !shape.accesses[at].writable);
-  const wasWritten = guarded.map((state) => state.written);
   const copies = guarded.flatMap((state) => {
     const columns = state.columnsIn(table);
-    state.written = false;
     if (columns === null) return [];
     return state.info.fields.map((field) => {
       const live = bytesOf(columns[field.name], count * field.codec.width);
-      return { state, field, live, before: Buffer.from(live) };
+      return { state, writeCount: state.writeCount, field, live, before: Buffer.from(live) };
     });
   });
 
@@ -36,13 +34,12 @@ export function withReadOnlyCheck(
   try {
     callback();
   } finally {
-    changed = copies.filter(({ state, live, before }) => !state.written && !live.equals(before));
+    changed = copies.filter(
+      (it) => it.state.writeCount === it.writeCount && !it.live.equals(it.before),
+    );
     for (const { live, before } of changed) live.set(before);
     handlesChanged = !handles.equals(handlesBefore);
     handles.set(handlesBefore);
-    guarded.forEach((state, at) => {
-      state.written ||= wasWritten[at];
-    });
   }
   if (changed.length > 0) throw readOnlyError(changed[0].state.info, changed[0].field.path);
   if (handlesChanged) {

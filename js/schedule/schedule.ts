@@ -1,6 +1,7 @@
 import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
-import { LiveQuery, type Queries } from "../query/query.js";
+import type { Queries } from "../query/queries.js";
+import { LiveReader, LiveWalkable } from "../query/query.js";
 import { LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { batchStage, KernelSystem, type Stage } from "./kernels.js";
@@ -9,21 +10,28 @@ import { scriptStage } from "./scripts.js";
 import type { SystemInfo } from "./system.js";
 import type { Explanation } from "./types.js";
 
-type Bound = KernelSystem | Stage;
+/** A system in one world. With change terms, its query is a reader of its own. */
+interface Bound {
+  readonly query: LiveWalkable;
+  readonly body: KernelSystem | Stage;
+}
 
 /** A world's systems, and the loop that runs them. */
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
+  /** What systems get as `world`. */
+  world: object = {};
   /** In the order in which they were added. */
   readonly #systems = new Map<SystemInfo, Bound>();
   /** What `runSystem` has made ready, for systems that are added or not. */
-  readonly #alone = new WeakMap<SystemInfo, Stage>();
+  readonly #alone = new WeakMap<SystemInfo, { bound: Bound; stage: Stage }>();
+  readonly #removed: Bound[] = [];
   #stages: Stage[] | undefined;
-  #running = 0;
+  /** The comparison's revision for which the stages were planned. */
+  #plannedAt = -1;
 
   constructor(
-    private readonly world: object,
     private readonly storage: Storage,
     private readonly queries: Queries,
     private readonly executor: NativeExecutor,
@@ -44,61 +52,105 @@ export class Schedule {
       throw new EcsError("DUPLICATE_NAME", message);
     }
     inRunOrder(all);
-    const bound = systems.map((system) => this.#bind(system));
+    const bound: Bound[] = [];
+    try {
+      for (const system of systems) bound.push(this.#bind(system));
+    } catch (thrown) {
+      bound.forEach(unbind);
+      throw thrown;
+    }
     systems.forEach((system, at) => {
+      this.#forgetAlone(system);
       this.#systems.set(system, bound[at]);
-      this.#alone.delete(system);
     });
     this.#stages = undefined;
   }
 
   remove(systems: readonly SystemInfo[]): void {
-    for (const system of systems) if (this.#systems.delete(system)) this.#stages = undefined;
+    for (const system of systems) {
+      const bound = this.#systems.get(system);
+      this.#forgetAlone(system);
+      if (bound === undefined) continue;
+      this.#systems.delete(system);
+      this.#stages = undefined;
+      // The step under way may still run it.
+      if (this.storage.runningSystems > 0) this.#removed.push(bound);
+      else unbind(bound);
+    }
   }
 
   step(dt: number): void {
-    const { mirror, walks } = this.storage;
+    const { comparison, mirror, walks } = this.storage;
     mirror.checkOpen();
     walks.refuseDuringWalk("step");
-    if (this.#running > 0) throw new EcsError("NOT_ALLOWED_NOW", "a system cannot call step()");
-    this.#stages ??= this.#plan();
-    this.#run(this.#stages, dt, 1);
+    if (this.storage.runningSystems > 0) {
+      throw new EcsError("NOT_ALLOWED_NOW", "a system cannot call step()");
+    }
+    if (this.#stages === undefined || this.#plannedAt !== comparison.revision) {
+      this.#stages = this.#plan();
+      this.#plannedAt = comparison.revision;
+    }
+    this.#run(this.#stages, dt, true);
   }
 
   runAlone(system: SystemInfo, dt: number): void {
     this.storage.mirror.checkOpen();
-    let stage = this.#alone.get(system);
-    if (stage === undefined) {
-      [stage] = this.#toStages([this.#systems.get(system) ?? this.#bind(system)]);
-      this.#alone.set(system, stage);
+    let alone = this.#alone.get(system);
+    if (alone === undefined) {
+      const bound = this.#systems.get(system) ?? this.#bind(system);
+      alone = { bound, stage: this.#toStages([bound])[0] };
+      this.#alone.set(system, alone);
     }
-    this.#run([stage], dt, 0);
+    this.#run([alone.stage], dt, false);
   }
 
   explain(system: SystemInfo): Explanation {
-    const bound = this.#systems.get(system) ?? this.#bind(system);
-    if (bound instanceof KernelSystem) return bound.kernel.explain();
+    const added = this.#systems.get(system);
+    const bound = added ?? this.#bind(system);
+    if (added === undefined) unbind(bound);
+    if (bound.body instanceof KernelSystem) return bound.body.kernel.explain();
     const reason = `its body is ${system.kind}, which runs in JavaScript: only a kernel is compiled`;
     return { vectorized: false, lanes: 1, reason };
   }
 
-  #run(stages: readonly Stage[], dt: number, ticks: number): void {
-    const { walks } = this.storage;
+  /** Values are compared before the first stage and after each. */
+  #run(stages: readonly Stage[], dt: number, isTick: boolean): void {
+    const { storage } = this;
+    const { comparison, walks } = storage;
+    const compares = walks.queue === undefined;
     walks.enterCall();
-    this.#running++;
+    storage.runningSystems++;
     try {
-      for (let at = 0; at < stages.length; at++) stages[at](dt, this.tick);
+      if (compares) comparison.flush();
+      for (let at = 0; at < stages.length; at++) {
+        stages[at](dt, this.tick);
+        if (compares) comparison.flush();
+      }
+      if (isTick) comparison.clearDeadReferences();
     } finally {
-      this.tick += ticks;
-      this.#running--;
+      if (isTick) this.tick++;
+      if (--storage.runningSystems === 0 && this.#removed.length > 0)
+        this.#removed.splice(0).forEach(unbind);
       walks.leaveCall();
     }
   }
 
   #bind(system: SystemInfo): Bound {
-    const query = this.queries.of(system.shape);
-    if (system.kind === "kernel") return new KernelSystem(system, LiveQuery.selectionOf(query));
-    return scriptStage(system, this.world, query);
+    const { shape } = system;
+    const query = shape.hasChanges ? this.queries.reader(shape) : this.queries.of(shape);
+    try {
+      if (system.kind !== "kernel") return { query, body: scriptStage(system, this.world, query) };
+      return { query, body: new KernelSystem(system, LiveWalkable.selectionOf(query)) };
+    } catch (thrown) {
+      unbind({ query });
+      throw thrown;
+    }
+  }
+
+  #forgetAlone(system: SystemInfo): void {
+    const bound = this.#alone.get(system)?.bound;
+    if (bound !== undefined && bound !== this.#systems.get(system)) unbind(bound);
+    this.#alone.delete(system);
   }
 
   #plan(): Stage[] {
@@ -110,16 +162,21 @@ export class Schedule {
   #toStages(systems: readonly Bound[]): Stage[] {
     const stages: Stage[] = [];
     let batch: KernelSystem[] = [];
-    systems.forEach((bound, at) => {
-      if (!(bound instanceof KernelSystem)) {
-        stages.push(bound);
+    systems.forEach(({ body }, at) => {
+      if (!(body instanceof KernelSystem)) {
+        stages.push(body);
         return;
       }
-      batch.push(bound);
-      if (!bound.endsBatch && systems[at + 1] instanceof KernelSystem) return;
+      batch.push(body);
+      const next = systems[at + 1]?.body;
+      if (!body.endsBatch && next instanceof KernelSystem && !next.runsAlone) return;
       stages.push(batchStage(this.storage, this.executor, batch));
       batch = [];
     });
     return stages;
   }
+}
+
+function unbind({ query }: Pick<Bound, "query">): void {
+  if (query instanceof LiveReader) query.dispose();
 }

@@ -1,23 +1,17 @@
 import { despawn } from "../native/structure.js";
 import { driverFor, sourceOf } from "../query/drivers.js";
-import { LiveQuery } from "../query/query.js";
-import { LABEL, show } from "../schema/check.js";
+import { LiveWalkable } from "../query/query.js";
+import { failure, LABEL } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { Stage } from "./kernels.js";
 import type { SystemInfo } from "./system.js";
 import { snapshotUses } from "./uses.js";
 
-function failure(system: SystemInfo, cause: unknown): EcsError {
-  const text = (cause as Error | undefined)?.message;
-  const message = `${system[LABEL]} threw: ${typeof text === "string" ? text : show(cause)}`;
-  return new EcsError("SYSTEM_FAILED", message, { cause });
-}
-
 /** Runs a system whose body is JavaScript. */
-export function scriptStage(system: SystemInfo, world: object, query: LiveQuery): Stage {
+export function scriptStage(system: SystemInfo, world: object, query: LiveWalkable): Stage {
   const { kind, body, shape } = system;
-  const selection = LiveQuery.selectionOf(query);
+  const selection = LiveWalkable.selectionOf(query);
   const { storage } = selection;
   const context: Record<string, unknown> = {
     // Numbers that are no small integers make V8 store these fields as doubles from the start.
@@ -46,7 +40,7 @@ export function scriptStage(system: SystemInfo, world: object, query: LiveQuery)
       if (driver === undefined) body(context as never);
       else driver(selection, body, context);
     } catch (thrown) {
-      throw failure(system, thrown);
+      throw failure("SYSTEM_FAILED", system[LABEL], thrown);
     } finally {
       running = false;
     }

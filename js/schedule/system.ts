@@ -51,6 +51,7 @@ export class SystemInfo {
       throw invalid("query must be a list of terms", query);
     }
     this.shape = new Shape([...(query ?? [])]);
+    if (this.kind === "chunks") this.shape.checkChunks();
     if (!isRecord(uses)) throw invalid("uses must be an object", uses);
     snapshotUses(uses, this[LABEL]);
     this.uses = uses;

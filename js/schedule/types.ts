@@ -1,7 +1,7 @@
-import type { Query } from "../query/query.js";
+import type { Query, Walkable } from "../query/types.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import type { Phantom } from "../schema/phantom.js";
-import type { AccessorsOf, ColumnsOf, Term } from "../schema/terms.js";
+import type { AccessorsOf, Change, ColumnsOf, Removed, Term } from "../schema/terms.js";
 import type { World } from "../world/world.js";
 
 /** What `uses` can hold. A function for a kernel may see only its parameters. */
@@ -17,7 +17,10 @@ export interface BaseContext {
 
 export interface ScriptContext<Terms extends readonly Term[]> extends BaseContext {
   readonly world: World;
-  readonly query: Query<Terms>;
+  /** With change terms, it is the system's own reader. */
+  readonly query: [Extract<Terms[number], Change | Removed>] extends [never]
+    ? Query<Terms>
+    : Walkable<Terms>;
   isAlive(entity: Entity): boolean;
   despawn(entity: Entity): void;
 }

@@ -1,7 +1,7 @@
 import { EcsError, type EcsErrorCode } from "./errors.js";
 
 const MAX_NAME_LENGTH = 256;
-const LONE_SURROGATE = /\p{Surrogate}/u;
+export const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** Implemented by Colonnade's own objects, to say what they are in a message. */
 export const LABEL = Symbol("label");
@@ -16,8 +16,11 @@ export function show(value: unknown): string {
   const object = value as { [LABEL]?: string };
   if (object[LABEL] !== undefined) return object[LABEL];
   if (typeof value === "function") return "a function";
-  if (ArrayBuffer.isView(value)) return `a ${(value as Uint8Array)[Symbol.toStringTag]}`;
-  return Array.isArray(value) ? "an array" : "an object";
+  if (Array.isArray(value)) return `an array of ${value.length}`;
+  const view = value as Uint8Array;
+  return ArrayBuffer.isView(value)
+    ? `a ${view[Symbol.toStringTag]} of ${view.length}`
+    : "an object";
 }
 
 export function expected(
@@ -35,11 +38,17 @@ export function checkName(name: unknown, what: string): asserts name is string {
   throw expected(rule, name, "INVALID_DEFINITION");
 }
 
-export function checkInteger(value: unknown, what: string, min: number, max: number): number {
+export function checkInteger(
+  value: unknown,
+  what: string,
+  min: number,
+  max: number,
+  code?: EcsErrorCode,
+): number {
   if (Number.isInteger(value) && (value as number) >= min && (value as number) <= max) {
     return value as number;
   }
-  throw expected(`${what} must be a whole number from ${min} to ${max}`, value);
+  throw expected(`${what} must be a whole number from ${min} to ${max}`, value, code);
 }
 
 export function checkFunction(value: unknown, what: string): void {
@@ -51,10 +60,22 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** A misspelt option would otherwise be ignored in silence. */
-export function checkOptions(options: unknown, what: string, known: readonly string[]): void {
+export function checkOptions<T>(
+  options: T,
+  what: string,
+  known: readonly string[],
+): asserts options is T & Record<string, unknown> {
   if (!isRecord(options)) throw expected(`${what} takes an object of options`, options);
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown === undefined) return;
   const message = `${what} has no option ${show(unknown)}: its options are ${known.join(", ")}`;
   throw new EcsError("INVALID_ARGUMENT", message);
+}
+
+/** Wraps what a user's function threw. */
+export function failure(code: EcsErrorCode, who: string, cause: unknown): EcsError {
+  const text = (cause as Error | undefined)?.message;
+  return new EcsError(code, `${who} threw: ${typeof text === "string" ? text : show(cause)}`, {
+    cause,
+  });
 }

@@ -1,85 +1,128 @@
-import { checkName, expected, isRecord, LABEL, show } from "./check.js";
+import { checkFunction, show } from "./check.js";
+import { define, newInfo, traitsOf } from "./define.js";
 import { EcsError } from "./errors.js";
-import { type FieldType, FieldTypeInfo, t } from "./field-types.js";
-import { ComponentInfo, INFO, infoOf, Packed, packedOf } from "./info.js";
-import type { BundleLike, Component, Definition, Schema, Tag, Template } from "./types.js";
+import { copyOf, type FieldType } from "./fields/types.js";
+import { type Extra, infoOf, type Kind, Packed, packedOf } from "./info.js";
+import type {
+  Accessor,
+  BundleLike,
+  Component,
+  Definition,
+  EventChannel,
+  NoFields,
+  ObjectComponent,
+  Resource,
+  Schema,
+  Singleton,
+  Tag,
+  Template,
+} from "./types.js";
 
-const MAX_FIELDS = 256;
+/** Field types by name, or a list of names that are all `t.f64()`. */
+export type Fields = Schema | readonly string[];
+export type SchemaFrom<F extends Fields> = F extends readonly (infer Key extends string)[]
+  ? { [K in Key]: FieldType<number, Float64Array> }
+  : F extends Schema
+    ? F
+    : never;
 
-function fieldTypes(owner: string, fields: unknown): [string, FieldTypeInfo][] {
-  const refuse = (why: string) => new EcsError("INVALID_DEFINITION", `${owner} ${why}`);
-  let entries: [unknown, unknown][];
-  if (Array.isArray(fields)) entries = Array.from(fields, (name) => [name, t.f64()]);
-  else if (isRecord(fields)) entries = Object.entries(fields);
-  else throw refuse(`needs its fields as an object or a list of names, but got ${show(fields)}`);
-  if (entries.length > MAX_FIELDS) {
-    throw refuse(`has ${entries.length} fields, past the limit of ${MAX_FIELDS}: split it`);
-  }
-  const seen = new Set<string>();
-  return entries.map(([name, type]) => {
-    checkName(name, `a field of ${owner}`);
-    if (name in Object.prototype) throw refuse(`cannot have a field ${name}, as every object has`);
-    if (seen.has(name)) throw refuse(`lists the field ${name} twice`);
-    seen.add(name);
-    if (type instanceof FieldTypeInfo) return [name, type];
-    const rule = `${owner}.${name} must be a field type such as t.f32()`;
-    throw expected(rule, type, "INVALID_DEFINITION");
-  });
+export interface StorageOptions {
+  /** A sparse component comes and goes without moving its entity to another table. */
+  storage?: "table" | "sparse";
+  /** Marks it as no part of the simulation's state. It is then sparse. */
+  transient?: boolean;
 }
 
-function define(definition: object, info: ComponentInfo): object {
-  info.definition = definition;
-  Object.defineProperties(definition, {
-    [INFO]: { value: info },
-    [LABEL]: { value: `the ${info.kind} ${info.name}` },
-  });
-  for (const field of info.fields) {
-    Object.defineProperty(definition, field.name, { value: field, enumerable: true });
-  }
-  return Object.freeze(definition);
+interface MethodOptions<S extends Schema, M> {
+  /** Helpers on the accessor, which is their `this`. */
+  methods?: M & ThisType<Accessor<S> & M>;
 }
 
 /** Defines data that entities can carry. One definition serves any number of worlds. */
-export function component<const Name extends string, S extends Schema>(
+export function component<const Name extends string, const F extends Fields, M = unknown>(
   name: Name,
-  fields: S,
-): Component<Name, S>;
-/** Defines a component whose fields are all `t.f64()`. */
-export function component<const Name extends string, const Key extends string>(
-  name: Name,
-  fields: readonly Key[],
-): Component<Name, { [K in Key]: FieldType<number, Float64Array> }>;
-export function component(name: string, fields: unknown): object {
-  checkName(name, "a component");
-  const info = new ComponentInfo("component", name, fieldTypes(name, fields));
-  return define((values: unknown) => (values === undefined ? info.bare : info.pack(values)), info);
+  fields: F,
+  options: StorageOptions & MethodOptions<SchemaFrom<F>, M> = {},
+): Component<Name, SchemaFrom<F>, M> {
+  const traits = traitsOf(`component ${show(name)}`, options, ["storage", "transient", "methods"]);
+  const info = newInfo("component", name, fields, traits);
+  return define(info, (values: unknown) => (values === undefined ? info.bare : info.pack(values)));
 }
 
 /** Defines a marker without data. */
-export function tag<const Name extends string>(name: Name): Tag<Name> {
-  checkName(name, "a tag");
-  return define({}, new ComponentInfo("tag", name, [])) as Tag<Name>;
+export function tag<const Name extends string>(
+  name: Name,
+  options: StorageOptions = {},
+): Tag<Name> {
+  const traits = traitsOf(`tag ${show(name)}`, options, ["storage", "transient"]);
+  return define(newInfo("tag", name, [], traits), {});
 }
+
+export interface ObjectComponentOptions<T, Parameters extends unknown[]> extends StorageOptions {
+  /** Turns pooling on. It readies a used object as the factory would have made a new one. */
+  reset?: (instance: T, ...parameters: Parameters) => void;
+}
+
+/** Defines a component that is any JavaScript object. */
+export function objectComponent<T extends object, Parameters extends unknown[]>(
+  name: string,
+  factory: (...parameters: Parameters) => T,
+  options: ObjectComponentOptions<NoInfer<T>, NoInfer<Parameters>> = {},
+): ObjectComponent<T, Parameters> {
+  const owner = `object component ${show(name)}`;
+  checkFunction(factory, `the factory of ${owner}`);
+  const traits = traitsOf(owner, options, ["storage", "transient", "reset"]);
+  const info = newInfo("object", name, [], { ...traits, factory: factory as () => unknown });
+  const bundle = (extra: Extra) => new Packed(info.bare.components, info.bare.words, [extra]);
+  function of(instance: unknown) {
+    if (Object(instance) !== instance) throw info.notValues(instance);
+    return bundle({ info, instance });
+  }
+  return define(
+    info,
+    Object.assign((...parameters: unknown[]) => bundle({ info, parameters }), { of }),
+  );
+}
+
+/** Defines one record for each world. It is simulation state, and can be watched. */
+export function singleton<const F extends Fields, M = unknown>(
+  name: string,
+  fields: F,
+  options: MethodOptions<SchemaFrom<F>, M> = {},
+): Singleton<SchemaFrom<F>, M> {
+  const traits = traitsOf(`singleton ${show(name)}`, options, ["methods"]);
+  return define(newInfo("singleton", name, fields, traits), {});
+}
+
+/** Defines one JavaScript value for each world. It is never simulation state. */
+export function resource<T>(name: string): Resource<T> {
+  return define(newInfo("resource", name, [], {}), {});
+}
+
+/** Defines a channel of events. Without fields, it is a signal. */
+export function event<const F extends Fields = NoFields>(
+  name: string,
+  fields?: F,
+): EventChannel<SchemaFrom<F>> {
+  return define(newInfo("event", name, fields ?? [], {}), {});
+}
+
+const MAX_TEMPLATE_WORDS = 1 << 20;
 
 /** Defines a blueprint. Later bundles override the fields of earlier ones. */
 export function template<const Parts extends readonly BundleLike[]>(
   ...bundles: Parts
 ): Template<Parts> {
-  const components = new Set<ComponentInfo>();
-  const items = new Map<number, readonly number[]>();
-  for (const { components: own, words } of bundles.map(packedOf)) {
-    const lengths = new Map<number, number>();
-    for (const info of own) {
-      components.add(info);
-      for (const { id, codec } of info.fields) lengths.set(id, Math.ceil(codec.width / 4));
-    }
-    for (let at = 0; at < words.length; ) {
-      const end = at + 1 + (lengths.get(words[at]) ?? 0);
-      items.set(words[at], words.slice(at, end));
-      at = end;
-    }
+  const parts = bundles.map(packedOf);
+  if (parts.reduce((sum, { words }) => sum + words.length, 0) > MAX_TEMPLATE_WORDS) {
+    const message = `a template may hold at most ${MAX_TEMPLATE_WORDS * 4} bytes of values`;
+    throw new EcsError("INVALID_DEFINITION", message);
   }
-  return new Packed([...components], [...items.values()].flat()) as unknown as Template<Parts>;
+  return new Packed(
+    [...new Set(parts.flatMap((part) => part.components))],
+    parts.flatMap((part) => part.words),
+    parts.flatMap((part) => part.extras),
+  ) as unknown as Template<Parts>;
 }
 
 export interface FieldDescription {
@@ -90,17 +133,34 @@ export interface FieldDescription {
 }
 
 export interface Description {
-  readonly kind: "component" | "tag";
+  readonly kind: Kind;
   readonly name: string;
   readonly fields: readonly FieldDescription[];
+  /** For components, tags and object components. */
+  readonly storage?: "table" | "sparse";
+  readonly transient?: boolean;
+  /** For relations. */
+  readonly exclusive?: boolean;
+  readonly acyclic?: boolean;
+  readonly onTargetDespawn?: "clear" | "despawn" | "orphan";
 }
 
 /** A definition's own data. It is not on the definition, whose properties are its fields. */
 export function describe(definition: Definition): Description {
-  const { kind, name, fields } = infoOf(definition);
-  return {
-    kind,
+  const { kind, name, storage, traits, ...info } = infoOf(definition);
+  const {
+    transient = false,
+    exclusive = false,
+    acyclic = false,
+    onTargetDespawn = "clear",
+  } = traits;
+  const fields = info.fields.map(({ name, codec, initial }) => ({
     name,
-    fields: fields.map((it) => ({ name: it.name, type: it.codec.name, default: it.initial })),
-  };
+    type: codec.kind,
+    default: copyOf(codec, initial),
+  }));
+  if (storage === "table" || storage === "sparse")
+    return { kind, name, fields, storage, transient };
+  if (kind === "relation") return { kind, name, fields, exclusive, acyclic, onTargetDespawn };
+  return { kind, name, fields };
 }

@@ -30,3 +30,5 @@ export function showEntity(entity: number): string {
   if (!Number.isSafeInteger(entity) || entity < INDEXES) return `${entity} (not an entity handle)`;
   return `entity ${entity}`;
 }
+
+export const asEntities = (handles: Float64Array): EntityArray => handles as EntityArray;

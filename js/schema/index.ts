@@ -1,30 +1,84 @@
-export type { Description, FieldDescription } from "./definitions.js";
-export { component, describe, tag, template } from "./definitions.js";
+export type {
+  Description,
+  FieldDescription,
+  ObjectComponentOptions,
+  StorageOptions,
+} from "./definitions.js";
+export {
+  component,
+  describe,
+  event,
+  objectComponent,
+  resource,
+  singleton,
+  tag,
+  template,
+} from "./definitions.js";
 export type { Entity, EntityArray } from "./entity.js";
 export { generationOf, indexOf } from "./entity.js";
 export type { EcsErrorCode } from "./errors.js";
 export { EcsError, isEcsError } from "./errors.js";
-export type { FieldType } from "./field-types.js";
-export { t } from "./field-types.js";
-export type { AccessorsOf, ColumnsOf, Filter, Optional, Term, Write } from "./terms.js";
-export { and, has, not, optional, or, write } from "./terms.js";
+export type { FieldType, ValueColumn } from "./fields/types.js";
+export { t } from "./fields/types.js";
+export { ChildOf, IsA, relation } from "./relations.js";
+export type {
+  AccessorsOf,
+  Change,
+  ColumnsOf,
+  FilterLike,
+  Optional,
+  Removed,
+  Term,
+  Write,
+} from "./terms.js";
+export {
+  added,
+  and,
+  changed,
+  has,
+  hierarchy,
+  includeDisabled,
+  not,
+  optional,
+  or,
+  related,
+  removed,
+  sortBy,
+  where,
+  write,
+} from "./terms.js";
 export type {
   Accessor,
+  AccessorOf,
   AnyComponent,
+  AnyObjectComponent,
+  AnyRelation,
+  AnySingleton,
   Bundle,
   BundleLike,
+  Carried,
   ColumnOf,
   Columns,
   Component,
   Definition,
+  EventChannel,
   Field,
+  Filter,
+  ObjectComponent,
+  Pair,
+  Patch,
   ReadonlyAccessor,
+  ReadonlyAccessorOf,
   ReadonlyColumn,
   ReadonlyColumns,
+  Relation,
+  Resource,
   Schema,
   SchemaOf,
+  Singleton,
   Tag,
   Template,
   ValueOf,
   Values,
 } from "./types.js";
+export { ANY } from "./types.js";

@@ -1,12 +1,24 @@
 // What definitions, fields and bundles are at run time, behind their phantom types.
 import { expected, LABEL, show } from "./check.js";
-import { type Codec, wordScope, wordsOf } from "./codec.js";
 import { EcsError } from "./errors.js";
-import type { FieldTypeInfo } from "./field-types.js";
-import { generate, quote } from "./generate.js";
+import type { Codec } from "./fields/codec.js";
+import { scopeFor, sourcesOf } from "./fields/source.js";
+import type { FieldTypeInfo } from "./fields/types.js";
+import { generate } from "./generate.js";
 
 /** A definition's own data lies under a symbol, which leaves every name free for its fields. */
 export const INFO = Symbol("info");
+
+/** What a bundle holds beyond its words: a pair's target, or how to come by an object. */
+export interface Extra {
+  readonly info: ComponentInfo;
+  /** 0 for any. */
+  readonly target?: number;
+  readonly parameters?: readonly unknown[];
+  readonly instance?: unknown;
+}
+
+export const NO_EXTRAS: readonly Extra[] = [];
 
 /**
  * Components with values, already checked and in the form that the journal takes:
@@ -16,7 +28,14 @@ export class Packed {
   constructor(
     readonly components: readonly ComponentInfo[],
     readonly words: readonly number[],
+    readonly extras: readonly Extra[] = NO_EXTRAS,
   ) {}
+
+  /** Its only item, if that is a pair. */
+  get pair(): Extra | undefined {
+    const isPair = this.components.length === 1 && this.components[0].kind === "relation";
+    return isPair && this.extras.length === 1 ? this.extras[0] : undefined;
+  }
 
   get [LABEL](): string {
     return `a bundle of ${this.components.map(({ name }) => name).join(", ")}`;
@@ -52,16 +71,37 @@ export class FieldInfo {
   pack(value: unknown): Packed {
     if (!this.codec.accepts(value)) throw this.wrongValue(value);
     const { id, bare } = this.component;
-    return new Packed(bare.components, [id, this.id, ...wordsOf(this.codec, value)]);
+    return new Packed(bare.components, [id, this.id, ...this.codec.words(value)]);
   }
+}
+
+export type Kind = "component" | "tag" | "object" | "relation" | "singleton" | "resource" | "event";
+
+export interface Traits {
+  readonly sparse?: boolean;
+  readonly transient?: boolean;
+  /** One of Colonnade's own, which users are never shown. */
+  readonly hidden?: boolean;
+  readonly methods?: Readonly<Record<string, unknown>>;
+  readonly factory?: (...parameters: unknown[]) => unknown;
+  readonly reset?: (instance: unknown, ...parameters: unknown[]) => void;
+  readonly exclusive?: boolean;
+  readonly acyclic?: boolean;
+  readonly onTargetDespawn?: "clear" | "despawn" | "orphan";
 }
 
 let nextId = 0;
 
+/** Any definition. */
 export class ComponentInfo {
-  /** Unique in the process. The fields take the numbers after it. */
+  /** Unique in the process. The fields take the numbers after it, and then a pair's target. */
   readonly id = nextId;
   readonly fields: readonly FieldInfo[];
+  readonly targetId: number;
+  /** Where its rows are. */
+  readonly storage: "table" | "sparse" | "relation" | "singleton" | "event" | "resource";
+  /** Whether entities can have it. */
+  readonly isCarried: boolean;
   /** The component with no values given. */
   readonly bare: Packed;
   /** The object that users hold. */
@@ -76,13 +116,20 @@ export class ComponentInfo {
   #defaults: Packed | undefined;
 
   constructor(
-    readonly kind: "component" | "tag",
+    readonly kind: Kind,
     readonly name: string,
     types: readonly (readonly [string, FieldTypeInfo])[],
+    readonly traits: Traits,
   ) {
-    nextId += 1 + types.length;
+    nextId += 2 + types.length;
     this.fields = types.map(([key, type], at) => new FieldInfo(this, key, this.id + 1 + at, type));
-    this.bare = new Packed([this], [this.id]);
+    this.targetId = this.id + 1 + types.length;
+    const isPlain = kind === "component" || kind === "tag" || kind === "object";
+    this.storage = isPlain ? (traits.sparse ? "sparse" : "table") : kind;
+    this.isCarried = isPlain || kind === "relation";
+    const extra = kind === "relation" ? { info: this, target: 0 } : { info: this };
+    const extras = kind === "relation" || kind === "object" ? [extra] : NO_EXTRAS;
+    this.bare = new Packed([this], [this.id], extras);
   }
 
   /** The component with every default spelt out. */
@@ -103,33 +150,28 @@ export class ComponentInfo {
 
 function generatePack(info: ComponentInfo): (values: unknown) => Packed {
   const { fields, id, bare } = info;
-  const each = (line: (field: FieldInfo, value: string, at: number) => string) =>
-    fields.map((field, at) => line(field, `v${at}`, at));
-  const item = (field: FieldInfo, value: string) =>
-    `${field.id}, ${field.codec.inline.words(value)}`;
-  const checks = each(
-    (field, value, at) => `const ${value} = values[${quote(field.name)}];
-      if (!(${field.codec.inline.accepts(value)})) {
-        if (${value} !== undefined) throw fields[${at}].wrongValue(${value});
-        whole = false;
-      }`,
+  const sources = sourcesOf(fields);
+  const items = sources.map((field, at) => `${fields[at].id}, ${field.words(`v${at}`)}`);
+  const checks = sources.map(
+    (field, at) => `const v${at} = values[${field.key}];
+      if (v${at} === undefined) whole = false; else ${field.check(`v${at}`)}`,
   );
-  const pushes = each((field, v) => `if (${v} !== undefined) words.push(${item(field, v)});`);
+  const pushes = items.map((item, at) => `if (v${at} !== undefined) words.push(${item});`);
   return generate(
-    { info, fields, Packed, components: bare.components, ...wordScope },
+    { info, Packed, NO_EXTRAS, components: bare.components, ...scopeFor(fields) },
     `return function pack(values) {
       if (typeof values !== "object" || values === null) throw info.notValues(values);
       for (const key in values) {
-        if (${each((field) => `key !== ${quote(field.name)}`).join(" && ") || true}) {
+        if (${sources.map((field) => `key !== ${field.key}`).join(" && ") || true}) {
           throw info.unknownField(key);
         }
       }
       let whole = true;
       ${checks.join("\n")}
-      if (whole) return new Packed(components, [${[id, ...each(item)]}]);
+      if (whole) return new Packed(components, [${[id, ...items]}], NO_EXTRAS);
       const words = [${id}];
       ${pushes.join("\n")}
-      return new Packed(components, words);
+      return new Packed(components, words, NO_EXTRAS);
     }`,
   );
 }
@@ -141,14 +183,23 @@ export function findInfo(value: unknown): ComponentInfo | undefined {
 
 export function infoOf(definition: unknown): ComponentInfo {
   const info = findInfo(definition);
-  if (info === undefined) throw expected("expected a component or a tag", definition);
+  if (info === undefined) throw expected("expected a definition, such as a component", definition);
   return info;
 }
 
-/** As `infoOf`, where a tag would make no sense. */
-export function dataInfoOf(definition: unknown): ComponentInfo {
+const KIND_NAMES: Record<Kind, string> = {
+  component: "a component with data",
+  tag: "a tag",
+  object: "an object component",
+  relation: "a relation",
+  singleton: "a singleton",
+  resource: "a resource",
+  event: "an event",
+};
+
+export function infoOfKind(kind: Kind, definition: unknown): ComponentInfo {
   const info = findInfo(definition);
-  if (info?.kind !== "component") throw expected("expected a component with data", definition);
+  if (info?.kind !== kind) throw expected(`expected ${KIND_NAMES[kind]}`, definition);
   return info;
 }
 
@@ -160,6 +211,14 @@ export function fieldOf(field: unknown): FieldInfo {
 export function packedOf(bundle: unknown): Packed {
   if (bundle instanceof Packed) return bundle;
   const info = findInfo(bundle);
-  if (info !== undefined) return info.bare;
-  throw expected("expected a component, a tag, a bundle or a template", bundle);
+  if (info?.isCarried) return info.bare;
+  throw expected("expected a component, a tag, a pair, a bundle or a template", bundle);
+}
+
+/** What `has` and `remove` take: a definition that entities carry, or a pair. */
+export function carriedOf(what: unknown): Packed {
+  if (what instanceof Packed && what.pair !== undefined) return what;
+  const info = findInfo(what);
+  if (info?.isCarried) return info.bare;
+  throw expected("expected a component, a tag, a relation or a pair", what);
 }

@@ -1,42 +1,68 @@
-import { expected, LABEL } from "./check.js";
+import { checkFunction, checkInteger, expected } from "./check.js";
+import { Access, accessOf, Condition, conditionOf, Modifier } from "./conditions.js";
+import { type Entity, INDEXES } from "./entity.js";
 import { EcsError } from "./errors.js";
-import { type ComponentInfo, findInfo } from "./info.js";
-import type { Phantom } from "./phantom.js";
+import { type ComponentInfo, fieldOf, findInfo, infoOfKind } from "./info.js";
+import type { Phantom, phantom } from "./phantom.js";
+import { checkTarget } from "./relations.js";
 import type {
-  Accessor,
+  AccessorOf,
   AnyComponent,
+  AnyObjectComponent,
+  AnyRelation,
+  AnySingleton,
+  Carried,
   Columns,
-  Definition,
-  ReadonlyAccessor,
+  Field,
+  Filter,
+  Pair,
+  ReadonlyAccessorOf,
   ReadonlyColumns,
   SchemaOf,
+  Tag,
 } from "./types.js";
 
-export interface Write<C extends AnyComponent = AnyComponent>
+type Data = AnyComponent | Pair | AnyObjectComponent;
+
+export interface Write<C extends Data | AnySingleton = Data>
   extends Phantom<{ kind: "write"; of: C }> {}
 
-export interface Optional<T extends AnyComponent | Write = AnyComponent | Write>
+export interface Optional<T extends Data | Write = Data | Write>
   extends Phantom<{ kind: "optional"; of: T }> {}
 
-/** A term that selects entities and gives no argument. */
-export interface Filter extends Phantom<{ kind: "filter" }> {}
+/** `added` or `changed`, which only a reader or a system can have. */
+export interface Change extends Phantom<{ kind: "filter"; change: true }> {}
 
-export type Term = Definition | Write | Optional | Filter;
+export interface Removed<C extends Carried = Carried> extends Phantom<{ kind: "removed"; of: C }> {}
 
-type Argument<T, Form extends "accessor" | "columns"> =
+export type Term = Carried | Pair | Write | Optional | Removed | Filter;
+/** What `has`, `not`, `or` and `and` take. */
+export type FilterLike = Carried | Pair | Filter;
+
+type Form = "accessor" | "columns";
+
+type DataArgument<C, F extends Form, Writable> = C extends AnyObjectComponent
+  ? [C[typeof phantom]["value"]]
+  : C extends AnyComponent | Pair
+    ? [C, keyof SchemaOf<C>] extends [Pair, never]
+      ? []
+      : F extends "accessor"
+        ? [Writable extends true ? AccessorOf<C> : ReadonlyAccessorOf<C>]
+        : [Writable extends true ? Columns<SchemaOf<C>> : ReadonlyColumns<SchemaOf<C>>]
+    : [];
+
+type Argument<T, F extends Form> =
   T extends Optional<infer Inner>
-    ? [Argument<Inner, Form>[0] | null]
+    ? [Argument<Inner, F>[number] | null]
     : T extends Write<infer C>
-      ? [Form extends "accessor" ? Accessor<SchemaOf<C>> : Columns<SchemaOf<C>>]
-      : T extends AnyComponent
-        ? [Form extends "accessor" ? ReadonlyAccessor<SchemaOf<T>> : ReadonlyColumns<SchemaOf<T>>]
-        : [];
+      ? DataArgument<C, F, true>
+      : DataArgument<T extends Removed<infer C> ? C : T, F, false>;
 
-type Arguments<
-  Terms extends readonly unknown[],
-  Form extends "accessor" | "columns",
-> = Terms extends readonly [infer First, ...infer Rest]
-  ? [...Argument<First, Form>, ...Arguments<Rest, Form>]
+type Arguments<Terms extends readonly unknown[], F extends Form> = Terms extends readonly [
+  infer First,
+  ...infer Rest,
+]
+  ? [...Argument<First, F>, ...Arguments<Rest, F>]
   : [];
 
 /** The accessors that `each` and `kernel` get for these terms. */
@@ -44,100 +70,108 @@ export type AccessorsOf<Terms extends readonly Term[]> = Arguments<Terms, "acces
 /** The columns that `chunks` gets for these terms. */
 export type ColumnsOf<Terms extends readonly Term[]> = Arguments<Terms, "columns">;
 
-/** A term that gives an argument. */
-export class Access {
-  constructor(
-    readonly info: ComponentInfo,
-    readonly writable: boolean,
-    readonly optional: boolean,
-  ) {}
+const asTerm = (term: Access | Condition | Modifier) => term as never;
 
-  get key(): string {
-    return `${this.optional ? "?" : ""}${this.writable ? "w" : "r"}${this.info.id}`;
-  }
-
-  get [LABEL](): string {
-    const inner = this.writable ? `write(${this.info.name})` : this.info.name;
-    return this.optional ? `optional(${inner})` : inner;
-  }
-}
-
-/** Counts each nested term and each component. */
-const MAX_FILTER_SIZE = 4096;
-const MAX_FILTER_DEPTH = 64;
-
-export class Condition {
-  /** Equal for conditions that differ only in the order of their parts. */
-  readonly key: string;
-  readonly size: number;
-  readonly depth: number;
-
-  constructor(
-    readonly operator: "and" | "or" | "not",
-    readonly parts: readonly (ComponentInfo | Condition)[],
-  ) {
-    const nested = parts.filter((part) => part instanceof Condition);
-    this.size = nested.reduce((sum, part) => sum + part.size - 1, 1 + parts.length);
-    this.depth = nested.reduce((most, part) => Math.max(most, part.depth + 1), 1);
-    if (this.size > MAX_FILTER_SIZE || this.depth > MAX_FILTER_DEPTH) {
-      const limits = `${MAX_FILTER_SIZE} terms, nested ${MAX_FILTER_DEPTH} deep`;
-      throw new EcsError("INVALID_QUERY", `a query may have at most ${limits}`);
-    }
-    const keys = parts.map((part) => (part instanceof Condition ? part.key : part.id));
-    this.key = `${operator}(${keys.sort()})`;
-  }
-
-  get [LABEL](): string {
-    return `the term ${this.operator}(…)`;
-  }
-}
-
-/** A component, or `write` of one, as an `Access`. */
-export function accessOf(term: unknown, taker: string): Access {
-  if (term instanceof Access && !term.optional) return term;
-  const info = findInfo(term);
-  if (info?.kind === "component") return new Access(info, false, false);
-  throw expected(`${taker} takes a component with data`, term, "INVALID_QUERY");
-}
-
-function condition(operator: Condition["operator"], taker: string, terms: unknown[]): Filter {
-  const rule = `${taker} takes components, tags and has, not, or and and terms`;
+function combine(operator: "and" | "or" | "not", taker: string, terms: unknown[]): Filter {
+  const rule = `${taker} takes components, tags, pairs and terms that give no argument`;
   if (terms.length === 0) throw new EcsError("INVALID_QUERY", `${rule}, but got none`);
   const parts = terms.map((term) => {
-    const part = term instanceof Condition ? term : findInfo(term);
+    const part = conditionOf(term);
     if (part === undefined) throw expected(rule, term, "INVALID_QUERY");
     return part;
   });
-  return new Condition(operator, parts) as unknown as Filter;
+  return asTerm(Condition.combine(operator, parts));
 }
 
-/** Selects entities that have the component, and gives it writable. */
-export function write<C extends AnyComponent>(component: C): Write<C> {
-  return new Access(accessOf(component, "write").info, true, false) as unknown as Write<C>;
+/** Selects entities that have the component or the pair, and gives it writable. */
+export function write<C extends Data | AnySingleton>(component: C): Write<C> {
+  const own = findInfo(component);
+  const { info, target } =
+    own?.kind === "singleton" ? new Access(own) : accessOf(component, "write");
+  return asTerm(new Access(info, target, true));
 }
 
 /** Selects entities either way, and gives the component or `null`. */
-export function optional<T extends AnyComponent | Write>(term: T): Optional<T> {
-  const { info, writable } = accessOf(term, "optional");
-  return new Access(info, writable, true) as unknown as Optional<T>;
+export function optional<T extends Data | Write>(term: T): Optional<T> {
+  const { info, target, writable } = accessOf(term, "optional");
+  return asTerm(new Access(info, target, writable, true));
 }
 
 /** Selects entities that have all of these, and gives no argument. */
-export function has(...terms: (Definition | Filter)[]): Filter {
-  return condition("and", "has", terms);
-}
-
+export const has = (...terms: FilterLike[]): Filter => combine("and", "has", terms);
 /** Selects entities that match all of these. */
-export function and(...terms: (Definition | Filter)[]): Filter {
-  return condition("and", "and", terms);
-}
-
+export const and = (...terms: FilterLike[]): Filter => combine("and", "and", terms);
 /** Selects entities that match at least one of these. */
-export function or(...terms: (Definition | Filter)[]): Filter {
-  return condition("or", "or", terms);
+export const or = (...terms: FilterLike[]): Filter => combine("or", "or", terms);
+/** Selects entities that match none of these. */
+export const not = (...terms: FilterLike[]): Filter => combine("not", "not", terms);
+
+/** Selects entities that have a pair of any relation with this target. */
+export function related(target: Entity): Filter {
+  checkTarget(target, "related");
+  return asTerm(Condition.of({ test: "related", target: () => target }, `*>${target}`));
 }
 
-/** Selects entities that match none of these. */
-export function not(...terms: (Definition | Filter)[]): Filter {
-  return condition("not", "not", terms);
+const whereKeys = new WeakMap<object, string>();
+let wheres = 0;
+
+/** Selects the tables that a function picks by their definitions. It is asked once about each. */
+export function where(
+  accepts: (definitions: (AnyComponent | Tag | AnyObjectComponent)[]) => boolean,
+): Filter {
+  checkFunction(accepts, "the argument of where");
+  if (!whereKeys.has(accepts)) whereKeys.set(accepts, `where${wheres++}`);
+  return asTerm(Condition.of({ test: "where", accepts }, whereKeys.get(accepts) as string));
+}
+
+function watched(definition: unknown, taker: string): ComponentInfo {
+  const info = findInfo(definition);
+  if (info?.isCarried) return info;
+  throw expected(`${taker} takes a component, a tag or a relation`, definition, "INVALID_QUERY");
+}
+
+function change(test: "added" | "changed", definition: unknown): Change {
+  const info = watched(definition, test);
+  const unseen = Condition.of({ test, info }, `${test}${info.id}`);
+  return asTerm(Condition.combine("and", [Condition.has(info), unseen]));
+}
+
+/** Selects entities that have gained it since this reader's last walk. */
+export const added = (definition: Carried): Change => change("added", definition);
+/** Selects entities that have gained it, or whose value differs, since this reader's last walk. */
+export const changed = (definition: Carried): Change => change("changed", definition);
+
+/** Selects entities that have lost it since this reader's last walk, and gives its last value. */
+export function removed<C extends Carried>(definition: C): Removed<C> {
+  return asTerm(new Access(watched(definition, "removed"), 0, false, false, true));
+}
+
+/** Lets a query select disabled entities too. */
+export function includeDisabled(): Filter {
+  return asTerm(new Modifier("disabled", { includeDisabled: true }));
+}
+
+/** Selects entities that have the field's component, in its order. Ties go by entity index. */
+export function sortBy(field: Field, order: "asc" | "desc" = "asc"): Filter {
+  const info = fieldOf(field);
+  if (!info.codec.isSingle || !info.component.isCarried) {
+    const rule = "sortBy takes a component's number, boolean, enum or ref";
+    throw expected(rule, field, "INVALID_QUERY");
+  }
+  if (order !== "asc" && order !== "desc") {
+    throw expected('the order must be "asc" or "desc"', order, "INVALID_QUERY");
+  }
+  const sort = { field: info, descending: order === "desc" };
+  return asTerm(new Modifier(`${order}${info.id}`, { sort }));
+}
+
+/** Puts parents before their children. Roots have depth 0. */
+export function hierarchy(relation: AnyRelation, maxDepth: number = INDEXES): Filter {
+  const info = infoOfKind("relation", relation);
+  if (!info.traits.exclusive || !info.traits.acyclic) {
+    throw expected("hierarchy takes an exclusive, acyclic relation", relation, "INVALID_QUERY");
+  }
+  const depth = maxDepth === Number.POSITIVE_INFINITY ? INDEXES : maxDepth;
+  const hierarchy = { info, maxDepth: checkInteger(depth, "maxDepth", 0, INDEXES) };
+  return asTerm(new Modifier(`under${info.id}:${depth}`, { hierarchy }));
 }

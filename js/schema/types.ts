@@ -1,17 +1,14 @@
-import type { FieldType } from "./field-types.js";
+import type { Entity } from "./entity.js";
+import type { NumberArray } from "./fields/codec.js";
+import type { FieldType, Input, ValueColumn } from "./fields/types.js";
 import type { Phantom, phantom } from "./phantom.js";
 
-/** A component's fields, by name. */
+/** A definition's fields, by name. */
 export type Schema = { readonly [field: string]: FieldType };
+export type NoFields = Record<never, never>;
 
 export type ValueOf<Type extends FieldType> = Type[typeof phantom]["value"];
 export type ColumnOf<Type extends FieldType> = Type[typeof phantom]["column"];
-
-/** A plain copy of a component's values. */
-export type Values<S extends Schema> = { -readonly [K in keyof S]: ValueOf<S[K]> };
-/** A live view of one entity's component. */
-export type Accessor<S extends Schema> = { -readonly [K in keyof S]: ValueOf<S[K]> };
-export type ReadonlyAccessor<S extends Schema> = { readonly [K in keyof S]: ValueOf<S[K]> };
 
 /** A typed array without its ways to write. */
 export interface ReadonlyColumn<Column = Float64Array> extends Iterable<number> {
@@ -23,35 +20,107 @@ export interface ReadonlyColumn<Column = Float64Array> extends Iterable<number> 
   subarray(start?: number, end?: number): ReadonlyColumn<Column>;
 }
 
-/** One table's values of a component, a typed array for each field. */
-export type Columns<S extends Schema> = { readonly [K in keyof S]: ColumnOf<S[K]> };
-export type ReadonlyColumns<S extends Schema> = {
-  readonly [K in keyof S]: ReadonlyColumn<ColumnOf<S[K]>>;
+type Locked<T> = [T] extends [NumberArray]
+  ? ReadonlyColumn<T>
+  : [T] extends [unknown[]]
+    ? Readonly<T>
+    : [T] extends [ValueColumn<infer Value>]
+      ? Pick<ValueColumn<Value>, "get">
+      : T;
+
+/** A plain copy of a component's values. */
+export type Values<S extends Schema> = { -readonly [K in keyof S]: ValueOf<S[K]> };
+/** Some of a component's values. */
+export type Patch<S extends Schema> = { [K in keyof S]?: Input<ValueOf<S[K]>> };
+/** A live view of one entity's component. */
+export type Accessor<S extends Schema> = { -readonly [K in keyof S]: ValueOf<S[K]> };
+export type ReadonlyAccessor<S extends Schema> = {
+  // Bytes are copied out, so they need no lock.
+  readonly [K in keyof S]: ColumnOf<S[K]> extends ValueColumn<Uint8Array>
+    ? ValueOf<S[K]>
+    : Locked<ValueOf<S[K]>>;
 };
 
-/** One field of one component, such as `Position.x`. */
-export interface Field<Type extends FieldType = FieldType>
-  extends Phantom<{ kind: "field"; type: Type }> {}
+/** One table's values of a component, a column for each field. */
+export type Columns<S extends Schema> = { readonly [K in keyof S]: ColumnOf<S[K]> };
+export type ReadonlyColumns<S extends Schema> = { readonly [K in keyof S]: Locked<ColumnOf<S[K]>> };
+
+/** One field of one component or singleton, such as `Position.x`. */
+export interface Field<Type extends FieldType = FieldType, Owner = "component">
+  extends Phantom<{ kind: "field"; type: Type; owner: Owner }> {}
 
 /** A component with some of its values, such as `Position({ x: 1 })`. */
 export interface Bundle<Name extends string = string, S extends Schema = Schema>
   extends Phantom<{ kind: "bundle"; name: Name; schema: S }> {}
 
 /** A component without its fields and its call: the type for code that takes any component. */
-export interface AnyComponent<Name extends string = string, S extends Schema = Schema>
-  extends Phantom<{ kind: "component"; name: Name; schema: S }> {}
+export interface AnyComponent<Name extends string = string, S extends Schema = Schema, M = unknown>
+  extends Phantom<{ kind: "component"; name: Name; schema: S; methods: M }> {}
 
-export type Component<Name extends string, S extends Schema> = AnyComponent<Name, S> &
-  ((values?: Partial<Values<S>>) => Bundle<Name, S>) & { readonly [K in keyof S]: Field<S[K]> };
+export type Component<Name extends string, S extends Schema, M = unknown> = AnyComponent<
+  Name,
+  S,
+  M
+> &
+  ((values?: Patch<S>) => Bundle<Name, S>) & { readonly [K in keyof S]: Field<S[K]> };
 
 export interface Tag<Name extends string = string> extends Phantom<{ kind: "tag"; name: Name }> {}
+
+export interface AnyObjectComponent<T = unknown> extends Phantom<{ kind: "object"; value: T }> {}
+
+export interface ObjectComponent<T, Parameters extends unknown[]> extends AnyObjectComponent<T> {
+  /** Each entity gets an object of its own, from the factory or the pool. */
+  (...parameters: Parameters): Bundle;
+  /** Adopts an object, which is never pooled. */
+  of(instance: T): Bundle;
+}
+
+export interface AnySingleton<S extends Schema = Schema, M = unknown>
+  extends Phantom<{ kind: "singleton"; schema: S; methods: M }> {}
+
+export type Singleton<S extends Schema, M = unknown> = AnySingleton<S, M> & {
+  readonly [K in keyof S]: Field<S[K], "singleton">;
+};
+
+export interface Resource<T = unknown> extends Phantom<{ kind: "resource"; value: T }> {}
+
+/** Without fields, a signal. */
+export interface EventChannel<S extends Schema = Schema>
+  extends Phantom<{ kind: "event"; schema: S }> {}
+
+/** Stands for any target of a relation, or for any component in `on`. */
+export const ANY: unique symbol = Symbol("ANY");
+
+/** A relation with one target, such as `ChildOf(parent)`: a bundle and a query term. */
+export interface Pair<S extends Schema = Schema>
+  extends Phantom<{ kind: "pair"; schema: S; methods: unknown }> {}
+
+/** A term that selects or orders entities and gives no argument. */
+export interface Filter extends Phantom<{ kind: "filter" }> {}
+
+export interface AnyRelation extends Phantom<{ kind: "relation" }> {}
+
+export interface Relation<S extends Schema = NoFields, Exclusive extends boolean = boolean>
+  extends AnyRelation {
+  (target: Entity, values?: Patch<S>): Pair<S>;
+  /** Any of the entity's pairs. If the relation is exclusive, that is one pair, and it has fields. */
+  (target: typeof ANY): Exclusive extends true ? Pair<S> : Pair<NoFields>;
+}
 
 export interface Template<Parts extends readonly unknown[] = readonly unknown[]>
   extends Phantom<{ kind: "template"; parts: Parts }> {}
 
-export type Definition = AnyComponent | Tag;
+/** What an entity can carry. */
+export type Carried = AnyComponent | Tag | AnyObjectComponent | AnyRelation;
+export type Definition = Carried | AnySingleton | Resource | EventChannel;
 
 /** What `spawn` and `add` take. A bare component stands for its defaults. */
-export type BundleLike = Definition | Bundle | Template;
+export type BundleLike =
+  AnyComponent | Tag | (AnyObjectComponent & (() => Bundle)) | Bundle | Pair | Template;
 
-export type SchemaOf<C extends AnyComponent> = C[typeof phantom]["schema"];
+/** What has an accessor. */
+export type WithFields = AnyComponent | Pair | AnySingleton;
+export type SchemaOf<C extends WithFields> = C[typeof phantom]["schema"];
+type MethodsOf<C extends WithFields> = C[typeof phantom]["methods"];
+export type AccessorOf<C extends WithFields> = Accessor<SchemaOf<C>> & MethodsOf<C>;
+export type ReadonlyAccessorOf<C extends WithFields> = ReadonlyAccessor<SchemaOf<C>> & MethodsOf<C>;

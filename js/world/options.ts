@@ -13,11 +13,21 @@ export interface WorldOptions {
   maxEntities?: number;
   /** A change that needs more native memory than this for tables and entity slots is refused. */
   maxBytes?: number;
+  /** The events or removals that may wait for one reader. The default is 1,048,576. */
+  retention?: number;
   /** The costly checks. The default is on when `NODE_ENV` is `development` or `test`. */
   checks?: boolean;
 }
 
-const KNOWN = ["tickRate", "executor", "capacity", "maxEntities", "maxBytes", "checks"];
+const KNOWN = [
+  "tickRate",
+  "executor",
+  "capacity",
+  "maxEntities",
+  "maxBytes",
+  "retention",
+  "checks",
+];
 
 function limit(value: number | undefined, name: string, most: number): number {
   if (value === undefined || value === Number.POSITIVE_INFINITY) return most;
@@ -26,7 +36,7 @@ function limit(value: number | undefined, name: string, most: number): number {
 
 export function withDefaults(options: WorldOptions) {
   checkOptions(options, "new World", KNOWN);
-  const { tickRate = 60, capacity = 0, executor } = options;
+  const { tickRate = 60, capacity = 0, retention = 2 ** 20, executor } = options;
   const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
   if (!(Number.isFinite(tickRate) && tickRate > 0)) {
     throw expected("tickRate must be a number above 0", tickRate);
@@ -39,6 +49,7 @@ export function withDefaults(options: WorldOptions) {
     checks,
     maxEntities,
     maxBytes: limit(options.maxBytes, "maxBytes", Number.MAX_SAFE_INTEGER),
+    retention: checkInteger(retention, "retention", 1, 2 * layout.maxSlots),
     capacity: checkInteger(capacity, "capacity", 0, maxEntities),
   };
 }

@@ -1,309 +1,223 @@
-import { type Cursor, cursorClass } from "../native/accessors.js";
 import { layout, natively } from "../native/addon.js";
-import { toEntityArray } from "../native/arrays.js";
-import { changeMany, spawnMany } from "../native/bulk.js";
-import { nativeExecutor } from "../native/executor.js";
-import { gather, scatter } from "../native/gather.js";
-import { Storage } from "../native/storage.js";
+import { changeMany, listAlive } from "../native/bulk.js";
 import type { Store } from "../native/store.js";
-import { add, despawn, insert, remove, resolveBare, spawn } from "../native/structure.js";
-import { get, setField, setPacked } from "../native/values.js";
-import { LiveQuery, Queries, type Query } from "../query/query.js";
+import { on } from "../observers/on.js";
+import { type EventReader, emit, LiveEventReader } from "../query/events.js";
 import { Shape } from "../query/shape.js";
-import { Schedule } from "../schedule/schedule.js";
+import type { Query, Reader } from "../query/types.js";
 import { systemInfoOf } from "../schedule/system.js";
 import type { Explanation, System } from "../schedule/types.js";
-import { checkFunction, expected } from "../schema/check.js";
-import type { NumberArray } from "../schema/codec.js";
-import type { Entity, EntityArray } from "../schema/entity.js";
+import { expected } from "../schema/check.js";
+import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import type { FieldType } from "../schema/field-types.js";
-import { dataInfoOf, FieldInfo, fieldOf, infoOf, Packed } from "../schema/info.js";
-import { accessOf, type Term, type Write } from "../schema/terms.js";
+import { type ComponentInfo, findInfo, infoOf, infoOfKind } from "../schema/info.js";
+import type { Term } from "../schema/terms.js";
 import type {
-  Accessor,
-  AnyComponent,
-  BundleLike,
-  ColumnOf,
+  AnySingleton,
   Definition,
-  Field,
-  ReadonlyAccessor,
-  ReadonlyColumn,
-  SchemaOf,
-  ValueOf,
-  Values,
+  EventChannel,
+  Patch,
+  Resource,
+  Schema,
 } from "../schema/types.js";
-import { type WorldOptions, withDefaults } from "./options.js";
+import type { WorldOptions } from "./options.js";
+import { Parts } from "./parts.js";
+import { RelationCalls } from "./relation-calls.js";
+import type { Space } from "./spaces.js";
+import type { Observable, WorldStats } from "./types.js";
+import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
 
-/** An array, an `EntityArray`, a query, or any other iterable of entities. */
-export type EntityList = Iterable<Entity> | Float64Array;
-
-export interface WorldStats {
-  entities: number;
-  tables: number;
-  definitions: number;
-  queries: number;
-  systems: number;
-  /** The native memory of tables and entity slots: what `maxBytes` limits. */
-  bytes: number;
-}
-
-let scheduleOf: (world: World) => Schedule;
+let partsOf: (world: World) => Parts;
 
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
-export class World {
-  readonly #storage: Storage;
-  readonly #queries: Queries;
-  readonly #schedule: Schedule;
-  readonly #dt: number;
+export class World extends RelationCalls {
+  readonly #parts: Parts;
 
   static {
-    scheduleOf = (world) => world.#schedule;
+    partsOf = (world) => world.#parts;
   }
 
   constructor(options: WorldOptions = {}) {
-    const { tickRate, executor, capacity, maxEntities, maxBytes, checks } = withDefaults(options);
-    this.#dt = 1 / tickRate;
-    this.#storage = new Storage(maxEntities, maxBytes, checks);
-    this.#queries = new Queries(this.#storage);
-    this.#schedule = new Schedule(this, this.#storage, this.#queries, nativeExecutor(executor));
-    this.#storage.entities.reserve(capacity);
+    const parts = new Parts(options);
+    super(parts.storage);
+    this.#parts = parts;
+    parts.schedule.world = this;
   }
 
   get store(): Store {
-    return this.#storage.mirror.native;
+    return this.#parts.storage.mirror.native;
   }
 
   /** The ticks that have finished. */
   get tick(): number {
-    return this.#schedule.tick;
+    return this.#parts.schedule.tick;
   }
 
   get entityCount(): number {
-    return this.#storage.entities.count;
+    return this.#parts.storage.entities.count - this.#parts.spaces.count;
   }
 
   /** Makes definitions known before their first use. */
   register(...definitions: Definition[]): void {
-    for (const info of definitions.map(infoOf)) this.#storage.components.stateOf(info);
+    for (const info of definitions.map(infoOf)) this.#parts.storage.components.stateOf(info);
   }
 
   /** The definitions that this world has met. */
   definitions(): Definition[] {
-    const states = this.#storage.components.byName.values();
-    return Array.from(states, ({ info }) => info.definition as Definition);
+    const states = [...this.#parts.storage.components.byName.values()];
+    return states
+      .filter(({ info }) => !info.traits.hidden)
+      .map(({ info }) => info.definition as Definition);
   }
 
   definition(name: string): Definition | undefined {
-    return this.#storage.components.byName.get(name)?.info.definition as Definition | undefined;
+    const info = this.#parts.storage.components.byName.get(name)?.info;
+    return info?.traits.hidden ? undefined : (info?.definition as Definition | undefined);
   }
 
-  /** Later bundles override the fields of earlier ones. */
-  spawn(...bundles: BundleLike[]): Entity {
-    return spawn(this.#storage, bundles);
+  /** A builder for a new entity. */
+  entity(): EntityBuilder;
+  /** A chainable wrapper. */
+  entity(entity: Entity): EntityWrapper;
+  entity(...given: Entity[]): EntityBuilder | EntityWrapper {
+    if (given.length === 0) return new Builder(this);
+    this.#parts.storage.entities.isAliveHandle(given[0]);
+    return new Wrapper(this, given[0]);
   }
 
-  /** Spawns all of them, or none. */
-  spawnMany(count: number, ...bundles: BundleLike[]): EntityArray {
-    return spawnMany(this.#storage, count, bundles);
+  space(name: string): Space {
+    return this.#parts.spaces.named(name);
   }
 
-  /** Does nothing if the entity is dead already. */
-  despawn(entity: Entity): void {
-    despawn(this.#storage, entity);
+  /** The resource must have been set. */
+  resource<T>(resource: Resource<T>): T {
+    const info = this.#resourceInfo(resource);
+    if (this.#parts.resources.has(info)) return this.#parts.resources.get(info) as T;
+    throw new EcsError(
+      "MISSING_RESOURCE",
+      `this world has no ${info.name}: call setResource first`,
+    );
   }
 
-  despawnMany(entities: EntityList): void {
-    changeMany(this.#storage, layout.opDespawn, this.#listOf(entities), []);
+  setResource<T>(resource: Resource<T>, value: NoInfer<T>): void {
+    this.#parts.resources.set(this.#resourceInfo(resource), value);
   }
 
-  /** A new component starts from its defaults; one that is there keeps the fields not given. */
-  add(entity: Entity, ...bundles: BundleLike[]): void {
-    add(this.#storage, entity, bundles);
+  hasResource(resource: Resource): boolean {
+    return this.#parts.resources.has(this.#resourceInfo(resource));
   }
 
-  /** Adds to all of them, or to none if one is dead. */
-  addMany(entities: EntityList, ...bundles: BundleLike[]): void {
-    const packed = this.#storage.components.resolve(bundles);
-    changeMany(this.#storage, layout.opAdd, this.#listOf(entities), packed);
-  }
-
-  /** As `add`, but an error if the entity has one of the components. */
-  insert(entity: Entity, ...bundles: BundleLike[]): void {
-    insert(this.#storage, entity, bundles);
-  }
-
-  /** Does nothing for a component that is absent, or an entity that is dead. */
-  remove(entity: Entity, ...definitions: Definition[]): void {
-    remove(this.#storage, entity, definitions);
-  }
-
-  removeMany(entities: EntityList, ...definitions: Definition[]): void {
-    const packed = resolveBare(this.#storage, definitions);
-    changeMany(this.#storage, layout.opRemove, this.#listOf(entities), packed);
-  }
-
-  /** During a walk, queues the callback among the structural changes. Otherwise calls it now. */
-  defer(callback: () => void): void {
-    checkFunction(callback, "the argument of defer");
-    this.#storage.walks.defer(callback);
-  }
-
-  isAlive(entity: Entity): boolean {
-    return this.#storage.entities.slotOf(entity) >= 0;
-  }
-
-  has(entity: Entity, definition: Definition): boolean {
-    return this.#storage.components.stateOf(infoOf(definition)).isOn(entity);
-  }
-
-  /** One value. The entity must have the component. */
-  get<Type extends FieldType>(entity: Entity, field: Field<Type>): ValueOf<Type>;
-  /** A plain copy, into `out` if that is given. The entity must have the component. */
-  get<C extends AnyComponent>(
-    entity: Entity,
-    component: C,
-    out?: Partial<Values<SchemaOf<C>>>,
-  ): Values<SchemaOf<C>>;
-  get(entity: Entity, what: unknown, out?: object): unknown {
-    return get(this.#storage, entity, what, out, true);
-  }
-
-  /** As `get`, but `undefined` if the entity is dead or lacks the component. */
-  tryGet<Type extends FieldType>(entity: Entity, field: Field<Type>): ValueOf<Type> | undefined;
-  tryGet<C extends AnyComponent>(
-    entity: Entity,
-    component: C,
-    out?: Partial<Values<SchemaOf<C>>>,
-  ): Values<SchemaOf<C>> | undefined;
-  tryGet(entity: Entity, what: unknown, out?: object): unknown {
-    return get(this.#storage, entity, what, out, false);
-  }
-
-  /** Writes one value. The entity must have the component. */
-  set<Type extends FieldType>(entity: Entity, field: Field<Type>, value: ValueOf<Type>): void;
-  /** Writes the fields that are given. The entity must have the component. */
-  set<C extends AnyComponent>(
-    entity: Entity,
-    component: C,
-    values: Partial<Values<SchemaOf<C>>>,
-  ): void;
-  set(entity: Entity, what: unknown, value: unknown): void {
-    if (what instanceof FieldInfo) setField(this.#storage, entity, what, value);
-    else setPacked(this.#storage, entity, dataInfoOf(what).pack(value));
-  }
-
-  /** As `set`, but the fields that are not given go back to their defaults. */
-  replace<C extends AnyComponent>(
-    entity: Entity,
-    component: C,
-    values: Partial<Values<SchemaOf<C>>> = {},
-  ): void {
-    const info = dataInfoOf(component);
-    const { components, words } = info.pack(values);
-    const all = info.defaults.words.concat(words.slice(1));
-    setPacked(this.#storage, entity, new Packed(components, all));
-  }
-
-  /** Random access with no allocation. Make it once and keep it. */
-  cursor<C extends AnyComponent>(component: Write<C>): Cursor<Accessor<SchemaOf<C>>>;
-  cursor<C extends AnyComponent>(component: C): Cursor<ReadonlyAccessor<SchemaOf<C>>>;
-  cursor(term: unknown): Cursor<object> {
-    const access = accessOf(term, "a cursor or an accessor");
-    return new (cursorClass(access))(this.#storage.components.stateOf(access.info));
-  }
-
-  /** A live view that stays with this entity, wherever its row moves. */
-  accessor<C extends AnyComponent>(entity: Entity, component: Write<C>): Accessor<SchemaOf<C>>;
-  accessor<C extends AnyComponent>(entity: Entity, component: C): ReadonlyAccessor<SchemaOf<C>>;
-  accessor(entity: Entity, term: unknown): object {
-    return this.cursor(term as AnyComponent).at(entity);
-  }
-
-  /** One field of many entities, all of which must have the component. */
-  gather<Type extends FieldType>(entities: EntityList, field: Field<Type>): ColumnOf<Type>;
-  gather<Out extends NumberArray>(entities: EntityList, field: Field, out: Out): Out;
-  gather(entities: EntityList, field: Field, out?: unknown): unknown {
-    return gather(this.#storage, this.#listOf(entities), fieldOf(field), out);
-  }
-
-  /** Writes one field of all of the entities, or of none if one lacks the component. */
-  scatter<Type extends FieldType>(
-    entities: EntityList,
-    field: Field<Type>,
-    values: Iterable<ValueOf<Type>> | ReadonlyColumn<unknown>,
-  ): void {
-    scatter(this.#storage, this.#listOf(entities), fieldOf(field), values);
+  removeResource(resource: Resource): void {
+    this.#parts.resources.delete(this.#resourceInfo(resource));
   }
 
   /** The same terms give the same query. */
   query<const Terms extends readonly Term[]>(...terms: Terms): Query<Terms> {
-    return this.#queries.of(new Shape(terms)) as unknown as Query<Terms>;
+    return this.#parts.queries.of(new Shape(terms)) as unknown as Query<Terms>;
+  }
+
+  /** A new position among a channel's events. Dispose of it when it is no longer read. */
+  reader<S extends Schema>(event: EventChannel<S>): EventReader<S>;
+  /** A new query that can have `added`, `changed` and `removed`. Dispose of it likewise. */
+  reader<const Terms extends readonly Term[]>(...terms: Terms): Reader<Terms>;
+  reader(...terms: unknown[]): unknown {
+    const info = terms.length === 1 ? findInfo(terms[0]) : undefined;
+    if (info?.kind === "event") return new LiveEventReader(this.#parts.storage, info);
+    return this.#parts.queries.reader(new Shape(terms));
+  }
+
+  emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void {
+    const info = infoOfKind("event", event);
+    emit(this.#parts.storage, values === undefined ? info.bare : info.pack(values));
+  }
+
+  /** Observes changes, and returns the way to stop. */
+  readonly on: Observable["on"] = (...given: unknown[]) => {
+    const [event, subject, observer, options] = given as never[];
+    return on(this.#parts.storage, this.#parts.observers, event, subject, observer, options);
+  };
+
+  /** Compares watched values and tells their observers: now or, during a walk, at its end. */
+  flush(): void {
+    const { comparison, walks } = this.#parts.storage;
+    walks.defer(() => comparison.flush());
   }
 
   /** Compiles their kernels. Adds all of them, or none. They run from the next step on. */
   addSystems(...systems: System[]): void {
-    this.#schedule.add(systems.map(systemInfoOf));
+    this.#parts.schedule.add(systems.map(systemInfoOf));
   }
 
   removeSystems(...systems: System[]): void {
-    this.#schedule.remove(systems.map(systemInfoOf));
+    this.#parts.schedule.remove(systems.map(systemInfoOf));
   }
 
   /** Runs every system once, and counts a tick. */
   step(): void {
-    this.#schedule.step(this.#dt);
+    this.#parts.schedule.step(this.#parts.dt);
   }
 
   /** Runs one system, added or not, and counts no tick. */
-  runSystem(system: System, dt: number = this.#dt): void {
+  runSystem(system: System, dt: number = this.#parts.dt): void {
     if (!Number.isFinite(dt)) throw expected("dt must be a finite number", dt);
-    this.#schedule.runAlone(systemInfoOf(system), dt);
+    this.#parts.schedule.runAlone(systemInfoOf(system), dt);
   }
 
-  /** Despawns every entity. Systems, queries and the tick stay, and so does the memory. */
+  /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
   clear(): void {
-    this.#storage.walks.refuseDuringWalk("clear");
-    this.#storage.mirror.change((native) => native.clear());
+    const { storage } = this.#parts;
+    storage.walks.refuseDuringWalk("clear");
+    for (const { info } of storage.components.byName.values()) {
+      if (info.kind === "singleton") this.replace(info.definition as AnySingleton);
+    }
+    changeMany(storage, layout.opDespawn, listAlive(storage), []);
   }
 
-  /** Gives back the memory of empty tables and spare rows. */
+  /** Gives back the memory of empty tables, spare rows and pooled objects. */
   compact(): void {
-    this.#storage.walks.refuseDuringWalk("compact");
-    this.#storage.mirror.compact();
+    const { components, mirror, walks } = this.#parts.storage;
+    walks.refuseDuringWalk("compact");
+    mirror.compact();
+    for (const { objects } of components.withObjects) objects?.emptyPool();
   }
 
   stats(): WorldStats {
-    const { components, mirror } = this.#storage;
+    const { storage, queries, schedule } = this.#parts;
+    const { mirror } = storage;
     mirror.sync();
     return {
       entities: this.entityCount,
       tables: mirror.tableCount,
-      definitions: components.byName.size,
-      queries: this.#queries.size,
-      systems: this.#schedule.size,
+      definitions: this.definitions().length,
+      queries: queries.size,
+      systems: schedule.size,
       bytes: natively(() => mirror.native.usedBytes()),
+      viewsComputed: natively(() => mirror.native.viewsComputed()),
     };
   }
 
   /** Frees the world's memory, as soon as the outermost walk or step under way has returned. */
   dispose(): void {
-    this.#storage.walks.whenIdle(() => this.#storage.mirror.dispose());
+    const { storage, resources } = this.#parts;
+    storage.walks.whenIdle(() => {
+      storage.mirror.dispose();
+      resources.clear();
+    });
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  #listOf(entities: EntityList): EntityArray {
-    if (!(entities instanceof LiveQuery)) return toEntityArray(entities);
-    if (LiveQuery.selectionOf(entities).storage === this.#storage) return entities.entities();
-    throw new EcsError("INVALID_ARGUMENT", "that query belongs to another world");
+  #resourceInfo(resource: Resource): ComponentInfo {
+    const { components, mirror } = this.#parts.storage;
+    mirror.checkOpen();
+    return components.stateOf(infoOfKind("resource", resource)).info;
   }
 }
 
 /** Tells whether a system was vectorised, and if not, why. */
 export function explain(world: World, system: System): Explanation {
   if (!(world instanceof World)) throw expected("explain takes a world first", world);
-  return scheduleOf(world).explain(systemInfoOf(system));
+  return partsOf(world).schedule.explain(systemInfoOf(system));
 }

@@ -67,6 +67,35 @@ impl ToNapiValue for SharedBlock {
     }
 }
 
+/// Becomes an ordinary `Float64Array`, which needs no finalizer.
+pub struct Doubles(pub Vec<f64>);
+
+impl ToNapiValue for Doubles {
+    unsafe fn to_napi_value(
+        env: sys::napi_env,
+        Self(values): Self,
+    ) -> napi::Result<sys::napi_value> {
+        let (mut data, mut buffer, mut array) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
+        let (bytes, kind) = (size_of_val(&values[..]), sys::TypedarrayType::float64_array);
+        // SAFETY: `env` is the caller's. Unless it is empty, the new buffer has `bytes` bytes at `data`.
+        unsafe {
+            check_status!(sys::napi_create_arraybuffer(env, bytes, &mut data, &mut buffer))?;
+            if bytes > 0 {
+                ptr::copy_nonoverlapping(values.as_ptr().cast::<u8>(), data.cast(), bytes);
+            }
+            check_status!(sys::napi_create_typedarray(
+                env,
+                kind,
+                values.len(),
+                buffer,
+                0,
+                &mut array
+            ))?;
+        }
+        Ok(array)
+    }
+}
+
 /// The bytes of any typed array, for the length of one call. It may overlap a table or another
 /// argument. Take it after every argument whose conversion can run JavaScript, which could detach it.
 pub struct View<'call> {

@@ -9,10 +9,12 @@ use napi::bindgen_prelude::{
 };
 use napi_derive::napi;
 
-use super::store::{JsStore, scalar_named};
+use super::definitions::scalar_named;
+use super::state::State;
+use super::store::JsStore;
 use crate::error::{Error, Result};
 use crate::executor::{Batch, BoundKernel, Compiled, MAX_THREADS, Pool};
-use crate::kernel::{self, Frame, KernelSpec, Param, Precision, Use};
+use crate::kernel::{self, Frame, Input, KernelSpec, Param, Precision, Use};
 use crate::query::QueryId;
 use crate::schema::ComponentId;
 
@@ -78,6 +80,16 @@ impl JsKernel {
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
         Ok(Self(Arc::new(Compiled { code, params: spec.params })))
+    }
+
+    /// The parameter and the field of each column that it touches.
+    #[napi(catch_unwind)]
+    pub fn fields(&self) -> Vec<Vec<u32>> {
+        let inputs = self.0.code.inputs().iter().filter_map(|input| match *input {
+            Input::Field { param, field, .. } => Some(vec![param as u32, field as u32]),
+            Input::Entities => None,
+        });
+        inputs.collect()
     }
 
     #[napi(catch_unwind)]
@@ -154,6 +166,7 @@ impl JsExecutor {
         env: &'env Env,
         store: &JsStore,
         entries: Vec<BatchEntry>,
+        picks_rows: bool,
     ) -> napi::Result<Function<'env, (f64, f64), ()>> {
         let kernels = entries.into_iter().map(|entry| BoundKernel {
             system: entry.system,
@@ -165,8 +178,9 @@ impl JsExecutor {
         let (state, pool) = (store.state.clone(), self.0.clone());
         env.create_function_from_closure("runKernels", move |call| {
             let frame = Frame { dt: call.get(0)?, tick: call.get(1)? };
-            state.drained(|state| {
-                batch.borrow_mut().run(&state.store, &mut state.queries, &pool, frame)
+            state.drained(|State { store, queries }| match picks_rows {
+                true => batch.borrow_mut().run_picked(store, queries, &pool, frame),
+                false => batch.borrow_mut().run(store, queries, &pool, frame),
             })
         })
     }

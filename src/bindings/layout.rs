@@ -4,8 +4,10 @@ use napi_derive::napi;
 
 use crate::executor::MAX_THREADS;
 use crate::query::Step;
+use crate::store::changes::Interest;
 use crate::store::header::Word;
 use crate::store::record::{self, Op};
+use crate::store::sets::pages::PAGE_BITS;
 use crate::store::{TableId, entities};
 
 macro_rules! layout {
@@ -45,6 +47,16 @@ layout! {
     op_despawn: Op::Despawn,
     op_add: Op::Add,
     op_remove: Op::Remove,
+    op_emit: Op::Emit,
+    page_bits: PAGE_BITS,
+    interest_added: Interest::Added,
+    interest_changed: Interest::Changed,
+    interest_spooled: Interest::Spooled,
+    interest_compared: Interest::Compared,
+    filter_where: Step::Where,
+    filter_member: Step::Member,
+    filter_related: Step::Related,
+    filter_unseen: Step::Unseen,
     filter_has: Step::Has,
     filter_all: Step::All,
     filter_any: Step::Any,

@@ -1,10 +1,16 @@
 //! The N-API classes: the only folder that names `napi`.
 
+// First, because `napi` must have seen the class before the modules that add methods to it.
+mod store;
+
 mod buffers;
+mod changes;
+mod definitions;
 mod executor;
 pub mod layout;
+mod queries;
+mod sets;
 mod state;
-mod store;
 
 use crate::error::Error;
 

@@ -1,24 +1,13 @@
-use std::cell::Cell;
-
 use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::{SharedBlock, View};
+use super::buffers::{Doubles, SharedBlock, View};
 use super::state::SharedState;
 use crate::error::{Error, Result};
-use crate::query::{Filter, QueryId};
-use crate::schema::{Component, ComponentId, Field, FieldId, Scalar};
+use crate::schema::FieldId;
 use crate::store::record::Op;
 use crate::store::{Limits, Store, Table};
-
-#[napi(object)]
-pub struct FieldDescription {
-    pub name: String,
-    pub scalar: String,
-    /// The bytes of the default value.
-    pub initial: Vec<u8>,
-}
 
 #[napi(object)]
 pub struct ColumnInfo {
@@ -26,6 +15,7 @@ pub struct ColumnInfo {
     pub field: String,
     #[napi(js_name = "type")]
     pub scalar: String,
+    pub width: u32,
     pub byte_offset: f64,
 }
 
@@ -33,6 +23,7 @@ pub struct ColumnInfo {
 pub struct TableInfo {
     pub id: u32,
     pub components: Vec<String>,
+    pub archetype: bool,
     pub count: u32,
     pub capacity: u32,
     pub byte_length: f64,
@@ -47,11 +38,6 @@ pub struct TableLayout {
     pub offsets: Vec<u32>,
 }
 
-pub fn scalar_named(name: &str) -> Result<Scalar> {
-    Scalar::from_name(name)
-        .ok_or_else(|| Error::InvalidArgument(format!("{name} is no field type")))
-}
-
 fn table_numbered(store: &Store, id: f64) -> Result<&Table> {
     let table = store.tables().all().get(id as usize).filter(|_| id == f64::from(id as u32));
     table.ok_or_else(|| Error::InvalidArgument(format!("there is no table {id}: see tables()")))
@@ -63,13 +49,15 @@ fn describe(store: &Store, table: &Table, id: u32) -> Result<TableInfo> {
         Ok(ColumnInfo {
             component: component.name.to_string(),
             field: field.name.clone(),
-            scalar: field.scalar.name().into(),
+            scalar: field.kind.clone(),
+            width: column.width as u32,
             byte_offset: column.offset as f64,
         })
     });
     Ok(TableInfo {
         id,
         components: table.names().iter().map(ToString::to_string).collect(),
+        archetype: table.is_archetype(),
         count: table.count() as u32,
         capacity: table.capacity() as u32,
         byte_length: table.block().len() as f64,
@@ -85,8 +73,12 @@ pub struct JsStore {
 #[napi]
 impl JsStore {
     #[napi(constructor, catch_unwind)]
-    pub fn new(max_entities: u32, max_bytes: f64) -> napi::Result<Self> {
-        let limits = Limits { entities: max_entities as usize, bytes: max_bytes as usize };
+    pub fn new(max_entities: u32, max_bytes: f64, retention: u32) -> napi::Result<Self> {
+        let limits = Limits {
+            entities: max_entities as usize,
+            bytes: max_bytes as usize,
+            retention: retention as usize,
+        };
         Ok(Self { state: SharedState::new(Store::new(limits)?) })
     }
 
@@ -98,8 +90,19 @@ impl JsStore {
         })
     }
 
+    /// For users, whose writes nothing announces.
     #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
     pub fn buffer(&self, table: f64) -> napi::Result<SharedBlock> {
+        self.state.drained(|state| {
+            let table = table_numbered(&state.store, table)?;
+            table.exposed.set(true);
+            state.store.tables().any_exposed.set(true);
+            Ok(table.block().into())
+        })
+    }
+
+    #[napi(catch_unwind, ts_return_type = "ArrayBuffer")]
+    pub fn table_buffer(&self, table: f64) -> napi::Result<SharedBlock> {
         self.state.drained(|state| Ok(table_numbered(&state.store, table)?.block().into()))
     }
 
@@ -158,25 +161,6 @@ impl JsStore {
     }
 
     #[napi(catch_unwind)]
-    pub fn register(
-        &self,
-        id: u32,
-        name: String,
-        fields: Vec<FieldDescription>,
-    ) -> napi::Result<()> {
-        let fields = fields.into_iter().map(|field| {
-            let scalar = scalar_named(&field.scalar)?;
-            if field.initial.len() != scalar.bytes() {
-                return Err(Error::InvalidArgument(format!("{} has a bad default", field.name)));
-            }
-            let initial = field.initial.into_iter().map(Cell::new).collect();
-            Ok(Field { name: field.name, scalar, initial })
-        });
-        let component = Component { name: name.into(), fields: fields.collect::<Result<_>>()? };
-        self.state.with(|state| state.store.register(ComponentId(id), component))
-    }
-
-    #[napi(catch_unwind)]
     pub fn reserve_entities(&self, count: u32) -> napi::Result<()> {
         self.state.with(|state| state.store.reserve_entities(count as usize))
     }
@@ -210,22 +194,26 @@ impl JsStore {
             .with(|state| state.store.scatter(FieldId(field), entities.cells(), values.bytes()))
     }
 
-    #[napi(catch_unwind)]
-    pub fn add_query(&self, filter: Vec<u32>) -> napi::Result<u32> {
-        self.state.with(|state| Ok(state.queries.add(Filter::parse(&filter)?).0))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn query_tables(&self, query: u32) -> napi::Result<Vec<u32>> {
+    #[napi(catch_unwind, ts_args_type = "op: number, items: Int32Array, entities: Float64Array")]
+    pub fn reserve_many(&self, op: u32, items: View, entities: View) -> napi::Result<()> {
         self.state.with(|state| {
-            let matches = state.queries.matches(QueryId(query), state.store.tables())?;
-            Ok(matches.iter().map(|id| id.0).collect())
+            state.store.reserve_many(Op::try_from(op)?, items.cells(), entities.cells())
         })
     }
 
+    #[napi(catch_unwind, ts_args_type = "out: Float64Array")]
+    pub fn list_alive(&self, out: View) -> napi::Result<()> {
+        self.state.with(|state| state.store.list_alive(out.cells()))
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Float64Array")]
+    pub fn backrefs(&self, field: u32, target: f64) -> napi::Result<Doubles> {
+        self.state.with(|state| state.store.backrefs(FieldId(field), target).map(Doubles))
+    }
+
     #[napi(catch_unwind)]
-    pub fn clear(&self) -> napi::Result<()> {
-        self.state.with(|state| state.store.clear())
+    pub fn clear_dead_references(&self) -> napi::Result<()> {
+        self.state.with(|state| state.store.clear_dead_references())
     }
 
     #[napi(catch_unwind)]

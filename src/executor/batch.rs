@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::lane::Plan;
+use super::copies::{copy_back, copy_in};
+use super::lane::{Plan, Prepared, RowFault};
 use super::pool::Pool;
 use crate::error::{Error, Result};
 use crate::kernel::{Frame, Kernel, Param};
 use crate::query::{Queries, QueryId};
 use crate::schema::ComponentId;
 use crate::store::Store;
+use crate::store::entities::Handle;
 
 /// Below this, waking the pool costs more than it saves.
 const PARALLEL_FROM_NANOS: f64 = 20_000.0;
@@ -36,16 +38,15 @@ pub struct BoundKernel {
 pub struct Batch {
     kernels: Vec<BoundKernel>,
     plan: Plan,
-    /// Learned from the clock, as the cost of a loop is unknown. It never affects a result.
-    nanos_per_work: f64,
-    runs: u32,
+    pace: Pace,
 }
 
 impl Batch {
     pub fn new(kernels: Vec<BoundKernel>) -> Self {
-        Self { kernels, plan: Plan::default(), nanos_per_work: 0.1, runs: 0 }
+        Self { kernels, plan: Plan::default(), pace: Pace { nanos_per_work: 0.1, runs: 0 } }
     }
 
+    /// Runs the kernels in place, over whole tables.
     pub fn run(
         &mut self,
         store: &Store,
@@ -53,7 +54,50 @@ impl Batch {
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
-        let prepared = self.plan.prepare(&self.kernels, store, queries)?;
+        let faults = self.pace.run(self.plan.prepare(&self.kernels, store, queries)?, pool, frame);
+        let first = faults.into_iter().min_by_key(|it| (it.order, it.fault.row));
+        first.map_or(Ok(()), |it| {
+            let entity = store.tables().all()[it.origin].handles()[it.fault.row].get();
+            Err(self.fault_error(it, entity))
+        })
+    }
+
+    /// Runs the only kernel over the rows that its query picks.
+    pub fn run_picked(
+        &mut self,
+        store: &mut Store,
+        queries: &mut Queries,
+        pool: &Pool,
+        frame: Frame,
+    ) -> Result<()> {
+        let [bound] = &self.kernels[..] else {
+            return Err(Error::InvalidArgument("a kernel over picked rows runs alone".into()));
+        };
+        let view = queries.select(bound.query, store, true)?;
+        let groups = copy_in(bound, view, store)?;
+        let faults = self.pace.run(self.plan.prepare_copies(bound, &groups)?, pool, frame);
+        copy_back(bound, view, store, &groups);
+        let place = |it: &RowFault| groups[it.origin].places[it.fault.row] as usize;
+        faults.into_iter().min_by_key(place).map_or(Ok(()), |it| {
+            let entity = view.rows()[place(&it)].entity;
+            Err(self.fault_error(it, entity))
+        })
+    }
+
+    fn fault_error(&self, RowFault { order, fault, .. }: RowFault, entity: Handle) -> Error {
+        let (system, message) = (&self.kernels[order.0].system, fault.message);
+        Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}"))
+    }
+}
+
+/// Learned from the clock, as the cost of a loop is unknown. It never affects a result.
+struct Pace {
+    nanos_per_work: f64,
+    runs: u32,
+}
+
+impl Pace {
+    fn run(&mut self, prepared: Prepared, pool: &Pool, frame: Frame) -> Vec<RowFault> {
         let work = prepared.work() as f64;
         let nanos = work * self.nanos_per_work;
         let threads = if nanos < PARALLEL_FROM_NANOS { 1.0 } else { pool.threads() as f64 };
@@ -62,7 +106,7 @@ impl Batch {
         pool.counters.batches.fetch_add(1, Relaxed);
 
         let tasks = (nanos / TASK_NANOS).min(threads * TASKS_PER_THREAD);
-        let fault = if threads > 1.0 {
+        let faults = if threads > 1.0 {
             prepared.run_on(pool, tasks as u64, &frame)
         } else {
             prepared.run_here(&frame)
@@ -73,9 +117,6 @@ impl Batch {
             // A slow run may be a preemption, so the estimate rises in steps and falls at once.
             self.nanos_per_work = measured.min(self.nanos_per_work * 4.0).max(1e-4);
         }
-        let Some(first) = fault else { return Ok(()) };
-        let entity = store.tables().all()[first.table.index()].handles()[first.fault.row].get();
-        let (system, message) = (&self.kernels[first.order.0].system, first.fault.message);
-        Err(Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}")))
+        faults
     }
 }

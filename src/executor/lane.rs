@@ -9,18 +9,25 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::{Mutex, PoisonError};
 
-use super::batch::BoundKernel;
+use super::batch::{BoundKernel, Compiled};
+use super::copies::Group;
 use super::pool::Pool;
 use crate::error::{Error, Result};
 use crate::kernel::{Fault, Frame, Input, Kernel};
 use crate::query::Queries;
 use crate::schema::FieldId;
-use crate::store::{Store, Table, TableId};
+use crate::store::column::Column;
+use crate::store::entities::Handle;
+use crate::store::memory::bytes_of;
+use crate::store::{Store, TableId};
 
 /// Rows that a chain's kernels take in turn.
 const TILE: usize = 2048;
 /// Tasks start on multiples of this, so that no two threads write to one cache line.
 const ROW_ALIGNMENT: usize = 64;
+
+/// Where one of a kernel's inputs lies: a column, or nothing for an absent optional component.
+type Source<'a> = Option<Column<'a>>;
 
 struct Step {
     kernel: Arc<Kernel>,
@@ -28,6 +35,8 @@ struct Step {
     order: (usize, usize),
     columns: Box<[*mut u8]>,
     present: Box<[bool]>,
+    /// The rows that every column has.
+    capacity: usize,
     /// The fields that it touches, and whether it writes them.
     access: Box<[(FieldId, bool)]>,
 }
@@ -36,38 +45,38 @@ struct Step {
 unsafe impl Sync for Step {}
 
 impl Step {
-    fn new(
+    /// `source` is asked about each of the kernel's inputs, by its place among them.
+    fn new<'a>(
         bound: &BoundKernel,
         order: (usize, usize),
-        store: &Store,
-        table: &Table,
+        present: Box<[bool]>,
+        source: impl Fn(usize, &Input) -> Source<'a>,
     ) -> Result<Self> {
+        let Compiled { code, params } = &*bound.kernel;
         let mismatch = || Error::InvalidArgument("a kernel does not fit its query".into());
-        let spec = &bound.kernel;
-        let present: Box<[_]> = bound.components.iter().map(|&id| table.has(id)).collect();
-        if present.len() != spec.params.len() {
+        if present.len() != params.len() {
             return Err(mismatch());
         }
-        let (mut columns, mut access) = (Vec::new(), Vec::new());
-        for input in spec.code.inputs() {
-            columns.push(match *input {
-                Input::Entities => table.handles().as_ptr().cast_mut().cast(),
-                Input::Field { param, .. } if !present[param] && spec.params[param].optional => {
-                    std::ptr::null_mut()
+        let (mut columns, mut access, mut capacity) = (Vec::new(), Vec::new(), usize::MAX);
+        for (place, input) in code.inputs().iter().enumerate() {
+            let width = match *input {
+                Input::Entities => size_of::<Handle>(),
+                Input::Field { param, .. } if !present[param] && params[param].optional => {
+                    columns.push(std::ptr::null_mut());
+                    continue;
                 }
                 Input::Field { param, field, written } => {
-                    let id = bound.components[param].field(field);
-                    let column = table.column(table.position_of(id).ok_or_else(mismatch)?);
-                    if store.registry().field(id)?.1.scalar != spec.params[param].fields[field].1 {
-                        return Err(mismatch());
-                    }
-                    access.push((id, written));
-                    column.bytes.as_ptr().cast_mut().cast()
+                    access.push((bound.components[param].field(field), written));
+                    params[param].fields[field].1.bytes()
                 }
-            });
+            };
+            let column =
+                source(place, input).filter(|it| it.width == width).ok_or_else(mismatch)?;
+            capacity = capacity.min(column.bytes.len() / width);
+            columns.push(column.bytes.as_ptr().cast_mut().cast());
         }
-        let kernel = spec.code.clone();
-        Ok(Self { kernel, order, columns: columns.into(), present, access: access.into() })
+        let (kernel, columns, access) = (code.clone(), columns.into(), access.into());
+        Ok(Self { kernel, order, columns, present, capacity, access })
     }
 
     fn conflicts_with(&self, other: &Self) -> bool {
@@ -77,9 +86,11 @@ impl Step {
     }
 }
 
-/// Lanes of one table share no column that either writes.
+/// Lanes share no column that either writes.
 struct Lane {
-    table: TableId,
+    /// A table's number, or a group's among picked rows.
+    origin: usize,
+    rows: usize,
     steps: Vec<Step>,
     cost: u64,
 }
@@ -87,19 +98,23 @@ struct Lane {
 pub struct RowFault {
     /// The kernel's place in the batch, and the table's place in its query.
     pub order: (usize, usize),
-    pub table: TableId,
+    pub origin: usize,
     pub fault: Fault,
 }
 
-fn keep_first(first: &mut Option<RowFault>, other: RowFault) {
-    if first.as_ref().is_none_or(|it| (other.order, other.fault.row) < (it.order, it.fault.row)) {
-        *first = Some(other);
-    }
-}
-
 impl Lane {
+    fn new(origin: usize, steps: Vec<Step>) -> Self {
+        let cost = steps.iter().map(|step| u64::from(step.kernel.cost().max(1))).sum();
+        Self { origin, rows: 0, steps, cost }
+    }
+
+    fn set_rows(&mut self, rows: usize) {
+        assert!(self.steps.iter().all(|step| rows <= step.capacity));
+        self.rows = rows;
+    }
+
     /// # Safety
-    /// The table has the block that the lane was made for, `rows` are among its rows, and no other
+    /// The columns that the lane was made for are alive, `rows` are among its rows, and no other
     /// thread runs this lane on any of them.
     unsafe fn run(&self, rows: Range<usize>, frame: &Frame, mut report: impl FnMut(RowFault)) {
         let tile = if self.steps.len() > 1 { TILE } else { rows.len() };
@@ -107,13 +122,13 @@ impl Lane {
         while start < rows.end {
             let end = rows.end.min(start + tile);
             for step in &self.steps {
-                // SAFETY: `Step::new` checked each column's type against the kernel's, and leaves
-                // only absent optional ones null. The caller vouches for the block and the rows, and
+                // SAFETY: `Step::new` checked each column's width against the kernel's, and leaves
+                // only absent optional ones null. The caller vouches for the columns and the rows, and
                 // other lanes write nothing that this one touches, nor touch what it writes.
                 let fault =
                     unsafe { step.kernel.run(&step.columns, &step.present, start..end, frame) };
                 if let Some(fault) = fault {
-                    report(RowFault { order: step.order, table: self.table, fault });
+                    report(RowFault { order: step.order, origin: self.origin, fault });
                 }
             }
             start = end;
@@ -141,15 +156,45 @@ impl Plan {
             self.lanes = lanes_for(kernels, store, queries)?;
             self.made_for = now;
         }
-        Ok(Prepared { lanes: &self.lanes, tables: store.tables().all() })
+        for lane in &mut self.lanes {
+            lane.set_rows(store.tables().all()[lane.origin].count());
+        }
+        Ok(Prepared { lanes: &self.lanes })
+    }
+
+    /// One lane for each group of copied rows, which stay borrowed for as long as they are used.
+    pub fn prepare_copies<'a>(
+        &'a mut self,
+        bound: &BoundKernel,
+        groups: &'a [Group],
+    ) -> Result<Prepared<'a>> {
+        *self = Self::default();
+        for (origin, group) in groups.iter().enumerate() {
+            let step = Step::new(bound, (0, origin), group.present.clone(), |place, _| {
+                group.column(place)
+            })?;
+            let mut lane = Lane::new(origin, vec![step]);
+            lane.set_rows(group.places.len());
+            self.lanes.push(lane);
+        }
+        Ok(Prepared { lanes: &self.lanes })
     }
 }
 
 fn lanes_for(kernels: &[BoundKernel], store: &Store, queries: &mut Queries) -> Result<Vec<Lane>> {
     let mut by_table = std::collections::BTreeMap::<TableId, Vec<Vec<Step>>>::new();
     for (place, bound) in kernels.iter().enumerate() {
-        for (rank, &id) in queries.matches(bound.query, store.tables())?.iter().enumerate() {
-            let step = Step::new(bound, (place, rank), store, &store.tables().all()[id.index()])?;
+        for (rank, &id) in queries.get(bound.query)?.tables(store, &[]).iter().enumerate() {
+            let table = &store.tables().all()[id.index()];
+            let present = bound.components.iter().map(|&id| table.has(id)).collect();
+            let step = Step::new(bound, (place, rank), present, |_, input| match *input {
+                Input::Entities => {
+                    Some(Column { bytes: bytes_of(table.handles()), width: size_of::<Handle>() })
+                }
+                Input::Field { param, field, .. } => {
+                    Some(table.column(table.position_of(bound.components[param].field(field))?))
+                }
+            })?;
             let chains = by_table.entry(id).or_default();
             let joined =
                 chains.extract_if(.., |chain| chain.iter().any(|it| it.conflicts_with(&step)));
@@ -159,44 +204,37 @@ fn lanes_for(kernels: &[BoundKernel], store: &Store, queries: &mut Queries) -> R
         }
     }
     let lanes = by_table.into_iter().flat_map(|(table, chains)| {
-        chains.into_iter().map(move |steps| {
-            let cost = steps.iter().map(|step| u64::from(step.kernel.cost().max(1))).sum();
-            Lane { table, steps, cost }
-        })
+        chains.into_iter().map(move |steps| Lane::new(table.index(), steps))
     });
     Ok(lanes.collect())
 }
 
+/// Lanes whose columns are alive.
 pub struct Prepared<'a> {
     lanes: &'a [Lane],
-    tables: &'a [Table],
 }
 
 impl Prepared<'_> {
-    fn rows(&self, lane: &Lane) -> usize {
-        self.tables[lane.table.index()].count()
-    }
-
     /// Rows times their cost.
     pub fn work(&self) -> u64 {
-        self.lanes.iter().map(|lane| lane.cost * self.rows(lane) as u64).sum()
+        self.lanes.iter().map(|lane| lane.cost * lane.rows as u64).sum()
     }
 
-    pub fn run_here(&self, frame: &Frame) -> Option<RowFault> {
-        let mut first = None;
+    pub fn run_here(&self, frame: &Frame) -> Vec<RowFault> {
+        let mut faults = Vec::new();
         for lane in self.lanes {
-            // SAFETY: `prepare` made the lane for the borrowed table, and no other thread runs.
-            unsafe { lane.run(0..self.rows(lane), frame, |fault| keep_first(&mut first, fault)) };
+            // SAFETY: the lane's columns are borrowed, and no other thread runs.
+            unsafe { lane.run(0..lane.rows, frame, |fault| faults.push(fault)) };
         }
-        first
+        faults
     }
 
     /// Cuts the lanes into about `tasks` equal tasks.
-    pub fn run_on(&self, pool: &Pool, tasks: u64, frame: &Frame) -> Option<RowFault> {
+    pub fn run_on(&self, pool: &Pool, tasks: u64, frame: &Frame) -> Vec<RowFault> {
         let quota = self.work().div_ceil(tasks);
         let (mut pieces, mut task_ends, mut filled) = (Vec::new(), vec![0], 0);
         for lane in self.lanes {
-            let (rows, mut start) = (self.rows(lane), 0);
+            let (rows, mut start) = (lane.rows, 0);
             // A few rows that each take long are worth splitting, whatever cache lines they share.
             let alignment =
                 if quota / lane.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
@@ -216,15 +254,15 @@ impl Prepared<'_> {
             task_ends.push(pieces.len());
         }
 
-        let first = Mutex::new(None);
-        let report = |it| keep_first(&mut first.lock().unwrap_or_else(PoisonError::into_inner), it);
+        let faults = Mutex::new(Vec::new());
+        let report = |it| faults.lock().unwrap_or_else(PoisonError::into_inner).push(it);
         pool.run(task_ends.len() as u32 - 1, &|task| {
             for (lane, rows) in &pieces[task_ends[task]..task_ends[task + 1]] {
-                // SAFETY: `prepare` made the lane for the borrowed table. A lane's pieces do not
+                // SAFETY: the lane's columns are borrowed. A lane's pieces do not
                 // overlap, each is in one task, and `Pool::run` runs each task once.
                 unsafe { lane.run(rows.clone(), frame, report) };
             }
         });
-        first.into_inner().unwrap_or_else(PoisonError::into_inner)
+        faults.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,6 +1,7 @@
 //! Runs kernels over tables, on the calling thread or on a pool.
 
 mod batch;
+mod copies;
 mod lane;
 mod pool;
 

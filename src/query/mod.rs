@@ -1,48 +1,58 @@
-//! Matching tables.
+//! Matching tables, and picking and sorting rows.
 
 mod filter;
+mod hierarchy;
+mod rows;
+mod sort;
+mod tables;
+mod view;
 
 pub use filter::{Filter, Step};
+use hashbrown::HashMap;
+pub use sort::Sorter;
+pub use view::{Argument, Definition, View};
 
 use crate::error::{Error, Result};
-use crate::store::{TableId, Tables};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct QueryId(pub u32);
 
-struct Query {
-    filter: Filter,
-    /// In canonical order.
-    matches: Vec<TableId>,
-    /// How many tables have been tried, and under which numbering.
-    tried: usize,
-    numbering: u64,
+#[derive(Default)]
+pub struct Queries {
+    views: HashMap<QueryId, View>,
+    next_id: u32,
+    /// How often a query's rows had to be picked or put in order.
+    pub computed: u64,
 }
 
-#[derive(Default)]
-pub struct Queries(Vec<Query>);
-
 impl Queries {
-    pub fn add(&mut self, filter: Filter) -> QueryId {
-        self.0.push(Query { filter, matches: Vec::new(), tried: 0, numbering: 0 });
-        QueryId(self.0.len() as u32 - 1)
+    pub fn add(&mut self, definition: Definition) -> QueryId {
+        // A number is not given again soon, so JavaScript can tell a replaced query by it.
+        self.next_id = self.next_id.wrapping_add(1);
+        while self.views.contains_key(&QueryId(self.next_id)) {
+            self.next_id = self.next_id.wrapping_add(1);
+        }
+        self.views.insert(QueryId(self.next_id), View::new(definition));
+        QueryId(self.next_id)
     }
 
-    /// The tables that a query selects, empty ones included. Each table is tried only once.
-    pub fn matches(&mut self, id: QueryId, tables: &Tables) -> Result<&[TableId]> {
-        let query = self.0.get_mut(id.0 as usize);
-        let query = query.ok_or_else(|| Error::InvalidArgument("there is no such query".into()))?;
-        if query.numbering != tables.numbering() {
-            query.matches.clear();
-            (query.tried, query.numbering) = (0, tables.numbering());
-        }
-        let (all, known, mut stack) = (tables.all(), query.matches.len(), Vec::new());
-        let new = (query.tried..all.len()).filter(|&id| query.filter.matches(&all[id], &mut stack));
-        query.matches.extend(new.map(|id| TableId(id as u32)));
-        query.tried = all.len();
-        if query.matches.len() > known {
-            query.matches.sort_by(|a, b| all[a.index()].canonical_order(&all[b.index()]));
-        }
-        Ok(&query.matches)
+    pub fn remove(&mut self, id: QueryId) {
+        self.views.remove(&id);
+    }
+
+    pub fn get(&mut self, id: QueryId) -> Result<&mut View> {
+        self.views
+            .get_mut(&id)
+            .ok_or_else(|| Error::InvalidArgument("there is no such query".into()))
+    }
+
+    pub fn select(
+        &mut self,
+        id: QueryId,
+        store: &mut crate::store::Store,
+        consumes: bool,
+    ) -> Result<&View> {
+        self.computed += u64::from(self.get(id)?.select(store, consumes)?);
+        Ok(self.get(id)?)
     }
 }

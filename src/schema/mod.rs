@@ -1,7 +1,9 @@
 //! Field types and layouts.
 
+mod component;
 mod registry;
 mod scalar;
 
-pub use registry::{Component, ComponentId, Field, FieldId, Item, Registry};
+pub use component::{Component, Field, OnTargetDespawn, Storage};
+pub use registry::{ComponentId, FieldId, Item, Registry};
 pub use scalar::Scalar;

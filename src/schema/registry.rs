@@ -1,9 +1,6 @@
-use std::cell::Cell;
-use std::rc::Rc;
-
 use hashbrown::HashMap;
 
-use super::Scalar;
+use super::{Component, Field};
 use crate::error::{Error, Result};
 
 /// Numbered by JavaScript, alike in every world, so that a bundle is encoded once for all of them.
@@ -18,26 +15,6 @@ impl ComponentId {
     pub fn field(self, position: usize) -> FieldId {
         FieldId(self.0 + 1 + position as u32)
     }
-}
-
-#[derive(Debug)]
-pub struct Field {
-    pub name: String,
-    pub scalar: Scalar,
-    /// The bytes of one row's default value.
-    pub initial: Rc<[Cell<u8>]>,
-}
-
-impl Field {
-    pub fn width(&self) -> usize {
-        self.initial.len()
-    }
-}
-
-#[derive(Debug)]
-pub struct Component {
-    pub name: Rc<str>,
-    pub fields: Vec<Field>,
 }
 
 /// What a number in a journal record stands for.
@@ -68,6 +45,14 @@ impl Registry {
         Ok(())
     }
 
+    /// Every field that holds entities, in the order of their numbers.
+    pub fn references(&self) -> Vec<FieldId> {
+        let is_reference = |id: &FieldId| self.field(*id).is_ok_and(|it| it.1.holds_entities);
+        let mut fields: Vec<_> = self.owners.keys().copied().filter(is_reference).collect();
+        fields.sort_unstable();
+        fields
+    }
+
     pub fn item(&self, number: u32) -> Result<Item<'_>> {
         if self.components.contains_key(&ComponentId(number)) {
             return Ok(Item::Component(ComponentId(number)));
@@ -80,9 +65,13 @@ impl Registry {
         self.components.get(&id).ok_or(Error::Corrupt("an unknown component"))
     }
 
+    pub fn owner(&self, id: FieldId) -> Result<ComponentId> {
+        self.owners.get(&id).copied().ok_or(Error::Corrupt("an unknown field"))
+    }
+
     pub fn field(&self, id: FieldId) -> Result<(&Component, &Field)> {
-        let owner = self.owners.get(&id).ok_or(Error::Corrupt("an unknown field"))?;
-        let component = self.component(*owner)?;
+        let owner = self.owner(id)?;
+        let component = self.component(owner)?;
         Ok((component, &component.fields[(id.0 - owner.0 - 1) as usize]))
     }
 }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::Store;
 use super::entities::{Handle, index_of};
 use super::memory::{bytes_of, same};
-use super::mover::{Mover, Values};
+use super::mover::{MAX_RUN, Mover, Values};
 use super::record::{Op, Words};
 use super::table::TableId;
 use crate::error::{Error, Result};
@@ -22,13 +22,17 @@ impl Store {
         let capacity = self.entity_capacity_for(out.len())?;
         let transition = self.or_unmake_tables(|store| {
             let transition = store.transition(Op::Spawn, TableId::NOWHERE, items)?;
-            // Neither the slots nor the table may grow unless both fit.
-            let table = &store.tables.all()[transition.to.index()];
-            let rows = table.capacity().max(table.count() + out.len());
-            let budget = store.budget_with_entities(capacity)?;
-            budget.exchange(table.block().len(), table.bytes_for(rows))?;
+            let mut needs = vec![(transition.to, out.len())];
+            needs.extend(store.sets.needs(&transition, |_| out.len()));
+            // Neither the slots nor the tables may grow unless all fit.
+            let mut budget = store.budget_with_entities(capacity)?;
+            for &(table, extra) in &needs {
+                let table = &store.tables.all()[table.index()];
+                let rows = table.capacity().max(table.count() + extra);
+                budget = budget.exchange(table.block().len(), table.bytes_for(rows))?;
+            }
             store.grow_entities(capacity)?;
-            store.tables.reserve(&[(transition.to, out.len())], &mut store.budget)?;
+            store.tables.reserve(needs, &mut store.budget)?;
             Ok(transition)
         })?;
         let values = Values { items: bytes_of(items), stride: 0 };
@@ -36,20 +40,27 @@ impl Store {
         let start = self.tables.all()[transition.to.index()].count();
         self.entities.allocate(&self.header, out, transition.to, start);
         Mover { slots, tables: &self.tables, transition: &transition, values }.append(out);
+        let outcome = self.after_move(&transition, out, start, values);
+        self.publish();
+        outcome
+    }
+
+    /// Makes the room that `change_many` would need, so that it cannot be refused afterwards.
+    pub fn reserve_many(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
+        self.drain()?;
+        match op {
+            Op::Spawn | Op::Emit => return Err(Error::Corrupt("an unknown operation")),
+            Op::Despawn => return Ok(()),
+            Op::Add | Op::Remove => {}
+        }
+        self.or_unmake_tables(|store| store.reserve_for(op, items, entities))?;
         self.publish();
         Ok(())
     }
 
     /// Adds, removes or despawns. Only adding minds a dead entity.
     pub fn change_many(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
-        self.drain()?;
-        match op {
-            Op::Spawn => return Err(Error::Corrupt("an unknown operation")),
-            Op::Add | Op::Remove => {
-                self.or_unmake_tables(|store| store.reserve_for(op, items, entities))?;
-            }
-            Op::Despawn => {}
-        }
+        self.reserve_many(op, items, entities)?;
         let outcome = self.move_all(op, items, entities);
         if op == Op::Despawn {
             self.entities.release(&self.header, entities.iter().map(Cell::get));
@@ -80,22 +91,19 @@ impl Store {
 
         let mut leaving: Vec<_> = leaving.into_iter().collect();
         leaving.sort_unstable();
-        let mut arriving = Vec::new();
-        for (from, count) in leaving {
+        let mut needs = Vec::new();
+        for (place, (from, count)) in leaving.into_iter().enumerate() {
             // A list may name an entity twice, but no more can leave than are there.
-            let Some(there) = self.tables.get(from).map(|table| table.count()) else {
-                continue;
-            };
-            let to = self.transition(op, from, items)?.to;
-            if to != from {
-                arriving.push((to, count.min(there)));
+            let Some(there) = self.tables.get(from).map(|table| table.count()) else { continue };
+            let transition = self.transition(op, from, items)?;
+            if transition.to != from {
+                needs.push((transition.to, count.min(there)));
+            }
+            if place == 0 {
+                needs.extend(self.sets.needs(&transition, |set| set.lacking(entities)));
             }
         }
-        arriving.sort_unstable();
-        let by_table = arriving.chunk_by(|left, right| left.0 == right.0);
-        let needs: Vec<_> =
-            by_table.map(|all| (all[0].0, all.iter().map(|it| it.1).sum())).collect();
-        self.tables.reserve(&needs, &mut self.budget)
+        self.tables.reserve(needs, &mut self.budget)
     }
 
     fn move_all(&mut self, op: Op, items: &Words, mut entities: &[Cell<Handle>]) -> Result<()> {
@@ -108,35 +116,30 @@ impl Store {
             let transition = self.transition(op, from, items)?;
             let (slots, source) = (self.entities.slots(), &self.tables.all()[from.index()]);
             let values = Values { items: bytes_of(items), stride: 0 };
-            let mover = Mover { slots, tables: &self.tables, transition: &transition, values };
             let rows = &source.handles()[..source.count()];
-            let is_whole = entities.get(..rows.len()).is_some_and(|listed| same(listed, rows));
-            let moved = if is_whole && !rows.is_empty() && transition.to != from {
-                mover.whole_table(source);
+            let is_whole = || entities.get(..rows.len()).is_some_and(|listed| same(listed, rows));
+            let moves_whole = transition.is_plain && transition.to != from && !rows.is_empty();
+            let moved = if moves_whole && is_whole() {
+                Mover { slots, tables: &self.tables, transition: &transition, values }
+                    .whole_table(source);
                 rows.len()
             } else {
-                let listed = |turn| entities.get(turn).map(Cell::get);
-                let alive = |turn| listed(turn).filter(|&entity| slots.alive(entity).is_some());
-                mover.run(alive, &mut self.run_rows)?
+                let is_there =
+                    |it: &&Cell<Handle>| slots.alive(it.get()).is_some_and(|it| it.table() == from);
+                let run = &entities[..entities.iter().take(MAX_RUN).take_while(is_there).count()];
+                self.apply(&transition, |turn| run.get(turn).map(Cell::get), values)?
             };
             entities = &entities[moved..];
         }
         Ok(())
     }
 
-    /// Despawns everything. Slots become free in the order of their indexes.
-    pub fn clear(&mut self) -> Result<()> {
+    /// Every live entity, by index.
+    pub fn list_alive(&mut self, out: &[Cell<Handle>]) -> Result<()> {
         self.drain()?;
         let slots = self.entities.slots();
-        let used = (0..self.used_slots()).map_while(|index| Some((index, slots.get(index)?)));
-        let handles = used.map(|(index, slot)| {
-            slot.place(TableId::NOWHERE, 0);
-            super::entities::handle(index, slot.generation())
-        });
-        self.entities.release(&self.header, handles);
-        for id in 0..self.tables.all().len() {
-            self.tables.set_count(TableId(id as u32), 0);
-        }
+        let alive = (0..self.used_slots()).filter_map(|index| slots.handle_at(index));
+        out.iter().zip(alive).for_each(|(cell, entity)| cell.set(entity));
         Ok(())
     }
 
@@ -147,7 +150,9 @@ impl Store {
         self.transitions = Default::default();
         self.located = Default::default();
         let slots = self.entities.slots();
-        for (table, id) in self.tables.all().iter().zip(0..) {
+        self.sets.renumber(&self.tables);
+        self.changes.renumber(&self.tables);
+        for (table, id) in self.tables.all().iter().zip(0..).filter(|it| it.0.is_archetype()) {
             for (row, entity) in table.handles()[..table.count()].iter().enumerate() {
                 if let Some(slot) = slots.get(index_of(entity.get())) {
                     slot.place(TableId(id), row);

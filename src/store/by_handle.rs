@@ -8,7 +8,7 @@ use super::Store;
 use super::column::{Access, by_width};
 use super::entities::{Handle, Slots};
 use super::memory::{Bytes, copy, same};
-use super::table::TableId;
+use super::table::{Table, TableId};
 use crate::error::{Error, Result};
 use crate::schema::FieldId;
 
@@ -97,19 +97,30 @@ impl Store {
         if list.len() < entities.len() * width {
             return Err(Error::InvalidArgument("there are fewer values than entities".into()));
         }
-        self.located.look_up(entities, self.entities.slots(), self.tables.moves());
-        let Located { rows, tables, table_places, .. } = &self.located;
-        let columns = tables.iter().map(|&(table, entity)| {
-            let column =
-                self.tables.get(table).and_then(|it| Some(it.column(it.position_of(field)?)));
-            let missing = || match self.entities.slots().alive(entity) {
-                None => Error::DeadEntity(entity),
-                Some(_) => {
-                    Error::MissingComponent { entity, component: component.name.to_string() }
-                }
-            };
-            column.map(|column| column.bytes).ok_or_else(missing)
-        });
+        let refusal = |entity| match self.entities.slots().alive(entity) {
+            None => Error::DeadEntity(entity),
+            Some(_) => Error::MissingComponent { entity, component: component.name.to_string() },
+        };
+        let column_in = |table| {
+            let table: &Table = self.tables.get(table)?;
+            Some(table.column(table.position_of(field)?).bytes)
+        };
+        let mut sparse = Located::default();
+        let located = if let Some(set) = self.sets.get(self.registry.owner(field)?) {
+            let row = |entity| self.entities.slots().alive(entity).and(set.first_row(entity));
+            let rows = entities
+                .iter()
+                .map(|it| row(it.get()).map(|row| row as u32).ok_or_else(|| refusal(it.get())));
+            sparse.rows = rows.collect::<Result<_>>()?;
+            sparse.tables.push((set.table, 0.0));
+            &sparse
+        } else {
+            self.located.look_up(entities, self.entities.slots(), self.tables.moves());
+            &self.located
+        };
+        let Located { rows, tables, table_places, .. } = located;
+        let columns =
+            tables.iter().map(|&(table, entity)| column_in(table).ok_or_else(|| refusal(entity)));
         let columns = columns.collect::<Result<Vec<_>>>()?;
         by_width!(width, |access| {
             let pairs = rows.iter().zip(list.chunks_exact(access.width()));

@@ -76,9 +76,14 @@ impl Access for Wide {
     }
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
     pub fn range(self, start: usize, count: usize) -> Self {
         Self { bytes: &self.bytes[start * self.width..][..count * self.width], ..self }
+    }
+
+    #[inline]
+    pub fn value(self, row: usize) -> &'a Bytes {
+        self.range(row, 1).bytes
     }
 
     pub fn fill(self, value: &Bytes) {

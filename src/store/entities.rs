@@ -80,6 +80,13 @@ impl<'a> Slots<'a> {
         self.0.get(index).map(Slot)
     }
 
+    /// The live entity that has this index.
+    #[inline]
+    pub fn handle_at(self, index: usize) -> Option<Handle> {
+        let generation = self.get(index)?.generation();
+        (generation > 0).then(|| handle(index, generation))
+    }
+
     #[inline]
     pub fn alive(self, entity: Handle) -> Option<Slot<'a>> {
         let index = index_of(entity);

@@ -17,14 +17,18 @@ impl Store {
         for (id, table) in self.tables.all().iter().enumerate() {
             assert_eq!(counts[id].get() as usize, table.count(), "a table's published count");
             assert!(table.components().is_sorted(), "a table's components are out of order");
+            bytes += table.block().len();
+            if !table.is_archetype() {
+                continue;
+            }
             for (row, entity) in table.handles()[..table.count()].iter().enumerate() {
                 let slot = slots.alive(entity.get()).expect("a row holds a dead entity");
                 let place = (slot.table().index(), slot.row());
                 assert_eq!(place, (id, row), "the place of slot {}", index_of(entity.get()));
             }
             rows += table.count();
-            bytes += table.block().len();
         }
+        self.sets.check_invariants(&self.tables, slots);
         assert_eq!(rows, self.header.get(Word::Alive), "rows against live entities");
         assert_eq!(bytes, self.budget.used, "blocks against the budget");
         assert!(bytes <= self.budget.limit, "the budget is overdrawn");

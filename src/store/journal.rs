@@ -6,7 +6,7 @@ use super::Store;
 use super::entities::index_of;
 use super::header::Word;
 use super::memory::{Block, bytes_of, cast};
-use super::mover::{Mover, Values};
+use super::mover::Values;
 use super::record::{HEAD_WORDS, Op, Record, Words};
 use super::table::TableId;
 use crate::error::{Error, Result};
@@ -32,6 +32,7 @@ impl Store {
             let record = Record::first(words)?;
             let applied = self.apply_run(record, words).unwrap_or_else(|refusal| {
                 if record.op() == Ok(Op::Spawn) {
+                    self.leave_sets(record.entity());
                     self.entities.release(&self.header, iter::once(record.entity()));
                 }
                 if outcome.is_ok() {
@@ -48,31 +49,34 @@ impl Store {
     /// Applies `first` and the records like it that follow in `words`. Returns how many.
     fn apply_run(&mut self, first: Record, words: &Words) -> Result<usize> {
         let op = first.op()?;
+        let stride = first.len() * size_of::<u32>();
+        let values = Values { items: bytes_of(&words[HEAD_WORDS..]), stride };
+        if op == Op::Emit {
+            let transition = self.transition(op, TableId::NOWHERE, first.items())?;
+            return self.changes.emit(&transition, values.items, &self.registry).map(|()| 1);
+        }
         let slot = self.entities.slots().get(index_of(first.entity()));
         let from = slot.ok_or(Error::Corrupt("an entity out of range"))?.table();
         match (op, self.tables.get(from)) {
             (Op::Spawn, _) if from == TableId::NOWHERE => {}
             (Op::Spawn, _) => return Err(Error::Corrupt("a spawn into a taken slot")),
-            // Its spawn was refused.
+            // Its spawn was refused or dropped, but it may be the target of pairs.
+            (Op::Despawn, None) => {
+                self.leave_sets(first.entity());
+                return Ok(1);
+            }
             (_, None) => return Ok(1),
             (_, Some(_)) => {}
         }
-        let transition = self.or_unmake_tables(|store| {
+        self.or_unmake_tables(|store| {
             let transition = store.transition(op, from, first.items())?;
-            let full = store.tables.get(transition.to).filter(|to| to.count() == to.capacity());
-            if full.is_some() && transition.to != from {
-                store.tables.reserve(&[(transition.to, 1)], &mut store.budget)?;
-            }
-            Ok(transition)
-        })?;
-        let values = Values {
-            items: bytes_of(&words[HEAD_WORDS..]),
-            stride: first.len() * size_of::<u32>(),
-        };
-        let entities = |turn| Some(first.like_at(turn, words, &transition.item_offsets)?.entity());
-        let slots = self.entities.slots();
-        Mover { slots, tables: &self.tables, transition: &transition, values }
-            .run(entities, &mut self.run_rows)
+            let offsets = &transition.item_offsets;
+            store.apply(
+                &transition,
+                |turn| Some(first.like_at(turn, words, offsets)?.entity()),
+                values,
+            )
+        })
     }
 
     /// Replaces the journal with an empty one of `words` words.

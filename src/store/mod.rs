@@ -1,15 +1,20 @@
 //! A world's data: entities, tables, and the journal through which they change.
 
+mod apply;
 mod bulk;
 mod by_handle;
-mod column;
+pub mod changes;
+pub mod column;
 pub mod entities;
 pub mod header;
+pub mod index_set;
 mod invariants;
 mod journal;
 pub mod memory;
 mod mover;
 pub mod record;
+mod references;
+pub mod sets;
 mod table;
 mod tables;
 #[cfg(test)]
@@ -20,19 +25,22 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use by_handle::Located;
+use changes::Changes;
 use entities::{Entities, Handle, MAX_SLOTS};
 use header::{Header, Word};
+use index_set::IndexSet;
 use memory::{Block, MAX_BLOCK_BYTES};
 use mover::MAX_RUN;
 use record::{HEAD_WORDS, Op, Words};
+use sets::Sets;
 use table::{FIRST_CAPACITY, column_bytes};
 pub use table::{Table, TableId};
 use tables::Budget;
 pub use tables::Tables;
-use transition::{Transition, Transitions};
+use transition::{Sources, Transition, Transitions};
 
 use crate::error::{Error, Result};
-use crate::schema::{Component, ComponentId, Registry};
+use crate::schema::{Component, ComponentId, Registry, Storage};
 
 const FIRST_SLOTS: usize = 16;
 
@@ -40,6 +48,8 @@ const FIRST_SLOTS: usize = 16;
 pub struct Limits {
     pub entities: usize,
     pub bytes: usize,
+    /// The removals or events that one reader may have waiting.
+    pub retention: usize,
 }
 
 pub struct Store {
@@ -48,6 +58,8 @@ pub struct Store {
     registry: Registry,
     entities: Entities,
     tables: Tables,
+    sets: Sets,
+    changes: Changes,
     transitions: Transitions,
     journal: Rc<Block>,
     budget: Budget,
@@ -58,6 +70,7 @@ pub struct Store {
     published: (u64, usize),
     run_rows: Box<[u32; MAX_RUN]>,
     located: Located,
+    run_members: IndexSet,
 }
 
 impl Store {
@@ -69,6 +82,8 @@ impl Store {
             registry: Registry::default(),
             entities: Entities::default(),
             tables: Tables::default(),
+            sets: Sets::default(),
+            changes: Changes::new(limits.retention),
             transitions: Transitions::default(),
             journal: Rc::default(),
             budget: Budget { used: 0, limit: limits.bytes },
@@ -76,6 +91,7 @@ impl Store {
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
             published: (0, 0),
             located: Located::default(),
+            run_members: IndexSet::default(),
             run_rows: Box::new([0; MAX_RUN]),
         })
     }
@@ -101,6 +117,18 @@ impl Store {
         &self.tables
     }
 
+    pub fn sets(&self) -> &Sets {
+        &self.sets
+    }
+
+    pub fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    pub fn changes_mut(&mut self) -> &mut Changes {
+        &mut self.changes
+    }
+
     pub fn journal(&self) -> &Block {
         &self.journal
     }
@@ -116,8 +144,27 @@ impl Store {
     pub fn register(&mut self, id: ComponentId, component: Component) -> Result<()> {
         let columns = component.fields.iter().map(|it| column_bytes(it.width(), FIRST_CAPACITY));
         let bytes: usize = columns.sum();
+        let storage = component.storage;
+        // A singleton gets its row now, so the room for it is checked before anything changes.
+        if storage == Storage::Singleton {
+            self.budget.exchange(0, column_bytes(size_of::<Handle>(), FIRST_CAPACITY) + bytes)?;
+        }
         self.registry.insert(id, component)?;
         self.largest_new_table += bytes;
+        if !matches!(storage, Storage::Table | Storage::Event) {
+            let table = self.tables.find_or_make(&[id], &self.registry)?;
+            if storage == Storage::Singleton {
+                self.tables.reserve(vec![(table, 1)], &mut self.budget)?;
+                let fields = &self.registry.component(id)?.fields;
+                self.tables.all()[table.index()].write_defaults(fields, 0);
+                self.tables.set_count(table, 1);
+            } else {
+                self.sets.add(id, table, storage, &self.tables);
+                self.largest_new_table += column_bytes(size_of::<Handle>(), FIRST_CAPACITY);
+                self.transitions = Transitions::default();
+            }
+        }
+        self.publish();
         self.publish_eager();
         Ok(())
     }
@@ -161,7 +208,8 @@ impl Store {
 
     #[inline]
     fn transition(&mut self, op: Op, from: TableId, items: &Words) -> Result<Rc<Transition>> {
-        self.transitions.find(op, from, items, &mut self.tables, &self.registry)
+        let Self { tables, registry, sets, changes, .. } = self;
+        self.transitions.find(op, from, items, Sources { tables, registry, sets, changes })
     }
 
     /// Runs `prepare`; if that is refused, no table that it made is left behind.

@@ -6,6 +6,8 @@
 //! item:  | component |            it is added or removed
 //!        | field | value … |      the value's bytes, padded to whole words
 //! ```
+//!
+//! A pair is its relation, then its target as the value of the relation's last field.
 
 use std::cell::Cell;
 
@@ -21,13 +23,15 @@ pub enum Op {
     Despawn,
     Add,
     Remove,
+    /// An event. It has no entity.
+    Emit,
 }
 
 impl TryFrom<u32> for Op {
     type Error = Error;
 
     fn try_from(number: u32) -> Result<Self> {
-        [Self::Spawn, Self::Despawn, Self::Add, Self::Remove]
+        [Self::Spawn, Self::Despawn, Self::Add, Self::Remove, Self::Emit]
             .get(number as usize)
             .copied()
             .ok_or(Error::Corrupt("an unknown operation"))

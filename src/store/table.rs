@@ -6,13 +6,14 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::column::Column;
 use super::entities::Handle;
 use super::memory::{Block, CACHE_LINE, cast, copy};
 use crate::error::Result;
-use crate::schema::{ComponentId, FieldId, Registry};
+use crate::schema::{ComponentId, Field, FieldId, Registry, Storage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TableId(pub u32);
@@ -53,6 +54,15 @@ pub struct Table {
     /// The components' names, sorted: the same in every world and process.
     names: Box<[Rc<str>]>,
     columns: Box<[ColumnLayout]>,
+    /// The last compared values of watched fields: a column's position, and its copy. They follow the
+    /// other columns in `column`, and JavaScript never sees them.
+    shadows: Vec<(usize, Block)>,
+    /// Otherwise it holds one sparse component, relation, singleton or spool, and no query walks it.
+    is_archetype: bool,
+    /// Whether a user holds the block itself, and so may write to it at any time.
+    pub exposed: Cell<bool>,
+    /// The tables' `moves` when a row last came or went.
+    pub(super) moved_at: Cell<u64>,
     block: Block,
     capacity: usize,
     count: Cell<usize>,
@@ -60,9 +70,10 @@ pub struct Table {
 
 impl Table {
     pub fn new(components: Box<[ComponentId]>, registry: &Registry) -> Result<Self> {
-        let (mut names, mut columns) = (Vec::new(), Vec::new());
+        let (mut names, mut columns, mut is_archetype) = (Vec::new(), Vec::new(), true);
         for &id in &components {
             let component = registry.component(id)?;
+            is_archetype &= component.storage == Storage::Table;
             names.push(component.name.clone());
             columns.extend(component.fields.iter().enumerate().map(|(position, field)| {
                 ColumnLayout { field: id.field(position), width: field.width(), offset: 0 }
@@ -73,6 +84,10 @@ impl Table {
             components,
             names: names.into(),
             columns: columns.into(),
+            shadows: Vec::new(),
+            is_archetype,
+            exposed: Cell::new(false),
+            moved_at: Cell::new(0),
             block: Block::default(),
             capacity: 0,
             count: Cell::new(0),
@@ -81,6 +96,14 @@ impl Table {
 
     pub fn components(&self) -> &[ComponentId] {
         &self.components
+    }
+
+    pub fn is_archetype(&self) -> bool {
+        self.is_archetype
+    }
+
+    pub fn moved_at(&self) -> u64 {
+        self.moved_at.get()
     }
 
     pub fn names(&self) -> &[Rc<str>] {
@@ -127,11 +150,61 @@ impl Table {
         &cast(self.block.bytes())[..self.capacity]
     }
 
-    /// A field's column, up to the capacity.
+    /// A field's column or a shadow, up to the capacity.
     #[inline]
     pub fn column(&self, position: usize) -> Column<'_> {
-        let ColumnLayout { width, offset, .. } = self.columns[position];
-        Column { bytes: &self.block.bytes()[offset..][..width * self.capacity], width }
+        if let Some(&ColumnLayout { width, offset, .. }) = self.columns.get(position) {
+            return Column { bytes: &self.block.bytes()[offset..][..width * self.capacity], width };
+        }
+        let (of, block) = &self.shadows[position - self.columns.len()];
+        Column { bytes: block.bytes(), width: self.columns[*of].width }
+    }
+
+    /// Shadows included.
+    pub fn column_count(&self) -> usize {
+        self.columns.len() + self.shadows.len()
+    }
+
+    /// The positions of a component's columns, which are adjacent.
+    pub fn positions_of(&self, component: ComponentId) -> Range<usize> {
+        let from = |id: u32| self.columns.partition_point(|column| column.field.0 < id);
+        let next = self.components.iter().find(|&&other| other > component);
+        from(component.0)..next.map_or(self.columns.len(), |next| from(next.0))
+    }
+
+    pub fn shadow_of(&self, position: usize) -> Option<usize> {
+        let found = self.shadows.iter().position(|shadow| shadow.0 == position);
+        found.map(|at| self.columns.len() + at)
+    }
+
+    /// The position in `other` of the column, or the shadow, that is at `position` here.
+    pub fn counterpart(&self, position: usize, other: &Self) -> Option<usize> {
+        match position.checked_sub(self.columns.len()) {
+            None => other.position_of(self.columns[position].field),
+            Some(shadow) => other.shadow_of(self.counterpart(self.shadows[shadow].0, other)?),
+        }
+    }
+
+    /// For a table of one component, which has these fields.
+    pub(super) fn write_defaults(&self, fields: &[Field], row: usize) {
+        for (position, field) in fields.iter().enumerate() {
+            self.column(position).range(row, 1).fill(&field.initial);
+        }
+    }
+
+    pub(super) fn start_shadowing(&mut self, component: ComponentId) -> Result<()> {
+        for position in self.positions_of(component) {
+            let block = Block::zeroed(self.columns[position].width * self.capacity)?;
+            let used = self.column(position).range(0, self.count()).bytes;
+            copy(used, &block.bytes()[..used.len()]);
+            self.shadows.push((position, block));
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop_shadowing(&mut self, component: ComponentId) {
+        let positions = self.positions_of(component);
+        self.shadows.retain(|shadow| !positions.contains(&shadow.0));
     }
 
     pub fn bytes_for(&self, capacity: usize) -> usize {
@@ -139,8 +212,14 @@ impl Table {
         column_bytes(size_of::<Handle>(), capacity) + fields.sum::<usize>()
     }
 
-    /// Moves the rows to `block`, which has `bytes_for(capacity)` bytes.
-    pub(super) fn move_to(&mut self, block: Block, capacity: usize) {
+    pub(super) fn allocate(&self, capacity: usize) -> Result<Room> {
+        let shadows =
+            self.shadows.iter().map(|it| Block::zeroed(self.columns[it.0].width * capacity));
+        let shadows = shadows.collect::<Result<_>>()?;
+        Ok(Room { block: Block::zeroed(self.bytes_for(capacity))?, shadows, capacity })
+    }
+
+    pub(super) fn move_to(&mut self, Room { block, shadows, capacity }: Room) {
         let count = self.count();
         assert!(count <= capacity && block.len() == self.bytes_for(capacity));
         copy(&self.handles()[..count], &cast(block.bytes())[..count]);
@@ -151,6 +230,19 @@ impl Table {
             column.offset = offset;
             offset += column_bytes(column.width, capacity);
         }
+        for ((position, old), new) in self.shadows.iter_mut().zip(shadows) {
+            let used = self.columns[*position].width * count;
+            copy(&old.bytes()[..used], &new.bytes()[..used]);
+            *old = new;
+        }
         (self.block, self.capacity) = (block, capacity);
+        self.exposed.set(false);
     }
+}
+
+/// Memory that a table has asked for and not moved into yet.
+pub struct Room {
+    block: Block,
+    shadows: Vec<Block>,
+    capacity: usize,
 }

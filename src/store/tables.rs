@@ -5,7 +5,7 @@ use std::cell::Cell;
 use hashbrown::HashMap;
 
 use super::memory::{Block, MAX_BLOCK_BYTES, cast};
-use super::table::{FIRST_CAPACITY, Table, TableId};
+use super::table::{FIRST_CAPACITY, Room, Table, TableId};
 use crate::error::{Error, Result};
 use crate::schema::{ComponentId, Registry};
 
@@ -34,6 +34,10 @@ impl Budget {
 pub struct Tables {
     list: Vec<Table>,
     by_components: HashMap<Box<[ComponentId]>, TableId>,
+    /// Whether any table has ever been exposed.
+    pub any_exposed: Cell<bool>,
+    /// The components whose values are compared for changes.
+    shadowed: Vec<ComponentId>,
     /// Each table's row count, for JavaScript. Rust writes it and never reads it.
     counts: Block,
     /// Tables whose block was replaced since JavaScript last asked.
@@ -85,8 +89,40 @@ impl Tables {
     #[inline]
     pub(super) fn set_count(&self, id: TableId, count: usize) {
         self.list[id.index()].set_count(count);
-        self.moves.update(|moves| moves + 1);
+        self.note_move(id);
         cast(self.counts.bytes())[id.index()].set(count as u32);
+    }
+
+    #[inline]
+    pub(super) fn note_move(&self, id: TableId) {
+        self.moves.update(|moves| moves + 1);
+        self.list[id.index()].moved_at.set(self.moves.get());
+    }
+
+    pub fn find(&self, components: &[ComponentId]) -> Option<TableId> {
+        self.by_components.get(components).copied()
+    }
+
+    pub fn holding(&self, component: ComponentId) -> impl Iterator<Item = (TableId, &Table)> {
+        (0..).map(TableId).zip(&self.list).filter(move |(_, table)| table.has(component))
+    }
+
+    pub(super) fn set_shadowed(&mut self, component: ComponentId, shadowed: bool) -> Result<()> {
+        self.shadowed.retain(|&other| other != component);
+        let mut holding = self.list.iter_mut().filter(|table| table.has(component));
+        if !shadowed {
+            holding.for_each(|table| table.stop_shadowing(component));
+            return Ok(());
+        }
+        self.shadowed.push(component);
+        let started = holding.try_for_each(|table| table.start_shadowing(component));
+        started.or_else(|refusal| self.set_shadowed(component, false).and(Err(refusal)))
+    }
+
+    /// Tells JavaScript that something it reaches through this table, its index, was replaced.
+    pub(super) fn note_replaced(&mut self, id: TableId) {
+        self.replaced.push(id);
+        self.revision += 1;
     }
 
     pub(super) fn find_or_make(
@@ -94,10 +130,13 @@ impl Tables {
         components: &[ComponentId],
         registry: &Registry,
     ) -> Result<TableId> {
-        if let Some(&id) = self.by_components.get(components) {
+        if let Some(id) = self.find(components) {
             return Ok(id);
         }
-        let table = Table::new(components.into(), registry)?;
+        let mut table = Table::new(components.into(), registry)?;
+        for &component in self.shadowed.iter().filter(|it| components.contains(it)) {
+            table.start_shadowing(component)?;
+        }
         if self.list.len() * size_of::<u32>() == self.counts.len() {
             self.counts = Block::zeroed((self.counts.len() * 4).max(256))?;
             self.publish_counts();
@@ -116,12 +155,17 @@ impl Tables {
         }
     }
 
-    /// Makes room for more rows in each table, once each, or in none of them.
+    /// Makes room for more rows in all of the tables, or in none. A table may be listed many times.
     pub(super) fn reserve(
         &mut self,
-        needs: &[(TableId, usize)],
+        mut needs: Vec<(TableId, usize)>,
         budget: &mut Budget,
     ) -> Result<()> {
+        needs.sort_unstable();
+        needs.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
         let short = needs.iter().filter_map(|&(id, extra)| {
             let table = &self.list[id.index()];
             (table.count() + extra > table.capacity()).then_some((id, table, table.count() + extra))
@@ -131,7 +175,7 @@ impl Tables {
         for (_, table, rows) in short.clone() {
             planned = planned.exchange(table.block().len(), table.bytes_for(rows))?;
         }
-        let mut blocks = Vec::new();
+        let mut rooms = Vec::new();
         for (id, table, rows) in short {
             let mut capacity = table.capacity().max(FIRST_CAPACITY);
             while capacity < rows {
@@ -143,18 +187,18 @@ impl Tables {
                     Err(_) => capacity = rows.midpoint(capacity),
                 }
             };
-            blocks.push((id, Block::zeroed(table.bytes_for(capacity))?, capacity));
+            rooms.push((id, table.allocate(capacity)?));
         }
         *budget = planned;
-        for (id, block, capacity) in blocks {
-            self.replace_block(id, block, capacity);
+        for (id, room) in rooms {
+            self.move_table(id, room);
         }
         Ok(())
     }
 
     /// Drops the empty tables and numbers the others anew. The caller mends the entities' slots.
     pub(super) fn drop_empty(&mut self, budget: &mut Budget) {
-        let empty = self.list.extract_if(.., |table| table.count() == 0);
+        let empty = self.list.extract_if(.., |table| table.is_archetype() && table.count() == 0);
         budget.used -= empty.map(|table| table.block().len()).sum::<usize>();
         let numbered = self.list.iter().zip(0..);
         self.by_components =
@@ -172,19 +216,18 @@ impl Tables {
             let table = &self.list[index];
             let (old, rows) = (table.block().len(), table.count());
             if table.bytes_for(rows) < old {
-                let block = Block::zeroed(table.bytes_for(rows))?;
-                budget.used -= old - block.len();
-                self.replace_block(TableId(index as u32), block, rows);
+                let room = table.allocate(rows)?;
+                budget.used -= old - table.bytes_for(rows);
+                self.move_table(TableId(index as u32), room);
             }
         }
         Ok(())
     }
 
-    fn replace_block(&mut self, id: TableId, block: Block, capacity: usize) {
-        self.list[id.index()].move_to(block, capacity);
-        self.replaced.push(id);
+    fn move_table(&mut self, id: TableId, room: Room) {
+        self.list[id.index()].move_to(room);
         self.epoch += 1;
-        self.revision += 1;
+        self.note_replaced(id);
     }
 
     fn publish_counts(&self) {

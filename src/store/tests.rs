@@ -15,11 +15,16 @@ const VALUE: u32 = 1;
 const MARK: u32 = 2;
 
 fn store() -> Store {
-    let mut store = Store::new(Limits { entities: MAX_SLOTS, bytes: usize::MAX }).unwrap();
+    let mut store =
+        Store::new(Limits { entities: MAX_SLOTS, bytes: usize::MAX, retention: 16 }).unwrap();
     let initial = 7u32.to_le_bytes().map(Cell::new).into();
-    let fields = vec![Field { name: "value".into(), scalar: Scalar::U32, initial }];
-    store.register(ComponentId(COUNTER), Component { name: "Counter".into(), fields }).unwrap();
-    store.register(ComponentId(MARK), Component { name: "Mark".into(), fields: vec![] }).unwrap();
+    let (name, kind) = ("value".into(), "u32".into());
+    let value =
+        Field { name, kind, scalar: Scalar::U32, header: 0, holds_entities: false, initial };
+    for (id, name, fields) in [(COUNTER, "Counter", vec![value]), (MARK, "Mark", vec![])] {
+        let component = Component { name: name.into(), storage: Storage::Table, fields };
+        store.register(ComponentId(id), component).unwrap();
+    }
     store.resize_journal(1 << 14).unwrap();
     store
 }
@@ -41,11 +46,11 @@ fn record(op: Op, index: u32, items: &[u32]) -> Vec<u32> {
     [&[((HEAD_WORDS + items.len()) as u32) << OP_BITS | op as u32, index, 1], items].concat()
 }
 
-fn contents(store: &Store) -> Vec<(Vec<Cell<Handle>>, Vec<Cell<u8>>)> {
+fn contents(store: &Store) -> Vec<Vec<Cell<u8>>> {
     let tables = store.tables.all().iter().map(|table| {
         let columns = (0..table.layout().len()).map(|at| table.column(at).range(0, table.count()));
-        let values = columns.flat_map(|column| column.bytes).cloned().collect();
-        (table.handles()[..table.count()].to_vec(), values)
+        let handles = memory::bytes_of(&table.handles()[..table.count()]);
+        columns.flat_map(|column| column.bytes).chain(handles).cloned().collect()
     });
     tables.collect()
 }

@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
+use super::changes::Changes;
 use super::record::{Op, Words};
+use super::sets::Sets;
 use super::table::{Table, TableId};
 use super::tables::Tables;
 use crate::error::{Error, Result};
-use crate::schema::{Item, Registry};
+use crate::schema::{ComponentId, FieldId, Item, Registry, Storage};
 
 /// The cache starts afresh at this size, so that ever new mixes of fields cannot fill memory.
 const MAX_CACHED: usize = 1 << 16;
@@ -28,6 +30,37 @@ pub struct Transition {
     pub defaulted: Vec<(usize, Rc<[Cell<u8>]>)>,
     /// Columns of `to`, and the byte among the items at which their value lies. The last one wins.
     pub written: Vec<(usize, usize)>,
+    /// What the items ask of sparse components, relations and events, in order.
+    pub asides: Vec<Aside>,
+    /// What happens to components that someone watches.
+    pub watched: Vec<(ComponentId, Fate)>,
+    /// Whether moving rows is all that there is to do.
+    pub is_plain: bool,
+}
+
+/// An item whose rows are not in the entity's table.
+pub struct Aside {
+    pub component: ComponentId,
+    /// Its fields' positions, and the byte among the items at which their value lies.
+    pub written: Vec<(usize, usize)>,
+    /// The same for a pair's target.
+    pub target: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Gained,
+    Lost,
+    Kept,
+    Written,
+}
+
+/// The parts of a store that a transition depends on.
+pub struct Sources<'a> {
+    pub tables: &'a mut Tables,
+    pub registry: &'a Registry,
+    pub sets: &'a Sets,
+    pub changes: &'a Changes,
 }
 
 impl Transition {
@@ -37,22 +70,11 @@ impl Transition {
             && self.item_offsets.iter().zip(&self.numbers).all(same)
     }
 
-    fn new(
-        op: Op,
-        from: TableId,
-        items: &Words,
-        tables: &mut Tables,
-        registry: &Registry,
-    ) -> Result<Self> {
-        let mut components = tables.get(from).map_or(&[][..], Table::components).to_vec();
-        let (mut offsets, mut named, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        walk_items(items, registry, |at, item| {
-            offsets.push(at as u32);
-            match item {
-                Item::Component(id) => named.push(id),
-                Item::Field(id, _) => values.push((id, (at + 1) * size_of::<u32>())),
-            }
-        })?;
+    fn new(op: Op, from: TableId, items: &Words, sources: Sources) -> Result<Self> {
+        let Sources { tables, registry, sets, changes } = sources;
+        let before = tables.get(from).map_or(&[][..], Table::components).to_vec();
+        let Parsed { offsets, mut named, mut values, asides } = Parsed::new(items, registry)?;
+        let mut components = before.clone();
         named.sort_unstable();
         if op == Op::Remove {
             components.retain(|id| named.binary_search(id).is_err());
@@ -62,7 +84,7 @@ impl Transition {
             components.dedup();
         }
         let to = match op {
-            Op::Despawn => TableId::NOWHERE,
+            Op::Despawn | Op::Emit => TableId::NOWHERE,
             _ => tables.find_or_make(&components, registry)?,
         };
 
@@ -78,24 +100,85 @@ impl Transition {
                 defaulted.push((column, registry.field(layout.field)?.1.initial.clone()));
             }
         }
+        let fate = |id: ComponentId| {
+            let is_written = || values.iter().any(|value| registry.owner(value.0) == Ok(id));
+            match (before.contains(&id), tables.get(to).is_some_and(|to| to.has(id))) {
+                (false, true) => Some(Fate::Gained),
+                (true, false) => Some(Fate::Lost),
+                (true, true) if is_written() => Some(Fate::Written),
+                (true, true) if from != to => Some(Fate::Kept),
+                _ => None,
+            }
+        };
+        let watched: Vec<_> = changes.watched().filter_map(|id| Some((id, fate(id)?))).collect();
+        let empties_sets = op == Op::Despawn && !sets.is_empty();
+        let carried = tables.get(from).map(|from| {
+            let counterpart = |position| from.counterpart(position, tables.get(to)?);
+            (0..from.column_count()).map(counterpart).collect()
+        });
         Ok(Self {
+            is_plain: watched.is_empty() && asides.is_empty() && !empties_sets,
+            watched,
+            asides,
             op,
             from,
             to,
             numbers: offsets.iter().map(|&at| items[at as usize].get()).collect(),
             item_offsets: offsets.into(),
             item_words: items.len(),
-            carried: layout(from).iter().map(|column| position(to, column.field)).collect(),
+            carried: carried.unwrap_or_default(),
             defaulted,
             written: written.ok_or(Error::Corrupt("a value without its component"))?,
         })
     }
 }
 
+#[derive(Default)]
+struct Parsed {
+    offsets: Vec<u32>,
+    /// The components that are kept in the entity's table, and their fields' values.
+    named: Vec<ComponentId>,
+    values: Vec<(FieldId, usize)>,
+    asides: Vec<Aside>,
+}
+
+impl Parsed {
+    fn new(items: &Words, registry: &Registry) -> Result<Self> {
+        let mut parsed = Self::default();
+        walk_items(items, registry, |at, item| {
+            parsed.offsets.push(at as u32);
+            let value = (at + 1) * size_of::<u32>();
+            match item {
+                Item::Component(id) if registry.component(id)?.storage == Storage::Table => {
+                    parsed.named.push(id);
+                }
+                Item::Component(component) => {
+                    parsed.asides.push(Aside { component, written: Vec::new(), target: None });
+                }
+                Item::Field(id, _) => {
+                    let owner = registry.owner(id)?;
+                    let position = (id.0 - owner.field(0).0) as usize;
+                    match parsed.asides.last_mut().filter(|aside| aside.component == owner) {
+                        None => parsed.values.push((id, value)),
+                        Some(aside) => {
+                            aside.written.push((position, value));
+                            if registry.component(owner)?.target_position() == Some(position) {
+                                aside.target = Some(value);
+                            }
+                        }
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        Ok(parsed)
+    }
+}
+
 fn walk_items<'a>(
     items: &Words,
     registry: &'a Registry,
-    mut visit: impl FnMut(usize, Item<'a>),
+    mut visit: impl FnMut(usize, Item<'a>) -> Result<()>,
 ) -> Result<()> {
     let mut at = 0;
     while let Some(number) = items.get(at) {
@@ -104,7 +187,7 @@ fn walk_items<'a>(
             Item::Component(_) => 0,
             Item::Field(_, field) => field.width().div_ceil(size_of::<u32>()),
         };
-        visit(at, item);
+        visit(at, item)?;
         at += 1 + value_words;
     }
     if at == items.len() { Ok(()) } else { Err(Error::Corrupt("a value that is cut short")) }
@@ -129,8 +212,7 @@ impl Transitions {
         op: Op,
         from: TableId,
         items: &Words,
-        tables: &mut Tables,
-        registry: &Registry,
+        sources: Sources,
     ) -> Result<Rc<Transition>> {
         let first = items.first().map_or(0, Cell::get);
         let mixed = [from.0, op as u32, first, items.len() as u32]
@@ -145,14 +227,17 @@ impl Transitions {
 
         self.key.clear();
         self.key.extend([op as u32, from.0]);
-        walk_items(items, registry, |at, _| self.key.push(items[at].get()))?;
+        walk_items(items, sources.registry, |at, _| {
+            self.key.push(items[at].get());
+            Ok(())
+        })?;
         let transition = match self.known.get(self.key.as_slice()) {
             Some(known) => known.clone(),
             None => {
                 if self.known.len() == MAX_CACHED {
                     self.known.clear();
                 }
-                let made = Rc::new(Transition::new(op, from, items, tables, registry)?);
+                let made = Rc::new(Transition::new(op, from, items, sources)?);
                 self.known.insert(self.key.as_slice().into(), made.clone());
                 made
             }

@@ -1,0 +1,225 @@
+import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
+import type { Packed } from "../schema/info.js";
+import { layout, natively } from "./addon.js";
+import type { ComponentState } from "./component-state.js";
+import type { Made } from "./objects.js";
+import { checkCycles, isTarget, withoutDeadPairs } from "./pairs.js";
+import type { Storage } from "./storage.js";
+import type { QueueTarget } from "./walks.js";
+
+const { opAdd, opDespawn, opRemove, opSpawn } = layout;
+export const NO_BUNDLES: readonly Packed[] = [];
+export type List = EntityArray | readonly Entity[];
+
+/** The observers' part in a change. */
+export interface Hooks {
+  /** Whether any observer must hear even of a spawn that has no observed component. */
+  readonly hearsAllSpawns: boolean;
+  /** Tells of what is about to be lost. What it returns tells of what was gained. */
+  before(op: number, entities: List, bundles: readonly Packed[]): () => void;
+}
+
+type Objects = [state: ComponentState, at: number, made: Made][];
+
+const itemsOf = (bundles: readonly Packed[]) => new Int32Array(bundles.flatMap((it) => it.words));
+const asArray = (list: List) =>
+  (Array.isArray(list) ? Float64Array.from(list) : list) as Float64Array;
+const makesObjects = ({ extras }: Packed) => extras.some(({ info }) => info.kind === "object");
+
+/** Applies a structural change now, with all that goes with it: pairs, objects and observers. */
+export class Applier implements QueueTarget {
+  /** There while the world has observers of structural changes. */
+  hooks: Hooks | undefined = undefined;
+  /** Called with each entity that has been despawned, while it is set. */
+  onDespawned: ((entity: Entity) => void) | undefined = undefined;
+  /** The mirror's version when a pair last went into the journal. */
+  #pairsAt = -1;
+
+  constructor(private readonly storage: Storage) {}
+
+  /** Whether a despawn takes nothing but a record in the journal. */
+  get despawnsPlainly(): boolean {
+    const { cascading, withObjects } = this.storage.components;
+    const isWatched = this.hooks !== undefined || this.onDespawned !== undefined;
+    return !isWatched && cascading.length === 0 && withObjects.length === 0;
+  }
+
+  get spawnsPlainly(): boolean {
+    return this.hooks === undefined || !this.hooks.hearsAllSpawns;
+  }
+
+  spawn(bundles: readonly Packed[]): Entity {
+    const { entities, journal } = this.storage;
+    const spawn = () => {
+      const entity = entities.next();
+      journal.write(opSpawn, entity, bundles);
+      return [entities.take(entity)];
+    };
+    return this.#spawnWith(1, bundles, spawn)[0];
+  }
+
+  spawnMany(count: number, bundles: readonly Packed[]): EntityArray {
+    return this.#spawnWith(count, bundles, () => {
+      const spawned = asEntities(new Float64Array(count));
+      this.storage.mirror.change((native) => native.spawnMany(itemsOf(bundles), spawned));
+      return spawned;
+    });
+  }
+
+  /** Adds or removes. Only adding minds a dead entity. */
+  change(op: number, list: List, bundles: readonly Packed[]): void {
+    const { storage } = this;
+    const { mirror, walks } = storage;
+    if (op === opAdd) checkCycles(storage, list, bundles);
+    if (this.hooks === undefined && !bundles.some(makesObjects)) {
+      this.#write(op, list, bundles);
+      return;
+    }
+    walks.hold(() => {
+      const alive = this.#distinctAlive(list);
+      const objects = op === opAdd ? this.#makeObjects(alive, bundles) : [];
+      // Observers must not be told of a change that is then refused.
+      if (mirror.eager || alive.length > 1) {
+        mirror.change((native) => native.reserveMany(op, itemsOf(bundles), asArray(alive)));
+      }
+      const after = this.hooks?.before(op, alive, bundles);
+      this.#write(op, list, bundles);
+      for (const { extras } of op === opRemove ? bundles : NO_BUNDLES) {
+        for (const { info } of extras)
+          this.#releaseObjects(storage.components.stateOf(info), alive);
+      }
+      this.#attach(objects, alive);
+      after?.();
+    });
+  }
+
+  despawn(roots: List): void {
+    const { components, walks } = this.storage;
+    if (this.despawnsPlainly) {
+      this.#write(opDespawn, roots, NO_BUNDLES);
+      return;
+    }
+    const doomed = this.#doomed(roots);
+    const despawn = () => {
+      const after = this.hooks?.before(opDespawn, doomed, NO_BUNDLES);
+      this.#write(opDespawn, doomed, NO_BUNDLES);
+      for (const state of components.withObjects) this.#releaseObjects(state, doomed);
+      for (let at = 0; this.onDespawned && at < doomed.length; at++) this.onDespawned(doomed[at]);
+      after?.();
+    };
+    if (this.hooks === undefined) despawn();
+    else walks.hold(despawn);
+  }
+
+  applyQueued(op: number, entity: Entity, queued: readonly Packed[]): void {
+    const { storage } = this;
+    if (op === opDespawn) {
+      this.despawn([entity]);
+      return;
+    }
+    if ((op !== opSpawn || this.spawnsPlainly) && storage.journal.tryWrite(op, entity, queued))
+      return;
+    const bundles = op === opRemove ? queued : queued.map((it) => withoutDeadPairs(storage, it));
+    if (op !== opSpawn) {
+      this.change(op, [entity], bundles);
+      return;
+    }
+    let isWritten = false;
+    try {
+      // Other changes in the queue may have made it a target already.
+      checkCycles(storage, [entity], bundles);
+      this.#spawnWith(1, bundles, () => {
+        storage.journal.write(opSpawn, entity, bundles);
+        isWritten = true;
+        return [entity];
+      });
+    } finally {
+      if (!isWritten) this.abandon(opSpawn, entity);
+    }
+  }
+
+  abandon(op: number, entity: Entity): void {
+    if (op !== opSpawn || this.storage.entities.slotOf(entity) < 0) return;
+    this.#write(opDespawn, [entity], NO_BUNDLES);
+    this.onDespawned?.(entity);
+  }
+
+  #spawnWith<T extends List>(count: number, bundles: readonly Packed[], spawn: () => T): T {
+    const run = () => {
+      const objects = this.#makeObjects({ length: count }, bundles);
+      const spawned = spawn();
+      this.#notePairs(bundles);
+      this.#attach(objects, spawned);
+      this.hooks?.before(opSpawn, spawned, bundles)();
+      return spawned;
+    };
+    const callsUsers = this.hooks !== undefined || bundles.some(makesObjects);
+    return callsUsers ? this.storage.walks.hold(run) : run();
+  }
+
+  #write(op: number, list: List, bundles: readonly Packed[]): void {
+    const { entities, journal, mirror } = this.storage;
+    if (list.length === 1 && entities.slotOf(list[0]) >= 0) {
+      journal.write(op, list[0], bundles);
+      if (op === opDespawn) entities.release(list[0]);
+      else this.#notePairs(bundles);
+    } else {
+      mirror.change((native) => native.changeMany(op, itemsOf(bundles), asArray(list)));
+    }
+  }
+
+  #notePairs(bundles: readonly Packed[]): void {
+    if (bundles.some(({ extras }) => extras.length > 0))
+      this.#pairsAt = this.storage.mirror.version;
+  }
+
+  #distinctAlive(list: List): Entity[] {
+    const distinct = list.length === 1 ? list : new Set(list);
+    return [...distinct].filter((entity) => this.storage.entities.slotOf(entity) >= 0);
+  }
+
+  /** The live roots, and all that a relation despawns with them. */
+  #doomed(roots: List): List {
+    const { components, entities, mirror } = this.storage;
+    if (roots.length === 1 && entities.slotOf(roots[0]) >= 0) {
+      if (this.#pairsAt === mirror.version) mirror.sync();
+      if (!components.cascading.some((state) => isTarget(state, roots[0]))) return roots;
+    }
+    mirror.sync();
+    return asEntities(natively(() => mirror.native.doomed(asArray(roots))));
+  }
+
+  /** Factories run before anything changes, so that one that throws refuses the call. */
+  #makeObjects(
+    list: { length: number; [at: number]: Entity },
+    bundles: readonly Packed[],
+  ): Objects {
+    const wanted = new Map<ComponentState, Packed["extras"][number]>();
+    for (const extra of bundles.flatMap(({ extras }) => extras)) {
+      const state = this.storage.components.stateOf(extra.info);
+      const isBare = extra.instance === undefined && extra.parameters === undefined;
+      if (state.objects !== undefined && !(isBare && wanted.has(state))) wanted.set(state, extra);
+    }
+    const made: Objects = [];
+    for (const [state, extra] of wanted) {
+      const objects = state.objects as NonNullable<typeof state.objects>;
+      const keepsOwn = extra.instance === undefined && extra.parameters === undefined;
+      for (let at = 0; at < list.length; at++) {
+        const hasOwn = list[at] !== undefined && objects.of(list[at]) !== undefined;
+        if (!(keepsOwn && hasOwn)) made.push([state, at, objects.make(extra)]);
+      }
+    }
+    return made;
+  }
+
+  #attach(objects: Objects, list: List): void {
+    for (const [state, at, made] of objects) {
+      if (state.objects?.attach(list[at], made)) state.writes?.mark(list[at]);
+    }
+  }
+
+  #releaseObjects({ objects }: ComponentState, list: List): void {
+    for (let at = 0; objects && at < list.length; at++)
+      objects.release(list[at], this.storage.retention);
+  }
+}

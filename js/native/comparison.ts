@@ -1,0 +1,122 @@
+import type { ComponentInfo } from "../schema/info.js";
+import { layout } from "./addon.js";
+import type { ComponentState } from "./component-state.js";
+import type { Storage } from "./storage.js";
+import { MAX_ROUNDS } from "./walks.js";
+import { Writes } from "./writes.js";
+
+const { interestChanged, interestCompared } = layout;
+
+/** One reader's or observer's interest in one definition. */
+export interface Subscription {
+  readonly state: ComponentState;
+  readonly interest: number;
+  readonly id: number;
+}
+
+/** For each component, its changed entities, each followed by its pair's target or 0. */
+export type Differences = [ComponentInfo, Float64Array][];
+
+/** The watched components of a world, and the points at which their values are compared. */
+export class Comparison {
+  /** Moves when a component starts or stops being compared. */
+  revision = 0;
+  onDifferences: ((differences: Differences) => void) | undefined;
+  /** By name. */
+  #compared: ComponentState[] = [];
+  readonly #interests = new Map<ComponentState, { readers: number; observers: number }>();
+  /** The mirror's version at the last comparison. A structural change can carry values too. */
+  #version = -1;
+  #referencesClearedAt = -1;
+
+  constructor(private readonly storage: Storage) {}
+
+  subscribe(state: ComponentState, interest: number): Subscription {
+    const { mirror, walks } = this.storage;
+    const id = mirror.change((native) => native.subscribe(state.info.id, interest));
+    this.#count(state, interest, 1);
+    // A walk under way opened its tables before anyone was watching.
+    if (walks.queue !== undefined) state.writes?.tables();
+    return { state, interest, id };
+  }
+
+  unsubscribe({ state, interest, id }: Subscription): void {
+    const { mirror } = this.storage;
+    if (mirror.disposed) return;
+    mirror.change((native) => native.unsubscribe(state.info.id, id));
+    this.#count(state, interest, -1);
+  }
+
+  /** Moves with every write to a compared component. */
+  writeCount(): number {
+    return this.#compared.reduce((sum, state) => sum + state.writeCount, 0);
+  }
+
+  /** Tells readers and observers what has changed, until observers change no more. Not for walks. */
+  flush(): void {
+    if (this.#compared.length > 0) this.#compareInRounds();
+  }
+
+  /** Makes stored references to dead entities none. Nothing is scanned if nothing has happened. */
+  clearDeadReferences(): void {
+    const { components, mirror } = this.storage;
+    const states = components.withReferences;
+    if (states.length === 0) return;
+    const activity = () => states.reduce((sum, state) => sum + state.writeCount, mirror.version);
+    if (activity() === this.#referencesClearedAt && !mirror.isExposed) return;
+    mirror.change((native) => native.clearDeadReferences());
+    this.#referencesClearedAt = activity();
+    this.flush();
+  }
+
+  #compareInRounds(): void {
+    const { walks } = this.storage;
+    const errors = [];
+    walks.enterCall();
+    try {
+      for (let round = 0; ; round++) {
+        const differences = this.#compare();
+        if (differences.length === 0) break;
+        if (round === MAX_ROUNDS) throw walks.notSettled();
+        try {
+          walks.hold(() => this.onDifferences?.(differences));
+        } catch (thrown) {
+          errors.push(thrown);
+        }
+      }
+    } finally {
+      walks.leaveCall();
+    }
+    if (errors.length > 0) throw errors[0];
+  }
+
+  #compare(): Differences {
+    const { mirror } = this.storage;
+    mirror.sync();
+    const mayAllDiffer = mirror.version !== this.#version || mirror.isExposed;
+    const differences: Differences = [];
+    this.#version = mirror.version;
+    for (const state of this.#compared) {
+      if (!mayAllDiffer && !state.writes?.isDirty) continue;
+      const listing = (this.#interests.get(state)?.observers ?? 0) > 0;
+      const found = state.writes?.compare(listing, (entity) => state.isOn(entity));
+      if (found) differences.push([state.info, found]);
+    }
+    return differences;
+  }
+
+  #count(state: ComponentState, interest: number, step: number): void {
+    if (interest !== interestChanged && interest !== interestCompared) return;
+    const counts = this.#interests.get(state) ?? { readers: 0, observers: 0 };
+    counts[interest === interestChanged ? "readers" : "observers"] += step;
+    const isCompared = counts.readers + counts.observers > 0;
+    if (isCompared) this.#interests.set(state, counts);
+    else this.#interests.delete(state);
+    if (isCompared === (state.writes !== undefined)) return;
+    state.writes = isCompared ? new Writes(state.info, this.storage.mirror) : undefined;
+    this.#compared = [...this.#interests.keys()].sort((a, b) =>
+      a.info.name < b.info.name ? -1 : 1,
+    );
+    this.revision++;
+  }
+}

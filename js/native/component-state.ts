@@ -1,0 +1,128 @@
+import { type Entity, indexOf, showEntity } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo } from "../schema/info.js";
+import { layout, natively } from "./addon.js";
+import type { Entities } from "./entities.js";
+import { type Mirror, put } from "./mirror.js";
+import { ObjectStore } from "./objects.js";
+import type { ColumnSet, TableView } from "./table-view.js";
+import type { Writes } from "./writes.js";
+
+const { slotRow, slotTable } = layout;
+
+/** One definition in one world. */
+export class ComponentState {
+  /** The table and columns of the row that `find` found last. */
+  table = 0;
+  columns = {} as ColumnSet;
+  /** Moves with every way of writing. */
+  writeCount = 0;
+  /** There while someone needs its values compared. */
+  writes: Writes | undefined = undefined;
+  readonly objects: ObjectStore | undefined;
+  readonly isInTables: boolean;
+  readonly #byTable: (ColumnSet | undefined)[] = [];
+  #home = -1;
+  #homeNumbering = -1;
+
+  constructor(
+    readonly info: ComponentInfo,
+    readonly mirror: Mirror,
+    private readonly entities: Entities,
+  ) {
+    this.isInTables = info.storage === "table";
+    this.objects = info.kind === "object" ? new ObjectStore(info) : undefined;
+  }
+
+  /** The one table of a sparse component, a relation or a singleton. */
+  get home(): TableView {
+    const { mirror } = this;
+    if (this.#homeNumbering !== mirror.numbering) {
+      this.#home = natively(() => mirror.native.homeOf(this.info.id));
+      this.#homeNumbering = mirror.numbering;
+    }
+    return mirror.table(this.#home);
+  }
+
+  columnsIn(table: number): ColumnSet | null {
+    return (table < this.#byTable.length && this.#byTable[table]) || this.#open(table);
+  }
+
+  /** For a relation, `target` picks one pair, and 0 any. */
+  isOn(entity: unknown, target = 0): boolean {
+    const table = this.entities.tableOf(entity);
+    if (table < 0) return false;
+    if (this.isInTables) return this.mirror.table(table).has(this.info);
+    return this.#rowAtHome(entity as Entity, target) >= 0;
+  }
+
+  /** The entity's row in `columns`, or -1. */
+  find(entity: unknown, target = 0): number {
+    const { mirror } = this;
+    mirror.sync();
+    if (!this.isInTables) return this.#findAtHome(entity, target);
+    const slot = this.entities.slotOf(entity);
+    if (slot < 0) return -1;
+    const table = mirror.slots[slot + slotTable];
+    const columns = table < 0 ? null : this.columnsIn(table);
+    if (columns === null) return -1;
+    this.table = table;
+    if (this.columns !== columns) this.columns = columns;
+    return mirror.slots[slot + slotRow];
+  }
+
+  /** As `find`, where the entity must have the component. */
+  rowOf(entity: unknown, target = 0): number {
+    const row = this.find(entity, target);
+    if (row < 0) throw this.missing(entity, target);
+    return row;
+  }
+
+  /** A source's first target, or 0. */
+  targetOf(entity: unknown): number {
+    if (this.entities.tableOf(entity) < 0) return 0;
+    const { home, info } = this;
+    const row = home.rowOfSource(info, indexOf(entity as Entity));
+    return row < 0 ? 0 : home.targetAt(info, row);
+  }
+
+  /** To be called for each write by handle. */
+  wrote(entity: Entity): void {
+    this.writeCount++;
+    if (this.writes !== undefined) this.writes.entity(entity);
+  }
+
+  missing(entity: unknown, target = 0): EcsError {
+    if (this.entities.slotOf(entity) < 0) return this.entities.notAlive(entity);
+    const remedy = "add it first (what a walk spawns or adds can be read once the walk has ended)";
+    const what = target === 0 ? this.info.name : `${this.info.name}(${target})`;
+    return new EcsError(
+      "MISSING_COMPONENT",
+      `${showEntity(entity as number)} has no ${what}: ${remedy}`,
+    );
+  }
+
+  #findAtHome(entity: unknown, target: number): number {
+    const isSingleton = this.info.kind === "singleton";
+    if (!isSingleton && this.entities.slotOf(entity) < 0) return -1;
+    const row = isSingleton ? 0 : this.#rowAtHome(entity as Entity, target);
+    if (row < 0) return -1;
+    this.table = this.home.id;
+    this.columns = this.columnsIn(this.table) as ColumnSet;
+    return row;
+  }
+
+  #rowAtHome(entity: Entity, target: number): number {
+    const { home, info } = this;
+    const row = home.rowOfSource(info, indexOf(entity));
+    if (row < 0 || target === 0 || home.targetAt(info, row) === target) return row;
+    return info.traits.exclusive ? -1 : this.mirror.findPair(info.id, entity, target);
+  }
+
+  #open(table: number): ColumnSet | null {
+    const view = this.mirror.table(table);
+    if (!view.has(this.info)) return null;
+    view.holders.push(this.#byTable);
+    return put(this.#byTable, table, view.columns(this.info, this.entities));
+  }
+}

@@ -1,0 +1,82 @@
+import { show } from "../schema/check.js";
+import { type Entity, indexOf } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo, Extra } from "../schema/info.js";
+import { put } from "./mirror.js";
+
+/** An object that is ready for an entity. Without `parameters` it was adopted, and is never pooled. */
+export interface Made {
+  readonly instance: unknown;
+  readonly parameters?: readonly unknown[];
+}
+
+/** The objects of one object component in one world. The store knows the component as a tag. */
+export class ObjectStore {
+  /** By entity index. */
+  readonly instances: unknown[] = [];
+  /** For each reader of `removed`, the objects that it has not seen yet. */
+  readonly lastValues = new Set<Map<Entity, unknown>>();
+  readonly #parameters: (readonly unknown[] | undefined)[] = [];
+  readonly #pool: unknown[] = [];
+
+  constructor(private readonly info: ComponentInfo) {}
+
+  of(entity: Entity): unknown {
+    const index = indexOf(entity);
+    return index < this.instances.length ? this.instances[index] : undefined;
+  }
+
+  /** How to come by an object like the entity's. */
+  recipeOf(entity: Entity): Extra {
+    const parameters = this.#parameters[indexOf(entity)];
+    return parameters
+      ? { info: this.info, parameters }
+      : { info: this.info, instance: this.of(entity) };
+  }
+
+  make({ instance, parameters = [] }: Extra): Made {
+    if (instance !== undefined) return { instance };
+    const { factory, reset } = this.info.traits;
+    const pooled = this.#pool.pop();
+    if (pooled !== undefined) reset?.(pooled, ...parameters);
+    const made = pooled ?? factory?.(...parameters);
+    if (Object(made) === made) return { instance: made, parameters };
+    const message = `the factory of ${this.info.name} must return an object, but gave ${show(made)}`;
+    throw new EcsError("INVALID_VALUE", message);
+  }
+
+  /** Returns whether it took the place of another object. */
+  attach(entity: Entity, { instance, parameters }: Made): boolean {
+    const old = this.of(entity);
+    if (old === instance) return false;
+    if (old !== undefined) this.#recycle(entity, old);
+    put(this.instances, indexOf(entity), instance);
+    put(this.#parameters, indexOf(entity), parameters);
+    return old !== undefined;
+  }
+
+  /** Whoever took the object keeps it, so it must not go back to the pool. */
+  disown(entity: Entity): void {
+    this.#parameters[indexOf(entity)] = undefined;
+  }
+
+  release(entity: Entity, retention: number): void {
+    const instance = this.of(entity);
+    if (instance === undefined) return;
+    for (const unseen of this.lastValues) {
+      // The store drops its backlog at this size too, and tells the reader.
+      if (unseen.size > retention) unseen.clear();
+      unseen.set(entity, instance);
+    }
+    if (this.lastValues.size === 0) this.#recycle(entity, instance);
+    this.instances[indexOf(entity)] = this.#parameters[indexOf(entity)] = undefined;
+  }
+
+  emptyPool(): void {
+    this.#pool.length = 0;
+  }
+
+  #recycle(entity: Entity, instance: unknown): void {
+    if (this.info.traits.reset && this.#parameters[indexOf(entity)]) this.#pool.push(instance);
+  }
+}

@@ -1,0 +1,56 @@
+import { type Entity, indexOf } from "../schema/entity.js";
+import type { ComponentInfo } from "../schema/info.js";
+import { natively } from "./addon.js";
+import type { Mirror } from "./mirror.js";
+
+const BATCH = 1024;
+const NOTHING = new Float64Array(0);
+
+/** What has been opened for writing since a watched component's values were last compared. */
+export class Writes {
+  /** Whether there is anything to compare. */
+  isDirty = false;
+  readonly #indexes = new Int32Array(BATCH);
+  #count = 0;
+  #marked: Entity[] = [];
+
+  constructor(
+    private readonly info: ComponentInfo,
+    private readonly mirror: Mirror,
+  ) {}
+
+  entity(entity: Entity): void {
+    const index = indexOf(entity);
+    if (this.#count > 0 && this.#indexes[this.#count - 1] === index) return;
+    if (this.#count === BATCH) this.#handOver();
+    this.#indexes[this.#count++] = index;
+    this.isDirty = true;
+  }
+
+  /** A query's tables or, without one, all of them. */
+  tables(query?: number): void {
+    natively(() => this.mirror.native.openTables(this.info.id, query));
+    this.isDirty = true;
+  }
+
+  /** Counts as changed, whatever its values. */
+  mark(entity: Entity): void {
+    this.#marked.push(entity);
+    this.isDirty = true;
+  }
+
+  /** Tells the readers. With `listing`, also returns each changed entity, followed by its target. */
+  compare(listing: boolean, isStillThere: (entity: Entity) => boolean): Float64Array | null {
+    const marked =
+      this.#marked.length > 0 ? Float64Array.from(this.#marked.filter(isStillThere)) : NOTHING;
+    const indexes = this.#indexes.subarray(0, this.#count);
+    this.#count = this.#marked.length = 0;
+    this.isDirty = false;
+    return natively(() => this.mirror.native.compare(this.info.id, listing, indexes, marked));
+  }
+
+  #handOver(): void {
+    natively(() => this.mirror.native.touch(this.info.id, this.#indexes));
+    this.#count = 0;
+  }
+}

@@ -1,0 +1,202 @@
+import { layout } from "../native/addon.js";
+import type { Hooks, List } from "../native/applier.js";
+import type { Differences, Subscription } from "../native/comparison.js";
+import type { ComponentState } from "../native/component-state.js";
+import type { Storage } from "../native/storage.js";
+import { type Item, matches, subjectOf } from "../query/subject.js";
+import { DISABLED } from "../schema/define.js";
+import type { Entity } from "../schema/entity.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
+import { type Delta, deltasOf } from "./deltas.js";
+import { type Call, fire, type ObservedEvent, type Observer } from "./observer.js";
+
+/** Observers of one entity are found by it, those of a definition by that, and the rest always. */
+type Key = Entity | ComponentInfo | typeof ALWAYS;
+const ALWAYS = null;
+const NOBODY: ReadonlySet<Observer> = new Set();
+const NO_COMPONENTS = { has: () => false, inTable: () => [] };
+
+/** A world's observers. */
+export class Observers implements Hooks {
+  readonly #storage: Storage;
+  readonly #byKey = new Map<Key, Set<Observer>>();
+  /** How many observers of structural changes concern each definition, or all of them. */
+  readonly #concerning = new Map<Key, number>();
+  /** What the observers of `"change"` need compared. */
+  readonly #compared = new Map<Key, { observers: number; subscriptions: Subscription[] }>();
+  #structural = 0;
+  #registered = 0;
+
+  constructor(
+    storage: Storage,
+    /** Told when observers tied to an entity come or go, and so whether `forget` must be called. */
+    private readonly onTies: (step: number) => void,
+  ) {
+    this.#storage = storage;
+    storage.components.isObserved = (info) => this.hearsAllSpawns || this.#concerning.has(info);
+    storage.components.onRegister = (state) => this.#compareToo(ALWAYS, state);
+    storage.comparison.onDifferences = (differences) => this.#tellChanges(differences);
+  }
+
+  get hearsAllSpawns(): boolean {
+    return this.#concerning.has(ALWAYS);
+  }
+
+  add(description: Omit<Observer, "order" | "isActive">): Observer {
+    const observer = { ...description, order: this.#registered++, isActive: true };
+    if (observer.event === "change") this.#storage.flushIfIdle();
+    this.#count(observer, 1);
+    for (const key of this.#keysOf(observer)) {
+      this.#byKey.set(key, (this.#byKey.get(key) ?? new Set<Observer>()).add(observer));
+    }
+    return observer;
+  }
+
+  remove(observer: Observer): void {
+    if (!observer.isActive) return;
+    observer.isActive = false;
+    this.#count(observer, -1);
+    for (const key of this.#keysOf(observer)) {
+      this.#byKey.get(key)?.delete(observer);
+      if (this.#byKey.get(key)?.size === 0) this.#byKey.delete(key);
+    }
+  }
+
+  /** Drops the observers that are tied to an entity that has died. */
+  forget(entity: Entity): void {
+    for (const observer of this.#at(entity)) this.remove(observer);
+  }
+
+  before(op: number, entities: List, bundles: readonly Packed[]): () => void {
+    const [losses, gains]: Call[][] = [[], []];
+    const dying = new Set<number>(op === layout.opDespawn ? entities : []);
+    for (const delta of deltasOf(this.#storage, op, entities, bundles)) {
+      const { entity, gained, lost, fate } = delta;
+      for (const item of lost) this.#collect(losses, "remove", entity, item);
+      for (const item of gained) this.#collect(gains, "add", entity, item);
+      if (gained.some(({ info }) => info === DISABLED))
+        this.#collectToggle(gains, "disable", delta);
+      if (fate !== "dies" && lost.some(({ info }) => info === DISABLED))
+        this.#collectToggle(gains, "enable", delta);
+      for (const observer of fate === "dies" ? this.#at(entity) : NOBODY) {
+        if (observer.event === "despawn") losses.push([observer, [entity]]);
+      }
+      this.#collectQueries(delta, dying, losses, gains);
+    }
+    fire(this.#storage, losses);
+    return () => fire(this.#storage, gains);
+  }
+
+  #at(key: Key): ReadonlySet<Observer> {
+    return this.#byKey.get(key) ?? NOBODY;
+  }
+
+  #collect(calls: Call[], event: ObservedEvent, entity: Entity, { info, target }: Item): void {
+    if (info.traits.hidden) return;
+    const rest = target === 0 ? [] : [target];
+    for (const key of [entity, info, ALWAYS]) {
+      for (const observer of this.#at(key)) {
+        if (observer.event !== event || (observer.target && observer.target !== target)) continue;
+        if (observer.info === info) calls.push([observer, [entity || null, ...rest]]);
+        else if (observer.info === undefined && info.isCarried) {
+          calls.push([observer, [entity, info.definition, ...rest]]);
+        }
+      }
+    }
+  }
+
+  #collectToggle(calls: Call[], event: ObservedEvent, delta: Delta): void {
+    const subject = delta.after(this.#storage);
+    for (const observer of [...this.#at(delta.entity), ...this.#at(DISABLED)]) {
+      const { info, target = 0 } = observer;
+      if (observer.event === event && (!info || subject.has(info, target)))
+        calls.push([observer, [delta.entity]]);
+    }
+  }
+
+  #collectQueries(delta: Delta, dying: Set<number>, losses: Call[], gains: Call[]): void {
+    const storage = this.#storage;
+    const { entity, fate } = delta;
+    const keys = [...delta.gained, ...delta.lost, ...delta.orphaned].map(({ info }): Key => info);
+    const observers = new Set([ALWAYS, ...new Set(keys)].flatMap((key) => [...this.#at(key)]));
+    const isAlive = (target: number) => storage.entities.isAlive(target);
+    const willLive = (target: number) => isAlive(target) && !dying.has(target);
+    for (const observer of observers) {
+      const { condition, event } = observer;
+      if (condition === undefined) continue;
+      const now =
+        storage.entities.tableOf(entity) >= 0 &&
+        matches(storage, condition, subjectOf(storage, entity), isAlive);
+      const was = fate !== "born" && now;
+      const will =
+        fate === "born"
+          ? now
+          : fate !== "dies" && matches(storage, condition, delta.after(storage), willLive);
+      if (was !== will && will === (event === "enter"))
+        (will ? gains : losses).push([observer, [entity]]);
+    }
+  }
+
+  #tellChanges(differences: Differences): void {
+    const calls: Call[] = [];
+    for (const [info, found] of differences) {
+      for (let at = 0; at < found.length; at += 2) {
+        this.#collect(calls, "change", found[at] as Entity, { info, target: found[at + 1] });
+      }
+    }
+    fire(this.#storage, calls);
+  }
+
+  #keysOf(observer: Observer): Key[] {
+    return observer.entity === undefined ? this.#concerns(observer) : [observer.entity];
+  }
+
+  #concerns({ event, info, condition }: Observer): Key[] {
+    if (event === "despawn") return [];
+    if (event === "enable" || event === "disable") return [DISABLED];
+    if (condition === undefined) return [info ?? ALWAYS];
+    const leaves = condition.leaves();
+    const infos = leaves.flatMap((leaf) => ("info" in leaf ? leaf.info : []));
+    const isOpenEnded =
+      infos.length < leaves.length || matches(this.#storage, condition, NO_COMPONENTS, () => true);
+    return isOpenEnded ? [ALWAYS] : [...new Set(infos)];
+  }
+
+  #count(observer: Observer, step: number): void {
+    const { applier, components } = this.#storage;
+    if (observer.entity !== undefined) this.onTies(step);
+    if (observer.event === "change") {
+      this.#countCompared(observer.info ?? ALWAYS, step);
+      return;
+    }
+    this.#structural += step;
+    applier.hooks = this.#structural > 0 ? this : undefined;
+    for (const key of this.#concerns(observer)) {
+      const count = (this.#concerning.get(key) ?? 0) + step;
+      if (count > 0) this.#concerning.set(key, count);
+      else this.#concerning.delete(key);
+      if (count !== Math.max(step, 0)) continue;
+      for (const { info } of components.byName.values()) components.reconsider(info);
+    }
+  }
+
+  #countCompared(key: ComponentInfo | typeof ALWAYS, step: number): void {
+    const { comparison, components } = this.#storage;
+    const entry = this.#compared.get(key) ?? { observers: 0, subscriptions: [] };
+    const isNew = !this.#compared.has(key);
+    const states = key === ALWAYS ? [...components.byName.values()] : [components.stateOf(key)];
+    entry.observers += step;
+    this.#compared.set(key, entry);
+    if (isNew) for (const state of states) this.#compareToo(key, state);
+    if (entry.observers > 0) return;
+    this.#compared.delete(key);
+    for (const subscription of entry.subscriptions) comparison.unsubscribe(subscription);
+  }
+
+  #compareToo(key: Key, state: ComponentState): void {
+    const { isCarried, traits } = state.info;
+    if (key === ALWAYS && (!isCarried || traits.hidden)) return;
+    const entry = this.#compared.get(key);
+    entry?.subscriptions.push(this.#storage.comparison.subscribe(state, layout.interestCompared));
+  }
+}

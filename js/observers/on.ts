@@ -1,0 +1,96 @@
+// Checks the arguments of `world.on`.
+import type { Storage } from "../native/storage.js";
+import { LiveQuery } from "../query/query.js";
+import { checkFunction, checkOptions, expected, show } from "../schema/check.js";
+import { carriedAccess } from "../schema/conditions.js";
+import { type Entity, INDEXES } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import { findInfo } from "../schema/info.js";
+import { ANY } from "../schema/types.js";
+import { fire, type ObservedEvent, type Observer } from "./observer.js";
+import type { Observers } from "./observers.js";
+
+const EVENTS = ["add", "remove", "change", "enable", "disable", "enter", "exit", "despawn"];
+
+function alive({ entities }: Storage, entity: unknown): Entity {
+  if (entities.isAlive(entity)) return entity as Entity;
+  throw entities.notAlive(entity);
+}
+
+function definitionOf(storage: Storage, event: ObservedEvent, subject: unknown): Partial<Observer> {
+  if (subject === ANY) return {};
+  const own = findInfo(subject);
+  const { info, target } =
+    (own?.kind === "singleton" ? { info: own, target: 0 } : carriedAccess(subject)) ?? {};
+  if (info === undefined || (info.kind === "singleton" && event !== "change")) {
+    const singleton = event === "change" ? "a singleton, " : "";
+    throw expected(`"${event}" takes a component, a tag, a relation, ${singleton}or ANY`, subject);
+  }
+  storage.components.stateOf(info);
+  return { info, target };
+}
+
+function queryOf(storage: Storage, subject: unknown): LiveQuery {
+  if (!(subject instanceof LiveQuery) || LiveQuery.selectionOf(subject).storage !== storage) {
+    throw expected('"enter" and "exit" take a query of this world', subject);
+  }
+  if ((LiveQuery.selectionOf(subject).shape.hierarchy?.maxDepth ?? INDEXES) < INDEXES) {
+    throw new EcsError("INVALID_QUERY", "a query with a maxDepth cannot be observed: leave it out");
+  }
+  return subject;
+}
+
+export function on(
+  storage: Storage,
+  observers: Observers,
+  event: ObservedEvent,
+  subject: unknown,
+  callback: Observer["callback"],
+  options: unknown = {},
+): () => void {
+  storage.mirror.checkOpen();
+  if (!EVENTS.includes(event))
+    throw expected(`the event must be one of ${EVENTS.join(", ")}`, event);
+  checkFunction(callback, "an observer");
+  const shown = subject === ANY ? "ANY" : show(subject);
+  const label = `the observer ${callback.name ? `${callback.name} ` : ""}of "${event}" on ${shown}`;
+  const isOfQuery = event === "enter" || event === "exit";
+  checkOptions(
+    options,
+    `on("${event}")`,
+    event === "despawn" ? [] : [isOfQuery ? "existing" : "entity"],
+  );
+
+  if (!isOfQuery) {
+    const tied = event === "despawn" ? subject : options.entity;
+    const entity = event === "despawn" || tied !== undefined ? alive(storage, tied) : undefined;
+    const about = event === "despawn" ? {} : definitionOf(storage, event, subject);
+    const observer = observers.add({ ...about, event, callback, label, entity });
+    return () => observers.remove(observer);
+  }
+
+  const query = queryOf(storage, subject);
+  const { condition } = LiveQuery.selectionOf(query).shape;
+  const observer = observers.add({ event, callback, label, condition });
+  const tellOfAll = (told: Observer) => {
+    storage.walks.hold(() =>
+      fire(
+        storage,
+        Array.from(query.entities(), (entity) => [told, [entity]]),
+      ),
+    );
+  };
+  try {
+    if (options.existing && event === "enter") tellOfAll(observer);
+  } catch (thrown) {
+    // The caller gets no way to unsubscribe.
+    observers.remove(observer);
+    throw thrown;
+  }
+  return () => {
+    if (!observer.isActive) return;
+    observers.remove(observer);
+    if (!options.existing || event !== "exit" || storage.mirror.disposed) return;
+    tellOfAll({ ...observer, isActive: true });
+  };
+}

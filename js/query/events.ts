@@ -1,0 +1,85 @@
+import { layout, natively } from "../native/addon.js";
+import type { Subscription } from "../native/comparison.js";
+import type { Storage } from "../native/storage.js";
+import type { ColumnSet } from "../native/table-view.js";
+import { rowCode } from "../native/values.js";
+import { checkFunction } from "../schema/check.js";
+import type { Entity } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
+import type { Schema, Values } from "../schema/types.js";
+import { takenRows } from "./spools.js";
+
+/** Sees each event that is sent after it was made, once. */
+export interface EventReader<S extends Schema = Schema> extends Disposable {
+  /** The events that wait. */
+  readonly count: number;
+  /** Gives a plain copy of each. It is not a walk. What is sent meanwhile waits for the next call. */
+  each(visit: (event: Values<S>) => void): void;
+  dispose(): void;
+}
+
+/** Sending is not a structural change, so it happens at once even in a walk. */
+export function emit(storage: Storage, event: Packed): void {
+  storage.components.stateOf(event.components[0]);
+  storage.journal.write(layout.opEmit, 0 as Entity, [event]);
+}
+
+export class LiveEventReader implements EventReader {
+  readonly #storage: Storage;
+  #subscription: Subscription | undefined;
+  /** What was taken from the store and is left, if a callback threw. */
+  #columns = {} as ColumnSet;
+  #next = 0;
+  #end = 0;
+
+  constructor(storage: Storage, info: ComponentInfo) {
+    this.#storage = storage;
+    this.#subscription = storage.comparison.subscribe(
+      storage.components.stateOf(info),
+      layout.interestSpooled,
+    );
+  }
+
+  get count(): number {
+    return this.#end - this.#next + this.#waiting(this.#open());
+  }
+
+  each(visit: (event: never) => void): void {
+    checkFunction(visit, "the argument of each");
+    const subscription = this.#open();
+    const { info } = subscription.state;
+    this.#deliver(info, visit);
+    if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
+    natively(() => this.#storage.mirror.native.takeSpool(info.id, subscription.id));
+    [this.#columns, this.#end] = takenRows(this.#storage, subscription);
+    this.#next = 0;
+    this.#deliver(info, visit);
+  }
+
+  dispose(): void {
+    if (this.#subscription !== undefined) this.#storage.comparison.unsubscribe(this.#subscription);
+    this.#subscription = undefined;
+    this.#end = this.#next;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #open(): Subscription {
+    if (this.#subscription !== undefined) return this.#subscription;
+    throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
+  }
+
+  #waiting({ state, id }: Subscription): number {
+    const { mirror } = this.#storage;
+    mirror.sync();
+    return natively(() => mirror.native.spoolCount(state.info.id, id, false));
+  }
+
+  #deliver(info: ComponentInfo, visit: (event: never) => void): void {
+    const { copy } = rowCode(info);
+    while (this.#next < this.#end) visit(copy(this.#columns, this.#next++, undefined) as never);
+  }
+}

@@ -1,0 +1,117 @@
+// A query's counterpart in the store.
+import { layout, natively } from "../native/addon.js";
+import type { Subscription } from "../native/comparison.js";
+import type { Mirror } from "../native/mirror.js";
+import type { Storage } from "../native/storage.js";
+import type { Condition, Leaf, Where } from "../schema/conditions.js";
+import type { Shape } from "./shape.js";
+import { asks } from "./subject.js";
+
+const COMBINE = { and: layout.filterAll, or: layout.filterAny, not: layout.filterNone };
+
+/** For queries that no cache holds. */
+const abandoned = new FinalizationRegistry<[Mirror, number]>(([mirror, id]) => {
+  if (!mirror.disposed) mirror.native.removeQuery(id);
+});
+
+export class NativeQuery {
+  readonly id: number;
+  /** The tables that can hold matches, in the order of a walk. Some may be empty. */
+  tables: readonly number[] = [];
+  readonly #storage: Storage;
+  readonly #functions: Where[] = [];
+  #tableSet = -1;
+  /** How many tables the `where` functions have judged, and under which numbering. */
+  #judged = 0;
+  #numbering = -1;
+
+  constructor(
+    storage: Storage,
+    shape: Shape,
+    subscriptionOf: (leaf: Leaf | "removed") => Subscription,
+  ) {
+    this.#storage = storage;
+    const filter: number[] = [];
+    const emit = ({ operator, parts, leaf }: Condition) => {
+      parts.forEach(emit);
+      if (leaf !== undefined) filter.push(...this.#step(leaf, subscriptionOf));
+      else if (operator !== undefined) filter.push(COMBINE[operator], parts.length, 0);
+    };
+    emit(shape.condition);
+    const { accesses, removed, sort, hierarchy } = shape;
+    const description = {
+      filter,
+      functions: this.#functions.length,
+      arguments: accesses.map(({ info, target, removed }) => ({
+        component: info.id,
+        inSet: info.storage !== "table",
+        target: target || undefined,
+        removed,
+      })),
+      removed: removed && ([removed.info.id, subscriptionOf("removed").id] as [number, number]),
+      sort: sort && ([sort.field.id, sort.descending] as [number, boolean]),
+      hierarchy: hierarchy && ([hierarchy.info.id, hierarchy.maxDepth] as [number, number]),
+    };
+    this.id = natively(() => storage.mirror.native.addQuery(description));
+  }
+
+  freeWhenCollected(): void {
+    abandoned.register(this, [this.#storage.mirror, this.id], this);
+  }
+
+  free(): void {
+    const { mirror } = this.#storage;
+    abandoned.unregister(this);
+    if (!mirror.disposed) mirror.native.removeQuery(this.id);
+  }
+
+  /** Drains the journal, and meets any new tables. */
+  update(): void {
+    const { mirror } = this.#storage;
+    mirror.sync();
+    while (this.#tableSet !== mirror.tableSet) this.#fetchTables();
+  }
+
+  #fetchTables(): void {
+    const { mirror, walks } = this.#storage;
+    const fetch = () => {
+      const { tableSet, tableCount, numbering } = mirror;
+      const first = numbering === this.#numbering ? this.#judged : 0;
+      const verdicts = this.#functions.length === 0 ? [] : this.#judge(first, tableCount);
+      this.tables = natively(() => mirror.native.queryTables(this.id, verdicts));
+      [this.#tableSet, this.#judged, this.#numbering] = [tableSet, tableCount, numbering];
+    };
+    if (this.#functions.length === 0) fetch();
+    else walks.hold(fetch);
+    mirror.sync();
+  }
+
+  #judge(first: number, end: number): boolean[] {
+    const verdicts: boolean[] = [];
+    for (let table = first; table < end; table++) {
+      const infos = this.#storage.components.inTable(table).map(({ info }) => info);
+      const isWalked = infos.every(({ storage }) => storage === "table");
+      for (const accepts of this.#functions) verdicts.push(isWalked && asks(accepts, infos));
+    }
+    return verdicts;
+  }
+
+  #step(leaf: Leaf, subscriptionOf: (leaf: Leaf) => Subscription): [number, number, number] {
+    switch (leaf.test) {
+      case "has":
+        return [
+          leaf.info.storage === "table" ? layout.filterHas : layout.filterMember,
+          leaf.info.id,
+          0,
+        ];
+      case "pair":
+        return [layout.filterMember, leaf.info.id, leaf.target()];
+      case "related":
+        return [layout.filterRelated, leaf.target(), 0];
+      case "where":
+        return [layout.filterWhere, this.#functions.push(leaf.accepts) - 1, 0];
+      default:
+        return [layout.filterUnseen, leaf.info.id, subscriptionOf(leaf).id];
+    }
+  }
+}

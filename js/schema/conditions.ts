@@ -1,0 +1,133 @@
+// What query terms are at run time.
+import { expected, LABEL } from "./check.js";
+import { EcsError } from "./errors.js";
+import { type ComponentInfo, type FieldInfo, findInfo, Packed } from "./info.js";
+
+/** A term that gives an argument. */
+export class Access {
+  constructor(
+    readonly info: ComponentInfo,
+    /** Of a pair; 0 for an exclusive relation's one. */
+    readonly target = 0,
+    readonly writable = false,
+    readonly optional = false,
+    readonly removed = false,
+  ) {}
+
+  /** Equal for terms that need the same code. */
+  get key(): string {
+    return `${this.optional ? "?" : ""}${this.removed ? "x" : this.writable ? "w" : "r"}${this.info.id}`;
+  }
+
+  get [LABEL](): string {
+    const inner = this.writable ? `write(${this.info.name})` : this.info.name;
+    return this.optional ? `optional(${inner})` : this.removed ? `removed(${inner})` : inner;
+  }
+}
+
+export type Where = (definitions: never[]) => unknown;
+
+/** The smallest part of a condition. */
+export type Leaf =
+  | { readonly test: "has" | "added" | "changed"; readonly info: ComponentInfo }
+  /** A space's target can be replaced, so a target is always asked for. */
+  | { readonly test: "pair"; readonly info: ComponentInfo; readonly target: () => number }
+  | { readonly test: "related"; readonly target: () => number }
+  | { readonly test: "where"; readonly accepts: Where };
+
+/** Counts each nested term and each leaf. */
+const MAX_SIZE = 4096;
+const MAX_DEPTH = 64;
+
+export class Condition {
+  private constructor(
+    readonly operator: "and" | "or" | "not" | undefined,
+    readonly parts: readonly Condition[],
+    readonly leaf: Leaf | undefined,
+    /** Equal for conditions that differ only in the order of their parts. */
+    readonly key: string,
+    readonly size: number,
+    readonly depth: number,
+  ) {}
+
+  static of(leaf: Leaf, key: string): Condition {
+    return new Condition(undefined, [], leaf, key, 1, 0);
+  }
+
+  static has(info: ComponentInfo, target = 0): Condition {
+    if (target === 0) return Condition.of({ test: "has", info }, `${info.id}`);
+    return Condition.of({ test: "pair", info, target: () => target }, `${info.id}>${target}`);
+  }
+
+  static combine(operator: "and" | "or" | "not", parts: readonly Condition[]): Condition {
+    const size = parts.reduce((sum, part) => sum + part.size, 1);
+    const depth = parts.reduce((most, part) => Math.max(most, part.depth + 1), 1);
+    if (size > MAX_SIZE || depth > MAX_DEPTH) {
+      const limits = `${MAX_SIZE} terms, nested ${MAX_DEPTH} deep`;
+      throw new EcsError("INVALID_QUERY", `a query may have at most ${limits}`);
+    }
+    const key = `${operator}(${parts.map((part) => part.key).sort()})`;
+    return new Condition(operator, parts, undefined, key, size, depth);
+  }
+
+  leaves(): Leaf[] {
+    return this.leaf === undefined ? this.parts.flatMap((part) => part.leaves()) : [this.leaf];
+  }
+
+  holds(test: (leaf: Leaf) => boolean): boolean {
+    if (this.leaf !== undefined) return test(this.leaf);
+    if (this.operator === "and") return this.parts.every((part) => part.holds(test));
+    return this.parts.some((part) => part.holds(test)) === (this.operator === "or");
+  }
+
+  get [LABEL](): string {
+    return `the term ${this.operator ?? this.leaf?.test}(…)`;
+  }
+}
+
+/** A term that concerns the whole query. */
+export class Modifier {
+  constructor(
+    readonly key: string,
+    readonly sets: {
+      readonly includeDisabled?: true;
+      readonly sort?: { readonly field: FieldInfo; readonly descending: boolean };
+      readonly hierarchy?: { readonly info: ComponentInfo; readonly maxDepth: number };
+    },
+  ) {}
+
+  get [LABEL](): string {
+    return `${Object.keys(this.sets)[0]}, which concerns a whole query`;
+  }
+}
+
+/** The key under which another object, such as a space, has the condition that it stands for. */
+export const CONDITION = Symbol("condition");
+
+/** A definition that entities carry, or a pair, as a read-only `Access`. */
+export function carriedAccess(term: unknown): Access | undefined {
+  const pair = term instanceof Packed ? term.pair : undefined;
+  const info = pair?.info ?? findInfo(term);
+  return info?.isCarried ? new Access(info, pair?.target) : undefined;
+}
+
+/** Whether there is one row or object to hand out. */
+export function givesArgument({ info, target }: Access): boolean {
+  if (info.kind !== "relation") return info.kind !== "tag";
+  return info.fields.length > 0 && (target !== 0 || info.traits.exclusive === true);
+}
+
+/** A term with data, or `write` of one. */
+export function accessOf(term: unknown, taker: string): Access {
+  if (term instanceof Access && !term.optional && !term.removed) return term;
+  const access = carriedAccess(term);
+  if (access !== undefined && givesArgument(access)) return access;
+  throw expected(`${taker} takes a component, or one pair, that has data`, term, "INVALID_QUERY");
+}
+
+export function conditionOf(term: unknown): Condition | undefined {
+  if (term instanceof Condition) return term;
+  const access = carriedAccess(term);
+  if (access !== undefined) return Condition.has(access.info, access.target);
+  return (term as { [CONDITION]?: Condition } | null | undefined)?.[CONDITION];
+}

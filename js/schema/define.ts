@@ -1,0 +1,96 @@
+// What all kinds of definition share.
+import { checkName, checkOptions, expected, isRecord, LABEL, show } from "./check.js";
+import { EcsError } from "./errors.js";
+import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
+import { ComponentInfo, INFO, type Kind, type Traits } from "./info.js";
+
+const MAX_FIELDS = 256;
+const OWN_PREFIX = "colonnade:";
+
+const isFunction = (value: unknown) => typeof value === "function";
+const oneOf = (...allowed: unknown[]) => ({
+  wants: allowed.map(show).join(" or "),
+  accepts: (value: unknown) => allowed.includes(value),
+});
+const OPTIONS = {
+  storage: oneOf("table", "sparse"),
+  transient: oneOf(true, false),
+  exclusive: oneOf(true, false),
+  acyclic: oneOf(true, false),
+  onTargetDespawn: oneOf("clear", "despawn", "orphan"),
+  reset: { wants: "a function", accepts: isFunction },
+  methods: {
+    wants: "an object of functions",
+    accepts: (value: unknown) => isRecord(value) && Object.values(value).every(isFunction),
+  },
+  fields: { wants: "", accepts: () => true },
+};
+
+export function traitsOf(owner: string, options: unknown, known: (keyof typeof OPTIONS)[]): Traits {
+  checkOptions(options, owner, known);
+  for (const key of known) {
+    const value = options[key];
+    if (value === undefined || OPTIONS[key].accepts(value)) continue;
+    throw expected(`${key} of ${owner} must be ${OPTIONS[key].wants}`, value, "INVALID_DEFINITION");
+  }
+  if (options.transient && options.storage === "table") {
+    throw new EcsError("INVALID_DEFINITION", `${owner} is transient, so its storage is sparse`);
+  }
+  const sparse = options.storage === "sparse" || options.transient === true;
+  return { ...options, sparse, methods: { ...(options.methods as object) } };
+}
+
+function fieldTypes(owner: string, fields: unknown, { methods = {} }: Traits) {
+  const refuse = (why: string) => new EcsError("INVALID_DEFINITION", `${owner} ${why}`);
+  let entries: [unknown, unknown][];
+  if (Array.isArray(fields)) entries = Array.from(fields, (name) => [name, t.f64()]);
+  else if (isRecord(fields)) entries = Object.entries(fields);
+  else throw refuse(`needs its fields as an object or a list of names, but got ${show(fields)}`);
+  if (entries.length > MAX_FIELDS) {
+    throw refuse(`has ${entries.length} fields, past the limit of ${MAX_FIELDS}: split it`);
+  }
+  const seen = new Set(Object.keys(methods));
+  return entries.map(([name, type]): [string, FieldTypeInfo] => {
+    checkName(name, `a field of ${owner}`);
+    if (name in Object.prototype) throw refuse(`cannot have a field ${name}, as every object has`);
+    if (seen.has(name)) throw refuse(`uses the name ${name} twice`);
+    seen.add(name);
+    return [name, typeInfoOf(type, `${owner}.${name}`)];
+  });
+}
+
+export function newInfo(kind: Kind, name: string, fields: unknown, traits: Traits): ComponentInfo {
+  checkName(name, kind === "object" ? "an object component" : `a ${kind}`);
+  if (name.startsWith(OWN_PREFIX) && !traits.hidden) {
+    throw new EcsError("INVALID_DEFINITION", `names that start with ${OWN_PREFIX} are reserved`);
+  }
+  return new ComponentInfo(kind, name, fieldTypes(name, fields, traits), traits);
+}
+
+/** Makes `definition` the object that users hold. */
+export function define<T>(info: ComponentInfo, definition: object): T {
+  info.definition = definition;
+  Object.defineProperties(definition, {
+    [INFO]: { value: info },
+    [LABEL]: {
+      value: `the ${info.kind === "object" ? "object component" : info.kind} ${info.name}`,
+    },
+  });
+  for (const field of info.kind === "component" || info.kind === "singleton" ? info.fields : []) {
+    Object.defineProperty(definition, field.name, { value: field, enumerable: true });
+  }
+  return Object.freeze(definition) as T;
+}
+
+export function hiddenInfo(kind: Kind, name: string, fields: unknown, traits: Traits = {}) {
+  return newInfo(kind, OWN_PREFIX + name, fields, { ...traits, hidden: true });
+}
+
+/** A disabled entity carries this tag, which every query excludes unless it is told otherwise. */
+export const DISABLED = hiddenInfo("tag", "disabled", []);
+/** A space is an entity that no query sees, and its members are the sources of a relation to it. */
+export const SPACE = hiddenInfo("component", "space", { name: t.string(1024) });
+export const IN_SPACE = hiddenInfo("relation", "in space", [], {
+  exclusive: true,
+  onTargetDespawn: "despawn",
+});

@@ -1,0 +1,139 @@
+import { expected, LABEL } from "../check.js";
+import type { Entity } from "../entity.js";
+import type { Phantom } from "../phantom.js";
+import type { Codec, NumberArray } from "./codec.js";
+import { BooleanCodec, EnumCodec, NumberCodec, RefCodec } from "./scalars.js";
+import { BufferCodec, BytesCodec, ListCodec, StringCodec } from "./sequences.js";
+
+/** What may be given for a field whose value is `Value`. */
+export type Input<Value> = [Value] extends [NumberArray]
+  ? ArrayLike<number>
+  : [Value] extends [unknown[]]
+    ? Readonly<Value>
+    : Value;
+
+/** A field's type: `Value` in JavaScript, and a `Column` of them in `chunks`. */
+export interface FieldType<Value = unknown, Column = unknown>
+  extends Phantom<{ value: Value; column: Column }> {
+  /** The same type, with the value that a new component starts from. */
+  default<Self>(this: Self, value: Input<Self extends FieldType<infer Own> ? Own : never>): Self;
+}
+
+/** The column of a field whose values are no plain numbers. */
+export interface ValueColumn<Value> {
+  /** A copy. */
+  get(row: number): Value;
+  set(row: number, value: Input<Value>): void;
+}
+
+type Tuple<Value, Length extends number, Built extends Value[] = []> = number extends Length
+  ? Value[]
+  : Built["length"] extends Length
+    ? Built
+    : Built["length"] extends 32
+      ? Value[]
+      : Tuple<Value, Length, [...Built, Value]>;
+
+type Member = string | number;
+
+export interface FieldTypes {
+  f32(): FieldType<number, Float32Array>;
+  f64(): FieldType<number, Float64Array>;
+  i8(): FieldType<number, Int8Array>;
+  i16(): FieldType<number, Int16Array>;
+  i32(): FieldType<number, Int32Array>;
+  u8(): FieldType<number, Uint8Array>;
+  u16(): FieldType<number, Uint16Array>;
+  u32(): FieldType<number, Uint32Array>;
+  bool(): FieldType<boolean, Uint8Array>;
+  /** A column holds each member's place in the declaration. */
+  enum<const Members extends readonly Member[] | Readonly<Record<string, Member>>>(
+    members: Members,
+  ): FieldType<
+    Members extends readonly Member[] ? Members[number] : Members[keyof Members & string],
+    Uint8Array | Uint16Array
+  >;
+  /** Every row takes `maxBytes`, 256 by default. Longer text is an error, never a cut. */
+  string(maxBytes?: number): FieldType<string, ValueColumn<string>>;
+  bytes(maxBytes?: number): FieldType<Uint8Array, ValueColumn<Uint8Array>>;
+  /** Reads `null` once its target is despawned. A column holds 0 for none. */
+  ref(): FieldType<Entity | null, Float64Array>;
+  /** A typed array as its column has element `i` of a row at `row * length + i`. */
+  tuple<Value, Column, const Length extends number>(
+    element: FieldType<Value, Column>,
+    length: Length,
+  ): FieldType<
+    Tuple<Value, Length>,
+    [Column] extends [NumberArray] ? Column : ValueColumn<Tuple<Value, Length>>
+  >;
+  array<Value>(element: FieldType<Value>, max: number): FieldType<Value[], ValueColumn<Value[]>>;
+  /** An accessor gives a view of the row's numbers themselves. */
+  buffer<Column extends NumberArray>(
+    element: FieldType<number, Column>,
+    length: number,
+  ): FieldType<Column, Column>;
+}
+
+const EVERYTHING_LIVES = { isAlive: (entity: unknown) => entity !== 0 };
+
+export class FieldTypeInfo {
+  constructor(
+    readonly codec: Codec,
+    readonly initial: unknown = codec.initial,
+  ) {}
+
+  get [LABEL](): string {
+    return `the field type t.${this.codec.kind}()`;
+  }
+
+  default(value: unknown): FieldTypeInfo {
+    const { codec } = this;
+    if (codec.accepts(value)) return new FieldTypeInfo(codec, copyOf(codec, value));
+    const rule = `the default of t.${codec.kind}() must be ${codec.wants}`;
+    throw expected(rule, value, "INVALID_VALUE");
+  }
+}
+
+export function copyOf(codec: Codec, value: unknown): unknown {
+  if (codec.isSingle) return value;
+  const column = new codec.Column(codec.cells);
+  codec.store(column, 0, value);
+  return codec.load(column, 0, EVERYTHING_LIVES);
+}
+
+export function typeInfoOf(type: unknown, what: string): FieldTypeInfo {
+  if (type instanceof FieldTypeInfo) return type;
+  throw expected(`${what} must be a field type such as t.f32()`, type, "INVALID_DEFINITION");
+}
+
+function plain(codec: Codec) {
+  const type = new FieldTypeInfo(codec);
+  return (...unwanted: unknown[]) => {
+    if (unwanted.length === 0) return type;
+    const rule = `t.${codec.kind}() takes no argument (a default is t.${codec.kind}().default(…))`;
+    throw expected(rule, unwanted[0], "INVALID_DEFINITION");
+  };
+}
+
+function listOf(kind: "tuple" | "array" | "buffer") {
+  return (element: unknown, length: number) => {
+    const { codec, initial } = typeInfoOf(element, `the element of t.${kind}`);
+    if (kind === "buffer") return new FieldTypeInfo(new BufferCodec(codec, initial, length));
+    return new FieldTypeInfo(new ListCodec(kind, codec, initial, length));
+  };
+}
+
+const NUMBERS = ["f32", "f64", "i8", "i16", "i32", "u8", "u16", "u32"];
+
+/** The field types. Stores wrap and round as those to a typed array do. */
+export const t = Object.freeze({
+  ...Object.fromEntries(NUMBERS.map((scalar) => [scalar, plain(new NumberCodec(scalar))])),
+  bool: plain(new BooleanCodec()),
+  ref: plain(new RefCodec()),
+  enum: (members: unknown) => new FieldTypeInfo(new EnumCodec(members)),
+  string: (maxBytes = 256) => new FieldTypeInfo(new StringCodec(maxBytes)),
+  bytes: (maxBytes = 256) => new FieldTypeInfo(new BytesCodec(maxBytes)),
+  tuple: listOf("tuple"),
+  array: listOf("array"),
+  buffer: listOf("buffer"),
+}) as unknown as FieldTypes;

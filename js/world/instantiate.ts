@@ -1,0 +1,68 @@
+import { layout } from "../native/addon.js";
+import { lookUp } from "../native/pairs.js";
+import type { Storage } from "../native/storage.js";
+import { despawn } from "../native/structure.js";
+import { rowCode } from "../native/values.js";
+import { type Item, itemsOf } from "../query/subject.js";
+import type { Entity } from "../schema/entity.js";
+import { isEcsError } from "../schema/errors.js";
+import { infoOf, Packed } from "../schema/info.js";
+import { ChildOf, IsA, pairOf } from "../schema/relations.js";
+
+const [CHILD_OF, IS_A] = [infoOf(ChildOf), infoOf(IsA)];
+
+/** One of an original's components or pairs, with links inside the tree pointing at the copies. */
+function copyOf(
+  storage: Storage,
+  original: Entity,
+  { info, target }: Item,
+  copies: Map<unknown, Entity>,
+): Packed {
+  const state = storage.components.stateOf(info);
+  if (state.objects)
+    return new Packed(info.bare.components, info.bare.words, [state.objects.recipeOf(original)]);
+  const row = state.rowOf(original, target);
+  const values = rowCode(info).copy(state.columns, row, undefined) as Record<string, unknown>;
+  const moved = (entity: unknown) => copies.get(entity) ?? entity;
+  for (const { name } of info.fields.filter(({ codec }) => codec.holdsEntities)) {
+    const value = values[name];
+    values[name] = Array.isArray(value) ? value.map(moved) : moved(value);
+  }
+  return target === 0
+    ? info.pack(values)
+    : pairOf(info, moved(target) as number, info.pack(values));
+}
+
+/** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
+export function instantiate(storage: Storage, prefab: Entity): Entity {
+  const { components, entities, walks } = storage;
+  if (entities.tableOf(prefab) < 0) throw components.stateOf(IS_A).missing(prefab);
+  const originals = [prefab, ...lookUp(storage, "descendants", prefab, CHILD_OF)];
+  components.stateOf(IS_A);
+  entities.reserve(originals.length);
+  const copies = new Map<unknown, Entity>();
+  try {
+    // As a walk, so that every handle is known before the first copy is made.
+    walks.hold(() => {
+      const spawns = originals.map((original) => {
+        const bundles: Packed[] = [];
+        copies.set(original, entities.take(entities.next()));
+        walks.queue?.push(layout.opSpawn, copies.get(original) as Entity, bundles);
+        return bundles;
+      });
+      originals.forEach((original, at) => {
+        for (const item of itemsOf(storage, original)) {
+          const isOwnLink = item.info === IS_A || (item.info === CHILD_OF && original === prefab);
+          if (!item.info.traits.hidden && !isOwnLink)
+            spawns[at].push(copyOf(storage, original, item, copies));
+        }
+        spawns[at].push(pairOf(IS_A, original));
+      });
+    });
+  } catch (thrown) {
+    if (!isEcsError(thrown, "OBSERVER_FAILED"))
+      for (const copy of copies.values()) despawn(storage, copy);
+    throw thrown;
+  }
+  return copies.get(prefab) as Entity;
+}

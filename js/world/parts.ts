@@ -1,0 +1,50 @@
+import { nativeExecutor } from "../native/executor.js";
+import { Storage } from "../native/storage.js";
+import { Observers } from "../observers/observers.js";
+import { Queries } from "../query/queries.js";
+import { Schedule } from "../schedule/schedule.js";
+import type { Entity } from "../schema/entity.js";
+import type { ComponentInfo } from "../schema/info.js";
+import { type WorldOptions, withDefaults } from "./options.js";
+import { Spaces } from "./spaces.js";
+
+/** What a world is made of, wired together. */
+export class Parts {
+  readonly storage: Storage;
+  readonly queries: Queries;
+  readonly observers: Observers;
+  readonly schedule: Schedule;
+  readonly spaces: Spaces;
+  readonly resources = new Map<ComponentInfo, unknown>();
+  readonly dt: number;
+  #hasTargetQueries = false;
+  #tiedObservers = 0;
+
+  constructor(options: WorldOptions) {
+    const { tickRate, executor, capacity, checks, ...limits } = withDefaults(options);
+    this.dt = 1 / tickRate;
+    this.storage = new Storage(limits, checks);
+    this.queries = new Queries(this.storage, (areThere) => {
+      this.#hasTargetQueries = areThere;
+      this.#listenForDeaths();
+    });
+    this.observers = new Observers(this.storage, (step) => {
+      this.#tiedObservers += step;
+      this.#listenForDeaths();
+    });
+    this.schedule = new Schedule(this.storage, this.queries, nativeExecutor(executor));
+    this.spaces = new Spaces(this.storage);
+    this.storage.entities.reserve(capacity);
+  }
+
+  readonly #forget = (entity: Entity) => {
+    this.queries.forget(entity);
+    this.observers.forget(entity);
+  };
+
+  /** Despawns are faster while nothing is tied to an entity. */
+  #listenForDeaths(): void {
+    const isNeeded = this.#hasTargetQueries || this.#tiedObservers > 0;
+    this.storage.applier.onDespawned = isNeeded ? this.#forget : undefined;
+  }
+}

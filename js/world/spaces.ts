@@ -1,0 +1,75 @@
+import { layout } from "../native/addon.js";
+import { changeMany } from "../native/bulk.js";
+import { lookUp } from "../native/pairs.js";
+import type { Storage } from "../native/storage.js";
+import { despawn, resolveAdded, spawnResolved } from "../native/structure.js";
+import { checkName, LABEL } from "../schema/check.js";
+import { CONDITION, Condition } from "../schema/conditions.js";
+import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
+import { type Entity, type EntityArray, INDEXES } from "../schema/entity.js";
+import { pairOf } from "../schema/relations.js";
+import type { BundleLike, Filter } from "../schema/types.js";
+
+/** A named group of entities in one world. It is also a query term. */
+export interface Space extends Filter {
+  readonly name: string;
+  spawn(...bundles: BundleLike[]): Entity;
+  /** A copy, in the order of spawning, disabled members included. */
+  entities(): EntityArray;
+  /** Despawns every member. The space can be used again. */
+  despawn(): void;
+}
+
+/** A handle that is never alive, for a space without members. */
+const NO_ANCHOR = (INDEXES - 1) as Entity;
+let made = 0;
+
+/** A world's spaces. Each is a hidden entity, from its first spawn until it is despawned. */
+export class Spaces {
+  readonly #anchors = new Map<string, Entity>();
+  readonly #id = made++;
+
+  constructor(private readonly storage: Storage) {}
+
+  /** How many of the world's entities are not its user's. */
+  get count(): number {
+    for (const [name, anchor] of this.#anchors) {
+      if (!this.storage.entities.isAlive(anchor)) this.#anchors.delete(name);
+    }
+    return this.#anchors.size;
+  }
+
+  named(name: string): Space {
+    checkName(name, "a space");
+    const { storage } = this;
+    storage.components.stateOf(IN_SPACE);
+    const anchor = () => this.#anchors.get(name) ?? NO_ANCHOR;
+    const key = `space${this.#id}${JSON.stringify(name)}`;
+    const space = {
+      name,
+      spawn: (...bundles: BundleLike[]) => {
+        const packed = resolveAdded(storage, bundles);
+        if (!storage.entities.isAlive(anchor())) {
+          storage.entities.reserve(2);
+          const hidden = storage.components.resolve([SPACE.pack({ name }), DISABLED.bare]);
+          this.#anchors.set(name, spawnResolved(storage, hidden));
+        }
+        return spawnResolved(storage, [...packed, pairOf(IN_SPACE, anchor())]);
+      },
+      entities: (): EntityArray => lookUp(storage, "sources", anchor(), IN_SPACE),
+      despawn: () => {
+        const { queue } = storage.walks;
+        if (queue === undefined) {
+          despawn(storage, anchor());
+          if (!storage.entities.isAlive(anchor())) this.#anchors.delete(name);
+          return;
+        }
+        // The anchor stays, for what the walk goes on to spawn here.
+        storage.walks.defer(() => changeMany(storage, layout.opDespawn, space.entities(), []));
+      },
+      [CONDITION]: Condition.of({ test: "pair", info: IN_SPACE, target: anchor }, key),
+      [LABEL]: `the space ${name}`,
+    };
+    return Object.freeze(space) as unknown as Space;
+  }
+}

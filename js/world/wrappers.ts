@@ -1,0 +1,99 @@
+// Chainable ways to say what the world's own calls say.
+import type { ComponentEvent } from "../observers/observer.js";
+import type { Entity } from "../schema/entity.js";
+import { packedOf } from "../schema/info.js";
+import type { ANY, BundleLike, Carried, Pair } from "../schema/types.js";
+import type { Read, Readable, Written } from "./types.js";
+import type { World } from "./world.js";
+
+/** Collects bundles for one spawn. */
+export interface EntityBuilder {
+  add(...bundles: BundleLike[]): this;
+  /** Spawns an entity with what has been added. It can be called again for another. */
+  build(): Entity;
+}
+
+/** One entity of one world. */
+export interface EntityWrapper {
+  readonly id: Entity;
+  readonly isAlive: boolean;
+  add(...bundles: BundleLike[]): this;
+  remove(...definitions: (Carried | Pair)[]): this;
+  set<What extends Readable>(what: What, value: Written<What>): this;
+  get<What extends Readable>(what: What): Read<What>;
+  has(definition: Carried | Pair): boolean;
+  /** Observes this entity alone, and returns the way to stop. */
+  on(
+    event: ComponentEvent,
+    definition: Carried | Pair | typeof ANY,
+    observer: (entity: Entity) => void,
+  ): () => void;
+  on(event: "despawn", observer: (entity: Entity) => void): () => void;
+  despawn(): void;
+}
+
+export class Builder implements EntityBuilder {
+  readonly #world: World;
+  readonly #bundles: BundleLike[] = [];
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  add(...bundles: BundleLike[]): this {
+    bundles.forEach(packedOf);
+    this.#bundles.push(...bundles);
+    return this;
+  }
+
+  build(): Entity {
+    return this.#world.spawn(...this.#bundles);
+  }
+}
+
+export class Wrapper implements EntityWrapper {
+  readonly #world: World;
+
+  constructor(
+    world: World,
+    readonly id: Entity,
+  ) {
+    this.#world = world;
+  }
+
+  get isAlive(): boolean {
+    return this.#world.isAlive(this.id);
+  }
+
+  add(...bundles: BundleLike[]): this {
+    this.#world.add(this.id, ...bundles);
+    return this;
+  }
+
+  remove(...definitions: (Carried | Pair)[]): this {
+    this.#world.remove(this.id, ...definitions);
+    return this;
+  }
+
+  set<What extends Readable>(what: What, value: Written<What>): this {
+    this.#world.set(this.id, what, value);
+    return this;
+  }
+
+  get<What extends Readable>(what: What): Read<What> {
+    return this.#world.get(this.id, what);
+  }
+
+  has(definition: Carried | Pair): boolean {
+    return this.#world.has(this.id, definition);
+  }
+
+  on(event: ComponentEvent | "despawn", subject: unknown, observer?: unknown): () => void {
+    if (event === "despawn") return this.#world.on(event, this.id, subject as () => void);
+    return this.#world.on(event, subject as Pair, observer as () => void, { entity: this.id });
+  }
+
+  despawn(): void {
+    this.#world.despawn(this.id);
+  }
+}

@@ -1,0 +1,106 @@
+//! Watching components and reading events.
+
+use napi_derive::napi;
+
+use super::buffers::{Doubles, View};
+use super::store::JsStore;
+use crate::error::Error;
+use crate::schema::ComponentId;
+use crate::store::TableId;
+use crate::store::changes::{Interest, Subscription};
+use crate::store::memory::copy;
+
+pub fn subscription(component: u32, id: u32) -> Subscription {
+    Subscription { component: ComponentId(component), id }
+}
+
+#[napi]
+impl JsStore {
+    #[napi(catch_unwind)]
+    pub fn subscribe(&self, component: u32, interest: u32) -> napi::Result<u32> {
+        let all = [Interest::Added, Interest::Changed, Interest::Spooled, Interest::Compared];
+        let interest = *all.get(interest as usize).ok_or(Error::Corrupt("an unknown interest"))?;
+        self.state.with(|state| state.store.subscribe(ComponentId(component), interest))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn unsubscribe(&self, component: u32, id: u32) -> napi::Result<()> {
+        self.state.with(|state| state.store.unsubscribe(subscription(component, id)))
+    }
+
+    /// `indexes` are entities that were written to. Returns entities and targets in turn.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "component: number, listing: boolean, indexes: Int32Array, marked: Float64Array",
+        ts_return_type = "Float64Array | null"
+    )]
+    pub fn compare(
+        &self,
+        component: u32,
+        listing: bool,
+        indexes: View,
+        marked: View,
+    ) -> napi::Result<Option<Doubles>> {
+        self.state.with(|state| {
+            let (component, indexes) = (ComponentId(component), indexes.cells::<u32>().iter());
+            state.store.touch(component, indexes.map(|index| index.get() as usize));
+            let found = state.store.compare(component, marked.cells(), listing)?;
+            Ok((!found.is_empty()).then(|| Doubles(found.into_flattened())))
+        })
+    }
+
+    #[napi(catch_unwind, ts_args_type = "component: number, indexes: Int32Array")]
+    pub fn touch(&self, component: u32, indexes: View) -> napi::Result<()> {
+        let indexes = indexes.cells::<u32>().iter().map(|index| index.get() as usize);
+        self.state.with(|state| {
+            state.store.touch(ComponentId(component), indexes);
+            Ok(())
+        })
+    }
+
+    /// Opens a query's tables for writing or, without a query, all that hold the component.
+    #[napi(catch_unwind)]
+    pub fn open_tables(&self, component: u32, query: Option<u32>) -> napi::Result<()> {
+        self.state.with(|state| {
+            let (store, component) = (&mut state.store, ComponentId(component));
+            let tables: Vec<TableId> = match query {
+                Some(id) => state.queries.get(crate::query::QueryId(id))?.tables(store, &[]).into(),
+                None => store.tables().holding(component).map(|it| it.0).collect(),
+            };
+            store.open_tables(component, &tables);
+            Ok(())
+        })
+    }
+
+    /// Hands a reader the events that wait.
+    #[napi(catch_unwind)]
+    pub fn take_spool(&self, component: u32, id: u32) -> napi::Result<()> {
+        self.state.with(|state| state.store.take_spool(subscription(component, id)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn spool_count(&self, component: u32, id: u32, taken: bool) -> napi::Result<u32> {
+        self.state.drained(|state| {
+            Ok(state.store.changes().spool(subscription(component, id))?.rows(taken).count() as u32)
+        })
+    }
+
+    /// Fills `out` from one column of what was taken.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "component: number, id: number, position: number, out: Uint8Array"
+    )]
+    pub fn copy_spool(
+        &self,
+        component: u32,
+        id: u32,
+        position: u32,
+        out: View,
+    ) -> napi::Result<()> {
+        self.state.with(|state| {
+            let taken = state.store.changes().spool(subscription(component, id))?.rows(true);
+            copy(&taken.column(position as usize).bytes[..out.bytes().len()], out.bytes());
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! One query: its tables and, where it needs them, its rows in order, kept until an input changes.
+
+use super::filter::Filter;
+use super::hierarchy::{depths, parents_first};
+use super::rows::{Picker, Row};
+use super::sort::Sorter;
+use super::tables::Matches;
+use crate::error::{Error, Result};
+use crate::schema::ComponentId;
+use crate::store::changes::Subscription;
+use crate::store::entities::Handle;
+use crate::store::{Store, Table, TableId};
+
+/// Where the values of one of a query's arguments are.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    InTable(ComponentId),
+    /// A sparse component or a pair.
+    InSet(ComponentId, Option<Handle>),
+    Removed(Subscription),
+}
+
+pub struct Definition {
+    pub filter: Filter,
+    pub functions: usize,
+    pub arguments: Vec<Argument>,
+    pub removed: Option<Subscription>,
+    pub sorter: Option<Sorter>,
+    /// A relation, and the greatest depth.
+    pub hierarchy: Option<(ComponentId, u32)>,
+}
+
+pub struct View {
+    definition: Definition,
+    matches: Matches,
+    /// In the order of a walk without `sortBy` or `hierarchy`, and then in the order asked for.
+    rows: Vec<Row>,
+    ordered: Option<Vec<Row>>,
+    depths: Vec<u32>,
+    /// The tables' numbering and `moves` when the rows were picked.
+    picked_at: Option<(u64, u64)>,
+    /// Whether JavaScript has the rows as they are.
+    pub was_copied: bool,
+}
+
+impl View {
+    pub fn new(definition: Definition) -> Self {
+        let matches = Matches::new(definition.functions);
+        let (rows, depths) = Default::default();
+        Self {
+            definition,
+            matches,
+            rows,
+            ordered: None,
+            depths,
+            picked_at: None,
+            was_copied: false,
+        }
+    }
+
+    pub fn arguments(&self) -> &[Argument] {
+        &self.definition.arguments
+    }
+
+    /// The tables that can hold matches, empty ones included.
+    pub fn tables(&mut self, store: &Store, verdicts: &[bool]) -> &[TableId] {
+        self.matches.update(&self.definition.filter, store.tables(), verdicts);
+        self.matches.list()
+    }
+
+    /// As of the last `select`.
+    pub fn rows(&self) -> &[Row] {
+        self.ordered.as_ref().unwrap_or(&self.rows)
+    }
+
+    /// The table and row of an argument's values, if the entity has it.
+    pub fn place<'a>(
+        store: &'a Store,
+        argument: Argument,
+        row: &Row,
+    ) -> Option<(&'a Table, usize)> {
+        match argument {
+            Argument::InTable(id) => Some((
+                store.tables().get(row.table).filter(|table| table.has(id))?,
+                row.row as usize,
+            )),
+            Argument::InSet(id, target) => {
+                let set = store.sets().get(id).filter(|_| row.table != TableId::NOWHERE)?;
+                Some((store.tables().get(set.table)?, set.find(row.entity, target)?))
+            }
+            Argument::Removed(subscription) => {
+                Some((store.changes().spool(subscription).ok()?.rows(true), row.spooled as usize))
+            }
+        }
+    }
+
+    /// Brings the rows up to date. A walk `consumes` the changes that it selects by; a count does not.
+    /// Returns whether anything had to be computed.
+    pub fn select(&mut self, store: &mut Store, consumes: bool) -> Result<bool> {
+        store.drain()?;
+        self.tables(store, &[]);
+        let mut inboxes = Vec::new();
+        self.definition.filter.visit_leaves(&mut |leaf| {
+            if let Filter::Unseen(subscription) = leaf {
+                inboxes.push(*subscription);
+            }
+        });
+        let removed = self.definition.removed;
+        if let Some(subscription) = removed.filter(|_| consumes) {
+            store.take_spool(subscription)?;
+        }
+        let is_reader = removed.is_some() || !inboxes.is_empty();
+        let picks = is_reader || self.has_stale_rows(store);
+        if picks {
+            self.picked_at = None;
+            self.rows.clear();
+            let picker = Picker { store, filter: &self.definition.filter, matches: &self.matches };
+            match removed {
+                Some(it) => {
+                    picker.removed(store.changes().spool(it)?.rows(consumes), &mut self.rows)
+                }
+                None => picker.all(&mut self.rows),
+            }
+        }
+        let computed = self.order(store, picks)?;
+        self.picked_at = Some((store.tables().numbering(), store.tables().moves()));
+        self.was_copied &= !computed;
+        for subscription in inboxes.into_iter().filter(|_| consumes) {
+            let inbox = &mut store.changes_mut().subscriber_mut(subscription)?.inbox;
+            inbox.was_read = true;
+            inbox.indexes.clear();
+        }
+        Ok(computed)
+    }
+
+    fn has_stale_rows(&self, store: &Store) -> bool {
+        let tables = store.tables();
+        let Some((_, moves)) = self.picked_at.filter(|at| at.0 == tables.numbering()) else {
+            return true;
+        };
+        if moves == tables.moves() {
+            return false;
+        }
+        let has_moved = |id: TableId| tables.all()[id.index()].moved_at() > moves;
+        let set_has_moved = |id| store.sets().get(id).is_some_and(|set| has_moved(set.table));
+        let mut stale = self.matches.list().iter().any(|&id| has_moved(id))
+            || self.definition.hierarchy.is_some_and(|(relation, _)| set_has_moved(relation))
+            || self
+                .arguments()
+                .iter()
+                .any(|it| matches!(*it, Argument::InSet(id, _) if set_has_moved(id)));
+        self.definition.filter.visit_leaves(&mut |leaf| match leaf {
+            Filter::Member(id, _) => stale |= set_has_moved(*id),
+            Filter::Related(_) => {
+                stale |= store.sets().all().iter().any(|set| has_moved(set.table))
+            }
+            _ => {}
+        });
+        stale
+    }
+
+    /// Returns whether the rows or their order are new.
+    fn order(&mut self, store: &Store, rows_are_new: bool) -> Result<bool> {
+        let Definition { sorter, hierarchy, .. } = &mut self.definition;
+        let resorted =
+            sorter.as_mut().map(|it| it.update(store, &self.rows, rows_are_new)).transpose()?;
+        if !resorted.unwrap_or(rows_are_new) {
+            return Ok(false);
+        }
+        let mut ordered = self.ordered.take().unwrap_or_default();
+        ordered.clear();
+        let row = |place: u32| self.rows[place as usize];
+        match (*hierarchy, &sorter) {
+            (None, None) => return Ok(true),
+            (None, Some(sorter)) => ordered.extend(sorter.order().map(row)),
+            (Some((relation, max_depth)), _) => {
+                let set =
+                    store.sets().get(relation).ok_or(Error::Corrupt("an unknown relation"))?;
+                if rows_are_new {
+                    let pairs = store.tables().all()[set.table.index()].count();
+                    self.depths = depths(&self.rows, set, pairs, store.entities().slots());
+                }
+                let order = match sorter {
+                    Some(sorter) => parents_first(sorter.order(), &self.depths, max_depth),
+                    None => parents_first(0..self.rows.len() as u32, &self.depths, max_depth),
+                };
+                ordered.extend(order.into_iter().map(row));
+            }
+        }
+        self.ordered = Some(ordered);
+        Ok(true)
+    }
+}

@@ -1,0 +1,156 @@
+//! The one feed of additions, changes, removals and events. Each reader has an inbox of its own.
+
+mod compare;
+mod spool;
+mod watch;
+
+use std::collections::BTreeMap;
+
+pub use spool::Spool;
+use watch::Watch;
+pub use watch::{Inbox, Interest, Subscriber};
+
+use super::memory::{Bytes, copy};
+use super::transition::{Transition, Transitions};
+use super::{Store, Tables};
+use crate::error::{Error, Result};
+use crate::schema::{ComponentId, Registry};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Subscription {
+    pub component: ComponentId,
+    pub id: u32,
+}
+
+pub struct Changes {
+    watches: BTreeMap<ComponentId, Watch>,
+    next_id: u32,
+    retention: usize,
+}
+
+impl Changes {
+    pub(super) fn new(retention: usize) -> Self {
+        Self { watches: BTreeMap::new(), next_id: 0, retention }
+    }
+
+    pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {
+        self.watches.keys().copied()
+    }
+
+    #[inline]
+    pub(super) fn watch_mut(&mut self, component: ComponentId) -> Option<&mut Watch> {
+        self.watches.get_mut(&component)
+    }
+
+    pub fn subscriber(&self, Subscription { component, id }: Subscription) -> Result<&Subscriber> {
+        let watch = self.watches.get(&component);
+        watch.and_then(|watch| watch.subscribers.iter().find(|it| it.id == id)).ok_or_else(unknown)
+    }
+
+    pub fn subscriber_mut(
+        &mut self,
+        Subscription { component, id }: Subscription,
+    ) -> Result<&mut Subscriber> {
+        let watch = self.watches.get_mut(&component);
+        watch
+            .and_then(|watch| watch.subscribers.iter_mut().find(|it| it.id == id))
+            .ok_or_else(unknown)
+    }
+
+    pub fn spool(&self, subscription: Subscription) -> Result<&Spool> {
+        self.subscriber(subscription)?.spool.as_ref().ok_or_else(unknown)
+    }
+
+    /// Hands the reader what has been spooled, unless it must first be told that some was dropped.
+    pub fn take_spool(&mut self, subscription: Subscription, registry: &Registry) -> Result<()> {
+        let limit = self.retention;
+        let spool = self.subscriber_mut(subscription)?.spool.as_mut().ok_or_else(unknown)?;
+        match spool.take_dropped() {
+            0 => spool.take(),
+            dropped => {
+                let name = registry.component(subscription.component)?.name.to_string();
+                return Err(Error::ReaderOverflow { name, dropped, limit });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn emit(
+        &mut self,
+        event: &Transition,
+        items: &Bytes,
+        registry: &Registry,
+    ) -> Result<()> {
+        for aside in &event.asides {
+            let fields = &registry.component(aside.component)?.fields;
+            let subscribers =
+                self.watch_mut(aside.component).into_iter().flat_map(|it| &mut it.subscribers);
+            for spool in subscribers.filter_map(|it| it.spool.as_mut()) {
+                spool.push(0.0, |table, row| {
+                    table.write_defaults(fields, row);
+                    for &(position, at) in &aside.written {
+                        let value = table.column(position).value(row);
+                        copy(&items[at..][..value.len()], value);
+                    }
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// After tables got new numbers, whatever was open might be any of them.
+    pub(super) fn renumber(&mut self, tables: &Tables) {
+        for watch in self.watches.values_mut().filter(|watch| !watch.open.members().is_empty()) {
+            watch.open.clear();
+            tables.holding(watch.component).for_each(|(id, _)| _ = watch.open.insert(id.index()));
+        }
+    }
+}
+
+fn unknown() -> Error {
+    Error::InvalidArgument("the reader has been disposed".into())
+}
+
+impl Store {
+    pub fn subscribe(&mut self, component: ComponentId, interest: Interest) -> Result<u32> {
+        self.drain()?;
+        self.registry.component(component)?;
+        let spool = || Spool::new(component, &self.registry, self.changes.retention);
+        let spool = (interest == Interest::Spooled).then(spool).transpose()?;
+        let compared = self.changes.watches.get(&component).is_some_and(Watch::compares);
+        if !compared && matches!(interest, Interest::Changed | Interest::Compared) {
+            self.tables.set_shadowed(component, true)?;
+            self.transitions = Transitions::default();
+        }
+        let watch = self.changes.watches.entry(component).or_insert_with(|| {
+            self.transitions = Transitions::default();
+            let (subscribers, open, touched) = Default::default();
+            Watch { component, subscribers, open, touched }
+        });
+        let id = self.changes.next_id;
+        self.changes.next_id = id.wrapping_add(1);
+        watch.subscribers.push(Subscriber { id, interest, inbox: Inbox::default(), spool });
+        Ok(id)
+    }
+
+    pub fn unsubscribe(&mut self, Subscription { component, id }: Subscription) -> Result<()> {
+        self.drain()?;
+        let Some(watch) = self.changes.watch_mut(component) else { return Ok(()) };
+        let compared = watch.compares();
+        watch.subscribers.retain(|subscriber| subscriber.id != id);
+        if compared && !watch.compares() {
+            self.tables.set_shadowed(component, false)?;
+            self.transitions = Transitions::default();
+        }
+        if watch.subscribers.is_empty() {
+            self.changes.watches.remove(&component);
+            self.transitions = Transitions::default();
+        }
+        Ok(())
+    }
+
+    pub fn take_spool(&mut self, subscription: Subscription) -> Result<()> {
+        self.drain()?;
+        self.changes.take_spool(subscription, &self.registry)
+    }
+}

@@ -1,0 +1,91 @@
+//! Everything that is kept for one watched component. What nobody watches has none of it.
+
+use std::ops::Range;
+
+use super::spool::Spool;
+use crate::schema::ComponentId;
+use crate::store::entities::{Handle, index_of};
+use crate::store::index_set::IndexSet;
+use crate::store::memory::copy;
+use crate::store::{Table, TableId};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    Added,
+    Changed,
+    /// Removals, or the events of a channel.
+    Spooled,
+    /// Only that values be compared: for observers, which take the differences as they are found.
+    Compared,
+}
+
+/// The entities that one reader has not seen yet.
+///
+/// It holds indexes, so it never outgrows the world. If a slot changes hands meanwhile, its new
+/// owner either lacks the component or has gained it, and so belongs here too.
+#[derive(Default)]
+pub struct Inbox {
+    /// Until the first read, every entity counts.
+    pub was_read: bool,
+    pub indexes: IndexSet,
+}
+
+pub struct Subscriber {
+    pub id: u32,
+    pub interest: Interest,
+    pub inbox: Inbox,
+    pub spool: Option<Spool>,
+}
+
+pub struct Watch {
+    pub component: ComponentId,
+    pub subscribers: Vec<Subscriber>,
+    /// What has been opened for writing since the last comparison: whole tables, and single entities.
+    pub open: IndexSet,
+    pub touched: IndexSet,
+}
+
+impl Watch {
+    pub fn compares(&self) -> bool {
+        self.subscribers
+            .iter()
+            .any(|it| matches!(it.interest, Interest::Changed | Interest::Compared))
+    }
+
+    pub fn is_open(&self, table: TableId) -> bool {
+        self.open.contains(table.index())
+    }
+
+    pub fn touch(&mut self, index: usize) {
+        self.touched.insert(index);
+    }
+
+    /// Tells the readers of `changed`, and those of `added` too if the component is new.
+    pub fn publish(&mut self, indexes: impl Iterator<Item = usize> + Clone, is_new: bool) {
+        for Subscriber { interest, inbox, .. } in &mut self.subscribers {
+            let wants = *interest == Interest::Changed || (is_new && *interest == Interest::Added);
+            if wants && inbox.was_read {
+                indexes.clone().for_each(|index| _ = inbox.indexes.insert(index));
+            }
+        }
+    }
+
+    pub fn gained(&mut self, table: &Table, rows: Range<usize>) {
+        for position in table.positions_of(self.component) {
+            let Some(shadow) = table.shadow_of(position) else { break };
+            let part = |position| table.column(position).range(rows.start, rows.len()).bytes;
+            copy(part(position), part(shadow));
+        }
+        self.publish(table.handles()[rows].iter().map(|entity| index_of(entity.get())), true);
+    }
+
+    pub fn lost(&mut self, entity: Handle, table: &Table, row: usize) {
+        for spool in self.subscribers.iter_mut().filter_map(|it| it.spool.as_mut()) {
+            spool.push(entity, |kept, at| {
+                for (own, position) in table.positions_of(self.component).enumerate() {
+                    copy(table.column(position).value(row), kept.column(own).value(at));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Groups a table's rows by an entity index, each group in the order of insertion.
+
+use super::pages::Pages;
+
+#[derive(Clone, Copy)]
+struct Link {
+    /// `None` for a row that is in no group.
+    key: Option<u32>,
+    previous: u32,
+    next: u32,
+}
+
+/// Each group is a circular list through its rows, so every change takes constant time.
+#[derive(Default)]
+pub struct Rings {
+    /// Each group's first row.
+    pub heads: Pages,
+    links: Vec<Link>,
+}
+
+impl Rings {
+    pub fn rows(&self, key: usize) -> impl Iterator<Item = usize> {
+        let head = self.heads.get(key);
+        let next =
+            move |&row: &usize| Some(self.links[row].next as usize).filter(|&it| Some(it) != head);
+        std::iter::successors(head, next)
+    }
+
+    pub fn key_of(&self, row: usize) -> Option<usize> {
+        self.links[row].key.map(|key| key as usize)
+    }
+
+    /// Puts the table's new last row at the end of a group, whose page exists.
+    pub fn push(&mut self, key: usize) {
+        let row = self.links.len() as u32;
+        let mut link = Link { key: Some(key as u32), previous: row, next: row };
+        match self.heads.get(key) {
+            None => self.heads.set(key, Some(row as usize)),
+            Some(head) => {
+                (link.previous, link.next) = (self.links[head].previous, head as u32);
+                self.links[link.previous as usize].next = row;
+                self.links[head].previous = row;
+            }
+        }
+        self.links.push(link);
+    }
+
+    pub fn unlink(&mut self, row: usize) {
+        let Link { key: Some(key), previous, next } = self.links[row] else { return };
+        self.links[row].key = None;
+        self.links[previous as usize].next = next;
+        self.links[next as usize].previous = previous;
+        if self.heads.get(key as usize) == Some(row) {
+            self.heads.set(key as usize, Some(next as usize).filter(|&next| next != row));
+        }
+    }
+
+    /// Follows the table, whose last row takes this one's place.
+    pub fn swap_remove(&mut self, row: usize) {
+        self.unlink(row);
+        let last = self.links.len() - 1;
+        self.links.swap_remove(row);
+        let Some(&Link { key: Some(key), previous, next }) = self.links.get(row) else { return };
+        let renamed = |other: u32| if other as usize == last { row } else { other as usize };
+        self.links[renamed(previous)].next = row as u32;
+        self.links[renamed(next)].previous = row as u32;
+        if self.heads.get(key as usize) == Some(last) {
+            self.heads.set(key as usize, Some(row));
+        }
+    }
+}
