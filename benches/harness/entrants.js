@@ -10,7 +10,7 @@ export const PEERS = {
   arancini: "arancini",
 };
 
-export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "rust"];
+export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "javascript", "rust"];
 
 /**
  * One process of a workload.
@@ -30,8 +30,9 @@ export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "rust"];
 /** @returns {Entrant} */
 export const colonnade = (variant, details) => ({ library: "colonnade", variant, ...details });
 
-/** @returns {Entrant[]} */
-export const peers = () => Object.keys(PEERS).map((library) => ({ library }));
+/** Those named, or all. @returns {Entrant[]} */
+export const peers = (...names) =>
+  (names.length > 0 ? names : Object.keys(PEERS)).map((library) => ({ library }));
 
 export const inGroup = (group, details, entrants) =>
   entrants.map((entrant) => ({ group, ...details, ...entrant }));

@@ -20,6 +20,7 @@ export function describeEnvironment({ runtime, libraries, quick }) {
 
 function libraryVersion(library) {
   if (library === "rust") return programVersion("rustc");
+  if (library === "javascript") return "plain JavaScript";
   const folder = library in PEERS ? join(benches, "node_modules", PEERS[library]) : root;
   const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   return `${name} ${version}`;

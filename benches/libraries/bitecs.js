@@ -1,7 +1,11 @@
 // Typed arrays indexed by entity id. A query's list is live, so it is looked up only once.
+// Changes are gathered by an `onSet` observer, which each write has to set off.
 import * as bit from "bitecs";
 import { indexedAccess, overEntityLists, storeWriter, typedStores } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
+import { announcing, columnSum, propagation, sortedDigest } from "./shared/views.js";
+
+const id = (entity) => entity;
 
 export function createWorld(schema, { capacity }) {
   const world = bit.createWorld();
@@ -27,9 +31,50 @@ export function createWorld(schema, { capacity }) {
     };
   }
 
+  const systems = overEntityLists(matching, (pass) =>
+    indexedLoop(pass, stores, { scope: pass.scope }),
+  );
+  const ChildOf = bit.createRelation({ exclusive: true, autoRemoveSubject: true });
+
+  function watch(name, field) {
+    const component = stores[name];
+    const column = component[field];
+    const sum = columnSum(column, id);
+    const listed = new Uint8Array(capacity + 1);
+    const changed = [];
+    bit.observe(world, bit.onSet(component), (entity) => {
+      if (!listed[entity]) changed.push(entity);
+      listed[entity] = 1;
+    });
+    const announce = (entity) => bit.setComponent(world, entity, component, true);
+    return {
+      increment(entity) {
+        column[entity] += 1;
+        announce(entity);
+      },
+      addSystem: (pass) =>
+        systems.addSystem({ ...announcing(pass, "announce(id)"), scope: { announce } }),
+      sumChanged() {
+        const total = sum(changed);
+        while (changed.length > 0) listed[changed.pop()] = 0;
+        return total;
+      },
+    };
+  }
+
   return {
     ...indexedAccess(stores, spawner),
-    ...overEntityLists(matching, (pass) => indexedLoop(pass, stores)),
+    ...systems,
+    watch,
+    sortedDigest: ([keyName, key], [name, field]) =>
+      sortedDigest([...matching([keyName, name])()], stores[keyName][key], stores[name][field]),
+    setParent: (child, parent) => bit.addComponent(world, child, ChildOf(parent)),
+    propagator() {
+      const terms = [stores.Local, stores.Global, bit.Hierarchy(ChildOf)];
+      const parentOf = (entity) => bit.getRelationTargets(world, entity, ChildOf)[0];
+      const propagate = propagation(stores, parentOf, id);
+      return () => propagate(bit.query(world, terms));
+    },
     despawn: (entity) => bit.removeEntity(world, entity),
     adder(name, values) {
       const component = stores[name];

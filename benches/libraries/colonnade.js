@@ -9,6 +9,7 @@ import {
   World,
   write,
 } from "../../index.js";
+import { viewCalls } from "./colonnade/views.js";
 import { mapValues } from "./shared/adapter.js";
 import { compile, rowFunction, TICK_RATE, tableLoop } from "./shared/loops.js";
 
@@ -77,7 +78,7 @@ export function createWorld(schema, options) {
     return system({ name, query, uses, precision, [body]: BODIES[body](pass) });
   }
 
-  return {
+  const calls = {
     populate: (count, values) => world.spawnMany(count, templateOf(values)),
     read: (entities, name, field) => world.gather(entities, components[name][field]),
     write: (entities, name, field, values) =>
@@ -107,6 +108,10 @@ export function createWorld(schema, options) {
     reader(name, field) {
       const cursor = world.cursor(components[name]);
       return compile(`(entity) => cursor.at(entity).${field}`, { cursor });
+    },
+    writer(name, field) {
+      const cursor = world.cursor(write(components[name]));
+      return compile(`(entity, value) => { cursor.at(entity).${field} = value; }`, { cursor });
     },
     incrementer(name, field) {
       const cursor = world.cursor(write(components[name]));
@@ -138,6 +143,7 @@ export function createWorld(schema, options) {
       },
     },
   };
+  return { ...calls, ...viewCalls(world, components, calls) };
 }
 
 function increment(values) {

@@ -1,8 +1,19 @@
 // Cached queries and direct access to the stores, which skips koota's change events.
 // It copies its list of pending removals for each one it applies, so removing many is quadratic.
-import { createWorld as createKootaWorld, createQuery, getStore, trait } from "koota";
+// It has no query by depth, so a hierarchy is sorted once and its list kept.
+import {
+  createChanged,
+  createWorld as createKootaWorld,
+  createQuery,
+  getStore,
+  relation,
+  trait,
+} from "koota";
 import { indexedAccess, mapValues, overEntityLists, storeWriter } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
+import { announcing, columnSum, propagation, sortedDigest } from "./shared/views.js";
+
+const id = (entity) => `${entity}.id()`;
 
 export function createWorld(schema) {
   const world = createKootaWorld();
@@ -26,11 +37,46 @@ export function createWorld(schema) {
     };
   }
 
+  const systems = overEntityLists(matching, (pass) =>
+    indexedLoop(pass, stores, { id: id("entities[i]"), narrowTo: schema, scope: pass.scope }),
+  );
+  const ChildOf = relation({ exclusive: true, autoDestroy: "orphan" });
+
+  function watch(name, field) {
+    const watched = traits[name];
+    const column = stores[name][field];
+    const sum = columnSum(column, id);
+    const query = createQuery(createChanged()(watched));
+    return {
+      increment(entity) {
+        column[entity.id()] += 1;
+        entity.changed(watched);
+      },
+      addSystem: (pass) =>
+        systems.addSystem({
+          ...announcing(pass, "entities[i].changed(watched)"),
+          scope: { watched },
+        }),
+      sumChanged: () => sum(world.query(query)),
+    };
+  }
+
   return {
     ...indexedAccess(stores, spawner, (entity) => entity.id()),
-    ...overEntityLists(matching, (pass) =>
-      indexedLoop(pass, stores, { id: "entities[i].id()", narrowTo: schema }),
-    ),
+    ...systems,
+    watch,
+    sortedDigest([keyName, key], [name, field]) {
+      const ids = Array.from(matching([keyName, name])(), (entity) => entity.id());
+      return sortedDigest(ids, stores[keyName][key], stores[name][field]);
+    },
+    setParent: (child, parent) => child.add(ChildOf(parent)),
+    propagator() {
+      const parentOf = (entity) => entity.targetFor(ChildOf);
+      const depth = (entity) => (entity === undefined ? 0 : 1 + depth(parentOf(entity)));
+      const entities = [...matching(["Local", "Global"])()].sort((a, b) => depth(a) - depth(b));
+      const propagate = propagation(stores, parentOf, id);
+      return () => propagate(entities);
+    },
     despawn: (entity) => entity.destroy(),
     adder(name, values) {
       const configured = traits[name](values);

@@ -1,9 +1,12 @@
 import addRemove from "./add-remove.js";
 import allocation from "./allocation.js";
 import alternate from "./alternate.js";
+import cascade from "./cascade.js";
+import changes from "./changes.js";
 import entityCycle from "./entity-cycle.js";
 import fragIter from "./frag-iter.js";
 import generations from "./generations.js";
+import hierarchy from "./hierarchy.js";
 import integrate from "./integrate.js";
 import manyComponents from "./many-components.js";
 import memory from "./memory.js";
@@ -13,8 +16,10 @@ import rooms from "./rooms.js";
 import rustLimit from "./rust-limit.js";
 import scaling from "./scaling.js";
 import simpleIter from "./simple-iter.js";
+import sorted from "./sorted.js";
 import steer from "./steer.js";
 import threads from "./threads.js";
+import watchedWrite from "./watched-write.js";
 
 /** In the order of the report. */
 export const workloads = [
@@ -29,6 +34,11 @@ export const workloads = [
   simpleIter,
   fragIter,
   manyComponents,
+  changes,
+  watchedWrite,
+  sorted,
+  hierarchy,
+  cascade,
   rooms,
   rustLimit,
   scaling,

@@ -72,6 +72,12 @@ export function indexedAccess(stores, spawner, idOf = (entity) => entity) {
       const column = stores[name][field];
       return (entity) => column[idOf(entity)];
     },
+    writer(name, field) {
+      const column = stores[name][field];
+      return (entity, value) => {
+        column[idOf(entity)] = value;
+      };
+    },
     incrementer(name, field) {
       const column = stores[name][field];
       return (entity) => {

@@ -13,6 +13,9 @@ export function compile(source, scope = {}) {
   return new Function(...Object.keys(scope), unique)(...Object.values(scope));
 }
 
+/** The expression that folds a value into a digest, which depends on the values' order. */
+export const digestStep = (digest, value) => `(Math.imul(${digest}, 31) + ${value}) | 0`;
+
 function parse({ query, uses, row }) {
   const [, parameters, body] = /\(([^)]*)\)\s*\{([\s\S]*)\}$/.exec(row.toString());
   const aliases = parameters.split(",").map((parameter) => parameter.trim());
@@ -63,9 +66,9 @@ export function tableLoop(pass, { signature, column, count, scope }) {
 
 /**
  * A loop over a list of entities, whose ids index world-wide columns: `stores[name][field]`.
- * Give `narrowTo`, the schema, if the columns are plain arrays.
+ * Give `narrowTo`, the schema, if the columns are plain arrays, and `scope` for what else the pass names.
  */
-export function indexedLoop(pass, stores, { id = "entities[i]", narrowTo } = {}) {
+export function indexedLoop(pass, stores, { id = "entities[i]", narrowTo, scope: extras } = {}) {
   const parsed = parse(pass);
   const body = narrowTo ? narrowStores(parsed, narrowTo) : parsed.body;
   const scope = [...parsed.columns].map(([local, { name, field }]) => [local, stores[name][field]]);
@@ -75,7 +78,7 @@ export function indexedLoop(pass, stores, { id = "entities[i]", narrowTo } = {})
       const id = ${id};${body.replace(parsed.access, "$1_$2[id]")}
     }
   }`;
-  return compile(source, Object.fromEntries(scope));
+  return compile(source, { ...Object.fromEntries(scope), ...extras });
 }
 
 /** A loop over a list of entities that are objects, with a property for each component. */

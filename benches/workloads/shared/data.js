@@ -53,3 +53,5 @@ export function shuffled(items) {
   }
   return result;
 }
+
+export const onePercent = (items) => shuffled(items).slice(0, Math.ceil(items.length / 100));

@@ -1,0 +1,22 @@
+import { forestEntrants, plantForest, schema } from "./shared/forest.js";
+
+export default {
+  name: "hierarchy",
+  work: "Set the global position of each of 100,000 entities to its parent's plus its own local one, parents first, in trees of 1,000.",
+  size: 100_000,
+  entrants: forestEntrants(2),
+  prepare({ createWorld, size }) {
+    const world = createWorld(schema, { capacity: size });
+    let nodes;
+    let propagate;
+    return {
+      run() {
+        // Planted by the first, untimed call, so that the limit on a peer's time covers it.
+        nodes ??= plantForest(world, size).nodes;
+        propagate ??= world.propagator();
+        propagate();
+      },
+      checksum: () => nodes.checksum(),
+    };
+  },
+};
