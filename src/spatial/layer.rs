@@ -7,9 +7,14 @@ use super::axis::{Axis, layout};
 use super::geometry::Bounds;
 use super::points::{Points, index_of};
 
+/// How many points are tested at once. Few runs are longer.
+pub const BLOCK: usize = 12;
+
 #[derive(Default)]
 pub struct Layer {
+    /// `count` points, and then padding, so that a block can start at any of them.
     pub points: Points,
+    pub count: usize,
     pub bounds: Bounds,
     pub max_radius: f64,
     pub cell_size: f64,
@@ -36,6 +41,8 @@ impl Layer {
 
         self.find_cells(source, &mut scratch.cells);
         self.sort(source, scratch);
+        self.count = source.len();
+        scratch.order.extend([0; BLOCK]);
         self.points.gather(source, &scratch.order);
         self.points.radius.iter_mut().for_each(|radius| *radius = radius.max(0.0));
     }
@@ -90,11 +97,15 @@ impl Layer {
             self.starts[row * x.cells + cells.start] as usize
                 ..self.starts[row * x.cells + cells.end] as usize
         };
+        if !x.wraps && !y.wraps && z.cells == 1 {
+            let columns = x.clamped(min[0])..x.clamped(max[0]) + 1;
+            for row in y.clamped(min[1])..y.clamped(max[1]) + 1 {
+                visit(run(row, &columns));
+            }
+            return;
+        }
         let [columns, wrapped] = x.span(min[0], max[0]);
         let rows = y.span(min[1], max[1]);
-        if z.cells == 1 && wrapped.is_empty() && rows[1].is_empty() {
-            return rows[0].clone().for_each(|row| visit(run(row, &columns)));
-        }
         for plane in z.span(min[2], max[2]).into_iter().flatten() {
             for row in rows.clone().into_iter().flatten() {
                 visit(run(plane * y.cells + row, &columns));

@@ -5,6 +5,7 @@
 //! negative or NaN, finds nothing.
 
 mod axis;
+mod ball;
 mod geometry;
 mod grid;
 mod layer;

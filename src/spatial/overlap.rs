@@ -1,6 +1,7 @@
 //! The queries that give everything in a region, in the grid's own order.
 
-use super::geometry::{Bounds, Point, SQUARABLE, is_within};
+use super::ball::{Ball, Found};
+use super::geometry::{Bounds, Point, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
 use super::points::{Handle, index_of};
@@ -14,14 +15,14 @@ impl Grid {
         except: Option<Handle>,
         out: &mut Vec<Handle>,
     ) {
-        let mut list = List { length: out.len(), out };
-        self.search(point, distance, except, &mut list);
-        list.out.truncate(list.length);
+        self.search(point, distance, except, |layer, found| {
+            found.list(&layer.points.entities, out)
+        });
     }
 
     pub fn count(&self, point: Point, distance: f64, except: Option<Handle>) -> usize {
         let mut count = 0;
-        self.search(point, distance, except, &mut count);
+        self.search(point, distance, except, |_, found| count += found.count());
         count
     }
 
@@ -52,8 +53,8 @@ impl Grid {
         mut visit: impl FnMut(Handle, Handle) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut near = Vec::new();
-        for Layer { points, .. } in self.layers.iter().filter(|_| distance >= 0.0) {
-            for (at, &entity) in points.entities.iter().enumerate() {
+        for Layer { points, count, .. } in self.layers.iter().filter(|_| distance >= 0.0) {
+            for (at, &entity) in points.entities[..*count].iter().enumerate() {
                 if Some(entity) == except {
                     continue;
                 }
@@ -68,100 +69,16 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn search(&self, point: Point, distance: f64, except: Option<Handle>, sink: &mut impl Sink) {
-        let Some(centre) = self.centre(point, distance) else {
-            return;
-        };
-        let ball = Ball { centre, distance, except: except.unwrap_or(f64::NAN) };
-        for layer in &self.layers {
-            if distance + layer.max_radius > SQUARABLE {
-                ball.scan_vast(layer, sink);
-                continue;
-            }
-            match (layer.points.z.is_empty(), layer.max_radius == 0.0) {
-                (true, true) => ball.scan::<false, false>(layer, sink),
-                (true, false) => ball.scan::<false, true>(layer, sink),
-                (false, true) => ball.scan::<true, false>(layer, sink),
-                (false, false) => ball.scan::<true, true>(layer, sink),
-            }
+    fn search(
+        &self,
+        point: Point,
+        distance: f64,
+        except: Option<Handle>,
+        mut take: impl FnMut(&Layer, &Found),
+    ) {
+        if let Some(centre) = self.centre(point, distance) {
+            let ball = Ball { centre, distance, except: except.unwrap_or(f64::NAN) };
+            self.layers.iter().for_each(|layer| ball.search(layer, |found| take(layer, found)));
         }
-    }
-}
-
-struct Ball {
-    centre: Point,
-    distance: f64,
-    except: Handle,
-}
-
-impl Ball {
-    /// `is_within` for squarable distances, without a branch on the outcome.
-    #[inline(always)]
-    fn scan<const DEEP: bool, const SIZED: bool>(&self, layer: &Layer, sink: &mut impl Sink) {
-        let Self { centre, distance, except } = *self;
-        let points = &layer.points;
-        layer.runs(Bounds::at(centre).widened(distance), |run| {
-            let entities = &points.entities[run.clone()];
-            let (x, y) = (&points.x[run.clone()], &points.y[run.clone()]);
-            let z = if DEEP { &points.z[run.clone()] } else { &[] };
-            let radius = if SIZED { &points.radius[run] } else { &[] };
-            sink.take(entities, |at| {
-                let square = |it: f64| it * it;
-                let flat = square(x[at] - centre[0]) + square(y[at] - centre[1]);
-                let apart = if DEEP { flat + square(z[at] - centre[2]) } else { flat };
-                let reach = if SIZED { distance + radius[at] } else { distance };
-                (apart <= square(reach)) & (entities[at] != except)
-            });
-        });
-    }
-
-    #[cold]
-    fn scan_vast(&self, layer: &Layer, sink: &mut impl Sink) {
-        let points = &layer.points;
-        layer.runs(Bounds::at(self.centre).widened(self.distance), |run| {
-            sink.take(&points.entities[run.clone()], |at| {
-                let at = run.start + at;
-                points.entities[at] != self.except
-                    && is_within(
-                        self.centre,
-                        points.position(at),
-                        self.distance + points.radius(at),
-                    )
-            });
-        });
-    }
-}
-
-trait Sink {
-    fn take(&mut self, entities: &[Handle], is_wanted: impl Fn(usize) -> bool);
-}
-
-impl Sink for usize {
-    #[inline(always)]
-    fn take(&mut self, entities: &[Handle], is_wanted: impl Fn(usize) -> bool) {
-        *self += (0..entities.len()).map(|at| usize::from(is_wanted(at))).sum::<usize>();
-    }
-}
-
-/// `out` runs ahead of `length`: every candidate is written, and only the wanted are kept.
-struct List<'a> {
-    out: &'a mut Vec<Handle>,
-    length: usize,
-}
-
-impl Sink for List<'_> {
-    #[inline(always)]
-    fn take(&mut self, entities: &[Handle], is_wanted: impl Fn(usize) -> bool) {
-        const USUAL_ROOM: usize = 32;
-        if self.out.len() < self.length + entities.len() {
-            self.out.extend_from_slice(&[0.0; USUAL_ROOM]);
-            self.out.resize(self.out.len().max(self.length + entities.len()), 0.0);
-        }
-        let (room, mut kept) = (&mut self.out[self.length..], 0);
-        for (at, &entity) in entities.iter().enumerate() {
-            room[kept] = entity;
-            kept += usize::from(is_wanted(at));
-        }
-        self.length += kept;
     }
 }

@@ -106,7 +106,7 @@ impl Grid {
                 let from = covered.max(start);
                 let to = (from + path.stride(layer, from - start)).min(end);
                 // Once stretches have cost as much as testing every point, that is done instead.
-                let exhaustive = work >= points.len() || !to.is_finite();
+                let exhaustive = work >= layer.count || !to.is_finite();
                 let reach = if exhaustive || to >= end { f64::INFINITY } else { to };
                 let region = if exhaustive { layer.bounds } else { path.region(from, to) };
                 work += STRETCH_COST;
