@@ -5,16 +5,15 @@ export type { ColumnInfo, TableInfo } from "./native/store.js";
 export { Store } from "./native/store.js";
 export type { EventReader } from "./query/events.js";
 export type { AnyQuery, Query, Reader } from "./query/types.js";
-export { system } from "./schedule/system.js";
 export type {
   ChunksContext,
   EachContext,
-  Explanation,
   KernelContext,
   RunContext,
-  System,
-  SystemOptions,
-} from "./schedule/types.js";
+} from "./schedule/context-types.js";
+export { system } from "./schedule/system.js";
+export type { Explanation, System, SystemOptions } from "./schedule/types.js";
+export { query, reader } from "./schedule/uses.js";
 export * from "./schema/index.js";
 export type { WorldOptions } from "./world/options.js";
 export type { Space } from "./world/spaces.js";

@@ -1,7 +1,9 @@
-import { Executor } from "colonnade";
+import { Executor, not, sortBy } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { randomKernel, uses } from "./generator.js";
 import { Dice, expectSameAsV8 } from "./harness.js";
+import { Burn, expectSameWorld, Unit } from "./scene.js";
+import { randomSceneKernel } from "./scene-generator.js";
 
 /** For a longer search: `KERNEL_CASES=20000 KERNEL_SEED=7 npx vitest run kernel/random`. */
 const CASES = Number(process.env.KERNEL_CASES ?? 200);
@@ -36,6 +38,46 @@ describe.each(["exact", "f32"])("random kernels in %s precision equal V8", (prec
   test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
     const executor = new Executor({ threads: 4 });
     search({ precision, executor, cases: Math.ceil(CASES / 50), lengths: [20_001, 33_333] });
+    expect(executor.stats().parallelBatches).toBeGreaterThan(0);
+  });
+});
+
+describe("random kernels that reach beyond their row leave the world that `each` does", () => {
+  function searchScenes(cases, optionsFor) {
+    const runs = Array.from({ length: cases }, (_, at) => {
+      const seed = FIRST_SEED + at;
+      const { kernel, oracle } = randomSceneKernel(seed);
+      const { faulted, log, explanation } = expectSameWorld(kernel, {
+        oracle,
+        seed,
+        ...optionsFor(at),
+      });
+      return { faulted, logged: log.length > 0, vectorized: explanation.vectorized };
+    });
+    const share = (key) => runs.filter((run) => run[key]).length / cases;
+    expect(share("vectorized")).toBeGreaterThan(0.8);
+    expect(share("logged")).toBeGreaterThan(0.3);
+    return share("faulted");
+  }
+
+  test("on one thread", { timeout: NO_TIME_LIMIT }, () => {
+    const executor = new Executor({ threads: 1 });
+    const faulted = searchScenes(Math.ceil(CASES / 2), (at) => ({
+      executor,
+      count: LENGTHS[at % LENGTHS.length] + 10,
+    }));
+    expect(faulted).toBeGreaterThan(0);
+    expect(faulted).toBeLessThan(0.7);
+  });
+
+  test("on rows that the query picks and sorts", { timeout: NO_TIME_LIMIT }, () => {
+    const terms = [not(Burn), sortBy(Unit.small, "desc")];
+    searchScenes(Math.ceil(CASES / 10), () => ({ terms }));
+  });
+
+  test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
+    const executor = new Executor({ threads: 4 });
+    searchScenes(Math.ceil(CASES / 25), () => ({ executor, count: 3001 }));
     expect(executor.stats().parallelBatches).toBeGreaterThan(0);
   });
 });

@@ -4,8 +4,11 @@ import type { Queries } from "../query/queries.js";
 import { LiveReader, LiveWalkable } from "../query/query.js";
 import { LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import type { World } from "../world/world.js";
+import { SystemScope } from "./context.js";
 import { batchStage, KernelSystem, type Stage } from "./kernels.js";
 import { checkNames, inRunOrder } from "./order.js";
+import type { WorldRandom } from "./random.js";
 import { scriptStage } from "./scripts.js";
 import type { SystemInfo } from "./system.js";
 import type { Explanation } from "./types.js";
@@ -13,6 +16,7 @@ import type { Explanation } from "./types.js";
 /** A system in one world. With change terms, its query is a reader of its own. */
 interface Bound {
   readonly query: LiveWalkable;
+  readonly scope: SystemScope;
   readonly body: KernelSystem | Stage;
 }
 
@@ -21,7 +25,7 @@ export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
   /** What systems get as `world`. */
-  world: object = {};
+  world!: World;
   /** In the order in which they were added. */
   readonly #systems = new Map<SystemInfo, Bound>();
   /** What `runSystem` has made ready, for systems that are added or not. */
@@ -35,6 +39,7 @@ export class Schedule {
     private readonly storage: Storage,
     private readonly queries: Queries,
     private readonly executor: NativeExecutor,
+    readonly random: WorldRandom,
   ) {}
 
   get size(): number {
@@ -138,11 +143,18 @@ export class Schedule {
   #bind(system: SystemInfo): Bound {
     const { shape } = system;
     const query = shape.hasChanges ? this.queries.reader(shape) : this.queries.of(shape);
+    let scope: SystemScope | undefined;
     try {
-      if (system.kind !== "kernel") return { query, body: scriptStage(system, this.world, query) };
-      return { query, body: new KernelSystem(system, LiveWalkable.selectionOf(query)) };
+      scope = new SystemScope(system, this.world, this.storage, this.random);
+      if (system.kind !== "kernel")
+        return { query, scope, body: scriptStage(system, scope, query) };
+      return {
+        query,
+        scope,
+        body: new KernelSystem(system, scope, LiveWalkable.selectionOf(query)),
+      };
     } catch (thrown) {
-      unbind({ query });
+      unbind({ query, scope });
       throw thrown;
     }
   }
@@ -177,6 +189,7 @@ export class Schedule {
   }
 }
 
-function unbind({ query }: Pick<Bound, "query">): void {
+function unbind({ query, scope }: Partial<Bound>): void {
+  scope?.release();
   if (query instanceof LiveReader) query.dispose();
 }

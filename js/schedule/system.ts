@@ -10,7 +10,8 @@ import {
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Term } from "../schema/terms.js";
-import type { System, SystemOptions, Uses } from "./types.js";
+import type { Uses } from "./context-types.js";
+import type { System, SystemOptions } from "./types.js";
 import { snapshotUses } from "./uses.js";
 
 const BODIES = ["kernel", "each", "chunks", "run"] as const;

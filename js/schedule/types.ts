@@ -1,43 +1,12 @@
-import type { Query, Walkable } from "../query/types.js";
-import type { Entity, EntityArray } from "../schema/entity.js";
 import type { Phantom } from "../schema/phantom.js";
-import type { AccessorsOf, Change, ColumnsOf, Removed, Term } from "../schema/terms.js";
-import type { World } from "../world/world.js";
-
-/** What `uses` can hold. A function for a kernel may see only its parameters. */
-export type Usable = number | boolean | ((...parameters: never[]) => unknown);
-export type Uses = { readonly [key: string]: Usable };
-
-export interface BaseContext {
-  /** Seconds since the tick before. */
-  readonly dt: number;
-  /** The ticks that have finished. */
-  readonly tick: number;
-}
-
-export interface ScriptContext<Terms extends readonly Term[]> extends BaseContext {
-  readonly world: World;
-  /** With change terms, it is the system's own reader. */
-  readonly query: [Extract<Terms[number], Change | Removed>] extends [never]
-    ? Query<Terms>
-    : Walkable<Terms>;
-  isAlive(entity: Entity): boolean;
-  despawn(entity: Entity): void;
-}
-
-type With<Context, U> = Context & Readonly<U>;
-export type KernelContext<U = unknown> = With<BaseContext & { readonly entity: Entity }, U>;
-export type RunContext<Terms extends readonly Term[] = [], U = unknown> = With<
-  ScriptContext<Terms>,
-  U
->;
-export type EachContext<Terms extends readonly Term[] = [], U = unknown> = RunContext<Terms, U> & {
-  readonly entity: Entity;
-};
-export type ChunksContext<Terms extends readonly Term[] = [], U = unknown> = RunContext<
-  Terms,
-  U
-> & { readonly entities: EntityArray };
+import type { AccessorsOf, ColumnsOf, Term } from "../schema/terms.js";
+import type {
+  ChunksContext,
+  EachContext,
+  KernelContext,
+  RunContext,
+  Uses,
+} from "./context-types.js";
 
 interface Bodies<Terms extends readonly Term[], U> {
   /** Compiled to machine code and run on the executor, once an entity. It sees only its parameters. */

@@ -19,8 +19,13 @@ export interface RelationOptions<F extends Fields, Exclusive extends boolean> {
 const double = new Float64Array(1);
 const halves = new Int32Array(double.buffer);
 
+/** Whether it could be an entity, dead or alive. */
+export function isHandle(value: unknown): value is number {
+  return Number.isSafeInteger(value) && (value as number) >= INDEXES;
+}
+
 export function checkTarget(target: unknown, taker: string): asserts target is number {
-  if (Number.isSafeInteger(target) && (target as number) >= INDEXES) return;
+  if (isHandle(target)) return;
   throw expected(`${taker} takes an entity as its target`, target);
 }
 

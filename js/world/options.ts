@@ -5,6 +5,8 @@ import { checkInteger, checkOptions, expected } from "../schema/check.js";
 export interface WorldOptions {
   /** Ticks a second, which makes each step's `dt`. The default is 60. */
   tickRate?: number;
+  /** A safe integer, from which all random numbers follow. The default is 0. */
+  seed?: number;
   /** The default is one pool for the whole process. */
   executor?: Executor;
   /** Entities to make slots for at the start. A world grows past it. */
@@ -21,6 +23,7 @@ export interface WorldOptions {
 
 const KNOWN = [
   "tickRate",
+  "seed",
   "executor",
   "capacity",
   "maxEntities",
@@ -36,7 +39,7 @@ function limit(value: number | undefined, name: string, most: number): number {
 
 export function withDefaults(options: WorldOptions) {
   checkOptions(options, "new World", KNOWN);
-  const { tickRate = 60, capacity = 0, retention = 2 ** 20, executor } = options;
+  const { tickRate = 60, seed = 0, capacity = 0, retention = 2 ** 20, executor } = options;
   const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
   if (!(Number.isFinite(tickRate) && tickRate > 0)) {
     throw expected("tickRate must be a number above 0", tickRate);
@@ -45,6 +48,7 @@ export function withDefaults(options: WorldOptions) {
   const maxEntities = limit(options.maxEntities, "maxEntities", layout.maxSlots);
   return {
     tickRate,
+    seed: checkInteger(seed, "seed", Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
     executor,
     checks,
     maxEntities,

@@ -2,6 +2,7 @@ import { nativeExecutor } from "../native/executor.js";
 import { Storage } from "../native/storage.js";
 import { Observers } from "../observers/observers.js";
 import { Queries } from "../query/queries.js";
+import { WorldRandom } from "../schedule/random.js";
 import { Schedule } from "../schedule/schedule.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
@@ -21,7 +22,7 @@ export class Parts {
   #tiedObservers = 0;
 
   constructor(options: WorldOptions) {
-    const { tickRate, executor, capacity, checks, ...limits } = withDefaults(options);
+    const { tickRate, seed, executor, capacity, checks, ...limits } = withDefaults(options);
     this.dt = 1 / tickRate;
     this.storage = new Storage(limits, checks);
     this.queries = new Queries(this.storage, (areThere) => {
@@ -32,7 +33,12 @@ export class Parts {
       this.#tiedObservers += step;
       this.#listenForDeaths();
     });
-    this.schedule = new Schedule(this.storage, this.queries, nativeExecutor(executor));
+    this.schedule = new Schedule(
+      this.storage,
+      this.queries,
+      nativeExecutor(executor),
+      new WorldRandom(seed),
+    );
     this.spaces = new Spaces(this.storage);
     this.storage.entities.reserve(capacity);
   }

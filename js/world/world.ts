@@ -89,6 +89,11 @@ export class World extends RelationCalls {
     return this.#parts.spaces.named(name);
   }
 
+  /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
+  random(): number {
+    return this.#parts.schedule.random.next(this.tick);
+  }
+
   /** The resource must have been set. */
   resource<T>(resource: Resource<T>): T {
     const info = this.#resourceInfo(resource);

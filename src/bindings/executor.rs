@@ -1,108 +1,22 @@
 use std::cell::RefCell;
 use std::num::NonZero;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use napi::Env;
-use napi::bindgen_prelude::{
-    ClassInstance, Either3, Function, retain_current_module_for_unload_safety,
-};
+use napi::bindgen_prelude::{ClassInstance, Function, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
-use super::definitions::scalar_named;
-use super::state::State;
+use super::buffers::Doubles;
+use super::kernel::JsKernel;
+use super::state::{SharedState, State};
 use super::store::JsStore;
-use crate::error::{Error, Result};
-use crate::executor::{Batch, BoundKernel, Compiled, MAX_THREADS, Pool};
-use crate::kernel::{self, Frame, Input, KernelSpec, Param, Precision, Use};
+use crate::error::Result;
+use crate::executor::{Batch, BoundKernel, MAX_THREADS, Pool};
+use crate::kernel::Frame;
 use crate::query::QueryId;
 use crate::schema::ComponentId;
-
-#[napi(object)]
-pub struct KernelField {
-    pub name: String,
-    pub scalar: String,
-}
-
-#[napi(object)]
-pub struct KernelParam {
-    pub component: String,
-    pub fields: Vec<KernelField>,
-    pub writable: bool,
-    pub optional: bool,
-}
-
-/// A string is a function's source. Without a value, `what` says what kernels cannot use.
-#[napi(object)]
-pub struct KernelUse {
-    pub name: String,
-    pub value: Option<Either3<f64, bool, String>>,
-    pub what: String,
-}
-
-#[napi(object)]
-pub struct KernelExplanation {
-    pub vectorized: bool,
-    pub lanes: u32,
-    pub reason: Option<String>,
-}
-
-#[napi(js_name = "Kernel")]
-pub struct JsKernel(Arc<Compiled>);
-
-#[napi]
-impl JsKernel {
-    #[napi(constructor, catch_unwind)]
-    pub fn new(
-        source: String,
-        params: Vec<KernelParam>,
-        uses: Vec<KernelUse>,
-        single: bool,
-    ) -> napi::Result<Self> {
-        retain_current_module_for_unload_safety();
-        let params =
-            params.into_iter().map(|KernelParam { component, fields, writable, optional }| {
-                let fields = fields.into_iter().map(|it| Ok((it.name, scalar_named(&it.scalar)?)));
-                Ok(Param { component, fields: fields.collect::<Result<_>>()?, writable, optional })
-            });
-        let uses = uses.into_iter().map(|it| {
-            let value = match it.value {
-                Some(Either3::A(number)) => Use::Number(number),
-                Some(Either3::B(flag)) => Use::Bool(flag),
-                Some(Either3::C(source)) => Use::Function(source),
-                None => Use::Unsupported(it.what),
-            };
-            (it.name, value)
-        });
-        let precision = if single { Precision::F32 } else { Precision::Exact };
-        let params = params.collect::<Result<_>>()?;
-        let spec = KernelSpec { source, params, uses: uses.collect(), precision };
-        let code =
-            kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
-        Ok(Self(Arc::new(Compiled { code, params: spec.params })))
-    }
-
-    /// The parameter and the field of each column that it touches.
-    #[napi(catch_unwind)]
-    pub fn fields(&self) -> Vec<Vec<u32>> {
-        let inputs = self.0.code.inputs().iter().filter_map(|input| match *input {
-            Input::Field { param, field, .. } => Some(vec![param as u32, field as u32]),
-            Input::Entities => None,
-        });
-        inputs.collect()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn can_fault(&self) -> bool {
-        self.0.code.can_fault()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn explain(&self) -> KernelExplanation {
-        let it = self.0.code.explain();
-        KernelExplanation { vectorized: it.vectorized, lanes: it.lanes, reason: it.reason }
-    }
-}
 
 #[napi(object, object_to_js = false)]
 pub struct BatchEntry<'env> {
@@ -111,6 +25,8 @@ pub struct BatchEntry<'env> {
     pub kernel: ClassInstance<'env, JsKernel>,
     pub query: u32,
     pub components: Vec<u32>,
+    /// For each of the kernel's uses, the number of its definition or its index.
+    pub uses: Vec<u32>,
 }
 
 #[napi(object)]
@@ -159,29 +75,54 @@ impl JsExecutor {
         }
     }
 
-    /// A bare function that runs the kernels, with the result of running them in this order.
-    #[napi(catch_unwind, ts_return_type = "(dt: number, tick: number) => void")]
-    pub fn batch<'env>(
-        &self,
-        env: &'env Env,
-        store: &JsStore,
-        entries: Vec<BatchEntry>,
-        picks_rows: bool,
-    ) -> napi::Result<Function<'env, (f64, f64), ()>> {
+    #[napi(catch_unwind)]
+    pub fn batch(&self, store: &JsStore, entries: Vec<BatchEntry>, picks_rows: bool) -> JsBatch {
         let kernels = entries.into_iter().map(|entry| BoundKernel {
             system: entry.system,
             kernel: entry.kernel.0.clone(),
             query: QueryId(entry.query),
             components: entry.components.into_iter().map(ComponentId).collect(),
+            uses: entry.uses,
         });
-        let batch = RefCell::new(Batch::new(kernels.collect()));
-        let (state, pool) = (store.state.clone(), self.0.clone());
+        let batch = Rc::new(RefCell::new(Batch::new(kernels.collect())));
+        JsBatch { batch, state: store.state.clone(), pool: self.0.clone(), picks_rows }
+    }
+}
+
+#[napi(js_name = "Batch")]
+pub struct JsBatch {
+    batch: Rc<RefCell<Batch>>,
+    state: SharedState,
+    pool: Arc<Pool>,
+    picks_rows: bool,
+}
+
+#[napi]
+impl JsBatch {
+    /// A bare function that runs the kernels, with the result of running them in their order.
+    #[napi(catch_unwind, ts_return_type = "(dt: number, tick: number, seed: number) => void")]
+    pub fn runner<'env>(
+        &self,
+        env: &'env Env,
+    ) -> napi::Result<Function<'env, (f64, f64, f64), ()>> {
+        let (batch, state, pool) = (self.batch.clone(), self.state.clone(), self.pool.clone());
+        let picks_rows = self.picks_rows;
         env.create_function_from_closure("runKernels", move |call| {
-            let frame = Frame { dt: call.get(0)?, tick: call.get(1)? };
-            state.drained(|State { store, queries }| match picks_rows {
-                true => batch.borrow_mut().run_picked(store, queries, &pool, frame),
-                false => batch.borrow_mut().run(store, queries, &pool, frame),
+            let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
+            state.drained(|State { store, queries }| {
+                let grids = |_| None;
+                match picks_rows {
+                    true => batch.borrow_mut().run_picked(store, queries, &grids, &pool, frame),
+                    false => batch.borrow_mut().run(store, queries, &grids, &pool, frame),
+                }
             })
         })
+    }
+
+    /// What the last run recorded, even if it faulted: for each call, its site and its arguments.
+    #[napi(catch_unwind, ts_return_type = "Float64Array | null")]
+    pub fn take_effects(&self) -> Option<Doubles> {
+        let words = self.batch.borrow_mut().take_effects();
+        (!words.is_empty()).then_some(Doubles(words))
     }
 }

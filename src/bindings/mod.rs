@@ -7,6 +7,7 @@ mod buffers;
 mod changes;
 mod definitions;
 mod executor;
+mod kernel;
 pub mod layout;
 mod queries;
 mod sets;

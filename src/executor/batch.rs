@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::copies::{copy_back, copy_in};
-use super::lane::{Plan, Prepared, RowFault};
+use super::lane::{Plan, Prepared, Run};
+use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
+use super::reach::{Grids, Reach};
 use crate::error::{Error, Result};
-use crate::kernel::{Frame, Kernel, Param};
+use crate::kernel::{Fault, Frame, Input, Kernel, KernelSpec, Source};
 use crate::query::{Queries, QueryId};
-use crate::schema::ComponentId;
+use crate::schema::{ComponentId, FieldId};
 use crate::store::Store;
 use crate::store::entities::Handle;
 
@@ -21,10 +23,12 @@ const TASKS_PER_THREAD: f64 = 16.0;
 /// Reading the clock would show in a small batch, so only some runs are timed.
 const TIMED_EVERY: u32 = 16;
 
-/// Machine code, with the parameters that it was compiled for.
+/// Machine code, with what it was compiled for.
 pub struct Compiled {
     pub code: Arc<Kernel>,
-    pub params: Vec<Param>,
+    pub spec: KernelSpec,
+    /// One for each use; empty unless that is a list.
+    pub lists: Vec<Vec<f64>>,
 }
 
 pub struct BoundKernel {
@@ -33,17 +37,72 @@ pub struct BoundKernel {
     pub query: QueryId,
     /// One for each parameter.
     pub components: Vec<ComponentId>,
+    /// For each use, the number of its definition or its index.
+    pub uses: Vec<u32>,
 }
 
-pub struct Batch {
+impl BoundKernel {
+    fn writes(&self, id: FieldId) -> bool {
+        self.kernel.code.inputs().iter().any(|input| {
+            matches!(*input, Input::Field { param, field, written: true } if self.components[param].field(field) == id)
+        })
+    }
+
+    /// Whether it reads, in other rows than its own, a field that `other` writes.
+    fn looks_at(&self, other: &Self) -> bool {
+        self.kernel.code.sources().iter().any(|source| match *source {
+            Source::Columns { used, field } | Source::Column { used, field } => {
+                other.writes(ComponentId(self.uses[used]).field(field))
+            }
+            _ => false,
+        })
+    }
+
+    fn fault_error(&self, Fault { message, .. }: Fault, entity: Handle) -> Error {
+        let system = &self.system;
+        Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}"))
+    }
+}
+
+/// Kernels that can run together, since none reads other rows of a field that one of them writes.
+struct Wave {
     kernels: Vec<BoundKernel>,
+    /// Whether any reads beyond its row.
+    reaches: bool,
     plan: Plan,
     pace: Pace,
 }
 
+pub struct Batch {
+    waves: Vec<Wave>,
+    effects: Vec<f64>,
+}
+
 impl Batch {
     pub fn new(kernels: Vec<BoundKernel>) -> Self {
-        Self { kernels, plan: Plan::default(), pace: Pace { nanos_per_work: 0.1, runs: 0 } }
+        let mut groups: Vec<Vec<BoundKernel>> = Vec::new();
+        for kernel in kernels {
+            assert!(
+                !kernel.looks_at(&kernel),
+                "the compiler refuses a kernel that reads what it writes"
+            );
+            let clashes = |other: &BoundKernel| kernel.looks_at(other) || other.looks_at(&kernel);
+            match groups.last_mut() {
+                Some(group) if !group.iter().any(clashes) => group.push(kernel),
+                _ => groups.push(vec![kernel]),
+            }
+        }
+        let waves = groups.into_iter().map(|kernels| Wave {
+            reaches: kernels.iter().any(|it| !it.kernel.code.sources().is_empty()),
+            kernels,
+            plan: Plan::default(),
+            pace: Pace { nanos_per_work: 0.1, runs: 0 },
+        });
+        Self { waves: waves.collect(), effects: Vec::new() }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<f64> {
+        std::mem::take(&mut self.effects)
     }
 
     /// Runs the kernels in place, over whole tables.
@@ -51,15 +110,28 @@ impl Batch {
         &mut self,
         store: &Store,
         queries: &mut Queries,
+        grids: &Grids,
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
-        let faults = self.pace.run(self.plan.prepare(&self.kernels, store, queries)?, pool, frame);
-        let first = faults.into_iter().min_by_key(|it| (it.order, it.fault.row));
-        first.map_or(Ok(()), |it| {
-            let entity = store.tables().all()[it.origin].handles()[it.fault.row].get();
-            Err(self.fault_error(it, entity))
-        })
+        for Wave { kernels, reaches, plan, pace } in &mut self.waves {
+            let reaching = kernels.iter().filter(|_| *reaches);
+            let reaches = reaching
+                .map(|bound| Reach::new(bound, store, grids))
+                .collect::<Result<Vec<_>>>()?;
+            let run = Run { frame, reaches: &reaches };
+            let outcome = pace.run(plan.prepare(kernels, store, queries)?, pool, run);
+            if outcome.is_empty() {
+                continue;
+            }
+            if let Some((visit, fault)) =
+                outcome.settle(&mut self.effects, |visit, row| (visit.rank, row))
+            {
+                let entity = store.tables().all()[visit.origin].handles()[fault.row].get();
+                return Err(kernels[visit.kernel].fault_error(fault, entity));
+            }
+        }
+        Ok(())
     }
 
     /// Runs the only kernel over the rows that its query picks.
@@ -67,26 +139,25 @@ impl Batch {
         &mut self,
         store: &mut Store,
         queries: &mut Queries,
+        grids: &Grids,
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
-        let [bound] = &self.kernels[..] else {
-            return Err(Error::InvalidArgument("a kernel over picked rows runs alone".into()));
+        let not_alone = || Error::InvalidArgument("a kernel over picked rows runs alone".into());
+        let [Wave { kernels, plan, pace, .. }] = &mut self.waves[..] else {
+            return Err(not_alone());
         };
+        let [bound] = &kernels[..] else { return Err(not_alone()) };
         let view = queries.select(bound.query, store, true)?;
         let groups = copy_in(bound, view, store)?;
-        let faults = self.pace.run(self.plan.prepare_copies(bound, &groups)?, pool, frame);
+        let run = Run { frame, reaches: &[Reach::new(bound, store, grids)?] };
+        let outcome = pace.run(plan.prepare_copies(bound, &groups)?, pool, run);
         copy_back(bound, view, store, &groups);
-        let place = |it: &RowFault| groups[it.origin].places[it.fault.row] as usize;
-        faults.into_iter().min_by_key(place).map_or(Ok(()), |it| {
-            let entity = view.rows()[place(&it)].entity;
-            Err(self.fault_error(it, entity))
+        let place = |visit: Visit, row: usize| groups[visit.origin].places[row] as usize;
+        outcome.settle(&mut self.effects, place).map_or(Ok(()), |(visit, fault)| {
+            let entity = view.rows()[place(visit, fault.row)].entity;
+            Err(bound.fault_error(fault, entity))
         })
-    }
-
-    fn fault_error(&self, RowFault { order, fault, .. }: RowFault, entity: Handle) -> Error {
-        let (system, message) = (&self.kernels[order.0].system, fault.message);
-        Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}"))
     }
 }
 
@@ -97,7 +168,7 @@ struct Pace {
 }
 
 impl Pace {
-    fn run(&mut self, prepared: Prepared, pool: &Pool, frame: Frame) -> Vec<RowFault> {
+    fn run(&mut self, prepared: Prepared, pool: &Pool, run: Run) -> Outcome {
         let work = prepared.work() as f64;
         let nanos = work * self.nanos_per_work;
         let threads = if nanos < PARALLEL_FROM_NANOS { 1.0 } else { pool.threads() as f64 };
@@ -106,10 +177,10 @@ impl Pace {
         pool.counters.batches.fetch_add(1, Relaxed);
 
         let tasks = (nanos / TASK_NANOS).min(threads * TASKS_PER_THREAD);
-        let faults = if threads > 1.0 {
-            prepared.run_on(pool, tasks as u64, &frame)
+        let outcome = if threads > 1.0 {
+            prepared.run_on(pool, tasks as u64, run)
         } else {
-            prepared.run_here(&frame)
+            prepared.run_here(run)
         };
         if let Some(started) = started.filter(|_| work > 0.0) {
             // Two threads' worth at most: with many, the wait for them would pass for work.
@@ -117,6 +188,6 @@ impl Pace {
             // A slow run may be a preemption, so the estimate rises in steps and falls at once.
             self.nanos_per_work = measured.min(self.nanos_per_work * 4.0).max(1e-4);
         }
-        faults
+        outcome
     }
 }

@@ -73,7 +73,7 @@ impl FieldAt {
 }
 
 fn group_rows(bound: &BoundKernel, view: &View, store: &Store) -> Vec<(Box<[bool]>, Vec<u32>)> {
-    let params = &bound.kernel.params;
+    let params = &bound.kernel.spec.params;
     let mut present = vec![true; params.len()];
     if !params.iter().any(|param| param.optional) {
         return vec![(present.into(), (0..view.rows().len() as u32).collect())];

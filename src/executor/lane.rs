@@ -1,6 +1,7 @@
 //! Kernels with the addresses of one table's columns.
 //!
-//! A kernel touches only the row that it is run for. So kernels that depend on each other need not
+//! A kernel writes only the row that it is run for, and in one wave reads no other row that is
+//! written. So kernels that depend on each other need not
 //! wait for the whole table: running all of them in order on one range of rows after another gives
 //! the same result, while the rows are still in the cache. Such a chain is a *lane*.
 #![allow(unsafe_code)]
@@ -11,9 +12,11 @@ use std::sync::{Mutex, PoisonError};
 
 use super::batch::{BoundKernel, Compiled};
 use super::copies::Group;
+use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
+use super::reach::Reach;
 use crate::error::{Error, Result};
-use crate::kernel::{Fault, Frame, Input, Kernel};
+use crate::kernel::{Effects, Frame, Input, Kernel, Surroundings};
 use crate::query::Queries;
 use crate::schema::FieldId;
 use crate::store::column::Column;
@@ -31,7 +34,7 @@ type Source<'a> = Option<Column<'a>>;
 
 struct Step {
     kernel: Arc<Kernel>,
-    /// Its place in the batch, and its table's place in its query.
+    /// Its place in the wave, and its table's place in its query.
     order: (usize, usize),
     columns: Box<[*mut u8]>,
     present: Box<[bool]>,
@@ -52,7 +55,8 @@ impl Step {
         present: Box<[bool]>,
         source: impl Fn(usize, &Input) -> Source<'a>,
     ) -> Result<Self> {
-        let Compiled { code, params } = &*bound.kernel;
+        let Compiled { code, spec, .. } = &*bound.kernel;
+        let params = &spec.params;
         let mismatch = || Error::InvalidArgument("a kernel does not fit its query".into());
         if present.len() != params.len() {
             return Err(mismatch());
@@ -67,7 +71,7 @@ impl Step {
                 }
                 Input::Field { param, field, written } => {
                     access.push((bound.components[param].field(field), written));
-                    params[param].fields[field].1.bytes()
+                    params[param].record.fields[field].width()
                 }
             };
             let column =
@@ -95,11 +99,12 @@ struct Lane {
     cost: u64,
 }
 
-pub struct RowFault {
-    /// The kernel's place in the batch, and the table's place in its query.
-    pub order: (usize, usize),
-    pub origin: usize,
-    pub fault: Fault,
+/// What all rows of a run share.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub frame: Frame,
+    /// One for each kernel, or none if they all keep to their rows.
+    pub reaches: &'a [Reach<'a>],
 }
 
 impl Lane {
@@ -116,19 +121,28 @@ impl Lane {
     /// # Safety
     /// The columns that the lane was made for are alive, `rows` are among its rows, and no other
     /// thread runs this lane on any of them.
-    unsafe fn run(&self, rows: Range<usize>, frame: &Frame, mut report: impl FnMut(RowFault)) {
+    unsafe fn run(&self, rows: Range<usize>, run: Run, outcome: &mut Outcome) {
         let tile = if self.steps.len() > 1 { TILE } else { rows.len() };
         let mut start = rows.start;
         while start < rows.end {
             let end = rows.end.min(start + tile);
             for step in &self.steps {
+                let (kernel, rank) = step.order;
+                let (none, mut effects) = (Reach::NONE, Effects::default());
+                let reach = run.reaches.get(kernel).unwrap_or(&none);
+                let around =
+                    Surroundings { spans: &reach.spans, oracle: reach, effects: &mut effects };
                 // SAFETY: `Step::new` checked each column's width against the kernel's, and leaves
                 // only absent optional ones null. The caller vouches for the columns and the rows, and
-                // other lanes write nothing that this one touches, nor touch what it writes.
-                let fault =
-                    unsafe { step.kernel.run(&step.columns, &step.present, start..end, frame) };
-                if let Some(fault) = fault {
-                    report(RowFault { order: step.order, origin: self.origin, fault });
+                // other lanes write nothing that this one touches, nor touch what it writes. The reach
+                // was made from this kernel's sources, borrows them, and covers nothing that the wave writes.
+                let fault = unsafe {
+                    step.kernel.run(&step.columns, &step.present, start..end, &run.frame, around)
+                };
+                let visit = Visit { kernel, rank, origin: self.origin };
+                outcome.faults.extend(fault.map(|fault| (visit, fault)));
+                if !effects.calls.is_empty() {
+                    outcome.effects.push((visit, effects));
                 }
             }
             start = end;
@@ -136,7 +150,7 @@ impl Lane {
     }
 }
 
-/// A batch's lanes, for one store as it was at one revision.
+/// A wave's lanes, for one store as it was at one revision.
 #[derive(Default)]
 pub struct Plan {
     lanes: Vec<Lane>,
@@ -220,17 +234,17 @@ impl Prepared<'_> {
         self.lanes.iter().map(|lane| lane.cost * lane.rows as u64).sum()
     }
 
-    pub fn run_here(&self, frame: &Frame) -> Vec<RowFault> {
-        let mut faults = Vec::new();
+    pub fn run_here(&self, run: Run) -> Outcome {
+        let mut outcome = Outcome::default();
         for lane in self.lanes {
             // SAFETY: the lane's columns are borrowed, and no other thread runs.
-            unsafe { lane.run(0..lane.rows, frame, |fault| faults.push(fault)) };
+            unsafe { lane.run(0..lane.rows, run, &mut outcome) };
         }
-        faults
+        outcome
     }
 
     /// Cuts the lanes into about `tasks` equal tasks.
-    pub fn run_on(&self, pool: &Pool, tasks: u64, frame: &Frame) -> Vec<RowFault> {
+    pub fn run_on(&self, pool: &Pool, tasks: u64, run: Run) -> Outcome {
         let quota = self.work().div_ceil(tasks);
         let (mut pieces, mut task_ends, mut filled) = (Vec::new(), vec![0], 0);
         for lane in self.lanes {
@@ -254,15 +268,18 @@ impl Prepared<'_> {
             task_ends.push(pieces.len());
         }
 
-        let faults = Mutex::new(Vec::new());
-        let report = |it| faults.lock().unwrap_or_else(PoisonError::into_inner).push(it);
+        let total = Mutex::new(Outcome::default());
         pool.run(task_ends.len() as u32 - 1, &|task| {
+            let mut outcome = Outcome::default();
             for (lane, rows) in &pieces[task_ends[task]..task_ends[task + 1]] {
                 // SAFETY: the lane's columns are borrowed. A lane's pieces do not
                 // overlap, each is in one task, and `Pool::run` runs each task once.
-                unsafe { lane.run(rows.clone(), frame, report) };
+                unsafe { lane.run(rows.clone(), run, &mut outcome) };
+            }
+            if !outcome.is_empty() {
+                total.lock().unwrap_or_else(PoisonError::into_inner).append(outcome);
             }
         });
-        faults.into_inner().unwrap_or_else(PoisonError::into_inner)
+        total.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,7 +3,9 @@
 mod batch;
 mod copies;
 mod lane;
+mod outcome;
 mod pool;
+mod reach;
 
 pub use batch::{Batch, BoundKernel, Compiled};
 pub use pool::{MAX_THREADS, Pool};

@@ -6,7 +6,9 @@ use std::{fmt, thread};
 
 use super::diagnostic::Diagnostic;
 use super::emit::{self, Code, FAULT_SITE_BITS, NO_FAULT, Target};
-use super::ir::Column;
+use super::ir::{Column, Op};
+use super::links::{Effect, Links, Request, Source};
+use super::session::{Effects, Oracle, Session, Span};
 use super::{CompileError, KernelSpec, Use, limits, lower, narrow};
 
 /// A column that a kernel touches.
@@ -28,6 +30,16 @@ pub struct Frame {
     pub dt: f64,
     /// A whole number from 0 to 2^48.
     pub tick: f64,
+    /// A safe integer.
+    pub seed: f64,
+}
+
+/// What lies beyond the rows of a run.
+pub struct Surroundings<'a> {
+    /// One for each of the kernel's sources.
+    pub spans: &'a [Span],
+    pub oracle: &'a dyn Oracle,
+    pub effects: &'a mut Effects,
 }
 
 /// A row that stopped where JavaScript would have thrown.
@@ -50,6 +62,9 @@ pub struct Explanation {
 pub struct Kernel {
     code: Code,
     inputs: Vec<Input>,
+    links: Links,
+    /// The sites that the code really calls.
+    sites: Vec<usize>,
     cost: u32,
     explanation: Explanation,
     /// The places where a row can fault, and the sources to show them in.
@@ -79,19 +94,35 @@ impl Kernel {
     }
 
     fn run_stages(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
-        let lowered = lower::lower(spec).map_err(|problem| problem.to_error(spec))?;
+        let lower = |one_row| lower::lower(spec, one_row).map_err(|problem| problem.to_error(spec));
+        let mut lowered = lower(!target.vectors)?;
+        let searches = lowered.program.live_ops().any(|op| {
+            matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search { .. }))
+        });
+        if searches {
+            lowered = lower(true)?;
+        }
         let program = narrow::narrow(&lowered.program);
-        let emitted = emit::emit(&program, target)?;
+        let (mut sites, mut written) = (Vec::new(), Vec::new());
+        written.extend(program.stores.iter().map(|&(column, _)| column));
+        for op in program.live_ops() {
+            match op {
+                Op::Ask(site) | Op::Tell(site) => sites.push(site),
+                Op::SetElement(column, _) => written.push(column),
+                _ => {}
+            }
+        }
+        let emitted = emit::emit(&program, searches, target)?;
         let inputs = emitted.columns.iter().map(|&column| match column {
-            Column::Field { param, field, .. } => Input::Field {
-                param,
-                field,
-                written: program.stores.iter().any(|&(stored, _)| stored == column),
-            },
+            Column::Field { param, field, .. } => {
+                Input::Field { param, field, written: written.contains(&column) }
+            }
             Column::Entities => Input::Entities,
         });
         Ok(Self {
             inputs: inputs.collect(),
+            links: lowered.links,
+            sites,
             code: emitted.code,
             cost: emitted.cost,
             explanation: emitted.explanation,
@@ -102,6 +133,18 @@ impl Kernel {
     /// Only the columns that it really touches.
     pub fn inputs(&self) -> &[Input] {
         &self.inputs
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.links.sources
+    }
+
+    /// The effects that it may record, each with its site.
+    pub fn effects(&self) -> impl Iterator<Item = (usize, &Effect)> {
+        self.sites.iter().filter_map(|&site| match &self.links.requests[site] {
+            Request::Effect(effect) => Some((site, effect)),
+            _ => None,
+        })
     }
 
     /// A rough static cost of a row, in simple operations.
@@ -124,9 +167,11 @@ impl Kernel {
     ///
     /// - `present` has an entry for each parameter, and `columns` one for each of `inputs()`.
     /// - Each column of a present parameter, and that of the entities, points at row 0 of at least
-    ///   `rows.end` elements of its type. Those of an absent parameter may be null.
+    ///   `rows.end` rows of its width. Those of an absent parameter may be null.
     /// - During the call nothing else writes these rows of the inputs, or reads these rows of the
     ///   written ones. Other rows are not touched.
+    /// - Each span is alive, holds what its source says, and is not written during the call. Those
+    ///   of `Source::Found` are empty.
     #[inline]
     pub unsafe fn run(
         &self,
@@ -134,13 +179,26 @@ impl Kernel {
         present: &[bool],
         rows: Range<usize>,
         frame: &Frame,
+        Surroundings { spans, oracle, effects }: Surroundings,
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
+        let mut session = Session::new(&self.links, spans, oracle, effects);
+        let spans = session.spans();
         // SAFETY: `self` keeps the code mapped. It reads only the entries of `columns` and
         // `present` that the caller vouches for, and only `rows` of the columns they point at.
+        // It checks each index into a span, and the session outlives the call.
         let outcome = unsafe {
-            self.code.entry()(columns.as_ptr(), present.as_ptr(), rows.start, rows.end, frame)
+            self.code.entry()(
+                columns.as_ptr(),
+                present.as_ptr(),
+                rows.start,
+                rows.end,
+                frame,
+                spans,
+                &raw mut session,
+            )
         };
+        session.finish();
         if outcome == NO_FAULT { None } else { self.fault(outcome) }
     }
 

@@ -14,16 +14,20 @@ mod diagnostic;
 mod emit;
 mod ir;
 mod limits;
+mod links;
 mod lower;
 mod math;
 mod narrow;
 mod plan;
+mod session;
 mod spec;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
 pub use cache::compile;
-pub use compiled::{Explanation, Fault, Frame, Input, Kernel};
+pub use compiled::{Explanation, Fault, Frame, Input, Kernel, Surroundings};
 pub use diagnostic::CompileError;
-pub use spec::{KernelSpec, Param, Precision, Use};
+pub use links::{Effect, Question, Search, SearchKind, Source};
+pub use session::{Effects, Oracle, Span};
+pub use spec::{Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use};

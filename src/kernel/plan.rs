@@ -93,11 +93,11 @@ impl<'a> Plan<'a> {
     pub fn columns(&self) -> Vec<Column> {
         let mut columns: Vec<Column> =
             self.program.stores.iter().map(|&(column, _)| column).collect();
-        let (graph, live) = (&self.program.graph, self.program.liveness());
-        for value in graph.values().filter(|value| live[value.index()]) {
-            match graph[value].op {
-                Op::Load(column) if !columns.contains(&column) => columns.push(column),
-                _ => {}
+        for op in self.program.live_ops() {
+            if let Op::Load(column) | Op::Element(column, _) | Op::SetElement(column, _) = op
+                && !columns.contains(&column)
+            {
+                columns.push(column);
             }
         }
         columns
@@ -133,6 +133,7 @@ fn variations(graph: &Graph) -> Vec<Variation> {
             Op::Load(_) => Variation::Row,
             Op::Carried(id, _) => Variation::Round(id),
             Op::Loop(id) => Variation::inside(graph[id].parent),
+            op if op.is_masked() => of_args.fold(Variation::Row, Variation::max),
             _ => of_args.max().unwrap_or(Variation::Uniform),
         });
     }
@@ -144,6 +145,7 @@ fn entry_for(op: Op, args: &[Value], position: usize) -> Option<Entry> {
     match (op, position) {
         (Op::Select | Op::And, 1) => Some(Entry::When(args[0], true)),
         (Op::Select, 2) | (Op::Or, 1) => Some(Entry::When(args[0], false)),
+        (Op::Ask(_) | Op::Tell(_) | Op::SetElement(..), 1..) => Some(Entry::When(args[0], true)),
         _ => None,
     }
 }
@@ -227,6 +229,9 @@ impl Planner<'_> {
     fn need_loop(&mut self, id: LoopId, region: usize) {
         let (body, advance) = self.loop_regions(id, region);
         self.need(self.graph[id].repeat, body);
+        for &effect in &self.graph[id].effects {
+            self.need(effect, body);
+        }
         for slot in self.live_slots(id) {
             self.need(slot.first, region);
             self.need(slot.next, if slot.result.is_some() { body } else { advance });

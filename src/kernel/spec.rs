@@ -12,22 +12,82 @@ pub struct KernelSpec {
     pub params: Vec<Param>,
     pub uses: Vec<(String, Use)>,
     pub precision: Precision,
+    /// Tells this system's random numbers from those of the others.
+    pub stream: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
-    pub component: String,
-    pub fields: Vec<(String, Scalar)>,
+    pub record: Record,
     pub writable: bool,
     pub optional: bool,
 }
 
-#[derive(Clone, Debug)]
+/// A definition that has fields.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Record {
+    pub name: String,
+    pub fields: Vec<Field>,
+    /// Each method's name, and the place of its source in `uses`.
+    pub methods: Vec<(String, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: String,
+    pub scalar: Scalar,
+    pub meaning: Meaning,
+    pub form: Form,
+}
+
+/// What a stored scalar stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    Itself,
+    /// A handle, which reads as null unless it is alive.
+    Reference,
+    /// A place in this list.
+    Member(Vec<Member>),
+    /// What it is, such as "a string". An error only if the kernel touches it.
+    Unsupported(String),
+}
+
+/// How many scalars a row holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Single,
+    /// A tuple or a buffer.
+    Several(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Member {
+    Number(Constant),
+    Text(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Use {
-    Number(f64),
+    Number(Constant),
     Bool(bool),
     /// A helper's source.
     Function(String),
+    /// Its numbers are given when the kernel runs.
+    List {
+        length: usize,
+        integers: bool,
+    },
+    Singleton(Record),
+    Component {
+        record: Record,
+        sparse: bool,
+    },
+    Relation(Record),
+    Event(Record),
+    Template(Vec<Record>),
+    Spatial {
+        dimensions: usize,
+    },
     /// What it is, such as "a resource". An error only if the kernel touches it.
     Unsupported(String),
 }
@@ -38,28 +98,49 @@ pub enum Precision {
     F32,
 }
 
-impl Use {
-    /// Numbers go by their bits: 0 and -0 compile differently, and NaN must find itself.
-    fn identity(&self) -> (u8, u64, &str) {
-        match self {
-            Self::Number(number) => (0, number.to_bits(), ""),
-            Self::Bool(flag) => (1, u64::from(*flag), ""),
-            Self::Function(source) => (2, 0, source),
-            Self::Unsupported(what) => (3, 0, what),
+/// A number that goes by its bits: 0 and -0 compile differently, and NaN must find itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Constant(pub f64);
+
+impl PartialEq for Constant {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_bits() == other.0.to_bits()
+    }
+}
+
+impl Eq for Constant {}
+
+impl Hash for Constant {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.to_bits().hash(state);
+    }
+}
+
+impl Field {
+    /// The scalars in one row.
+    pub fn length(&self) -> usize {
+        match self.form {
+            Form::Single => 1,
+            Form::Several(length) => length,
         }
     }
-}
 
-impl PartialEq for Use {
-    fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+    /// The bytes in one row.
+    pub fn width(&self) -> usize {
+        self.length() * self.scalar.bytes()
     }
 }
 
-impl Eq for Use {}
-
-impl Hash for Use {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
+impl Use {
+    /// The definitions whose fields it reads or sets.
+    pub fn records(&self) -> &[Record] {
+        match self {
+            Self::Singleton(record)
+            | Self::Component { record, .. }
+            | Self::Relation(record)
+            | Self::Event(record) => std::slice::from_ref(record),
+            Self::Template(records) => records,
+            _ => &[],
+        }
     }
 }

@@ -75,6 +75,10 @@ impl Slot<'_> {
 pub struct Slots<'a>(&'a [[Cell<i32>; SLOT_WORDS]]);
 
 impl<'a> Slots<'a> {
+    pub fn words(self) -> &'a [Cell<i32>] {
+        self.0.as_flattened()
+    }
+
     #[inline]
     pub fn get(self, index: usize) -> Option<Slot<'a>> {
         self.0.get(index).map(Slot)

@@ -74,7 +74,7 @@ export interface FieldTypes {
   ): FieldType<Column, Column>;
 }
 
-const EVERYTHING_LIVES = { isAlive: (entity: unknown) => entity !== 0 };
+export const EVERYTHING_LIVES = { isAlive: (entity: unknown) => entity !== 0 };
 
 export class FieldTypeInfo {
   constructor(

@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use super::NO_FAULT;
 use super::interleave::Interleaved;
 use super::memory::{ACCESS, Memory};
+use super::outside::Outside;
 use super::scalar::{self, OneRow};
 use super::simd::{LANES, Simd};
 use super::walk::{Lanes, Rows, Walk};
@@ -44,18 +45,20 @@ pub fn build(
 ) -> Function {
     let mut function = Function::new();
     function.signature.call_conv = isa.default_call_conv();
-    function.signature.params = vec![AbiParam::new(types::I64); 5];
+    function.signature.params = vec![AbiParam::new(types::I64); 7];
     function.signature.returns = vec![AbiParam::new(types::I64)];
     let mut context = FunctionBuilderContext::new();
     let mut builder = FunctionBuilder::new(&mut function, &mut context);
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
-    let &[pointers, present, start, end, frame] = builder.block_params(entry) else {
-        unreachable!("the signature has five parameters");
+    let &[pointers, present, start, end, frame, spans, session] = builder.block_params(entry)
+    else {
+        unreachable!("the signature has seven parameters");
     };
 
-    let memory = Memory::new(&mut builder, columns, pointers, present);
+    let outside = Outside::new(&mut builder, &scalar.program.graph, spans, session);
+    let memory = Memory::new(&mut builder, columns, pointers, present, outside);
     let uniforms = uniforms(&mut builder, scalar, &memory, frame);
     let [row, first_fault] = [(); 2].map(|()| builder.declare_var(types::I64));
     let no_fault = builder.ins().iconst(types::I64, NO_FAULT as i64);
@@ -90,7 +93,7 @@ fn gains_by_interleaving(plan: &Plan) -> bool {
     let graph = &plan.program.graph;
     let operations = plan.operations();
     // A call is made for each lane, and spills every register.
-    let calls = operations.iter().any(|&value| matches!(graph[value].op, Op::Call(_)));
+    let calls = operations.iter().any(|&value| matches!(graph[value].op, Op::Call(_) | Op::Ask(_)));
     if calls || operations.len() > MAX_INTERLEAVED_OPERATIONS {
         return false;
     }
@@ -118,10 +121,17 @@ fn uniforms(
             Op::Tick => {
                 builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, tick) as i32)
             }
+            Op::Seed => {
+                builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, seed) as i32)
+            }
             Op::Present(param) => memory.is_present(builder, param),
             op => {
                 let args: Vec<clif::Value> = node.args().iter().map(|arg| computed[arg]).collect();
-                scalar::compute(builder, op, node.ty, &args)
+                if op.is_by_lane() {
+                    memory.outside.peek(builder, node, &args)
+                } else {
+                    scalar::compute(builder, op, node.ty, &args)
+                }
             }
         };
         computed.insert(value, result);

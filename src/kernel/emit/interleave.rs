@@ -122,6 +122,18 @@ impl Lanes for Interleaved {
         self.simd.any_set(builder, words)
     }
 
+    fn assemble(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        ty: Type,
+        lanes: &[clif::Value],
+    ) -> Registers {
+        lanes
+            .chunks(LANES as usize)
+            .flat_map(|vector| self.simd.assemble(builder, ty, vector))
+            .collect()
+    }
+
     fn lane(&mut self, builder: &mut FunctionBuilder, value: &Operand, lane: u32) -> clif::Value {
         self.simd.lane(builder, &self.part(value, (lane / LANES) as usize), lane % LANES)
     }

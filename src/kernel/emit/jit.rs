@@ -10,11 +10,19 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
+use crate::kernel::session::{Session, Span};
 use crate::kernel::{CompileError, Frame, math};
 
 /// See the calling convention in `emit`.
-pub type Entry =
-    unsafe extern "C" fn(*const *mut u8, *const bool, usize, usize, *const Frame) -> u64;
+pub type Entry = unsafe extern "C" fn(
+    *const *mut u8,
+    *const bool,
+    usize,
+    usize,
+    *const Frame,
+    *const Span,
+    *mut Session,
+) -> u64;
 
 /// What of this CPU the code may use. Tests ask for less than it has.
 #[derive(Clone, Copy, Debug)]

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::FunctionBuilder;
 use hashbrown::HashMap;
 
+use super::outside::Outside;
 use crate::kernel::ir::Column;
 
 /// Every address is valid, and none is aligned to a vector.
@@ -31,6 +32,7 @@ struct Base {
 pub struct Memory {
     bases: HashMap<Column, Base>,
     present: clif::Value,
+    pub outside: Outside,
 }
 
 impl Memory {
@@ -39,8 +41,9 @@ impl Memory {
         columns: &[Column],
         pointers: clif::Value,
         present: clif::Value,
+        outside: Outside,
     ) -> Self {
-        let mut memory = Self { bases: HashMap::new(), present };
+        let mut memory = Self { bases: HashMap::new(), present, outside };
         let mut scratch = None;
         let mut row_masks = HashMap::new();
         for (index, &column) in columns.iter().enumerate() {
@@ -69,6 +72,23 @@ impl Memory {
 
     pub fn is_present(&self, builder: &mut FunctionBuilder, param: usize) -> clif::Value {
         builder.ins().load(types::I8, ACCESS, self.present, param as i32)
+    }
+
+    /// Of one of a row's several scalars. An index out of range gives the last.
+    pub fn element(
+        &self,
+        builder: &mut FunctionBuilder,
+        column: Column,
+        row: clif::Value,
+        index: clif::Value,
+    ) -> Address {
+        let Column::Field { length, .. } = column else { unreachable!("a handle has no elements") };
+        let [length, last] =
+            [length, length - 1].map(|it| builder.ins().iconst(types::I64, it as i64));
+        let index = builder.ins().uextend(types::I64, index);
+        let (first, index) = (builder.ins().imul(row, length), builder.ins().umin(index, last));
+        let position = builder.ins().iadd(first, index);
+        self.address(builder, column, position, 0)
     }
 
     /// Of the row that is `ahead` after `row`.

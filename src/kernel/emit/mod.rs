@@ -4,21 +4,25 @@
 //!
 //! ```text
 //! extern "C" fn(columns: *const *mut u8, present: *const bool,
-//!               start: usize, end: usize, frame: *const Frame) -> u64
+//!               start: usize, end: usize, frame: *const Frame,
+//!               spans: *const Span, session: *mut Session) -> u64
 //! ```
 //!
 //! - `columns[i]` is the address of row 0 of the `i`th column given to `emit`, aligned only to its
 //!   element. It is not followed if its parameter is absent.
 //! - `present[param]` is read only for optional parameters.
+//! - `spans[i]` is the `i`th source, and `session` is only handed on to `session::serve`.
 //! - Rows `start..end` each run once: several vectors a turn while they fit, then one, then
 //!   single rows. No byte of another row is read or written.
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.
 
+mod by_lane;
 mod function;
 mod interleave;
 mod jit;
 mod memory;
+mod outside;
 mod scalar;
 mod simd;
 mod walk;
@@ -45,12 +49,15 @@ pub struct Emitted {
     pub explanation: Explanation,
 }
 
-pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> {
+/// A session keeps one row's results of a search, so a program that `searches` is scalar.
+pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted, CompileError> {
     let isa = target.isa()?;
     let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
     let operations = scalar.operations().len();
     let reason = if !target.vectors || !isa.has_round() {
         Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
+    } else if searches {
+        Some("it searches a spatial index, which is done one row at a time".to_owned())
     } else if operations > MAX_VECTORIZED_OPERATIONS {
         Some(format!(
             "it has {operations} operations once its helpers are inlined, and only kernels of up to {MAX_VECTORIZED_OPERATIONS} are vectorised"

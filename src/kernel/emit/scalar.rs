@@ -106,6 +106,10 @@ impl Lanes for OneRow {
         words.registers[0]
     }
 
+    fn assemble(&mut self, _: &mut FunctionBuilder, _: Type, lanes: &[clif::Value]) -> Registers {
+        lanes.to_vec()
+    }
+
     fn lane(&mut self, _: &mut FunctionBuilder, value: &Operand, _: u32) -> clif::Value {
         value.registers[0]
     }

@@ -194,6 +194,23 @@ impl Lanes for Simd {
         builder.ins().vany_true(all)
     }
 
+    fn assemble(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        ty: Type,
+        lanes: &[clif::Value],
+    ) -> Registers {
+        let shape = self.register_types(ty)[0];
+        let registers = lanes.chunks(shape.lane_count() as usize).map(|lanes| {
+            let first = builder.ins().scalar_to_vector(shape, lanes[0]);
+            let rest = lanes.iter().zip(0u8..).skip(1);
+            rest.fold(first, |register, (&lane, place)| {
+                builder.ins().insertlane(register, lane, place)
+            })
+        });
+        registers.collect()
+    }
+
     fn lane(&mut self, builder: &mut FunctionBuilder, value: &Operand, lane: u32) -> clif::Value {
         let in_each = LANES / value.registers.len() as u32;
         let register = value.registers[(lane / in_each) as usize];
@@ -273,23 +290,12 @@ impl Simd {
         node: &Node,
         args: &[&Operand],
     ) -> Registers {
-        let types = self.register_types(node.ty);
-        let mut registers: Vec<clif::Value> = Vec::new();
-        for lane in 0..LANES {
+        let results = [0, 1, 2, 3].map(|lane| {
             let args: Vec<clif::Value> =
                 args.iter().map(|arg| self.lane(builder, arg, lane)).collect();
-            let result = scalar::compute(builder, node.op, node.ty, &args);
-            let register = match lane % types[0].lane_count() {
-                0 => builder.ins().scalar_to_vector(types[0], result),
-                place => builder.ins().insertlane(
-                    registers.pop().expect("lane 0 made it"),
-                    result,
-                    place as u8,
-                ),
-            };
-            registers.push(register);
-        }
-        registers
+            scalar::compute(builder, node.op, node.ty, &args)
+        });
+        self.assemble(builder, node.ty, &results)
     }
 }
 

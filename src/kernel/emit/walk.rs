@@ -5,8 +5,8 @@ use cranelift_codegen::ir::{self as clif, Block, BlockArg, InstBuilder, types};
 use cranelift_frontend::{FunctionBuilder, Variable};
 use hashbrown::HashMap;
 
-use super::FAULT_SITE_BITS;
 use super::memory::{Address, Memory};
+use super::{FAULT_SITE_BITS, by_lane};
 use crate::kernel::ir::{Node, Op, Slot, Type, Value};
 use crate::kernel::plan::{Plan, Step};
 use crate::schema::Scalar;
@@ -69,6 +69,13 @@ pub trait Lanes {
     /// Non-zero if an `I32` is in some lane.
     fn any_set(&mut self, builder: &mut FunctionBuilder, words: &Operand) -> clif::Value;
     fn lane(&mut self, builder: &mut FunctionBuilder, value: &Operand, lane: u32) -> clif::Value;
+    /// Makes a number out of its value in each lane.
+    fn assemble(
+        &mut self,
+        builder: &mut FunctionBuilder,
+        ty: Type,
+        lanes: &[clif::Value],
+    ) -> Registers;
 }
 
 /// The rows that one copy of the body works on start `ahead` after `row`.
@@ -151,7 +158,11 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
             self.lanes.load(self.builder, column.scalar(), node.ty, address)
         } else {
             let args: Vec<&Operand> = node.args().iter().map(|arg| &self.values[arg]).collect();
-            self.lanes.compute(self.builder, node, &args)
+            if node.op.is_by_lane() {
+                by_lane::emit(self.builder, &mut self.lanes, self.memory, node, &args, rows)
+            } else {
+                self.lanes.compute(self.builder, node, &args)
+            }
         };
         self.define(value, registers);
     }

@@ -1,8 +1,10 @@
-//! A kernel as a graph of pure operations on one row.
+//! A kernel as a graph of operations on one row.
 //!
 //! There are no branches: both sides are computed and a `Select` picks one, so the graph means the
 //! same for one row as for a vector of any width. No operation traps, whatever it is given. Fields
-//! are read as they were when the row began and stored when it ends.
+//! are read as they were when the row began and stored when it ends. What cannot wait
+//! for that is an *effect*: a node that is masked by the rows that are running, is never dropped,
+//! and keeps its order among the other effects.
 //!
 //! Lowering makes a graph whose numbers are all `F64`; narrowing makes one in machine types.
 
@@ -33,17 +35,16 @@ impl Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LoopId(usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub op: Op,
     pub ty: Type,
-    arity: u8,
-    args: [Value; 3],
+    args: Box<[Value]>,
 }
 
 impl Node {
     pub fn args(&self) -> &[Value] {
-        &self.args[..usize::from(self.arity)]
+        &self.args
     }
 }
 
@@ -56,6 +57,8 @@ pub struct Loop {
     pub repeat: Value,
     /// Holds for every row that repeats. It bounds counters, and is not computed for its own sake.
     pub test: Value,
+    /// Those of one round. An inner loop that has any is one itself.
+    pub effects: Vec<Value>,
 }
 
 /// A value that is carried from one round of a loop to the next.
@@ -73,6 +76,8 @@ pub struct Graph {
     nodes: Vec<Node>,
     known: HashMap<Node, Value>,
     loops: Vec<Loop>,
+    /// Those outside every loop.
+    effects: Vec<Value>,
 }
 
 pub struct Program {
@@ -84,7 +89,12 @@ pub struct Program {
 
 impl Graph {
     pub fn new() -> Self {
-        let mut graph = Self { nodes: Vec::new(), known: HashMap::new(), loops: Vec::new() };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            known: HashMap::new(),
+            loops: Vec::new(),
+            effects: Vec::new(),
+        };
         graph.constant(Type::Bool, 0.0);
         graph.constant(Type::Bool, 1.0);
         graph
@@ -103,10 +113,8 @@ impl Graph {
         if let Some(simpler) = self.simplify(op, ty, args) {
             return simpler;
         }
-        let mut node = Node { op, ty, arity: args.len() as u8, args: [Value::FALSE; 3] };
-        node.args[..args.len()].copy_from_slice(args);
-        *self.known.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
+        *self.known.entry(Node { op, ty, args: args.into() }).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
             Value(self.nodes.len() as u32 - 1)
         })
     }
@@ -165,6 +173,7 @@ impl Graph {
             slots: Vec::new(),
             repeat: Value::FALSE,
             test: Value::TRUE,
+            effects: Vec::new(),
         });
         LoopId(self.loops.len() - 1)
     }
@@ -189,7 +198,18 @@ impl Graph {
     pub fn close_loop(&mut self, id: LoopId, repeat: Value, test: Value) {
         self.loops[id.0].repeat = repeat;
         self.loops[id.0].test = test;
-        self.add(Op::Loop(id), Type::Bool, &[]);
+        let whole_loop = self.add(Op::Loop(id), Type::Bool, &[]);
+        if !self[id].effects.is_empty() {
+            self.mark_effect(self[id].parent, whole_loop);
+        }
+    }
+
+    pub fn mark_effect(&mut self, inside: Option<LoopId>, effect: Value) {
+        inside.map_or(&mut self.effects, |id| &mut self.loops[id.0].effects).push(effect);
+    }
+
+    pub fn effects(&self, inside: Option<LoopId>) -> &[Value] {
+        inside.map_or(&self.effects, |id| &self[id].effects)
     }
 
     /// What a slot holds once its loop has ended.
@@ -221,7 +241,17 @@ impl Index<LoopId> for Graph {
 impl Program {
     /// The values that leave the row.
     pub fn roots(&self) -> impl Iterator<Item = Value> {
-        self.stores.iter().map(|&(_, value)| value).chain(self.fault)
+        let effects = self.graph.effects.iter().copied();
+        self.stores.iter().map(|&(_, value)| value).chain(self.fault).chain(effects)
+    }
+
+    /// The operations that a root depends on.
+    pub fn live_ops(&self) -> impl Iterator<Item = Op> {
+        let live = self.liveness();
+        self.graph
+            .values()
+            .filter(move |value| live[value.index()])
+            .map(|value| self.graph[value].op)
     }
 
     /// For each node, whether a root depends on it.
@@ -235,7 +265,7 @@ impl Program {
             }
             pending.extend(graph[value].args());
             match graph[value].op {
-                Op::Loop(id) => pending.push(graph[id].repeat),
+                Op::Loop(id) => pending.extend(graph[id].effects.iter().chain([&graph[id].repeat])),
                 Op::Result(id, slot) => pending.push(graph[id].slots[slot].current),
                 Op::Carried(id, slot) => {
                     let slot = graph[id].slots[slot];

@@ -12,7 +12,14 @@ pub enum Type {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Column {
-    Field { param: usize, field: usize, scalar: Scalar, optional: bool },
+    /// A row holds `length` scalars.
+    Field {
+        param: usize,
+        field: usize,
+        scalar: Scalar,
+        length: usize,
+        optional: bool,
+    },
     Entities,
 }
 
@@ -32,10 +39,25 @@ pub enum Op {
     Const(u64),
     Dt,
     Tick,
+    Seed,
     /// Whether an optional parameter is there.
     Present(usize),
     /// Extends a small integer to `I32`, and may extend an `f32` to `F64`. A boolean is its byte.
     Load(Column),
+    /// A source's element at an index, or zero. A second argument only makes it wait for that value.
+    Peek(usize, Scalar),
+    /// The same of a source that has a span for each table. It takes the index, then the table.
+    PeekTable(usize, Scalar),
+
+    // These take the rows that are running first. The number keeps effects from being shared.
+    /// The row's element at an index.
+    Element(Column, usize),
+    /// Stores, at an index, a value.
+    SetElement(Column, usize),
+    /// Calls a site of the session for its answer.
+    Ask(usize),
+    /// Calls a site of the session for its effect.
+    Tell(usize),
 
     Not,
     And,
@@ -72,6 +94,8 @@ pub enum Op {
     Round,
     Fround,
     Imul,
+    /// The slot that a handle names, if it is one.
+    IndexOf,
 
     // Only after narrowing.
     /// To the node's float type, from the other or from a signed `I32`.
@@ -94,10 +118,22 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether its first argument is the rows that are running.
+    pub fn is_masked(self) -> bool {
+        matches!(self, Self::Element(..) | Self::SetElement(..) | Self::Ask(_) | Self::Tell(_))
+    }
+
+    /// Whether no instruction does it for a whole vector.
+    pub fn is_by_lane(self) -> bool {
+        self.is_masked() || matches!(self, Self::Peek(..) | Self::PeekTable(..))
+    }
+
     /// Roughly how many additions it is worth.
     pub fn cost(self) -> u32 {
         match self {
-            Self::Call(_) => 60,
+            Self::Call(_) | Self::Ask(_) => 60,
+            Self::PeekTable(..) | Self::Tell(_) => 8,
+            Self::Peek(..) | Self::Element(..) | Self::SetElement(..) => 4,
             Self::Div | Self::Sqrt => 6,
             Self::Min | Self::Max | Self::Clz => 3,
             _ => 1,

@@ -19,7 +19,7 @@ impl Graph {
                 self.simplify_select(condition, then, otherwise)
             }
             (Op::Truthy, &[x]) if self[x].op == Op::Select => {
-                let [condition, then, otherwise] = self[x].args;
+                let [condition, then, otherwise] = [0, 1, 2].map(|place| self[x].args[place]);
                 self.as_constant(then).and(self.as_constant(otherwise))?;
                 let [then, otherwise] = [then, otherwise].map(|side| self.apply(op, &[side]));
                 Some(self.select(condition, then, otherwise))
@@ -136,7 +136,7 @@ impl Graph {
         if self[then].ty == Type::Bool {
             return Some(self.select_booleans(condition, then, otherwise));
         }
-        let decided = |side: Value, arm: usize| match self[side] {
+        let decided = |side: Value, arm: usize| match &self[side] {
             node if node.op == Op::Select && node.args[0] == condition => node.args[arm],
             _ => side,
         };

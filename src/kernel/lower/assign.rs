@@ -49,7 +49,7 @@ impl Lowering<'_> {
         match place {
             Place::Variable(name, at) => self.write_variable(name, *at, value.clone()),
             Place::Property(object, name, at) => self.write_property(object, name, value, *at),
-            Place::Indexed(_, _, at) => self.refuse(*at, "a kernel cannot assign by index: name the field, or keep the values in `let` variables"),
+            Place::Indexed(array, index, at) => self.write_element(array, index, value, *at),
         }
     }
 

@@ -118,7 +118,7 @@ impl Lowering<'_> {
         }
         match function(namespace, name) {
             Some(builtin) => Ok(Kind::Builtin(builtin).into()),
-            None if name == "random" => self.refuse(at, "a kernel cannot use `Math.random`, which differs from run to run: hash `entity` and `tick`, or run the system as `each` instead"),
+            None if name == "random" => self.refuse(at, "a kernel cannot use `Math.random`, which differs from run to run: use the context's `random()`"),
             None => self.refuse(at, format!("a kernel has no `{namespace:?}.{name}`: check the spelling, or write it as a helper")),
         }
     }
@@ -154,7 +154,7 @@ impl Lowering<'_> {
         Ok(Kind::Bool(holds).into())
     }
 
-    fn test(&mut self, test: Test, x: Value) -> Value {
+    pub fn test(&mut self, test: Test, x: Value) -> Value {
         let graph = &mut self.graph;
         if test == Test::NaN {
             let ordered = graph.apply(Op::Eq, &[x, x]);

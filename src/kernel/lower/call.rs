@@ -5,12 +5,13 @@ use std::rc::Rc;
 use super::Lowering;
 use super::assign::Mode;
 use super::builtin::{Builtin, Namespace};
-use super::dynamic::{Dynamic, Kind, Variant};
+use super::context::argument;
+use super::dynamic::{Dynamic, Kind, View};
 use super::flow::Jump;
 use super::scope::ScopeId;
 use crate::kernel::diagnostic::{CallSite, Origin, Outcome};
 use crate::kernel::limits::MAX_CALL_DEPTH;
-use crate::kernel::syntax::{self, Expr, ExprKind, Function, Key};
+use crate::kernel::syntax::{self, Expr, ExprKind, Function, Key, THIS};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct ClosureId(pub usize);
@@ -30,6 +31,19 @@ impl Lowering<'_> {
     }
 
     pub fn call(&mut self, callee: &Expr, arguments: &[Expr]) -> Outcome<Dynamic> {
+        // esbuild's `__name(function, "name")`, however it was renamed.
+        if let (ExprKind::Variable(name), [named, Expr { kind: ExprKind::Text(_), .. }]) =
+            (&callee.kind, arguments)
+            && self.lookup(name).is_none()
+            && self.global(name).is_none()
+        {
+            let named = self.expression(named)?;
+            return if named.contains(Kind::is_function) {
+                Ok(named)
+            } else {
+                self.refuse_outsider(name, callee.at)
+            };
+        }
         let function = self.expression(callee)?;
         let arguments = self.expressions(arguments)?;
         let (name, at) = match &callee.kind {
@@ -37,26 +51,18 @@ impl Lowering<'_> {
             ExprKind::Member(_, Key::Named(name, at)) => (&**name, *at),
             _ => ("(anonymous)", callee.at),
         };
-        let function = self.require_present(&function, at)?;
-        self.call_any(function.variants(), &arguments, &CallSite { callee: name.to_owned(), at })
+        self.call_value(&function, &arguments, &CallSite { callee: name.to_owned(), at })
     }
 
     /// Each row calls the function that it holds.
-    fn call_any(
+    pub fn call_value(
         &mut self,
-        candidates: &[Variant],
+        function: &Dynamic,
         arguments: &[Dynamic],
         site: &CallSite,
     ) -> Outcome<Dynamic> {
-        match candidates {
-            [] => Ok(Dynamic::default()),
-            [only] => self.call_one(&only.kind, arguments, site),
-            [first, rest @ ..] => self.branch(
-                first.when,
-                |this| this.call_one(&first.kind, arguments, site),
-                |this| this.call_any(rest, arguments, site),
-            ),
-        }
+        let function = self.require_present(function, site.at)?;
+        self.dispatch(function.variants(), &|this, kind| this.call_one(kind, arguments, site))
     }
 
     fn call_one(
@@ -72,7 +78,12 @@ impl Lowering<'_> {
                 return self.call_builtin(Builtin::ToNumber, arguments, site.at);
             }
             Kind::Closure(closure) => *closure,
-            Kind::Helper(index) => self.helper(*index, site)?,
+            Kind::Intrinsic(intrinsic) => {
+                return self.call_intrinsic(*intrinsic, arguments, site.at);
+            }
+            Kind::Helper(index) | Kind::View(View::Method(_, index), _) => {
+                self.helper(*index, site)?
+            }
             other => {
                 return self.refuse(
                     site.at,
@@ -97,7 +108,13 @@ impl Lowering<'_> {
             ));
         }
         self.calls.push((closure, site.clone()));
-        let result = self.inline(closure, arguments)?;
+        let receiver = match *function {
+            Kind::View(View::Method(owner, _), handle) => {
+                Some(Kind::View(View::Record(owner), handle))
+            }
+            _ => None,
+        };
+        let result = self.inline(closure, receiver, arguments)?;
         self.calls.pop();
         Ok(result)
     }
@@ -118,10 +135,18 @@ impl Lowering<'_> {
         Ok(closure)
     }
 
-    pub fn inline(&mut self, id: ClosureId, arguments: &[Dynamic]) -> Outcome<Dynamic> {
+    pub fn inline(
+        &mut self,
+        id: ClosureId,
+        receiver: Option<Kind>,
+        arguments: &[Dynamic],
+    ) -> Outcome<Dynamic> {
         let Closure { function, scope } = self.closures[id.0].clone();
         self.enclose_with_result(Jump::Return, |this| {
             this.in_scope(scope, |this| {
+                if let Some(receiver) = receiver {
+                    this.bind(&THIS.into(), receiver.into(), true);
+                }
                 if let Some(name) = &function.own_name {
                     this.bind(name, Kind::Closure(id).into(), true);
                 }
@@ -132,9 +157,9 @@ impl Lowering<'_> {
                     this.bind(name, Kind::Uninitialized.into(), false);
                 }
                 for (index, param) in function.params.iter().enumerate() {
-                    let argument =
-                        arguments.get(index).cloned().unwrap_or_else(|| Kind::Undefined.into());
-                    this.fill_element(param, Mode::Initialize, &|_| Ok(argument.clone()))?;
+                    this.fill_element(param, Mode::Initialize, &|_| {
+                        Ok(argument(arguments, index))
+                    })?;
                 }
                 this.block(&function.body)
             })?;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Lowering;
 use super::builtin::{Builtin, Namespace};
 use super::call::ClosureId;
+use super::context::Intrinsic;
 use crate::kernel::ir::Value;
 use crate::kernel::syntax::Name;
 
@@ -33,14 +34,40 @@ pub enum Kind {
     Null,
     Bool(Value),
     Number(Number),
-    Accessor(usize),
+    /// A string, which is always known when compiling.
+    Text(Name),
+    /// With the number that tells which one a row holds: a handle, a count, or else zero.
+    View(View, Value),
     Context,
+    /// An entry of `uses` that is a list or has methods, by index.
+    Used(usize),
+    Intrinsic(Intrinsic),
     Namespace(Namespace),
     Builtin(Builtin),
     Closure(ClosureId),
     /// A function in `uses`, by index.
     Helper(usize),
     Literal(Rc<Literal>),
+}
+
+/// Whose fields: a parameter's, or those of a singleton or a component in `uses`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Param(usize),
+    Used(usize),
+}
+
+/// Something that lies in memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum View {
+    /// An accessor.
+    Record(Owner),
+    /// A tuple or a buffer, by field.
+    Elements(Owner, usize),
+    /// An accessor's method, by its place in `uses`.
+    Method(Owner, usize),
+    /// What `within` gave, by source.
+    Found(usize),
 }
 
 /// An array or an object. It cannot be changed, so it needs no identity.
@@ -68,7 +95,14 @@ impl Kind {
     }
 
     pub fn is_function(&self) -> bool {
-        matches!(self, Self::Builtin(_) | Self::Closure(_) | Self::Helper(_))
+        matches!(
+            self,
+            Self::Builtin(_)
+                | Self::Closure(_)
+                | Self::Helper(_)
+                | Self::Intrinsic(_)
+                | Self::View(View::Method(..), _)
+        )
     }
 
     /// Whether one variant can stand for both.
@@ -78,6 +112,7 @@ impl Kind {
             (Self::Literal(a), Self::Literal(b)) => {
                 a.keys == b.keys && a.values.len() == b.values.len()
             }
+            (Self::View(a, _), Self::View(b, _)) => a == b,
             _ => self == other,
         }
     }
@@ -88,9 +123,16 @@ impl Kind {
             Self::Null => "null",
             Self::Bool(_) => "a boolean",
             Self::Number(_) => "a number",
-            Self::Accessor(_) => "a component",
+            Self::Text(_) => "a string",
+            Self::View(View::Record(_), _) => "a component",
+            Self::View(View::Elements(..) | View::Found(_), _) => "an array",
+            Self::Used(_) => "an entry of `uses`",
             Self::Context => "the context",
-            Self::Builtin(_) | Self::Closure(_) | Self::Helper(_) => "a function",
+            Self::Builtin(_)
+            | Self::Closure(_)
+            | Self::Helper(_)
+            | Self::Intrinsic(_)
+            | Self::View(View::Method(..), _) => "a function",
             Self::Literal(literal) if literal.keys.is_none() => "an array",
             Self::Literal(_) | Self::Namespace(_) => "an object",
         }
@@ -191,6 +233,9 @@ impl Lowering<'_> {
             (Kind::Literal(a), Kind::Literal(b)) => {
                 let pairs = a.values.iter().zip(&b.values);
                 a.with_values(pairs.map(|(a, b)| self.merge(condition, a, b)).collect())
+            }
+            (Kind::View(view, a), Kind::View(_, b)) => {
+                Kind::View(*view, self.graph.select(condition, *a, *b))
             }
             _ => then.clone(),
         }

@@ -6,7 +6,7 @@ use super::flow::Jump;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::Value;
 use crate::kernel::limits::MAX_LITERAL_VALUES;
-use crate::kernel::syntax::{Expr, ExprKind, LogicalOperator, NO_STRINGS, Name};
+use crate::kernel::syntax::{Expr, ExprKind, LogicalOperator, Name};
 
 impl Lowering<'_> {
     pub fn expression(&mut self, expression: &Expr) -> Outcome<Dynamic> {
@@ -20,19 +20,13 @@ impl Lowering<'_> {
             ExprKind::Null => Ok(Kind::Null.into()),
             ExprKind::Bool(flag) => Ok(boolean(*flag)),
             ExprKind::Number(number) => Ok(self.literal(*number).into()),
+            ExprKind::Text(text) => Ok(Kind::Text(text.clone()).into()),
             ExprKind::Variable(name) => self.read_variable(name, at),
             ExprKind::Member(..) => {
                 let place = self.place(expression)?;
                 self.read(&place)
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
-            ExprKind::KeepName { callee, value, text_at } => {
-                let value = self.expression(value)?;
-                if self.lookup(callee).is_some() || !value.contains(Kind::is_function) {
-                    return self.refuse(*text_at, NO_STRINGS);
-                }
-                Ok(value)
-            }
             ExprKind::Chain(chain) => {
                 self.enclose_with_result(Jump::ShortCircuit, |this| this.expression(chain))
             }

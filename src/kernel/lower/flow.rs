@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Number};
+use super::dynamic::{Dynamic, Kind, Number, Variant};
 use super::scope::Cell;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::Value;
@@ -42,6 +42,13 @@ pub enum Jump {
     ShortCircuit,
     /// Out of the kernel.
     Fault,
+}
+
+impl Jump {
+    /// Those that end a round of a loop with these labels.
+    pub fn continues(labels: &[Name]) -> Vec<Self> {
+        labels.iter().cloned().map(Some).chain([None]).map(Self::Continue).collect()
+    }
 }
 
 /// The end of a construct, where the rows that jumped out of it wait for the others.
@@ -126,6 +133,32 @@ impl Lowering<'_> {
         })
     }
 
+    pub fn when(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let then = |this: &mut Self| then(this).map(|()| Dynamic::default());
+        self.branch(condition, then, |_| Ok(Dynamic::default())).map(drop)
+    }
+
+    /// Runs `run` for each variant, on the rows in which it holds.
+    pub fn dispatch(
+        &mut self,
+        variants: &[Variant],
+        run: &dyn Fn(&mut Self, &Kind) -> Outcome<Dynamic>,
+    ) -> Outcome<Dynamic> {
+        match variants {
+            [] => Ok(Dynamic::default()),
+            [only] => run(self, &only.kind),
+            [first, rest @ ..] => self.branch(
+                first.when,
+                |this| run(this, &first.kind),
+                |this| this.dispatch(rest, run),
+            ),
+        }
+    }
+
     fn run_side(
         &mut self,
         state: State,
@@ -203,8 +236,20 @@ impl Lowering<'_> {
         self.targets[target].waiting = self.join(rows.active, rows, waiting);
     }
 
+    /// As `fault_if`, but leaves no fault behind where the branches taken show that `holds` does.
+    pub fn fault_unless(&mut self, holds: Value, at: Position, message: String) -> Outcome<()> {
+        let fails = self.graph.not(holds);
+        if self.graph.excludes(self.state.active, fails, &mut self.steps) {
+            return Ok(());
+        }
+        self.fault_if(fails, at, message)
+    }
+
     /// Stops the rows for which `condition` holds, where JavaScript would throw.
     pub fn fault_if(&mut self, condition: Value, at: Position, message: String) -> Outcome<()> {
+        if condition == Value::FALSE {
+            return Ok(());
+        }
         self.faults.push(*self.diagnostic(at, message));
         let site = Number::integer(self.graph.number(self.faults.len() as f64));
         self.jump_if(condition, &Jump::Fault, site.into(), at)

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number, Variant};
+use super::dynamic::{Dynamic, Kind, Number, Variant, View};
 use super::flow::{Jump, State};
 use super::scope::Cell;
 use crate::kernel::diagnostic::{Outcome, Position};
-use crate::kernel::ir::{LoopId, Value};
+use crate::kernel::ir::{LoopId, Op, Value};
 use crate::kernel::syntax::{Expr, Loop};
 
 /// For each carried variable, a value with every variant that it may have.
@@ -27,21 +27,66 @@ struct Round {
     exits: Vec<(usize, State)>,
 }
 
+/// Lowers one round, and gives the test that every row which goes round again has passed.
+type Body<'b, L> = &'b dyn Fn(&mut L) -> Outcome<Value>;
+
 impl Lowering<'_> {
-    pub fn repeat(&mut self, source: &Loop, at: Position) -> Outcome<()> {
+    pub fn loop_round(&mut self, source: &Loop) -> Outcome<Value> {
+        let test = self.leave_unless(source.test_before.as_ref())?;
+        self.enclose(Jump::continues(&source.labels), |this| this.block(&source.body))?;
+        if let Some(update) = source.update.as_ref().filter(|_| self.state.is_reachable()) {
+            self.expression(update)?;
+        }
+        self.leave_unless(source.test_after.as_ref())?;
+        Ok(test)
+    }
+
+    /// Runs `body` for each index below `length`.
+    pub fn count_to(
+        &mut self,
+        length: Value,
+        at: Position,
+        body: &dyn Fn(&mut Self, Value) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let counter = self.new_counter();
+        self.repeat(at, &|this| {
+            let index = this.counter(counter);
+            let test = this.graph.apply(Op::Lt, &[index, length]);
+            let done = this.graph.not(test);
+            this.jump_if(done, &Jump::Break(None), Dynamic::default(), at)?;
+            if this.state.is_reachable() {
+                body(this, index)?;
+                this.advance(counter);
+            }
+            Ok(test)
+        })?;
+        self.retire(counter);
+        Ok(())
+    }
+
+    pub fn repeat(&mut self, at: Position, body: Body<Self>) -> Outcome<()> {
+        if !self.state.is_reachable() {
+            return Ok(());
+        }
         self.enclose(vec![Jump::Break(None)], |this| {
             let entry = this.take_state();
-            let first_closure = this.closures.len();
+            let (first_closure, first_source) = (this.closures.len(), this.links.sources.len());
             let kept_nodes = this.graph.len() - this.discarded;
 let mut shapes = Shapes::new();
             loop {
 this.discarded = this.graph.len() - kept_nodes;
 this.step(at)?;
-                let round = this.round(source, &entry, &shapes)?;
+                let round = this.round(body, &entry, &shapes)?;
                 let states = round.exits.iter().map(|(_, exit)| exit).chain([&round.end]);
                 let is_new = |kind: &Kind| matches!(kind, Kind::Closure(id) if id.0 >= first_closure);
-                if states.flat_map(|state| changes(&entry, state)).any(|(_, value)| value.contains(is_new)) {
-                    return this.refuse(at, "a function made in this loop outlives its round: declare it before the loop, or with `const` inside it");
+                let is_overwritten = |kind: &Kind| matches!(kind, Kind::View(View::Found(source), _) if *source >= first_source);
+                for (_, value) in states.flat_map(|state| changes(&entry, state)) {
+                    if value.contains(is_new) {
+                        return this.refuse(at, "a function made in this loop outlives its round: declare it before the loop, or with `const` inside it");
+                    }
+                    if value.contains(is_overwritten) {
+                        return this.refuse(at, "the result of a `within` in this loop outlives its round: keep the entities that are wanted instead");
+                    }
                 }
                 if !this.widen(&mut shapes, &entry, &round) {
                     if round.exits.is_empty() {
@@ -54,7 +99,7 @@ this.step(at)?;
         })
     }
 
-    fn round(&mut self, source: &Loop, entry: &State, shapes: &Shapes) -> Outcome<Round> {
+    fn round(&mut self, body: Body<Self>, entry: &State, shapes: &Shapes) -> Outcome<Round> {
         let parent = self.innermost_loop;
         let id = self.graph.open_loop(parent);
         let running = self.graph.carry(id, Value::TRUE);
@@ -70,13 +115,7 @@ this.step(at)?;
         let outside = self.swap_waiting(Vec::new());
         self.state = start.clone();
         self.innermost_loop = Some(id);
-        let test = self.leave_unless(source.test_before.as_ref())?;
-        let labels = source.labels.iter().cloned().map(Some).chain([None]);
-        self.enclose(labels.map(Jump::Continue).collect(), |this| this.block(&source.body))?;
-        if let Some(update) = source.update.as_ref().filter(|_| self.state.is_reachable()) {
-            self.expression(update)?;
-        }
-        self.leave_unless(source.test_after.as_ref())?;
+        let test = body(self)?;
         self.innermost_loop = parent;
         let exits = self.swap_waiting(outside);
         Ok(Round { id, running, test, start, end: self.take_state(), exits })
@@ -134,7 +173,8 @@ this.step(at)?;
 
         let mut kept = Vec::new();
         for (target, exit) in &round.exits {
-            let left = self.keep(id, exit.active, Value::TRUE);
+            let left =
+                self.keep(id, exit.active, if self.one_row { exit.active } else { Value::TRUE });
             let mut cells = Vec::new();
             for (cell, value) in changes(entry, exit) {
                 cells.push((
@@ -167,7 +207,8 @@ this.step(at)?;
     fn keep(&mut self, id: LoopId, leaving: Value, value: Value) -> Value {
         let nothing = self.graph.constant(self.graph[value].ty, 0.0);
         let slot = self.graph.carry(id, nothing);
-        let next = self.graph.select(leaving, value, slot);
+        // A row on its own ends the loop by leaving, so there are no later rounds to hold it through.
+        let next = if self.one_row { value } else { self.graph.select(leaving, value, slot) };
         self.graph.set_next(slot, next);
         slot
     }
@@ -196,6 +237,13 @@ this.step(at)?;
                         _ => self.graph.number(0.0),
                     };
                     Kind::Number(Number { value: replace(self, part.value, own), ..*part })
+                }
+                (Kind::View(view, part), own) => {
+                    let own = match own {
+                        Some(Kind::View(_, own)) => *own,
+                        _ => self.graph.number(0.0),
+                    };
+                    Kind::View(*view, replace(self, *part, own))
                 }
                 (Kind::Literal(literal), own) => {
                     let values = literal.values.iter().enumerate().map(|(index, part)| match own {

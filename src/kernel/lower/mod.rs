@@ -7,25 +7,33 @@
 mod assign;
 mod builtin;
 mod call;
+mod codec;
+mod context;
 mod dynamic;
+mod element;
 mod expression;
+mod field;
 mod flow;
 mod loops;
 mod member;
 mod operator;
+mod random;
+mod reach;
 mod scope;
+mod search;
 mod statement;
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::diagnostic::{CallSite, Diagnostic, Origin, Outcome, Position};
 use super::ir::{Column, Graph, LoopId, Op, Program, Type, Value};
 use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_STEPS, MAX_OPERATIONS};
-use super::{KernelSpec, syntax};
+use super::links::Links;
+use super::{Form, KernelSpec, syntax};
 use call::{Closure, ClosureId};
-use dynamic::{Dynamic, Kind, Number};
+use dynamic::{Dynamic, Kind, Number, Owner, View};
 use flow::{Jump, State, Target};
 use scope::{Cell, ScopeId, Scopes};
 
@@ -33,10 +41,12 @@ pub struct Lowered {
     pub program: Program,
     /// What `Program::fault` counts.
     pub faults: Vec<Diagnostic>,
+    pub links: Links,
 }
 
 struct Lowering<'a> {
     spec: &'a KernelSpec,
+    one_row: bool,
     graph: Graph,
     state: State,
     /// Where a jump from here may land, outermost first.
@@ -51,19 +61,28 @@ struct Lowering<'a> {
     /// The variable that stands for each writable field.
     fields: HashMap<Column, Cell>,
     faults: Vec<Diagnostic>,
+    links: Links,
+    /// Handles that a search gave, and that are therefore alive.
+    found: HashSet<Value>,
+    /// How often the row has called `random`.
+    random_calls: Cell,
     steps: usize,
     /// Nodes of loop bodies that had to be lowered again.
     discarded: usize,
 }
 
-pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
+/// With `one_row`, the graph is right only for code that runs one row at a time, and its loops are cheaper.
+pub fn lower(spec: &KernelSpec, one_row: bool) -> Outcome<Lowered> {
     let kernel = syntax::parse(&spec.source, Origin::Kernel)?;
+    let mut scopes = Scopes::default();
+    let random_calls = scopes.new_cell();
     let mut lowering = Lowering {
         spec,
+        one_row,
         graph: Graph::new(),
         state: State { active: Value::TRUE, cells: BTreeMap::new() },
         targets: Vec::new(),
-        scopes: Scopes::default(),
+        scopes,
         scope: None,
         innermost_loop: None,
         closures: Vec::new(),
@@ -71,16 +90,21 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
         calls: Vec::new(),
         fields: HashMap::new(),
         faults: Vec::new(),
+        links: Links::default(),
+        found: HashSet::new(),
+        random_calls,
         steps: 0,
         discarded: 0,
     };
+    let zero = lowering.graph.number(0.0);
+    lowering.set_counter(random_calls, zero);
     let columns = lowering.open_fields();
     let mut arguments: Vec<Dynamic> =
         (0..spec.params.len()).map(|param| lowering.accessor(param)).collect();
     arguments.push(Kind::Context.into());
     let kernel = lowering.close_over(kernel, None);
     let fault = lowering.enclose_with_result(Jump::Fault, |lowering| {
-        lowering.inline(kernel, &arguments)?;
+        lowering.inline(kernel, None, &arguments)?;
         Ok(lowering.literal(0.0).into())
     })?;
     Ok(lowering.finish(&columns, &fault))
@@ -89,7 +113,14 @@ pub fn lower(spec: &KernelSpec) -> Outcome<Lowered> {
 impl Lowering<'_> {
     fn column(&self, param: usize, field: usize) -> Column {
         let term = &self.spec.params[param];
-        Column::Field { param, field, scalar: term.fields[field].1, optional: term.optional }
+        let own = &term.record.fields[field];
+        Column::Field {
+            param,
+            field,
+            scalar: own.scalar,
+            length: own.length(),
+            optional: term.optional,
+        }
     }
 
     fn load(&mut self, column: Column) -> Value {
@@ -101,7 +132,8 @@ impl Lowering<'_> {
         for (index, param) in
             self.spec.params.iter().enumerate().filter(|(_, param)| param.writable)
         {
-            for field in 0..param.fields.len() {
+            let fields = param.record.fields.iter().enumerate();
+            for (field, _) in fields.filter(|(_, field)| field.form == Form::Single) {
                 let column = self.column(index, field);
                 let initial = Number::float(self.load(column));
                 let cell = self.new_cell(initial.into());
@@ -112,8 +144,13 @@ impl Lowering<'_> {
         columns
     }
 
+    /// One that needs no entity to tell it from others.
+    fn accessor_of(&mut self, owner: Owner) -> Dynamic {
+        Kind::View(View::Record(owner), self.graph.number(0.0)).into()
+    }
+
     fn accessor(&mut self, param: usize) -> Dynamic {
-        let accessor = Kind::Accessor(param).into();
+        let accessor = self.accessor_of(Owner::Param(param));
         if !self.spec.params[param].optional {
             return accessor;
         }
@@ -130,7 +167,11 @@ impl Lowering<'_> {
             }
         }
         let fault = fault.as_number().filter(|&site| self.graph.as_constant(site) != Some(0.0));
-        Lowered { program: Program { graph: self.graph, stores, fault }, faults: self.faults }
+        Lowered {
+            program: Program { graph: self.graph, stores, fault },
+            faults: self.faults,
+            links: self.links,
+        }
     }
 
     fn diagnostic(&self, at: Position, message: impl Into<String>) -> Box<Diagnostic> {

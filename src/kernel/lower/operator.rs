@@ -1,12 +1,12 @@
 //! JavaScript's operators and conversions, and the rule of `precision: "f32"`.
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number};
+use super::dynamic::{Dynamic, Kind, Number, Owner, View};
 use crate::kernel::Precision;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Op, Value};
 use crate::kernel::math::HostFunction;
-use crate::kernel::syntax::{BinaryOperator, Expr, UnaryOperator};
+use crate::kernel::syntax::{BinaryOperator, Expr, NO_STRINGS, UnaryOperator};
 
 impl Lowering<'_> {
     pub fn round_to_precision(&mut self, value: Value) -> Value {
@@ -52,6 +52,7 @@ impl Lowering<'_> {
                 }
                 Kind::Null => self.literal(0.0),
                 Kind::Undefined => Number::integer(self.graph.number(f64::NAN)),
+                Kind::Text(_) => return self.refuse(at, NO_STRINGS),
                 other => return self.refuse(at, format!("this is {}, where a number is needed: use a field, an element or a call's result", other.describe())),
             };
             result = Some(result.map_or(number, |rest| Number {
@@ -67,6 +68,7 @@ impl Lowering<'_> {
             let truthy = match &variant.kind {
                 Kind::Bool(flag) => *flag,
                 Kind::Number(number) => self.graph.apply(Op::Truthy, &[number.value]),
+                Kind::Text(text) if text.is_empty() => Value::FALSE,
                 kind if kind.is_nullish() => Value::FALSE,
                 _ => Value::TRUE,
             };
@@ -197,6 +199,8 @@ impl Lowering<'_> {
 
     fn kinds_equal(&mut self, a: &Kind, b: &Kind, strict: bool, at: Position) -> Outcome<Value> {
         let is_primitive = |kind: &Kind| matches!(kind, Kind::Bool(_) | Kind::Number(_));
+        let is_parameter =
+            |kind: &Kind| matches!(kind, Kind::View(View::Record(Owner::Param(_)), _));
         let equal = match (a, b) {
             (Kind::Number(a), Kind::Number(b)) => {
                 return Ok(self.graph.apply(Op::Eq, &[a.value, b.value]));
@@ -205,7 +209,9 @@ impl Lowering<'_> {
                 let opposite = self.graph.not(*b);
                 return Ok(self.graph.select(*a, *b, opposite));
             }
-            (Kind::Literal(_), Kind::Literal(_)) => {
+            (Kind::Literal(_), Kind::Literal(_)) | (Kind::View(..), Kind::View(..))
+                if !(is_parameter(a) && is_parameter(b)) =>
+            {
                 return self.refuse(
                     at,
                     "a kernel cannot compare arrays or objects: compare what they hold",

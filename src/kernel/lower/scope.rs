@@ -3,9 +3,10 @@
 use hashbrown::HashMap;
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind};
+use super::dynamic::{Dynamic, Kind, Number};
 use crate::kernel::diagnostic::{Outcome, Position};
-use crate::kernel::syntax::{Declaration, Name};
+use crate::kernel::ir::{Op, Value};
+use crate::kernel::syntax::{Declaration, Name, THIS};
 
 /// A variable of one inlined call. Its value is in the `State`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +35,11 @@ pub struct Scopes {
 }
 
 impl Scopes {
+    pub fn new_cell(&mut self) -> Cell {
+        self.retired.push(false);
+        Cell(self.retired.len() - 1)
+    }
+
     pub fn capture(&mut self, mut scope: Option<ScopeId>) {
         while let Some(ScopeId(index)) = scope {
             self.scopes[index].captured = true;
@@ -49,11 +55,30 @@ impl Scopes {
 
 impl Lowering<'_> {
     pub fn new_cell(&mut self, value: Dynamic) -> Cell {
-        let cell = Cell(self.scopes.retired.len());
-        self.scopes.retired.push(false);
+        let cell = self.scopes.new_cell();
         self.state.cells.insert(cell, value);
         self.steps += 1;
         cell
+    }
+
+    /// A variable that the source does not name, for a whole number that starts at zero.
+    pub fn new_counter(&mut self) -> Cell {
+        let zero = self.literal(0.0);
+        self.new_cell(zero.into())
+    }
+
+    pub fn counter(&mut self, cell: Cell) -> Value {
+        self.state.get(cell).as_number().unwrap_or_else(|| self.graph.number(0.0))
+    }
+
+    pub fn set_counter(&mut self, cell: Cell, value: Value) {
+        self.state.cells.insert(cell, Number::integer(value).into());
+    }
+
+    pub fn advance(&mut self, cell: Cell) {
+        let count = self.counter(cell);
+        let next = self.graph.apply_constant(Op::Add, count, 1.0);
+        self.set_counter(cell, next);
     }
 
     pub fn retire(&mut self, cell: Cell) -> Dynamic {
@@ -136,6 +161,7 @@ impl Lowering<'_> {
         use crate::kernel::diagnostic::Origin;
         self.refuse(at, match (name, at.origin) {
             ("arguments", _) => "a kernel cannot use `arguments`: name each parameter".to_owned(),
+            (THIS, _) => "a kernel cannot use `this`, but in a component's methods: pass what it needs in `uses`".to_owned(),
             ("console", _) => "a kernel cannot use `console`: run the system as `each` to debug it".to_owned(),
             (_, Origin::Kernel) => format!("`{name}` comes from outside the kernel: pass it in `uses`"),
             (_, Origin::Helper(index)) => format!(

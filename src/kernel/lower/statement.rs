@@ -40,7 +40,8 @@ impl Lowering<'_> {
                 let side = |block| move |this: &mut Self| this.block(block).map(|()| nothing());
                 self.branch(condition, side(then), side(otherwise)).map(drop)
             }
-            StatementKind::Loop(source) => self.repeat(source, at),
+            StatementKind::Loop(source) => self.repeat(at, &|this| this.loop_round(source)),
+            StatementKind::ForOf(source) => self.for_of(source, at),
             StatementKind::Switch(subject, declarations, cases) => {
                 let subject = self.expression(subject)?;
                 self.in_scope(self.scope, |this| {

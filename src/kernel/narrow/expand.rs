@@ -3,6 +3,7 @@
 use super::facts::Facts;
 use crate::kernel::ir::{Graph, Op, Type, Value};
 use crate::kernel::math::{HostFunction, TWO_TO_32, is_power_of_two};
+use crate::store::entities::MAX_SLOTS;
 
 /// Adding this to an integer of smaller magnitude than `SHIFTABLE` leaves it, in two's complement,
 /// in the low bits of the sum.
@@ -73,6 +74,13 @@ fn extreme(graph: &mut Graph, op: Op, args: &[Value], facts: &[Facts]) -> Value 
         }
     }
     graph.apply(op, args)
+}
+
+/// As the store finds it: one addition leaves a handle's integer in the low bits.
+pub fn index_of(graph: &mut Graph, handle: Value) -> Value {
+    let shifted = graph.apply_constant(Op::Add, handle, 2.0 * SHIFTABLE);
+    let bits = graph.add(Op::LowBits, Type::I32, &[shifted]);
+    graph.apply_constant(Op::BitAnd, bits, (MAX_SLOTS - 1) as f64)
 }
 
 /// JavaScript's ToInt32 without a branch. Conversion instructions saturate or trap, where this

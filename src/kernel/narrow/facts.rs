@@ -3,6 +3,7 @@
 use crate::kernel::ir::{Column, Op};
 use crate::kernel::math::{fround, round};
 use crate::schema::Scalar;
+use crate::store::entities::MAX_SLOTS;
 
 const I32_MIN: f64 = i32::MIN as f64;
 const I32_MAX: f64 = i32::MAX as f64;
@@ -53,8 +54,14 @@ impl Facts {
     }
 
     fn column(column: Column) -> Self {
-        match column.scalar() {
-            _ if column == Column::Entities => Self::integers(0.0, SAFE_IN_DOUBLE),
+        match column {
+            Column::Entities => Self::integers(0.0, SAFE_IN_DOUBLE),
+            Column::Field { scalar, .. } => Self::stored(scalar),
+        }
+    }
+
+    fn stored(scalar: Scalar) -> Self {
+        match scalar {
             Scalar::F64 => Self::ANY,
             Scalar::F32 => Self { wide: false, ..Self::ANY },
             Scalar::I8 => Self::integers(i8::MIN.into(), i8::MAX.into()),
@@ -147,7 +154,10 @@ impl Facts {
         match (op, args) {
             (Op::Const(bits), _) => Self::constant(f64::from_bits(bits)),
             (Op::Tick, _) => Self::integers(0.0, MAX_TICK),
-            (Op::Load(column), _) => Self::column(column),
+            (Op::Seed, _) => Self::integers(-SAFE_IN_DOUBLE, SAFE_IN_DOUBLE),
+            (Op::Load(column) | Op::Element(column, _), _) => Self::column(column),
+            (Op::Peek(_, scalar) | Op::PeekTable(_, scalar), _) => Self::stored(scalar),
+            (Op::IndexOf, _) => Self::integers(0.0, (MAX_SLOTS - 1) as f64),
             (Op::Clz, _) => Self::integers(0.0, 32.0),
             (Op::Imul, _) => Self::integers(I32_MIN, I32_MAX),
             (Op::BitAnd | Op::BitOr | Op::BitXor, [a, b]) => {

@@ -51,6 +51,7 @@ pub fn narrow(program: &Program) -> Program {
             narrowing.forms[value.index()] = narrowing.translate(value);
         }
     }
+    narrowing.mark_effects(None);
     let stores = program
         .stores
         .iter()
@@ -158,11 +159,16 @@ impl Narrowing<'_> {
     }
 
     fn translate(&mut self, value: Value) -> Forms {
-        let node = self.old[value];
+        let node = &self.old[value];
         let args = node.args();
         let translated = match node.op {
             Op::Const(_) | Op::Load(_) => return Forms::default(),
-            Op::Dt | Op::Tick | Op::Present(_) => self.new.add(node.op, node.ty, &[]),
+            Op::Dt | Op::Tick | Op::Seed | Op::Present(_) => self.new.add(node.op, node.ty, &[]),
+            op if op.is_by_lane() => self.by_lane(op, args),
+            Op::IndexOf => {
+                let handle = self.form(args[0], Type::F64);
+                expand::index_of(&mut self.new, handle)
+            }
             Op::Not | Op::And | Op::Or => {
                 let args = self.forms_of(args, Type::Bool);
                 self.new.apply(node.op, &args)
@@ -195,9 +201,38 @@ impl Narrowing<'_> {
                 let current = self.form(current, self.slot_type(current));
                 self.new.result(current)
             }
-            _ => return self.arithmetic(value, &node),
+            _ => return self.arithmetic(value, node),
         };
         Forms::only(translated, self.new[translated].ty)
+    }
+
+    fn by_lane(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = match op {
+            Op::Peek(_, scalar) | Op::PeekTable(_, scalar) => register_type(scalar),
+            Op::Element(column, _) | Op::SetElement(column, _) => register_type(column.scalar()),
+            _ => Type::F64,
+        };
+        let forms = args.iter().enumerate().map(|(place, &arg)| {
+            let wanted = match (op, place) {
+                (_, 0) if op.is_masked() => Type::Bool,
+                (Op::Ask(_) | Op::Tell(_), _) | (Op::SetElement(..), 2) => ty,
+                _ => Type::I32,
+            };
+            self.form(arg, wanted)
+        });
+        let forms: Vec<Value> = forms.collect();
+        self.new.add(op, ty, &forms)
+    }
+
+    /// Loops have no form, and mark themselves when they are closed.
+    fn mark_effects(&mut self, inside: Option<LoopId>) {
+        let new_loop = inside.map(|id| self.new_loop(id));
+        for effect in self.old.effects(inside) {
+            let Forms { plain, single, word } = self.forms[effect.index()];
+            if let Some(effect) = plain.or(single).or(word) {
+                self.new.mark_effect(new_loop, effect);
+            }
+        }
     }
 
     fn arithmetic(&mut self, value: Value, node: &Node) -> Forms {
@@ -318,6 +353,7 @@ impl Narrowing<'_> {
                 self.new.set_next(current, next);
             }
         }
+        self.mark_effects(Some(old));
         let (id, repeat) = (self.new_loop(old), self.form(body.repeat, Type::Bool));
         self.new.close_loop(id, repeat, Value::TRUE);
     }

@@ -3,7 +3,7 @@ use oxc_span::GetSpan;
 use oxc_syntax::operator::UpdateOperator;
 
 use super::parse::Reader;
-use super::{BinaryOperator, Expr, ExprKind, Key, Modification, NO_STRINGS, UnaryOperator};
+use super::{BinaryOperator, Expr, ExprKind, Key, Modification, NO_STRINGS, THIS, UnaryOperator};
 use crate::kernel::diagnostic::Outcome;
 
 impl Reader {
@@ -73,12 +73,13 @@ impl Reader {
             E::ObjectExpression(it) => self.object(it)?,
             E::FunctionExpression(it) => ExprKind::Function(self.function(it)?),
             E::ArrowFunctionExpression(it) => ExprKind::Function(self.arrow(it)?),
-            E::StringLiteral(_) | E::TemplateLiteral(_) | E::TaggedTemplateExpression(_) => {
-                return self.refuse(span, NO_STRINGS);
-            }
-            E::ThisExpression(_) => {
-                return self.unsupported(span, "`this`", "pass what it needs in `uses`");
-            }
+            E::StringLiteral(it) => ExprKind::Text(it.value.as_str().into()),
+            E::TemplateLiteral(it) => match it.single_quasi() {
+                Some(text) => ExprKind::Text(text.as_str().into()),
+                None => return self.refuse(span, NO_STRINGS),
+            },
+            E::TaggedTemplateExpression(_) => return self.refuse(span, NO_STRINGS),
+            E::ThisExpression(_) => ExprKind::Variable(THIS.into()),
             E::BigIntLiteral(_) => return self.unsupported(span, "a BigInt", "use a number"),
             E::NewExpression(_) => return self.needs_each(span, "`new`"),
             E::RegExpLiteral(_) => return self.needs_each(span, "a regular expression"),
@@ -110,16 +111,6 @@ impl Reader {
     }
 
     fn call(&mut self, call: &js::CallExpression) -> Outcome<ExprKind> {
-        if let js::Expression::Identifier(callee) = &call.callee
-            && let [value, js::Argument::StringLiteral(text)] = call.arguments.as_slice()
-            && let Some(value) = value.as_expression()
-        {
-            return Ok(ExprKind::KeepName {
-                callee: callee.name.as_str().into(),
-                value: self.boxed(value)?,
-                text_at: self.at(text.span),
-            });
-        }
         let callee = self.link(&call.callee, call.optional)?;
         let arguments = call.arguments.iter().map(|argument| match argument.as_expression() {
             Some(argument) => self.expression(argument),

@@ -51,6 +51,7 @@ pub enum StatementKind {
     Block(Block),
     If(Expr, Block, Block),
     Loop(Box<Loop>),
+    ForOf(Box<ForOf>),
     Switch(Expr, Vec<Declaration>, Vec<Case>),
     Labeled(Name, Block),
     Break(Option<Name>),
@@ -64,6 +65,15 @@ pub struct Loop {
     pub body: Block,
     pub update: Option<Expr>,
     pub test_after: Option<Expr>,
+}
+
+pub struct ForOf {
+    pub labels: Vec<Name>,
+    /// What each round declares. With none, the pattern is assigned to.
+    pub declarations: Vec<Declaration>,
+    pub pattern: Pattern,
+    pub list: Expr,
+    pub body: Block,
 }
 
 pub struct Case {
@@ -82,15 +92,10 @@ pub enum ExprKind {
     Null,
     Bool(bool),
     Number(f64),
+    Text(Name),
     Variable(Name),
     Member(Box<Expr>, Key),
     Call(Box<Expr>, Vec<Expr>),
-    /// `callee(value, "text")`, which is allowed only as esbuild's `__name`, however renamed.
-    KeepName {
-        callee: Name,
-        value: Box<Expr>,
-        text_at: Position,
-    },
     /// The extent of an optional chain.
     Chain(Box<Expr>),
     /// What stands before a `?.`.
@@ -131,8 +136,10 @@ pub struct Element {
     pub default: Option<Expr>,
 }
 
-pub const NO_STRINGS: &str =
-    "a kernel has no strings: use numbers, or run the system as `each` instead";
+pub const NO_STRINGS: &str = "a kernel has no strings but the members of enums, which it can only compare and assign: use numbers, or run the system as `each` instead";
+
+/// The variable that `this` is read as.
+pub const THIS: &str = "this";
 
 impl Pattern {
     fn collect_names(&self, names: &mut Vec<Name>) {

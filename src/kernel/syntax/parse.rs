@@ -30,6 +30,10 @@ pub fn parse(source: &str, origin: Origin) -> Outcome<Rc<Function>> {
         return refuse(0, "a built-in or bound function has no source to compile: write it out, as in `(x) => Math.abs(x)`".into());
     }
 
+    if let Some(offset) = too_many_parentheses(source) {
+        return refuse(offset, too_deep());
+    }
+
     let mut furthest = (0, "it is not a function".to_owned());
     for (open, close) in WRAPPERS {
         let allocator = Allocator::default();
@@ -58,6 +62,21 @@ pub fn parse(source: &str, origin: Origin) -> Outcome<Rc<Function>> {
         offset,
         format!("this source cannot be read ({problem}): give a plain function, arrow or method"),
     )
+}
+
+fn too_deep() -> String {
+    format!(
+        "this code is nested more than {MAX_NESTING} deep: break it up with variables or helpers"
+    )
+}
+
+/// oxc tries each `(` as the start of an arrow, in time that grows with the square of their depth.
+fn too_many_parentheses(source: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    source.bytes().position(|byte| {
+        depth = (depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        depth > MAX_NESTING
+    })
 }
 
 /// Turns oxc's tree into ours.
@@ -97,9 +116,7 @@ impl Reader {
         read: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
         if self.depth == MAX_NESTING {
-            return self.refuse(span, format!(
-                "this code is nested more than {MAX_NESTING} deep: break it up with variables or helpers"
-            ));
+            return self.refuse(span, too_deep());
         }
         self.depth += 1;
         let result = read(self);

@@ -4,8 +4,12 @@ use oxc_ast::ast as js;
 use oxc_span::GetSpan;
 
 use super::parse::Reader;
-use super::{Block, Case, Declaration, Expr, ExprKind, Loop, Name, Statement, StatementKind};
+use super::{
+    Block, Case, Declaration, Expr, ExprKind, ForOf, Loop, Name, Statement, StatementKind,
+};
 use crate::kernel::diagnostic::Outcome;
+
+type Declarer = fn(Name) -> Declaration;
 
 impl Reader {
     pub fn block(&mut self, statements: &[js::Statement]) -> Outcome<Block> {
@@ -89,11 +93,12 @@ impl Reader {
                     result.unwrap_or(Expr { at: self.at(span), kind: ExprKind::Undefined }),
                 )
             }
-            S::ForInStatement(_) | S::ForOfStatement(_) => {
+            S::ForOfStatement(it) => self.for_of(it, labels)?,
+            S::ForInStatement(_) => {
                 return self.unsupported(
                     span,
-                    "`for...in` or `for...of`",
-                    "count with a plain `for`",
+                    "`for...in`",
+                    "use `for...of`, or count with a plain `for`",
                 );
             }
             S::ThrowStatement(_) => return self.needs_each(span, "`throw`"),
@@ -104,13 +109,40 @@ impl Reader {
         }))
     }
 
-    fn declare(&mut self, declaration: &js::VariableDeclaration, block: &mut Block) -> Outcome<()> {
-        let declare_name: Option<fn(Name) -> Declaration> = match declaration.kind {
-            js::VariableDeclarationKind::Var => None,
-            js::VariableDeclarationKind::Let => Some(Declaration::Let),
-            js::VariableDeclarationKind::Const => Some(Declaration::Const),
-            _ => return self.unsupported(declaration.span, "`using`", "declare it with `const`"),
+    /// None for a `var`, which belongs to its function.
+    fn declarer(&self, declaration: &js::VariableDeclaration) -> Outcome<Option<Declarer>> {
+        match declaration.kind {
+            js::VariableDeclarationKind::Var => Ok(None),
+            js::VariableDeclarationKind::Let => Ok(Some(Declaration::Let)),
+            js::VariableDeclarationKind::Const => Ok(Some(Declaration::Const)),
+            _ => self.unsupported(declaration.span, "`using`", "declare it with `const`"),
+        }
+    }
+
+    fn for_of(&mut self, it: &js::ForOfStatement, labels: &[Name]) -> Outcome<StatementKind> {
+        let mut declarations = Vec::new();
+        let pattern = match &it.left {
+            js::ForStatementLeft::VariableDeclaration(declaration) => {
+                let Some(declarator) = declaration.declarations.first() else {
+                    return self.needs_each(it.span, "this statement");
+                };
+                let (pattern, mut names) = (self.binding(&declarator.id)?.pattern, Vec::new());
+                pattern.collect_names(&mut names);
+                match self.declarer(declaration)? {
+                    Some(declare_name) => declarations.extend(names.into_iter().map(declare_name)),
+                    None => self.var_names.extend(names),
+                }
+                pattern
+            }
+            target => self.assignee(target.to_assignment_target())?,
         };
+        let (list, body) = (self.expression(&it.right)?, self.body(&it.body)?);
+        let labels = labels.to_vec();
+        Ok(StatementKind::ForOf(Box::new(ForOf { labels, declarations, pattern, list, body })))
+    }
+
+    fn declare(&mut self, declaration: &js::VariableDeclaration, block: &mut Block) -> Outcome<()> {
+        let declare_name = self.declarer(declaration)?;
         for declarator in &declaration.declarations {
             let at = self.at(declarator.span);
             let pattern = self.binding(&declarator.id)?.pattern;

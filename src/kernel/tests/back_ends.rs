@@ -4,7 +4,7 @@ use super::table::{ROWS, Table};
 use super::with_body;
 use crate::kernel::cache::Cache;
 use crate::kernel::emit::Target;
-use crate::kernel::{Input, Kernel, Precision, Use, compile};
+use crate::kernel::{Constant, Input, Kernel, Precision, Use, compile};
 use crate::schema::Scalar;
 
 const SCALAR: Target = Target { vectors: false, extensions: None };
@@ -135,7 +135,7 @@ fn a_boolean_that_is_not_assigned_keeps_its_byte() {
 fn the_cache_shares_kernels_and_tells_zeros_apart() {
     let with_limit = |limit| {
         let mut spec = with_body("a.f64 = ctx.limit");
-        spec.uses[0].1 = Use::Number(limit);
+        spec.uses[0].1 = Use::Number(Constant(limit));
         compile(&spec).unwrap()
     };
     assert!(Arc::ptr_eq(&with_limit(f64::NAN), &with_limit(f64::NAN)));

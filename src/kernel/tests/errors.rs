@@ -52,13 +52,14 @@ fn refusals_say_what_is_wrong_and_point_at_it() {
         ("const x = 1; §x++", "`x` is a constant"),
         ("const f = (n) => n && §f(n - 1); a.u8 = f(b.u8)", "`f` calls itself"),
         ("a.f32 = Math.§random()", "`Math.random`"),
-        ("ctx.§despawn(ctx.entity)", "`despawn` is not available in a kernel"),
+        ("ctx.§world.despawn(ctx.entity)", "`world` is not available in a kernel"),
         ("a.u8 = ctx.§clock.now", "`clock` is a resource"),
-        ("a.u8 = ctx.clamp(1, §'x')", "no strings"),
-        ("a.u8 = parseInt(b.u8, §'x')", "no strings"),
+        ("a.u8 = 1 + §'x'", "no strings"),
+        ("ctx.§despawn()", "lacks an entity"),
+        ("a.u8 = §parseInt(b.u8, 'x')", "`parseInt` comes from outside"),
         ("a.f32 = §b + 1", "this is a component, where a number is needed"),
         ("const v = { x: 1 }; v.§x = 2", "keep `x` in a `let` variable"),
-        ("§for (const x of [1]) a.u8 = x", "count with a plain `for`"),
+        ("§for (const x in [1]) a.u8 = x", "count with a plain `for`"),
         ("§for (;;) a.u8++", "never ends"),
         ("let f; §while (a.u8--) f = () => 1", "outlives its round"),
         ("((p, q) => q.§x)(a)", "always undefined"),
@@ -113,11 +114,14 @@ fn a_minified_line_is_shown_around_the_caret() {
 fn limits_are_refused_without_overflowing_the_stack() {
     let room = MAX_SOURCE_BYTES - 100;
     assert!(refusal(&with_body(&" ".repeat(MAX_SOURCE_BYTES))).contains("bytes of source"));
-    for opener in ["(", "[", "{", "!", "a=>", "({a:", "`${", "new ", "a?", "a**", "[...", "if(a)"] {
+    for opener in ["[", "{", "!", "a=>", "`${", "new ", "a?", "a**", "[...", "if(a)"] {
         let message = refusal(&with_body(&opener.repeat(room / opener.len())));
         assert!(message.contains("cannot be read"), "{message}");
     }
     for body in [
+        "(".repeat(room),
+        "({a:".repeat(room / 4),
+        format!("{}1{}", "(x=".repeat(3000), ")".repeat(3000)),
         format!("{}1", "!".repeat(room)),
         format!("a{}", ".b".repeat(room / 2)),
         format!("1{}", "+1".repeat(room / 2)),

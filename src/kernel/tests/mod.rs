@@ -5,15 +5,24 @@ mod errors;
 mod narrowing;
 mod table;
 
-use super::{KernelSpec, Param, Precision, Use};
+use super::{Constant, Field, Form, KernelSpec, Meaning, Param, Precision, Record, Use};
 use crate::schema::Scalar;
 
 /// A kernel over `A`, writable, `B`, read-only, and `C`, optional and writable. Each has a field
 /// of every type, named after it.
 fn spec(source: &str) -> KernelSpec {
+    let field = |scalar: Scalar| Field {
+        name: scalar.name().into(),
+        scalar,
+        meaning: Meaning::Itself,
+        form: Form::Single,
+    };
     let param = |component: &str, writable, optional| Param {
-        component: component.into(),
-        fields: Scalar::ALL.map(|scalar| (scalar.name().to_owned(), scalar)).into(),
+        record: Record {
+            name: component.into(),
+            fields: Scalar::ALL.map(field).into(),
+            methods: Vec::new(),
+        },
         writable,
         optional,
     };
@@ -21,7 +30,7 @@ fn spec(source: &str) -> KernelSpec {
         source: source.into(),
         params: vec![param("A", true, false), param("B", false, false), param("C", true, true)],
         uses: vec![
-            ("limit".into(), Use::Number(2.5)),
+            ("limit".into(), Use::Number(Constant(2.5))),
             (
                 "clamp".into(),
                 Use::Function("(x, low, high) => Math.min(Math.max(x, low), high)".into()),
@@ -30,6 +39,7 @@ fn spec(source: &str) -> KernelSpec {
             ("clock".into(), Use::Unsupported("a resource".into())),
         ],
         precision: Precision::Exact,
+        stream: 0,
     }
 }
 

@@ -8,13 +8,13 @@ use crate::kernel::narrow::narrow;
 fn operations(body: &str, precision: Precision) -> Vec<(Op, Type)> {
     let mut spec = with_body(body);
     spec.precision = precision;
-    let program = narrow(&lower(&spec).unwrap().program);
+    let program = narrow(&lower(&spec, false).unwrap().program);
     let live = program.liveness();
     let nodes = program
         .graph
         .values()
         .filter(|value| live[value.index()])
-        .map(|value| program.graph[value]);
+        .map(|value| &program.graph[value]);
     nodes.map(|node| (node.op, node.ty)).filter(|(op, _)| *op != Op::Dt).collect()
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::{Fault, Frame, Input, Kernel};
+use crate::kernel::{Effects, Fault, Frame, Input, Kernel, Oracle, Question, Search, Surroundings};
 use crate::schema::Scalar;
 
 pub const ROWS: usize = 61;
@@ -26,6 +26,19 @@ const AWKWARD: [f64; 16] = [
     f64::NEG_INFINITY,
     f64::NAN,
 ];
+
+/// For kernels that keep to their own row.
+struct Alone;
+
+impl Oracle for Alone {
+    fn answer(&self, question: Question, _: &[f64]) -> f64 {
+        panic!("the kernel asked {question:?}")
+    }
+
+    fn search(&self, search: Search, _: &[f64], _: &mut Vec<f64>) -> usize {
+        panic!("the kernel made {search:?}")
+    }
+}
 
 /// The columns of `spec`'s three parameters, as the bits of each element.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,10 +84,12 @@ impl Table {
             Input::Entities => entities.as_mut_ptr().cast(),
         });
         let columns: Vec<*mut u8> = columns.collect();
+        let frame = Frame { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };
+        let surroundings =
+            Surroundings { spans: &[], oracle: &Alone, effects: &mut Effects::default() };
         // SAFETY: every column has `ROWS` elements and is borrowed mutably; only those of the
         // absent parameter are null.
-        let fault =
-            unsafe { kernel.run(&columns, &present, rows, &Frame { dt: 1.0 / 60.0, tick: 77.0 }) };
+        let fault = unsafe { kernel.run(&columns, &present, rows, &frame, surroundings) };
         self.unify_nans();
         fault
     }

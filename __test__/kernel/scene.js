@@ -1,0 +1,212 @@
+// A world with every kind of thing that `uses` can reach, to run one body in as `kernel` and as `each`.
+import {
+  ChildOf,
+  component,
+  event,
+  explain,
+  includeDisabled,
+  isEcsError,
+  optional,
+  relation,
+  singleton,
+  system,
+  t,
+  tag,
+  template,
+  World,
+  write,
+} from "colonnade";
+import { expect } from "vitest";
+import { Dice } from "./harness.js";
+
+export const MOODS = ["calm", "wary", "wild"];
+export const GEARS = [5, -1, 2.5];
+
+export const Unit = component(
+  "Unit",
+  {
+    n: t.f64(),
+    small: t.i16(),
+    flag: t.bool(),
+    mood: t.enum(MOODS),
+    gear: t.enum(GEARS),
+    friend: t.ref(),
+    trio: t.tuple(t.f32(), 3),
+    pals: t.tuple(t.ref(), 2),
+    bins: t.buffer(t.u8(), 5),
+    label: t.string(4),
+  },
+  {
+    methods: {
+      grow(by = 1) {
+        this.n += by;
+        return this.n;
+      },
+    },
+  },
+);
+export const Pack = component("Pack", { slots: t.buffer(t.i32(), 4) });
+export const Stats = component(
+  "Stats",
+  { power: t.f32(), rank: t.u32(), mood: t.enum(MOODS), boss: t.ref(), pair: t.tuple(t.i8(), 2) },
+  {
+    methods: {
+      doubled() {
+        return this.power * 2;
+      },
+    },
+  },
+);
+export const Burn = component(
+  "Burn",
+  { heat: t.u8().default(7), pair: t.tuple(t.f64(), 2) },
+  { storage: "sparse" },
+);
+export const Marked = tag("Marked");
+export const Owes = relation("Owes", { fields: { gold: t.i32() } });
+export const Rules = singleton("Rules", {
+  gravity: t.f32(),
+  mood: t.enum(MOODS),
+  king: t.ref(),
+  odds: t.tuple(t.u16(), 3),
+});
+export const Shout = event("Shout", { by: t.ref(), volume: t.f32(), mood: t.enum(MOODS) });
+export const Ping = event("Ping");
+export const Spark = template(Stats({ power: 9 }), Burn, Marked);
+
+/** Bodies take `(u, pack, ctx)`. */
+const query = [write(Unit), optional(write(Pack))];
+const uses = {
+  ...{ Stats, Burn, Marked, Owes, ChildOf, Rules, Shout, Ping, Spark },
+  primes: [2, 3, 5, 7, 11],
+  curve: Float32Array.of(0.1, -2.5, 1e9),
+};
+
+export function populate(world, count, seed) {
+  const dice = new Dice(seed);
+  const doomed = world.spawnMany(3);
+  const all = [];
+  const someone = () =>
+    dice.below(6) === 0 || all.length === 0 ? dice.pick(doomed) : dice.pick(all);
+  const maybe = () => (dice.below(5) === 0 ? null : someone());
+  const small = () => dice.below(9) - 2;
+  for (let at = 0; at < count; at++) {
+    const mood = () => dice.pick(MOODS);
+    const entity = world.spawn(
+      Unit({
+        n: small() / 2,
+        small: small(),
+        flag: dice.below(2) === 0,
+        mood: mood(),
+        gear: dice.pick(GEARS),
+        friend: maybe(),
+        trio: [small(), dice.below(100) / 7, small()],
+        pals: [maybe(), maybe()],
+        bins: [1, 2, 3, 4, 5].map(small),
+      }),
+    );
+    const stats = {
+      power: dice.below(50) / 3,
+      rank: dice.below(2 ** 32),
+      mood: mood(),
+      boss: maybe(),
+      pair: [small(), small()],
+    };
+    if (dice.below(4) > 0) world.add(entity, Stats(stats));
+    if (dice.below(3) === 0) world.add(entity, Pack({ slots: [1, 2, 3, 4].map(small) }));
+    if (dice.below(3) === 0) world.add(entity, Burn({ heat: small(), pair: [small(), 0.25] }));
+    if (dice.below(5) === 0) world.add(entity, Marked);
+    if (dice.below(8) === 0) world.add(entity, ChildOf(someone()));
+    while (dice.below(2) === 0) world.add(entity, Owes(someone(), { gold: small() }));
+    all.push(entity);
+  }
+  world.set(Rules, { gravity: 9.81, mood: "wary", king: someone(), odds: [3, 1, 4] });
+  world.despawnMany(doomed);
+}
+
+/** Lines that tell worlds apart, the order of their rows included. */
+function describeWorld(world) {
+  const show = (_, value) =>
+    typeof value === "number" ? `${Object.is(value, -0) ? "-" : ""}${value}` : value;
+  return Array.from(world.query(includeDisabled()), (entity) => {
+    const values = [Unit, Pack, Stats, Burn].map((it) => world.tryGet(entity, it));
+    const debts = Array.from(world.targets(entity, Owes), (to) => [
+      to,
+      world.get(entity, Owes(to)),
+    ]);
+    const rest = [
+      world.has(entity, Marked),
+      world.isDisabled(entity),
+      world.target(entity, ChildOf),
+    ];
+    return JSON.stringify([entity, values, debts, rest], show);
+  });
+}
+
+function play(body, { count = 83, seed = 1, ticks = 2, executor, terms = [], more } = {}) {
+  const world = new World({ executor, seed });
+  try {
+    populate(world, count, seed);
+    const log = [];
+    for (const definition of [Stats, Burn, Marked, Owes]) {
+      for (const kind of ["add", "remove"])
+        world.on(kind, definition, (entity) => log.push(`${kind} ${entity}`));
+    }
+    const readers = [world.reader(Shout), world.reader(Ping)];
+    const subject = system({
+      name: "subject",
+      query: [...query, ...terms],
+      uses: { ...uses, ...more },
+      ...body,
+    });
+    world.addSystems(subject);
+    let faulted = false;
+    for (let tick = 0; tick < ticks; tick++) {
+      try {
+        world.step();
+      } catch (error) {
+        if (!isEcsError(error) || error.code !== "KERNEL_FAULT") throw error;
+        faulted = true;
+      }
+      for (const reader of readers)
+        reader.each((sent) => log.push(`event ${JSON.stringify(sent)}`));
+    }
+    return { state: describeWorld(world), log, faulted, explanation: explain(world, subject) };
+  } finally {
+    world.dispose();
+  }
+}
+
+/** Asserts that `kernel` leaves the world as `oracle` does under `each`, and gives its run. */
+export function expectSameWorld(kernel, { oracle = kernel, ...options } = {}) {
+  const actual = play({ kernel }, options);
+  let threw = false;
+  // Where JavaScript throws, a kernel stops only that row.
+  const each = (u, pack, ctx) => {
+    try {
+      oracle(u, pack, ctx);
+    } catch {
+      threw = true;
+    }
+  };
+  const expected = play({ each }, options);
+  const where = `with seed ${options.seed}, after\n${kernel}\n`;
+  for (const part of ["state", "log"]) {
+    const at = actual[part].findIndex((line, at) => line !== expected[part][at]);
+    expect(actual[part][at], where).toBe(expected[part][at]);
+    expect(actual[part].length, where).toBe(expected[part].length);
+  }
+  expect(actual.faulted, `whether a row faulted ${where}`).toBe(threw);
+  return actual;
+}
+
+/** The message with which a kernel is refused. */
+export function refusalOf(kernel, more) {
+  try {
+    play({ kernel }, { count: 0, more });
+  } catch (error) {
+    expect(error.code).toBe("KERNEL_COMPILE");
+    return error.message;
+  }
+  throw new Error(`this was not refused:\n${kernel}`);
+}

@@ -1,0 +1,124 @@
+import type { Storage } from "../native/storage.js";
+import { despawn, setDisabled } from "../native/structure.js";
+import { LiveEventReader } from "../query/events.js";
+import { LABEL } from "../schema/check.js";
+import type { Entity } from "../schema/entity.js";
+import type { Resource } from "../schema/types.js";
+import type { World } from "../world/world.js";
+import {
+  accessorsOf,
+  componentEntry,
+  eventEntry,
+  relationEntry,
+  templateEntry,
+} from "./entries.js";
+import { Sequence, streamOf, type WorldRandom } from "./random.js";
+import type { SystemInfo } from "./system.js";
+import { definitionsOf, snapshotUses, type Used } from "./uses.js";
+
+export interface Context extends Record<string, unknown> {
+  dt: number;
+  tick: number;
+  /** NaN in a body that is not run for one entity. */
+  entity: number;
+}
+
+/** What stands for the entity in a singleton's one row. */
+const NOBODY = 0 as Entity;
+
+/** A system's context in one world, and what that holds on to. */
+export class SystemScope {
+  /** The system's `uses`, as they were when it came to this world. */
+  readonly uses: readonly [string, Used][];
+  readonly context: Context;
+  readonly #readers: LiveEventReader[] = [];
+  readonly #sequence = new Sequence();
+  readonly #stream: number;
+  /** The entity whose random numbers are being given, or -1. */
+  #drawingFor = -1;
+
+  constructor(
+    system: SystemInfo,
+    private readonly world: World,
+    private readonly storage: Storage,
+    readonly random: WorldRandom,
+  ) {
+    this.uses = snapshotUses(system.uses, system[LABEL]);
+    this.#stream = streamOf(system.name);
+    for (const [, used] of this.uses)
+      for (const info of definitionsOf(used)) storage.components.stateOf(info);
+    this.context = {
+      // Numbers that are no small integers make V8 store these fields as doubles from the start.
+      dt: Number.NaN,
+      tick: 0,
+      entity: Number.NaN,
+      entities: undefined,
+      world,
+      query: undefined,
+      random: () => this.#draw(),
+      isAlive: (entity: Entity) => storage.entities.isAlive(entity),
+      despawn(entity: Entity | null) {
+        if (entity !== null) despawn(storage, entity);
+      },
+      enable: (entity: Entity) => setDisabled(storage, entity, false),
+      disable: (entity: Entity) => setDisabled(storage, entity, true),
+    };
+    try {
+      for (const [key, used] of this.uses) {
+        // A reader that nobody reads would keep its events.
+        if (system.kind === "kernel" && used.kind === "reader") continue;
+        Object.defineProperty(this.context, key, { enumerable: true, ...this.#property(used) });
+      }
+    } catch (thrown) {
+      this.release();
+      throw thrown;
+    }
+  }
+
+  /** Readies the context for one run of a JavaScript body. */
+  begin(dt: number, tick: number): void {
+    this.context.dt = dt;
+    this.context.tick = tick;
+    this.#drawingFor = -1;
+  }
+
+  release(): void {
+    for (const reader of this.#readers) reader.dispose();
+  }
+
+  #draw(): number {
+    const entity = this.context.entity || 0;
+    if (entity !== this.#drawingFor) {
+      this.#sequence.start(this.#stream, this.random.seed, this.context.tick, entity);
+      this.#drawingFor = entity;
+    }
+    return this.#sequence.next();
+  }
+
+  #property(used: Used): PropertyDescriptor {
+    const { storage, world } = this;
+    switch (used.kind) {
+      case "singleton":
+        return { value: accessorsOf(storage, used.info, used.writable)(NOBODY) };
+      case "component":
+        return { value: componentEntry(storage, used.info, used.writable) };
+      case "relation":
+        return { value: relationEntry(storage, used.info) };
+      case "event":
+        return { value: eventEntry(storage, used.info) };
+      case "template":
+        return { value: templateEntry(storage, used.parts, definitionsOf(used)) };
+      case "reader": {
+        const reader = new LiveEventReader(storage, used.info);
+        this.#readers.push(reader);
+        return { value: { each: (visit: () => void) => reader.each(visit) } };
+      }
+      case "query":
+        return { value: world.query(...used.terms) };
+      case "resource":
+        return { get: () => world.resource(used.info.definition as Resource) };
+      default:
+        return { value: used.value };
+    }
+  }
+}

@@ -1,0 +1,76 @@
+// What a context holds for each entry of `uses`. No method needs its `this`.
+import { cursorClass } from "../native/accessors.js";
+import type { Storage } from "../native/storage.js";
+import { add, remove, spawn } from "../native/structure.js";
+import { emit } from "../query/events.js";
+import { expected, isRecord, show } from "../schema/check.js";
+import { Access } from "../schema/conditions.js";
+import type { Entity } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
+import { checkTarget, isHandle, pairOf } from "../schema/relations.js";
+
+const packed = (info: ComponentInfo, values: unknown) =>
+  values === undefined ? info.bare : info.pack(values);
+
+/** Gives a new accessor each time, so that two can be held at once, as in a kernel. */
+export function accessorsOf(storage: Storage, info: ComponentInfo, writable: boolean) {
+  const Cursor = cursorClass(new Access(info, 0, writable));
+  const state = storage.components.stateOf(info);
+  return (entity: Entity) => new Cursor(state, 0).at(entity);
+}
+
+export function componentEntry(storage: Storage, info: ComponentInfo, writable: boolean) {
+  const state = storage.components.stateOf(info);
+  const whole = [info.definition];
+  return {
+    has: (entity: Entity) => storage.entities.isAlive(entity) && state.isOn(entity),
+    at: accessorsOf(storage, info, writable),
+    add: (entity: Entity, values: unknown) => add(storage, entity, [packed(info, values)]),
+    remove(entity: Entity) {
+      if (storage.entities.isAlive(entity)) remove(storage, entity, whole);
+    },
+  };
+}
+
+export function relationEntry(storage: Storage, info: ComponentInfo) {
+  const { components, entities } = storage;
+  const state = components.stateOf(info);
+  return {
+    target: (entity: Entity) => (entities.isAlive(entity) && state.targetOf(entity)) || null,
+    has: (entity: Entity, target: Entity) =>
+      entities.isAlive(entity) && isHandle(target) && state.isOn(entity, target),
+    add(entity: Entity, target: Entity, values: unknown) {
+      checkTarget(target, info.name);
+      add(storage, entity, [pairOf(info, target, packed(info, values))]);
+    },
+    remove(entity: Entity, ...target: Entity[]) {
+      if (!entities.isAlive(entity)) return;
+      if (target.length === 0) remove(storage, entity, [info.definition]);
+      else if (isHandle(target[0])) remove(storage, entity, [pairOf(info, target[0])]);
+    },
+  };
+}
+
+export function eventEntry(storage: Storage, info: ComponentInfo) {
+  return { emit: (values: unknown) => emit(storage, packed(info, values)) };
+}
+
+export function templateEntry(storage: Storage, parts: Packed, settable: readonly ComponentInfo[]) {
+  const byName = new Map(settable.map((info) => [info.name, info]));
+  function override(name: string, values: unknown): Packed {
+    const info = byName.get(name);
+    if (info !== undefined) return packed(info, values);
+    const known = [...byName.keys()].join(", ") || "none";
+    const message = `the template has no component ${show(name)} with fields: it has ${known}`;
+    throw new EcsError("INVALID_ARGUMENT", message);
+  }
+  return {
+    spawn(values: unknown = {}) {
+      if (!isRecord(values)) throw expected("spawn takes values by component name", values);
+      const bundles = [parts];
+      for (const name in values) bundles.push(override(name, values[name]));
+      spawn(storage, bundles);
+    },
+  };
+}

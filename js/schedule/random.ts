@@ -1,0 +1,66 @@
+// Random numbers as a hash of where they are asked for. `src/kernel/lower/random.rs` must match it.
+
+const WORD = 2 ** 32;
+
+function scramble(word: number): number {
+  const once = Math.imul(word ^ (word >>> 16), 0x21f0aaad);
+  const twice = Math.imul(once ^ (once >>> 15), 0x735a2d97);
+  return twice ^ (twice >>> 15);
+}
+
+/** Tells one system's numbers from another's. */
+export function streamOf(name: string): number {
+  let hash = name.length;
+  for (let at = 0; at < name.length; at++) hash = scramble(hash ^ name.charCodeAt(at)) + 1;
+  return hash >>> 0;
+}
+
+/** The numbers of one seed, stream, tick and entity, by call. */
+export class Sequence {
+  calls = 0;
+  #left = 0;
+  #right = 0;
+
+  start(stream: number, seed: number, tick: number, entity: number): void {
+    this.#left = stream | 0;
+    this.#right = 0x9e3779b9 | 0;
+    this.#absorbInteger(seed);
+    this.#absorbInteger(tick);
+    this.#absorbInteger(entity);
+    this.calls = 0;
+  }
+
+  /** From 0 up to, but not including, 1. */
+  next(): number {
+    const low = scramble(this.#left ^ this.calls++);
+    const high = scramble(this.#right + low);
+    return ((high >>> 5) * 2 ** 26 + (low >>> 6)) / 2 ** 53;
+  }
+
+  #absorbInteger(integer: number): void {
+    this.#absorb(integer);
+    this.#absorb(integer / WORD);
+  }
+
+  #absorb(word: number): void {
+    const mixed = scramble(this.#left ^ word);
+    this.#left = scramble(this.#right + mixed);
+    this.#right = mixed;
+  }
+}
+
+/** A world's seed, and the numbers of `world.random()`. */
+export class WorldRandom {
+  readonly #sequence = new Sequence();
+  /** The tick whose numbers are being given. */
+  #tick = -1;
+
+  constructor(readonly seed: number) {}
+
+  next(tick: number): number {
+    // No system's numbers are these, since no entity is negative.
+    if (tick !== this.#tick) this.#sequence.start(0, this.seed, tick, -1);
+    this.#tick = tick;
+    return this.#sequence.next();
+  }
+}

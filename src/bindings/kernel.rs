@@ -1,0 +1,221 @@
+//! Compiling a kernel from JavaScript's description of it.
+
+use std::sync::Arc;
+
+use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
+use napi_derive::napi;
+
+use super::buffers::View;
+use super::definitions::scalar_named;
+use crate::error::{Error, Result};
+use crate::executor::Compiled;
+use crate::kernel::{
+    self, Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use,
+};
+
+#[napi(object)]
+pub struct KernelField {
+    pub name: String,
+    pub scalar: String,
+    /// Of a tuple or a buffer.
+    pub length: Option<u32>,
+    pub holds_entities: bool,
+    pub members: Option<Vec<Either<f64, String>>>,
+    /// What it is, if kernels cannot use it.
+    pub unsupported: Option<String>,
+}
+
+#[napi(object)]
+pub struct KernelMethod {
+    pub name: String,
+    /// Where its source is among the uses.
+    pub place: u32,
+}
+
+#[napi(object)]
+pub struct KernelRecord {
+    pub name: String,
+    pub fields: Vec<KernelField>,
+    pub methods: Vec<KernelMethod>,
+}
+
+#[napi(object)]
+pub struct KernelParam {
+    pub record: KernelRecord,
+    pub writable: bool,
+    pub optional: bool,
+}
+
+#[napi(object)]
+pub struct KernelUse {
+    pub name: String,
+    /// One that is not known says what kernels cannot use, such as "a resource".
+    pub kind: String,
+    /// A number, a boolean as 0 or 1, a list's length, or an index's dimensions.
+    pub number: Option<f64>,
+    pub source: Option<String>,
+    pub records: Option<Vec<KernelRecord>>,
+}
+
+#[napi(object)]
+pub struct KernelDescription {
+    pub source: String,
+    pub params: Vec<KernelParam>,
+    pub uses: Vec<KernelUse>,
+    pub single_precision: bool,
+    pub stream: u32,
+}
+
+#[napi(object)]
+pub struct KernelGiven {
+    pub record: u32,
+    pub field: u32,
+    pub optional: bool,
+}
+
+#[napi(object)]
+pub struct KernelEffect {
+    pub site: u32,
+    pub used: Option<u32>,
+    pub method: String,
+    pub entities: u32,
+    pub fields: Vec<KernelGiven>,
+}
+
+#[napi(object)]
+pub struct KernelExplanation {
+    pub vectorized: bool,
+    pub lanes: u32,
+    pub reason: Option<String>,
+}
+
+fn convert_all<From, To: TryFrom<From, Error = Error>>(list: Vec<From>) -> Result<Vec<To>> {
+    list.into_iter().map(To::try_from).collect()
+}
+
+impl TryFrom<KernelField> for Field {
+    type Error = Error;
+
+    fn try_from(field: KernelField) -> Result<Self> {
+        let member = |member| match member {
+            Either::A(number) => Member::Number(Constant(number)),
+            Either::B(text) => Member::Text(text),
+        };
+        let meaning = match (field.unsupported, field.members) {
+            (Some(what), _) => Meaning::Unsupported(what),
+            (_, Some(members)) => Meaning::Member(members.into_iter().map(member).collect()),
+            _ if field.holds_entities => Meaning::Reference,
+            _ => Meaning::Itself,
+        };
+        let form =
+            field.length.map_or(Form::Single, |length| Form::Several(length.max(1) as usize));
+        Ok(Self { name: field.name, scalar: scalar_named(&field.scalar)?, meaning, form })
+    }
+}
+
+impl TryFrom<KernelRecord> for Record {
+    type Error = Error;
+
+    fn try_from(KernelRecord { name, fields, methods }: KernelRecord) -> Result<Self> {
+        let methods = methods.into_iter().map(|it| (it.name, it.place as usize)).collect();
+        Ok(Self { name, fields: convert_all(fields)?, methods })
+    }
+}
+
+impl TryFrom<KernelParam> for Param {
+    type Error = Error;
+
+    fn try_from(KernelParam { record, writable, optional }: KernelParam) -> Result<Self> {
+        Ok(Self { record: record.try_into()?, writable, optional })
+    }
+}
+
+/// Moves a list's numbers from the front of `numbers` to `list`.
+fn convert_use(
+    entry: KernelUse,
+    numbers: &mut impl Iterator<Item = f64>,
+    list: &mut Vec<f64>,
+) -> Result<(String, Use)> {
+    let number = entry.number.unwrap_or_default();
+    let mut records: Vec<Record> = convert_all(entry.records.unwrap_or_default())?;
+    let mut record =
+        || records.pop().ok_or_else(|| Error::InvalidArgument("a use lacks its fields".into()));
+    let converted = match entry.kind.as_str() {
+        "number" => Use::Number(Constant(number)),
+        "boolean" => Use::Bool(number != 0.0),
+        "function" => Use::Function(entry.source.unwrap_or_default()),
+        "list" => {
+            list.extend(numbers.take(number as usize));
+            Use::List { length: list.len(), integers: list.iter().all(|it| it.fract() == 0.0) }
+        }
+        "singleton" => Use::Singleton(record()?),
+        storage @ ("table" | "sparse") => {
+            Use::Component { record: record()?, sparse: storage == "sparse" }
+        }
+        "relation" => Use::Relation(record()?),
+        "event" => Use::Event(record()?),
+        "template" => Use::Template(records),
+        "spatial" => Use::Spatial { dimensions: (number as usize).clamp(2, 3) },
+        _ => Use::Unsupported(entry.kind),
+    };
+    Ok((entry.name, converted))
+}
+
+#[napi(js_name = "Kernel")]
+pub struct JsKernel(pub(super) Arc<Compiled>);
+
+#[napi]
+impl JsKernel {
+    /// `numbers` are those of all the lists, one list after another.
+    #[napi(
+        constructor,
+        catch_unwind,
+        ts_args_type = "description: KernelDescription, numbers: Float64Array"
+    )]
+    pub fn new(description: KernelDescription, numbers: View) -> napi::Result<Self> {
+        retain_current_module_for_unload_safety();
+        let KernelDescription { source, params, uses, single_precision, stream } = description;
+        let mut numbers = numbers.cells::<f64>().iter().map(|cell| cell.get());
+        let mut lists = vec![Vec::new(); uses.len()];
+        let uses = uses
+            .into_iter()
+            .zip(&mut lists)
+            .map(|(entry, list)| convert_use(entry, &mut numbers, list));
+        let uses = uses.collect::<Result<_>>()?;
+        let precision = if single_precision { Precision::F32 } else { Precision::Exact };
+        let spec = KernelSpec { source, params: convert_all(params)?, uses, precision, stream };
+        let code =
+            kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
+        Ok(Self(Arc::new(Compiled { code, spec, lists })))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn effects(&self) -> Vec<KernelEffect> {
+        let effects = self.0.code.effects().map(|(site, effect)| {
+            let fields = effect.fields.iter().map(|it| KernelGiven {
+                record: it.record as u32,
+                field: it.field as u32,
+                optional: it.optional,
+            });
+            KernelEffect {
+                site: site as u32,
+                used: effect.used.map(|used| used as u32),
+                method: effect.method.to_owned(),
+                entities: effect.entities as u32,
+                fields: fields.collect(),
+            }
+        });
+        effects.collect()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn can_fault(&self) -> bool {
+        self.0.code.can_fault()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn explain(&self) -> KernelExplanation {
+        let it = self.0.code.explain();
+        KernelExplanation { vectorized: it.vectorized, lanes: it.lanes, reason: it.reason }
+    }
+}

@@ -1,0 +1,53 @@
+//! What a run leaves besides its writes, and the order that does not depend on who ran which rows.
+
+use crate::kernel::{Effects, Fault};
+
+/// Where a kernel was run.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    /// The kernel's place in its wave.
+    pub kernel: usize,
+    /// The table's place in the kernel's query.
+    pub rank: usize,
+    /// The table's number, or the group's among picked rows.
+    pub origin: usize,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub faults: Vec<(Visit, Fault)>,
+    pub effects: Vec<(Visit, Effects)>,
+}
+
+impl Outcome {
+    pub fn is_empty(&self) -> bool {
+        self.faults.is_empty() && self.effects.is_empty()
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.faults.append(&mut other.faults);
+        self.effects.append(&mut other.effects);
+    }
+
+    /// Appends the effects to `words`, by row and then by call, and gives the first fault.
+    /// `turn` tells when a walk would have come to a row.
+    pub fn settle<Turn: Ord>(
+        self,
+        words: &mut Vec<f64>,
+        turn: impl Fn(Visit, usize) -> Turn,
+    ) -> Option<(Visit, Fault)> {
+        let mut calls = Vec::new();
+        for (visit, effects) in &self.effects {
+            let mut rest = &effects.words[..];
+            for &(row, length) in &effects.calls {
+                let (call, later) = rest.split_at(length);
+                calls.push(((visit.kernel, turn(*visit, row)), call));
+                rest = later;
+            }
+        }
+        // Stable, since a row's calls are in order already.
+        calls.sort_by(|a, b| a.0.cmp(&b.0));
+        words.extend(calls.into_iter().flat_map(|(_, call)| call));
+        self.faults.into_iter().min_by_key(|(visit, fault)| (visit.kernel, turn(*visit, fault.row)))
+    }
+}

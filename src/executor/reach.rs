@@ -1,0 +1,152 @@
+//! What a kernel reads beyond its own row, looked up for one run.
+#![allow(unsafe_code)]
+
+use super::batch::BoundKernel;
+use crate::error::{Error, Result};
+use crate::kernel::{Oracle, Question, Search, SearchKind, Source, Span, Use};
+use crate::schema::ComponentId;
+use crate::spatial::{Grid, Hit};
+use crate::store::sets::Set;
+use crate::store::{Store, Table};
+
+/// Finds a world's spatial index by its number.
+pub type Grids<'a> = dyn Fn(u32) -> Option<&'a Grid> + 'a;
+
+/// What answers for one entry of `uses`.
+enum Answerer<'a> {
+    Nothing,
+    Set(&'a Set),
+    Grid(&'a Grid),
+}
+
+/// The store stays borrowed, and so unmoved, for as long as the spans are used.
+pub struct Reach<'a> {
+    pub spans: Vec<Span>,
+    /// What the spans of `Source::Columns` and `Source::Presence` point at.
+    columns: Vec<Vec<Span>>,
+    presence: Vec<Vec<u8>>,
+    answerers: Vec<Answerer<'a>>,
+}
+
+// SAFETY: spans and sets are only read. While threads share a `Reach`, JavaScript waits for the run,
+// and the only writers are the kernels of its wave, which write no field that it covers.
+unsafe impl Sync for Reach<'_> {}
+
+fn mismatch() -> Error {
+    Error::InvalidArgument("a kernel does not fit its uses".into())
+}
+
+impl<'a> Reach<'a> {
+    /// For a kernel that keeps to its row.
+    pub const NONE: Self = Self {
+        spans: Vec::new(),
+        columns: Vec::new(),
+        presence: Vec::new(),
+        answerers: Vec::new(),
+    };
+
+    pub fn new<'g: 'a>(
+        bound: &'a BoundKernel,
+        store: &'a Store,
+        grids: &Grids<'g>,
+    ) -> Result<Self> {
+        let answerers =
+            bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
+                Use::Relation(_) | Use::Component { sparse: true, .. } => {
+                    store.sets().get(ComponentId(id)).map(Answerer::Set)
+                }
+                Use::Spatial { .. } => grids(id).map(Answerer::Grid),
+                _ => Some(Answerer::Nothing),
+            });
+        let mut reach = Self {
+            answerers: answerers.collect::<Option<_>>().ok_or_else(mismatch)?,
+            ..Self::NONE
+        };
+        for &source in bound.kernel.code.sources() {
+            let span = reach.span(source, bound, store)?;
+            reach.spans.push(span);
+        }
+        Ok(reach)
+    }
+
+    fn span(&mut self, source: Source, bound: &BoundKernel, store: &Store) -> Result<Span> {
+        let tables = store.tables().all();
+        let component = |used: usize| ComponentId(bound.uses[used]);
+        let column = |table: &Table, used: usize, field: usize| {
+            let scalar = bound.kernel.spec.uses[used].1.records()[0].fields[field].scalar;
+            let position = table.position_of(component(used).field(field));
+            position
+                .map_or(Span::EMPTY, |it| Span::of(table.column(it).bytes).grouped(scalar.bytes()))
+        };
+        Ok(match source {
+            Source::Slots => Span::of(store.entities().slots().words()),
+            Source::List { used } => Span::of(&bound.kernel.lists[used]),
+            Source::Found { .. } => Span::EMPTY,
+            Source::Presence { used } => {
+                keep(&mut self.presence, tables.iter().map(|it| it.has(component(used)).into()))
+            }
+            Source::Columns { used, field } => {
+                keep(&mut self.columns, tables.iter().map(|it| column(it, used, field)))
+            }
+            Source::Column { used, field } => {
+                let home = store.tables().find(&[component(used)]).ok_or_else(mismatch)?;
+                column(&tables[home.index()], used, field)
+            }
+        })
+    }
+}
+
+fn keep<T>(lists: &mut Vec<Vec<T>>, list: impl Iterator<Item = T>) -> Span {
+    lists.push(list.collect());
+    Span::of(&lists[lists.len() - 1])
+}
+
+impl Oracle for Reach<'_> {
+    fn answer(&self, question: Question, arguments: &[f64]) -> f64 {
+        let (Question::Row { used } | Question::Target { used } | Question::HasPair { used }) =
+            question;
+        let Answerer::Set(set) = self.answerers[used] else { unreachable!("only sets are asked") };
+        let row = set.find(arguments[0], arguments.get(1).copied());
+        match question {
+            Question::Row { .. } => row.map_or(-1.0, |row| row as f64),
+            Question::Target { .. } => row.and_then(|row| set.target_at(row)).unwrap_or(0.0),
+            Question::HasPair { .. } => row.is_some().into(),
+        }
+    }
+
+    fn search(
+        &self,
+        Search { used, kind }: Search,
+        arguments: &[f64],
+        found: &mut Vec<f64>,
+    ) -> usize {
+        let (Answerer::Grid(grid), &[x, y, z, ref direction @ .., distance, except, limit]) =
+            (&self.answerers[used], arguments)
+        else {
+            unreachable!("only grids are searched, and from a point");
+        };
+        let (point, except, limit) = ([x, y, z], (except != 0.0).then_some(except), limit as usize);
+        let mut list = |hits: &[Hit]| {
+            found.extend(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
+            hits.len()
+        };
+        match (kind, direction) {
+            (SearchKind::Within, _) => {
+                grid.within(point, distance, except, found);
+                found.len()
+            }
+            (SearchKind::Count, _) => grid.count(point, distance, except),
+            (SearchKind::Nearest, _) if limit == 1 => {
+                list(grid.nearest(point, distance, except).as_slice())
+            }
+            (SearchKind::Nearest, _) => list(&grid.nearest_hits(point, distance, except, limit)),
+            (SearchKind::Raycast, &[x, y, z]) if limit == 1 => {
+                list(grid.raycast(point, [x, y, z], distance, except).as_slice())
+            }
+            (SearchKind::Raycast, &[x, y, z]) => {
+                list(&grid.raycast_hits(point, [x, y, z], distance, except, limit))
+            }
+            (SearchKind::Raycast, _) => unreachable!("a ray has a direction"),
+        }
+    }
+}

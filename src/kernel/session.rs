@@ -1,0 +1,128 @@
+//! What compiled code reads and calls while it runs on one thread.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use super::links::{Links, Question, Request, Search};
+
+/// `length` elements. Compiled code checks every index against it, and reads zero beyond.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Span {
+    pub(super) address: *const u8,
+    pub(super) length: usize,
+}
+
+impl Span {
+    pub const EMPTY: Self = Self { address: std::ptr::null(), length: 0 };
+
+    pub fn of<T>(elements: &[T]) -> Self {
+        Self { address: elements.as_ptr().cast(), length: elements.len() }
+    }
+
+    /// The same memory, as elements of `width` of the present ones.
+    pub fn grouped(self, width: usize) -> Self {
+        Self { length: self.length / width, ..self }
+    }
+}
+
+/// Answers what compiled code cannot read in place. Arguments may be any doubles.
+pub trait Oracle {
+    fn answer(&self, question: Question, arguments: &[f64]) -> f64;
+    /// Gives the number of results, and appends them to `found` unless it only counts.
+    fn search(&self, search: Search, arguments: &[f64], found: &mut Vec<f64>) -> usize;
+}
+
+/// Recorded effects. Those of one row are in the order of their calls.
+#[derive(Default)]
+pub struct Effects {
+    /// For each, its site and then its arguments.
+    pub words: Vec<f64>,
+    /// For each, its row and the number of its words.
+    pub calls: Vec<(usize, usize)>,
+}
+
+pub struct Session<'a> {
+    links: &'a Links,
+    oracle: &'a dyn Oracle,
+    /// One for each source.
+    spans: Vec<Span>,
+    /// The results of searches, by source.
+    found: Vec<Vec<f64>>,
+    effects: &'a mut Effects,
+    /// A panic cannot unwind through compiled code, so it waits here.
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(
+        links: &'a Links,
+        spans: &[Span],
+        oracle: &'a dyn Oracle,
+        effects: &'a mut Effects,
+    ) -> Self {
+        assert_eq!(spans.len(), links.sources.len(), "a kernel needs a span for each source");
+        let found = vec![Vec::new(); spans.len()];
+        Self { links, oracle, spans: spans.to_vec(), found, effects, panic: None }
+    }
+
+    /// Stays valid, and is kept current, for as long as the session lives.
+    pub(super) fn spans(&self) -> *const Span {
+        self.spans.as_ptr()
+    }
+
+    pub(super) fn finish(self) {
+        if let Some(payload) = self.panic {
+            panic::resume_unwind(payload);
+        }
+    }
+
+    fn serve(&mut self, site: usize, row: usize, arguments: &[f64]) -> f64 {
+        match self.links.requests[site] {
+            Request::Question(question) => return self.oracle.answer(question, arguments),
+            Request::Search { search, source } => {
+                // The old results may be freed by a search that then panics.
+                self.spans[source] = Span::EMPTY;
+                let found = &mut self.found[source];
+                found.clear();
+                let count = self.oracle.search(search, arguments, found);
+                self.spans[source] = Span::of(found);
+                return count as f64;
+            }
+            Request::Overwrite { source } => {
+                self.found[source][arguments[0] as usize] = arguments[1];
+            }
+            Request::Effect(_) => {
+                self.effects.words.push(site as f64);
+                self.effects.words.extend_from_slice(arguments);
+                self.effects.calls.push((row, 1 + arguments.len()));
+            }
+        }
+        0.0
+    }
+}
+
+/// The one way from compiled code into its session.
+///
+/// # Safety
+///
+/// `session` is the one that the code was called with, and `arguments` points at `count` doubles.
+pub(super) unsafe extern "C" fn serve(
+    session: *mut Session,
+    site: usize,
+    row: usize,
+    arguments: *const f64,
+    count: usize,
+) -> f64 {
+    // SAFETY: `Kernel::run` lends its session to the code alone, which waits for this call and has
+    // just written the arguments to its own stack frame.
+    let (session, arguments) =
+        unsafe { (&mut *session, std::slice::from_raw_parts(arguments, count)) };
+    panic::catch_unwind(AssertUnwindSafe(|| session.serve(site, row, arguments))).unwrap_or_else(
+        |payload| {
+            session.panic = Some(payload);
+            0.0
+        },
+    )
+}
