@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+import outer from "../../../vitest.config.js";
+
+export default defineConfig({
+  test: {
+    include: ["__test__/kernel/tools/in-vitest.ts"],
+    server: outer.test.server,
+    coverage: { include: ["__test__/kernel/tools/{game,imported}.ts"], reporter: [] },
+  },
+});
