@@ -15,6 +15,7 @@ export { system } from "./schedule/system.js";
 export type { Explanation, System, SystemOptions } from "./schedule/types.js";
 export { query, reader } from "./schedule/uses.js";
 export * from "./schema/index.js";
+export type { RayHit, SearchOptions, Spatial } from "./spatial/types.js";
 export type { WorldOptions } from "./world/options.js";
 export type { Space } from "./world/spaces.js";
 export type { EntityList, WorldStats } from "./world/types.js";

@@ -8,7 +8,7 @@ mod store;
 
 mod query;
 
-pub mod spatial;
+mod spatial;
 
 mod kernel;
 

@@ -17,6 +17,8 @@ export class ComponentState {
   columns = {} as ColumnSet;
   /** Moves with every way of writing. */
   writeCount = 0;
+  /** The `serial` of the last walk that could write to it. */
+  openedIn = -1;
   /** There while someone needs its values compared. */
   writes: Writes | undefined = undefined;
   readonly objects: ObjectStore | undefined;

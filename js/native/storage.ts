@@ -19,6 +19,9 @@ export class Storage {
   readonly retention: number;
   /** Inside a system, values are compared at its end and not for each reader. */
   runningSystems = 0;
+  /** The JavaScript bodies under way, and what is done before each. */
+  runningScripts = 0;
+  readonly beforeScripts: (() => void)[] = [];
 
   constructor(
     limits: Limits,

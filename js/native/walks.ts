@@ -27,6 +27,8 @@ export class Walks {
   holding = false;
   /** The observer that changed something last. */
   culprit = "a deferred callback";
+  /** Counts the outermost walks that have begun. */
+  serial = 0;
   target!: QueueTarget;
   #depth = 0;
   #queue = new ChangeQueue();
@@ -55,7 +57,7 @@ export class Walks {
 
   /** Must be paired with `end` or `abort`. */
   begin(): void {
-    this.#depth++;
+    if (this.#depth++ === 0) this.serial++;
     this.#calls++;
     this.holding = true;
   }

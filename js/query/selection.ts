@@ -130,6 +130,7 @@ export class Selection {
   openTables(at: number): void {
     const state = this.states[at];
     state.writeCount++;
+    state.openedIn = this.storage.walks.serial;
     state.writes?.tables(this.#native?.id);
   }
 
@@ -143,6 +144,7 @@ export class Selection {
   openRows(at: number, { count, handles }: Rows): void {
     const state = this.states[at];
     state.writeCount++;
+    state.openedIn = this.storage.walks.serial;
     for (let row = 0; state.writes !== undefined && row < count; row++)
       state.writes.entity(handles[row]);
   }

@@ -23,13 +23,16 @@ export function scriptStage(system: SystemInfo, scope: SystemScope, query: LiveW
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
     running = true;
     scope.begin(dt, tick);
+    storage.runningScripts++;
     try {
+      for (const prepare of storage.beforeScripts) prepare();
       if (driver === undefined) body(context as never);
       else driver(selection, body, context);
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
     } finally {
       running = false;
+      storage.runningScripts--;
     }
   };
 }

@@ -21,6 +21,8 @@ export { EcsError, isEcsError } from "./errors.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";
 export { ChildOf, IsA, relation } from "./relations.js";
+export type { SpatialIndex, SpatialIndexOptions } from "./spatial.js";
+export { spatialIndex } from "./spatial.js";
 export type {
   AccessorsOf,
   Change,

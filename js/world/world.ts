@@ -11,6 +11,7 @@ import { expected } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, findInfo, infoOf, infoOfKind } from "../schema/info.js";
+import { type SpatialIndex, SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
 import type { Term } from "../schema/terms.js";
 import type {
   AnySingleton,
@@ -20,6 +21,8 @@ import type {
   Resource,
   Schema,
 } from "../schema/types.js";
+import { liveIndex } from "../spatial/live-index.js";
+import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
 import { Parts } from "./parts.js";
 import { RelationCalls } from "./relation-calls.js";
@@ -58,8 +61,11 @@ export class World extends RelationCalls {
   }
 
   /** Makes definitions known before their first use. */
-  register(...definitions: Definition[]): void {
-    for (const info of definitions.map(infoOf)) this.#parts.storage.components.stateOf(info);
+  register(...definitions: (Definition | SpatialIndex)[]): void {
+    for (const info of definitions.map((it) => (it instanceof SpatialInfo ? it : infoOf(it)))) {
+      if (info instanceof SpatialInfo) liveIndex(this.#parts.storage, info).face();
+      else this.#parts.storage.components.stateOf(info);
+    }
   }
 
   /** The definitions that this world has met. */
@@ -119,6 +125,12 @@ export class World extends RelationCalls {
   /** The same terms give the same query. */
   query<const Terms extends readonly Term[]>(...terms: Terms): Query<Terms> {
     return this.#parts.queries.of(new Shape(terms)) as unknown as Query<Terms>;
+  }
+
+  /** Current outside systems; inside one, as of its start. */
+  spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
+  spatial(index: SpatialIndex): unknown {
+    return liveIndex(this.#parts.storage, spatialInfoOf(index)).face();
   }
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */

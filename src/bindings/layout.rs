@@ -2,6 +2,7 @@
 
 use napi_derive::napi;
 
+use super::spatial::Search;
 use crate::executor::MAX_THREADS;
 use crate::query::Step;
 use crate::store::changes::Interest;
@@ -61,5 +62,11 @@ layout! {
     filter_all: Step::All,
     filter_any: Step::Any,
     filter_none: Step::None,
+    search_within: Search::Within,
+    search_count: Search::Count,
+    search_nearest: Search::Nearest,
+    search_raycast: Search::Raycast,
+    search_in_box: Search::InBox,
+    search_pairs: Search::Pairs,
     max_threads: MAX_THREADS,
 }

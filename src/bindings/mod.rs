@@ -11,6 +11,7 @@ mod kernel;
 pub mod layout;
 mod queries;
 mod sets;
+mod spatial;
 mod state;
 
 use crate::error::Error;

@@ -65,7 +65,7 @@ impl JsStore {
     /// `verdicts` are what the query's `where` functions say about the tables that are new to it.
     #[napi(catch_unwind)]
     pub fn query_tables(&self, query: u32, verdicts: Vec<bool>) -> napi::Result<Vec<u32>> {
-        self.state.with(|State { store, queries }| {
+        self.state.with(|State { store, queries, .. }| {
             Ok(queries
                 .get(QueryId(query))?
                 .tables(store, &verdicts)
@@ -82,7 +82,7 @@ impl JsStore {
         let state = self.state.clone();
         env.create_function_from_closure("selectRows", move |call| {
             let (query, consumes) = (QueryId(call.get(0)?), call.get(1)?);
-            state.with(|State { store, queries }| {
+            state.with(|State { store, queries, .. }| {
                 let view = queries.select(query, store, consumes)?;
                 let count = view.rows().len() as i32;
                 Ok(if view.was_copied { count } else { !count })
@@ -94,7 +94,7 @@ impl JsStore {
     /// each argument that is kept elsewhere.
     #[napi(catch_unwind, ts_args_type = "query: number, handles: Float64Array, places: Int32Array")]
     pub fn copy_rows(&self, query: u32, handles: View, places: View) -> napi::Result<()> {
-        self.state.with(|State { store, queries }| {
+        self.state.with(|State { store, queries, .. }| {
             let view = queries.get(QueryId(query))?;
             let elsewhere =
                 view.arguments().iter().filter(|it| !matches!(it, Argument::InTable(_)));

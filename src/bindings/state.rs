@@ -3,11 +3,14 @@ use std::rc::Rc;
 
 use crate::error::{Error, Result};
 use crate::query::Queries;
+use crate::spatial::Index;
 use crate::store::Store;
 
 pub struct State {
     pub store: Store,
     pub queries: Queries,
+    /// By id.
+    pub spatial: Vec<Index>,
 }
 
 /// A world's native side, shared by its `Store` object and the bare functions made from it.
@@ -16,7 +19,11 @@ pub struct SharedState(Rc<RefCell<Option<State>>>);
 
 impl SharedState {
     pub fn new(store: Store) -> Self {
-        Self(Rc::new(RefCell::new(Some(State { store, queries: Queries::default() }))))
+        Self(Rc::new(RefCell::new(Some(State {
+            store,
+            queries: Queries::default(),
+            spatial: Vec::new(),
+        }))))
     }
 
     /// `use_state` must not call into JavaScript.

@@ -9,6 +9,7 @@ mod view;
 
 pub use filter::{Filter, Step};
 use hashbrown::HashMap;
+pub use rows::Row;
 pub use sort::Sorter;
 pub use view::{Argument, Definition, View};
 

@@ -3,7 +3,8 @@
 
 use super::geometry::{Bounds, Point, SQUARABLE, is_within};
 use super::layer::{BLOCK, Layer};
-use super::points::{Handle, Points};
+use super::points::Points;
+use crate::store::entities::Handle;
 
 const BITS_PER_BLOCK: usize = BLOCK.next_power_of_two();
 const BLOCKS: usize = u64::BITS as usize / BITS_PER_BLOCK;

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::axis::{Axis, layout};
 use super::geometry::Bounds;
-use super::points::{Points, index_of};
+use super::points::Points;
+use crate::store::entities::index_of;
 
 /// How many points are tested at once. Few runs are longer.
 pub const BLOCK: usize = 12;

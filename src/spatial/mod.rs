@@ -8,6 +8,7 @@ mod axis;
 mod ball;
 mod geometry;
 mod grid;
+mod index;
 mod layer;
 mod overlap;
 mod points;
@@ -15,7 +16,6 @@ mod ranked;
 #[cfg(test)]
 mod tests;
 
-pub use geometry::Point;
 pub use grid::Grid;
-pub use points::Points;
+pub use index::Index;
 pub use ranked::Hit;

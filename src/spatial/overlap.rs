@@ -4,7 +4,7 @@ use super::ball::{Ball, Found};
 use super::geometry::{Bounds, Point, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
-use super::points::{Handle, index_of};
+use crate::store::entities::{Handle, index_of};
 
 impl Grid {
     /// Appends the entities within `distance` of `point`.

@@ -1,11 +1,5 @@
 use super::geometry::Point;
-
-pub type Handle = f64;
-
-#[inline]
-pub fn index_of(entity: Handle) -> usize {
-    entity as i64 as usize & 0xff_ffff
-}
+use crate::store::entities::Handle;
 
 /// Lists of one length, except that `z` is empty in 2D and `radius` where nothing has a size.
 #[derive(Default)]
@@ -40,15 +34,24 @@ impl Points {
     /// Becomes the points of `source` at `places`, in that order.
     pub(super) fn gather(&mut self, source: &Points, places: &[u32]) {
         self.clear();
-        let sources = [&source.entities, &source.x, &source.y, &source.z, &source.radius];
-        for (list, source) in self.lists_mut().into_iter().zip(sources) {
+        for (list, source) in self.lists_mut().into_iter().zip(source.lists()) {
             if !source.is_empty() {
                 list.extend(places.iter().map(|&place| source[place as usize]));
             }
         }
     }
 
-    fn lists_mut(&mut self) -> [&mut Vec<f64>; 5] {
+    /// Bit for bit, so that NaN equals itself.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let bits = bytemuck::cast_slice::<f64, u64>;
+        self.lists().into_iter().map(bits).eq(other.lists().map(bits))
+    }
+
+    fn lists(&self) -> [&[f64]; 5] {
+        [&self.entities, &self.x, &self.y, &self.z, &self.radius]
+    }
+
+    pub(super) fn lists_mut(&mut self) -> [&mut Vec<f64>; 5] {
         [&mut self.entities, &mut self.x, &mut self.y, &mut self.z, &mut self.radius]
     }
 }

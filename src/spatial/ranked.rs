@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::geometry::{Bounds, Point, Ray, SLACK, distance, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
-use super::points::{Handle, index_of};
+use crate::store::entities::{Handle, index_of};
 
 /// What starting on a stretch costs, counted in points tested.
 const STRETCH_COST: usize = 4;

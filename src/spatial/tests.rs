@@ -3,9 +3,10 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::geometry::{Bounds, Ray, distance, is_finite, is_within};
-use super::points::{Handle, index_of};
+use super::geometry::{Bounds, Point, Ray, distance, is_finite, is_within};
+use super::points::Points;
 use super::*;
+use crate::store::entities::{Handle, index_of};
 
 type Sphere = (Point, f64);
 const INFINITY: f64 = f64::INFINITY;

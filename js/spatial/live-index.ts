@@ -1,0 +1,97 @@
+// Keeps a world's spatial indexes current. Writes are noticed by their count and not by comparing, so
+// that a search changes nothing about what readers and observers are told.
+import { natively, translate } from "../native/addon.js";
+import type { ComponentState } from "../native/component-state.js";
+import type { Storage } from "../native/storage.js";
+import { Selection } from "../query/selection.js";
+import { Shape } from "../query/shape.js";
+import { Condition } from "../schema/conditions.js";
+import { EcsError } from "../schema/errors.js";
+import type { SpatialInfo } from "../schema/spatial.js";
+import { Searches } from "./searches.js";
+
+/** A spatial index in one world. */
+export class LiveIndex {
+  /** Its place among the store's indexes. */
+  readonly id: number;
+  readonly #selection: Selection;
+  readonly #states: ComponentState[];
+  readonly #search: (id: number, exchange: Float64Array) => number;
+  #face: Searches | undefined;
+  /** What `#activity` was at the last capture, or NaN if a write since may not have moved it. */
+  #capturedAt = Number.NaN;
+
+  constructor(
+    private readonly storage: Storage,
+    readonly info: SpatialInfo,
+  ) {
+    const { axes, radius, cellSize, filter } = info;
+    const read = [...new Set([axes[0].component, (radius ?? axes[0]).component])];
+    this.#states = read.map((component) => storage.components.stateOf(component));
+    const terms = [...read.map((component) => Condition.has(component)), ...filter];
+    this.#selection = new Selection(storage, new Shape(terms));
+    const { native } = storage.mirror;
+    const ids = axes.map(({ id }) => id);
+    this.id = natively(() => native.addSpatialIndex(ids, radius?.id, cellSize));
+    this.#search = native.searcher();
+  }
+
+  /** What JavaScript searches through. From here on, each JavaScript system starts with a capture. */
+  face(): Searches {
+    if (this.#face === undefined) {
+      if (this.storage.runningScripts > 0) this.#capture();
+      this.storage.beforeScripts.push(() => this.#capture());
+      this.#face = new Searches(this.info, this);
+    }
+    return this.#face;
+  }
+
+  /** To be called at the start of a kernel that uses it. */
+  prepare(): void {
+    this.#capture();
+    natively(() => this.storage.mirror.native.buildGrid(this.id));
+  }
+
+  /** Inside a system, the capture at its start stands. */
+  refresh(): void {
+    if (this.storage.runningScripts === 0) this.#capture();
+  }
+
+  ask(exchange: Float64Array): number {
+    try {
+      return this.#search(this.id, exchange);
+    } catch (thrown) {
+      throw translate(thrown);
+    }
+  }
+
+  #activity(): number {
+    return this.#states.reduce((sum, state) => sum + state.writeCount, this.storage.mirror.version);
+  }
+
+  #capture(): void {
+    const { mirror, walks } = this.storage;
+    if (this.#capturedAt === this.#activity() && !mirror.isExposed) return;
+    const query = this.#selection.native().id;
+    natively(() => mirror.native.capturePositions(this.id, query, this.#selection.shape.picksRows));
+    const isOpen =
+      walks.queue !== undefined && this.#states.some((it) => it.openedIn === walks.serial);
+    this.#capturedAt = isOpen ? Number.NaN : this.#activity();
+  }
+}
+
+const indexes = new WeakMap<Storage, Map<string, LiveIndex>>();
+
+export function liveIndex(storage: Storage, info: SpatialInfo): LiveIndex {
+  storage.mirror.checkOpen();
+  const byName = indexes.get(storage) ?? new Map<string, LiveIndex>();
+  let index = byName.get(info.name);
+  if (index === undefined) {
+    index = new LiveIndex(storage, info);
+    indexes.set(storage, byName.set(info.name, index));
+  }
+  if (index.info === info) return index;
+  const remedy = "define it once and import it, or rename one of them";
+  const message = `this world already has another spatial index named ${info.name}: ${remedy}`;
+  throw new EcsError("DUPLICATE_NAME", message);
+}
