@@ -16,7 +16,7 @@ import {
   World,
   write,
 } from "colonnade";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Dice } from "./harness.js";
 
 export const MOODS = ["calm", "wary", "wild"];
@@ -82,7 +82,13 @@ const uses = {
   curve: Float32Array.of(0.1, -2.5, 1e9),
 };
 
-export function populate(world, count, seed) {
+export function freshWorld(options) {
+  const world = new World(options);
+  onTestFinished(() => world.dispose());
+  return world;
+}
+
+function populate(world, count, seed) {
   const dice = new Dice(seed);
   const doomed = world.spawnMany(3);
   const all = [];
@@ -143,10 +149,11 @@ function describeWorld(world) {
   });
 }
 
-function play(body, { count = 83, seed = 1, ticks = 2, executor, terms = [], more } = {}) {
+function play(body, { count = 83, seed = 1, ticks = 2, executor, terms = [], prepare, more } = {}) {
   const world = new World({ executor, seed });
   try {
     populate(world, count, seed);
+    prepare?.(world);
     const log = [];
     for (const definition of [Stats, Burn, Marked, Owes]) {
       for (const kind of ["add", "remove"])

@@ -11,20 +11,23 @@ import {
   World,
   write,
 } from "colonnade";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
 import { fromSource } from "./harness.js";
-import { expectSameWorld, Ping, Rules, refusalOf, Shout, Stats, Unit } from "./scene.js";
+import {
+  expectSameWorld,
+  freshWorld,
+  Ping,
+  Rules,
+  refusalOf,
+  Shout,
+  Stats,
+  Unit,
+} from "./scene.js";
 
 const body = (source) => fromSource(`(u, pack, ctx) => { ${source} }`);
 const Value = component("Value", { n: t.f64() });
 const Copy = component("Copy", { n: t.f64(), of: t.ref() });
-
-function freshWorld(options) {
-  const world = new World(options);
-  onTestFinished(() => world.dispose());
-  return world;
-}
 
 describe("a kernel equals `each`, without a fault and vectorised", () => {
   test.each([

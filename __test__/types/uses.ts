@@ -7,6 +7,7 @@ import {
   relation,
   resource,
   singleton,
+  spatialIndex,
   system,
   t,
   template,
@@ -91,3 +92,18 @@ system({
 
 // @ts-expect-error a string
 system({ name: "text", uses: { text: "no" }, run() {} });
+
+const near = spatialIndex("near", { position: Position, cellSize: 4 });
+system({
+  name: "search",
+  query: [Position],
+  uses: { near },
+  kernel({ x, y }, { near, entity }) {
+    for (const other of near.within(x, y, 1, { except: entity })) typeOf(other).is<Entity>();
+    // @ts-expect-error the index has two dimensions
+    near.count(x, y, 0, 1);
+    // @ts-expect-error not in kernels
+    near.pairs();
+  },
+});
+system({ name: "pairs", uses: { near }, run: ({ near }) => near.pairs().length });

@@ -37,6 +37,7 @@ function kindOf(used: Used): string {
 
 function numberOf(used: Used): number | undefined {
   if (used.kind === "list") return used.value.length;
+  if (used.kind === "spatial") return used.index.dimensions;
   return used.kind === "number" || used.kind === "boolean" ? Number(used.value) : undefined;
 }
 

@@ -3,6 +3,7 @@ import type { Query, Walkable } from "../query/types.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { Phantom, phantom } from "../schema/phantom.js";
+import type { SpatialIndex } from "../schema/spatial.js";
 import type { Change, Removed, Term, Write } from "../schema/terms.js";
 import type {
   AccessorOf,
@@ -23,6 +24,7 @@ import type {
   Template,
   Values,
 } from "../schema/types.js";
+import type { KernelSpatial, Spatial } from "../spatial/types.js";
 import type { World } from "../world/world.js";
 
 /** What `query(...terms)` makes. */
@@ -49,6 +51,7 @@ export type Usable =
   | AnyRelation
   | EventChannel
   | Template
+  | SpatialIndex
   | ScriptOnly;
 export type Uses = { readonly [key: string]: Usable };
 
@@ -120,9 +123,15 @@ type OtherEntry<T> =
                 ? readonly number[]
                 : T;
 
-type Entries<U> = { readonly [Key in keyof U]: Entry<U[Key]> };
+type Entries<U> = {
+  readonly [Key in keyof U]: U[Key] extends SpatialIndex<infer D> ? Spatial<D> : Entry<U[Key]>;
+};
 type KernelEntries<U> = {
-  readonly [Key in keyof U as U[Key] extends ScriptOnly ? never : Key]: Entry<U[Key]>;
+  readonly [Key in keyof U as U[Key] extends ScriptOnly ? never : Key]: U[Key] extends SpatialIndex<
+    infer D
+  >
+    ? KernelSpatial<D>
+    : Entry<U[Key]>;
 };
 
 export interface BaseContext {

@@ -4,12 +4,14 @@ import { LiveEventReader } from "../query/events.js";
 import { LABEL } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import type { Resource } from "../schema/types.js";
+import { liveIndex } from "../spatial/live-index.js";
 import type { World } from "../world/world.js";
 import {
   accessorsOf,
   componentEntry,
   eventEntry,
   relationEntry,
+  spatialEntry,
   templateEntry,
 } from "./entries.js";
 import { Sequence, streamOf, type WorldRandom } from "./random.js";
@@ -38,7 +40,7 @@ export class SystemScope {
   #drawingFor = -1;
 
   constructor(
-    system: SystemInfo,
+    readonly system: SystemInfo,
     private readonly world: World,
     private readonly storage: Storage,
     readonly random: WorldRandom,
@@ -57,16 +59,17 @@ export class SystemScope {
       query: undefined,
       random: () => this.#draw(),
       isAlive: (entity: Entity) => storage.entities.isAlive(entity),
-      despawn(entity: Entity | null) {
-        if (entity !== null) despawn(storage, entity);
+      despawn(entity?: Entity | null) {
+        if (entity !== null && entity !== undefined) despawn(storage, entity);
       },
       enable: (entity: Entity) => setDisabled(storage, entity, false),
       disable: (entity: Entity) => setDisabled(storage, entity, true),
     };
     try {
       for (const [key, used] of this.uses) {
-        // A reader that nobody reads would keep its events.
-        if (system.kind === "kernel" && used.kind === "reader") continue;
+        // Unread, a reader would keep its events, and an index would be captured for every script.
+        if (system.kind === "kernel" && (used.kind === "reader" || used.kind === "spatial"))
+          continue;
         Object.defineProperty(this.context, key, { enumerable: true, ...this.#property(used) });
       }
     } catch (thrown) {
@@ -89,7 +92,9 @@ export class SystemScope {
   #draw(): number {
     const entity = this.context.entity || 0;
     if (entity !== this.#drawingFor) {
-      this.#sequence.start(this.#stream, this.random.seed, this.context.tick, entity);
+      if (this.#drawingFor < 0)
+        this.#sequence.startTick(this.#stream, this.random.seed, this.context.tick);
+      this.#sequence.startEntity(entity);
       this.#drawingFor = entity;
     }
     return this.#sequence.next();
@@ -108,6 +113,8 @@ export class SystemScope {
         return { value: eventEntry(storage, used.info) };
       case "template":
         return { value: templateEntry(storage, used.parts, definitionsOf(used)) };
+      case "spatial":
+        return { value: spatialEntry(liveIndex(storage, used.index).face()) };
       case "reader": {
         const reader = new LiveEventReader(storage, used.info);
         this.#readers.push(reader);

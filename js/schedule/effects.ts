@@ -1,60 +1,65 @@
 // Makes the calls that a kernel has recorded, on the context that `each` would have had.
 import type { NativeKernel } from "../native/addon.js";
+import type { Codec } from "../schema/fields/codec.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
-import type { Context } from "./context.js";
-import { definitionsOf, type Used } from "./uses.js";
+import { generate, quote } from "../schema/generate.js";
+import type { SystemScope } from "./context.js";
+import type { SystemInfo } from "./system.js";
+import { definitionsOf } from "./uses.js";
 
 type Effect = ReturnType<NativeKernel["effects"]>[number];
-type Values = Record<string, unknown>;
-type Method = (...parameters: unknown[]) => void;
 /** Makes the call whose arguments start at `at`, and gives where they end. */
 type Site = (words: Float64Array, at: number) => number;
 
-function siteFor(effect: Effect, context: Context, entries: readonly [string, Used][]): Site {
-  const [key, used] = effect.used === undefined ? [] : entries[effect.used];
-  const method = ((key === undefined ? context : context[key]) as Values)[effect.method] as Method;
-  const { entities } = effect;
-  const call = (words: Float64Array, at: number, values?: Values) => {
-    if (entities === 0) method(values);
-    else if (entities === 2) method(words[at], words[at + 1], values);
-    else if (values === undefined) method(words[at]);
-    else method(words[at], values);
-  };
-  if (used === undefined || effect.fields.length === 0) {
-    return (words, at) => {
-      call(words, at);
-      return at + entities;
-    };
+type SiteFactory = (method: unknown, codecs: readonly Codec[]) => Site;
+
+/** Kept for the process, so that a new world starts warm. */
+const factories = new WeakMap<SystemInfo, Map<string, SiteFactory>>();
+
+function factoryFor(system: SystemInfo, source: string): SiteFactory {
+  const made = factories.get(system) ?? new Map<string, SiteFactory>();
+  const factory =
+    made.get(source) ??
+    generate<SiteFactory>({ EVERYTHING_LIVES }, `return (method, codecs) => ${source};`);
+  factories.set(system, made.set(source, factory));
+  return factory;
+}
+
+const literal = (properties: [key: string, source: string][]) =>
+  `{ ${properties.map(([key, source]) => `[${quote(key)}]: ${source}`)} }`;
+
+/** Each site is code of its own, so that its values have one shape. */
+function siteFor(effect: Effect, { system, context, uses }: SystemScope): Site {
+  const [key, used] = effect.used === undefined ? [] : uses[effect.used];
+  const owner = key === undefined ? context : (context[key] as Record<string, unknown>);
+  const records = used === undefined ? [] : definitionsOf(used);
+  const parameters = Array.from({ length: effect.entities }, (_, at) => `words[at + ${at}]`);
+  const given = records.map((): [string, string][] => []);
+  const codecs: Codec[] = [];
+  let length = effect.entities;
+  for (const { record, field, optional } of effect.fields) {
+    const { name, codec } = records[record].fields[field];
+    const guard = optional ? `words[at + ${length++}] !== 0 ? undefined : ` : "";
+    const load = `codecs[${codecs.push(codec) - 1}].load(words, at + ${length}, EVERYTHING_LIVES)`;
+    given[record].push([name, guard + load]);
+    length += codec.cells;
   }
-  const given = effect.fields.map(({ record, field, optional }) => {
-    const { component, name, codec } = definitionsOf(used)[record].fields[field];
-    return { owner: used.kind === "template" ? component.name : undefined, name, codec, optional };
-  });
-  return (words, start) => {
-    // A component may have any name, such as `constructor`.
-    const values: Values = used.kind === "template" ? Object.create(null) : {};
-    let at = start + entities;
-    for (const { owner, name, codec, optional } of given) {
-      if (!optional || words[at++] === 0) {
-        if (owner !== undefined) values[owner] ??= {};
-        const holder = owner === undefined ? values : (values[owner] as Values);
-        holder[name] = codec.load(words, at, EVERYTHING_LIVES);
-      }
-      at += codec.cells;
-    }
-    call(words, start, values);
-    return at;
-  };
+  const values = given.flatMap((fields, at): [string, string][] =>
+    fields.length > 0 ? [[records[at].name, literal(fields)]] : [],
+  );
+  if (values.length > 0)
+    parameters.push(used?.kind === "template" ? literal(values) : values[0][1]);
+  const source = `(words, at) => { method(${parameters}); return at + ${length}; }`;
+  return factoryFor(system, source)(owner[effect.method], codecs);
 }
 
 /** Undefined for a kernel that has no effects. */
 export function replayerFor(
   kernel: NativeKernel,
-  context: Context,
-  entries: readonly [string, Used][],
+  scope: SystemScope,
 ): ((words: Float64Array) => void) | undefined {
   const sites: Site[] = [];
-  for (const effect of kernel.effects()) sites[effect.site] = siteFor(effect, context, entries);
+  for (const effect of kernel.effects()) sites[effect.site] = siteFor(effect, scope);
   if (sites.length === 0) return undefined;
   return (words) => {
     for (let at = 0; at < words.length; ) at = sites[words[at]](words, at + 1);

@@ -9,6 +9,7 @@ import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { checkTarget, isHandle, pairOf } from "../schema/relations.js";
+import type { Searches } from "../spatial/searches.js";
 
 const packed = (info: ComponentInfo, values: unknown) =>
   values === undefined ? info.bare : info.pack(values);
@@ -54,6 +55,11 @@ export function relationEntry(storage: Storage, info: ComponentInfo) {
 
 export function eventEntry(storage: Storage, info: ComponentInfo) {
   return { emit: (values: unknown) => emit(storage, packed(info, values)) };
+}
+
+export function spatialEntry(searches: Searches) {
+  const methods = ["within", "count", "nearest", "raycast", "inBox", "pairs"] as const;
+  return Object.fromEntries(methods.map((name) => [name, searches[name].bind(searches)]));
 }
 
 export function templateEntry(storage: Storage, parts: Packed, settable: readonly ComponentInfo[]) {

@@ -2,6 +2,7 @@ import { type NativeExecutor, type NativeKernel, natively, translate } from "../
 import type { Storage } from "../native/storage.js";
 import type { Selection } from "../query/selection.js";
 import { failure, LABEL } from "../schema/check.js";
+import { type LiveIndex, liveIndex } from "../spatial/live-index.js";
 import { compile } from "./compile.js";
 import type { SystemScope } from "./context.js";
 import { replayerFor } from "./effects.js";
@@ -14,6 +15,10 @@ export class KernelSystem {
   readonly kernel: NativeKernel;
   /** Makes the calls that a run has recorded, if the kernel has any effects. */
   readonly replay: ((words: Float64Array) => void) | undefined;
+  /** The spatial indexes in its uses. */
+  readonly indexes: LiveIndex[] = [];
+  /** For each use, the number of its definition or its index. */
+  readonly ids: number[];
   readonly #canFault: boolean;
 
   constructor(
@@ -22,7 +27,13 @@ export class KernelSystem {
     readonly selection: Selection,
   ) {
     this.kernel = compile(system, scope.uses);
-    this.replay = replayerFor(this.kernel, scope.context, scope.uses);
+    this.replay = replayerFor(this.kernel, scope);
+    this.ids = scope.uses.map(([, used]) => {
+      if (used.kind !== "spatial") return "info" in used ? used.info.id : 0;
+      const index = liveIndex(selection.storage, used.index);
+      this.indexes.push(index);
+      return index.id;
+    });
     this.#canFault = this.kernel.canFault();
   }
 
@@ -40,21 +51,37 @@ export class KernelSystem {
   }
 }
 
-/** Runs consecutive kernels in one native call. */
+/** Runs consecutive kernels. One that has a spatial index waits for those before, to capture it. */
 export function batchStage(
+  storage: Storage,
+  executor: NativeExecutor,
+  kernels: readonly KernelSystem[],
+): Stage {
+  const cut = kernels.findLastIndex(({ indexes }) => indexes.length > 0);
+  if (cut <= 0) return nativeStage(storage, executor, kernels);
+  const earlier = batchStage(storage, executor, kernels.slice(0, cut));
+  const later = nativeStage(storage, executor, kernels.slice(cut));
+  return (dt, tick) => {
+    earlier(dt, tick);
+    later(dt, tick);
+  };
+}
+
+/** Runs them in one native call. */
+function nativeStage(
   { mirror, walks }: Storage,
   executor: NativeExecutor,
   kernels: readonly KernelSystem[],
 ): Stage {
-  const [{ selection: first, runsAlone }] = kernels;
+  const [{ selection: first, runsAlone, indexes }] = kernels;
   const { picksRows } = first.shape;
   const connect = () => {
-    const entries = kernels.map(({ system, kernel, scope, selection }) => ({
+    const entries = kernels.map(({ system, kernel, ids, selection }) => ({
       system: system.name,
       kernel,
       query: selection.native().id,
       components: selection.states.map(({ info }) => info.id),
-      uses: scope.uses.map(([, used]) => ("info" in used ? used.info.id : 0)),
+      uses: ids,
     }));
     const native = natively(() => executor.batch(mirror.native, entries, picksRows));
     return { query: entries[0].query, native, run: native.runner() };
@@ -66,6 +93,7 @@ export function batchStage(
   let batch = connect();
   const run: Stage = (dt, tick) => {
     mirror.sync();
+    for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
     if (runsAlone && first.native().id !== batch.query) batch = connect();
     for (let i = 0; i < written.length; i++) {
       const { selection, at } = written[i];

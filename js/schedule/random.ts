@@ -15,36 +15,46 @@ export function streamOf(name: string): number {
   return hash >>> 0;
 }
 
-/** The numbers of one seed, stream, tick and entity, by call. */
+/** The numbers of one stream, seed, tick and entity, by call. */
 export class Sequence {
-  calls = 0;
+  #calls = 0;
   #left = 0;
   #right = 0;
+  /** The state that all entities of the tick start from. */
+  #tickLeft = 0;
+  #tickRight = 0;
 
-  start(stream: number, seed: number, tick: number, entity: number): void {
+  startTick(stream: number, seed: number, tick: number): void {
     this.#left = stream | 0;
     this.#right = 0x9e3779b9 | 0;
     this.#absorbInteger(seed);
     this.#absorbInteger(tick);
+    this.#tickLeft = this.#left;
+    this.#tickRight = this.#right;
+  }
+
+  startEntity(entity: number): void {
+    this.#left = this.#tickLeft;
+    this.#right = this.#tickRight;
     this.#absorbInteger(entity);
-    this.calls = 0;
+    this.#calls = 0;
   }
 
   /** From 0 up to, but not including, 1. */
   next(): number {
-    const low = scramble(this.#left ^ this.calls++);
-    const high = scramble(this.#right + low);
+    const low = scramble(this.#left ^ this.#calls++);
+    const high = scramble((this.#right + low) | 0);
     return ((high >>> 5) * 2 ** 26 + (low >>> 6)) / 2 ** 53;
   }
 
   #absorbInteger(integer: number): void {
-    this.#absorb(integer);
-    this.#absorb(integer / WORD);
+    this.#absorb(integer | 0);
+    this.#absorb((integer / WORD) | 0);
   }
 
   #absorb(word: number): void {
     const mixed = scramble(this.#left ^ word);
-    this.#left = scramble(this.#right + mixed);
+    this.#left = scramble((this.#right + mixed) | 0);
     this.#right = mixed;
   }
 }
@@ -58,9 +68,12 @@ export class WorldRandom {
   constructor(readonly seed: number) {}
 
   next(tick: number): number {
-    // No system's numbers are these, since no entity is negative.
-    if (tick !== this.#tick) this.#sequence.start(0, this.seed, tick, -1);
-    this.#tick = tick;
+    if (tick !== this.#tick) {
+      this.#sequence.startTick(0, this.seed, tick);
+      // No system's numbers are these, since no entity is negative.
+      this.#sequence.startEntity(-1);
+      this.#tick = tick;
+    }
     return this.#sequence.next();
   }
 }

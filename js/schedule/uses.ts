@@ -5,6 +5,7 @@ import { Access } from "../schema/conditions.js";
 import { EcsError } from "../schema/errors.js";
 import { isNumberArray } from "../schema/fields/codec.js";
 import { type ComponentInfo, findInfo, infoOfKind, Packed } from "../schema/info.js";
+import { SpatialInfo } from "../schema/spatial.js";
 import type { Term } from "../schema/terms.js";
 import type { EventChannel, Schema } from "../schema/types.js";
 import type { UsedQuery, UsedReader } from "./context-types.js";
@@ -19,6 +20,7 @@ export type Used =
   | { kind: "list"; value: ArrayLike<number> }
   | { kind: "singleton" | "component"; info: ComponentInfo; writable: boolean }
   | { kind: "relation" | "event" | "reader" | "resource"; info: ComponentInfo }
+  | { kind: "spatial"; index: SpatialInfo }
   | { kind: "template"; parts: Packed }
   | { kind: "query"; terms: readonly Term[] };
 
@@ -57,6 +59,7 @@ function classify(value: unknown): Used | undefined {
   const info = findInfo(value);
   if (info !== undefined) return ofDefinition(info, false);
   if (value instanceof Declared) return value.used;
+  if (value instanceof SpatialInfo) return { kind: "spatial", index: value };
   if (value instanceof Packed) return { kind: "template", parts: value };
   if (value instanceof Access) {
     return value.writable && !value.optional ? ofDefinition(value.info, true) : undefined;
@@ -83,7 +86,7 @@ export function snapshotUses(uses: Record<string, unknown>, owner: string): [str
     const used = classify(value);
     if (used !== undefined) return [key, used];
     const kinds =
-      "a number, a boolean, a list of numbers, a function, a template, a query, a reader, or any definition but an object component";
+      "a number, a boolean, a list of numbers, a function, a template, a spatial index, a query, a reader, or any definition but an object component";
     throw expected(`uses.${key} of ${owner} must be ${kinds}`, value, "INVALID_DEFINITION");
   });
 }

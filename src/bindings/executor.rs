@@ -17,7 +17,6 @@ use crate::executor::{Batch, BoundKernel, MAX_THREADS, Pool};
 use crate::kernel::Frame;
 use crate::query::QueryId;
 use crate::schema::ComponentId;
-use crate::spatial::Index;
 
 #[napi(object, object_to_js = false)]
 pub struct BatchEntry<'env> {
@@ -110,12 +109,9 @@ impl JsBatch {
         let picks_rows = self.picks_rows;
         env.create_function_from_closure("runKernels", move |call| {
             let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
-            state.drained(|State { store, queries, spatial }| {
-                let grids = |id| spatial.get(id as usize).map(Index::grid);
-                match picks_rows {
-                    true => batch.borrow_mut().run_picked(store, queries, &grids, &pool, frame),
-                    false => batch.borrow_mut().run(store, queries, &grids, &pool, frame),
-                }
+            state.drained(|State { store, queries, spatial }| match picks_rows {
+                true => batch.borrow_mut().run_picked(store, queries, spatial, &pool, frame),
+                false => batch.borrow_mut().run(store, queries, spatial, &pool, frame),
             })
         })
     }

@@ -8,11 +8,12 @@ use super::copies::{copy_back, copy_in};
 use super::lane::{Plan, Prepared, Run};
 use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
-use super::reach::{Grids, Reach};
+use super::reach::Reach;
 use crate::error::{Error, Result};
 use crate::kernel::{Fault, Frame, Input, Kernel, KernelSpec, Source};
 use crate::query::{Queries, QueryId};
 use crate::schema::{ComponentId, FieldId};
+use crate::spatial::Index;
 use crate::store::Store;
 use crate::store::entities::Handle;
 
@@ -110,14 +111,14 @@ impl Batch {
         &mut self,
         store: &Store,
         queries: &mut Queries,
-        grids: &Grids,
+        indexes: &[Index],
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
         for Wave { kernels, reaches, plan, pace } in &mut self.waves {
             let reaching = kernels.iter().filter(|_| *reaches);
             let reaches = reaching
-                .map(|bound| Reach::new(bound, store, grids))
+                .map(|bound| Reach::new(bound, store, indexes))
                 .collect::<Result<Vec<_>>>()?;
             let run = Run { frame, reaches: &reaches };
             let outcome = pace.run(plan.prepare(kernels, store, queries)?, pool, run);
@@ -139,7 +140,7 @@ impl Batch {
         &mut self,
         store: &mut Store,
         queries: &mut Queries,
-        grids: &Grids,
+        indexes: &[Index],
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
@@ -150,7 +151,7 @@ impl Batch {
         let [bound] = &kernels[..] else { return Err(not_alone()) };
         let view = queries.select(bound.query, store, true)?;
         let groups = copy_in(bound, view, store)?;
-        let run = Run { frame, reaches: &[Reach::new(bound, store, grids)?] };
+        let run = Run { frame, reaches: &[Reach::new(bound, store, indexes)?] };
         let outcome = pace.run(plan.prepare_copies(bound, &groups)?, pool, run);
         copy_back(bound, view, store, &groups);
         let place = |visit: Visit, row: usize| groups[visit.origin].places[row] as usize;

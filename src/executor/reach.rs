@@ -5,12 +5,9 @@ use super::batch::BoundKernel;
 use crate::error::{Error, Result};
 use crate::kernel::{Oracle, Question, Search, SearchKind, Source, Span, Use};
 use crate::schema::ComponentId;
-use crate::spatial::{Grid, Hit};
+use crate::spatial::{Grid, Hit, Index};
 use crate::store::sets::Set;
 use crate::store::{Store, Table};
-
-/// Finds a world's spatial index by its number.
-pub type Grids<'a> = dyn Fn(u32) -> Option<&'a Grid> + 'a;
 
 /// What answers for one entry of `uses`.
 enum Answerer<'a> {
@@ -45,17 +42,13 @@ impl<'a> Reach<'a> {
         answerers: Vec::new(),
     };
 
-    pub fn new<'g: 'a>(
-        bound: &'a BoundKernel,
-        store: &'a Store,
-        grids: &Grids<'g>,
-    ) -> Result<Self> {
+    pub fn new(bound: &'a BoundKernel, store: &'a Store, indexes: &'a [Index]) -> Result<Self> {
         let answerers =
             bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
                 Use::Relation(_) | Use::Component { sparse: true, .. } => {
                     store.sets().get(ComponentId(id)).map(Answerer::Set)
                 }
-                Use::Spatial { .. } => grids(id).map(Answerer::Grid),
+                Use::Spatial { .. } => indexes.get(id as usize).map(|it| Answerer::Grid(it.grid())),
                 _ => Some(Answerer::Nothing),
             });
         let mut reach = Self {

@@ -188,6 +188,9 @@ impl Lowering<'_> {
         for a in left.variants() {
             for b in right.variants() {
                 let equal = self.kinds_equal(&a.kind, &b.kind, strict, at)?;
+                if equal == Value::FALSE {
+                    continue;
+                }
                 let both = self.graph.and(a.when, b.when);
                 let holds = self.graph.and(both, equal);
                 any = self.graph.or(any, holds);

@@ -1,0 +1,94 @@
+import { component, Executor, spatialIndex, system, t, write } from "colonnade";
+import { describe, expect, test } from "vitest";
+import { fromSource } from "./harness.js";
+import { expectSameWorld, freshWorld, refusalOf, Unit } from "./scene.js";
+
+const Flat = component("Flat", { x: t.f32(), y: t.f32() });
+const Deep = component("Deep", { x: t.f64(), y: t.f64(), z: t.f64(), radius: t.f32() });
+const more = {
+  Flat,
+  flat: spatialIndex("flat", { position: Flat, cellSize: 3 }),
+  deep: spatialIndex("deep", { position: Deep, radius: Deep.radius, cellSize: 3 }),
+};
+
+function scatter(world) {
+  const all = world.query(Unit).entities();
+  const place = () => (world.random() - 0.5) * 2 * Math.sqrt(all.length);
+  for (const entity of all) {
+    world.add(entity, Flat({ x: Math.round(place()), y: world.random() < 0.03 ? NaN : place() }));
+    world.add(entity, Deep({ x: place(), y: place(), z: place() / 8, radius: world.random() }));
+  }
+}
+
+const body = (source) =>
+  fromSource(`(u, pack, ctx) => {
+    const { entity, flat, deep, Flat, Stats, Shout, random } = ctx;
+    const { x, y } = Flat.at(entity);
+    ${source}
+  }`);
+
+describe.each([
+  [1, 120],
+  [4, 1500],
+])("on %i threads, a search in a kernel equals one in `each`", (threads, count) => {
+  const executor = new Executor({ threads });
+  test.each([
+    "for (const e of flat.within(x, y, 4, { except: entity })) u.n = u.n / 2 + Flat.at(e).x",
+    "for (const e of deep.within(x, y, 0, u.small)) if (Stats.has(e)) Shout.emit({ by: e }); else break",
+    "const { within } = flat, near = within(x, y, 3), far = within(y, x, 5); u.small = far.length; if (near.length) u.friend = near[near.length - 1]",
+    "for (const a of flat.within(x, y, 2)) for (const b of flat.within(Flat.at(a).x, y, 2, { except: a })) { if (b === u.friend) return; u.n = u.n / 3 + (b % 7) }",
+    "let best = 0; for (const e of flat.within(x, y, 5, { where: (e) => Stats.has(e) && Stats.at(e).power > best })) u.n += best = Stats.at(e).power",
+    "for (const e of u.flag ? flat.within(x, y, 3) : deep.within(x, y, 1, 3, { where: () => random() < 0.5 })) u.n = u.n / 2 + (e % 5)",
+    "u.n = flat.count(x, y, u.small, { except: u.friend }); u.small = deep.count(x, y, 0, 4, { where: Stats.has })",
+    "u.friend = flat.nearest(x, y, 2, { except: entity, where: undefined }); u.pals[0] = deep.nearest(x, y, 0, 1)",
+    "u.friend = flat.nearest(x, y, Infinity, { where: (e) => (u.n++, e % 50 === 0) })",
+    "u.friend = flat.nearest(x, y, 6, { where: () => false }) ?? flat.nearest(0, 0, 6, { where: () => true })",
+    "const hit = deep.raycast(x, y, 0, u.small, 1, 0, 30, { except: entity }); u.friend = hit?.entity ?? null; u.n = hit?.distance ?? -1",
+    "for (let i = 1; i < 4; i++) { const hit = deep.raycast(x, y, 0, i, -1, 0, 50, { where: (e) => !Stats.has(e) }); if (hit) { u.n = hit.distance; if (random() < 0.1) ctx.despawn(hit.entity); break } }",
+    "const hit = flat.raycast(x, y, 0, 1, 9, { except: entity }); if (hit !== null) u.n = hit.distance",
+  ])("%s", (source) => {
+    const run = expectSameWorld(body(source), { more, prepare: scatter, executor, count });
+    expect(run.faulted).toBe(false);
+    expect(run.explanation.reason).toContain("spatial index");
+  });
+});
+
+test.each([
+  ["flat.within(x, y, 0, 1)", "needs an object literal"],
+  ["deep.count(x, y, 1)", "in 3 dimensions takes 4 numbers"],
+  ["flat.nearest(x, y, 1, { expect: entity })", "no option `expect`"],
+  ["flat.pairs(1)", "`flat` has no `pairs` in a kernel"],
+  ["let last; while (u.n--) last = flat.within(x, u.n, 1)", "outlives its round"],
+])("%s is refused", (source, message) => {
+  expect(refusalOf(body(source), more)).toContain(message);
+});
+
+test.each(["kernel", "each"])(
+  "%s sees an index as the system before left it, whatever it moves itself",
+  (kind) => {
+    const world = freshWorld();
+    const Seen = component("Seen", { count: t.u8() });
+    const entities = [0, 10, 20].map((x) => world.spawn(Flat({ x }), Seen));
+    const gather = system({
+      name: "gather",
+      query: [write(Flat)],
+      kernel(p) {
+        p.x = 0;
+      },
+    });
+    const flee = system({
+      name: "flee",
+      query: [write(Flat), write(Seen)],
+      uses: { flat: more.flat },
+      [kind](p, seen, { flat }) {
+        p.x = 100;
+        seen.count += flat.count(0, 0, 1);
+      },
+    });
+    world.addSystems(gather, flee);
+    world.step();
+    world.step();
+    expect([...world.gather(entities, Seen.count)]).toEqual([6, 6, 6]);
+    expect(world.spatial(more.flat).count(100, 0, 1)).toBe(3);
+  },
+);
