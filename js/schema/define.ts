@@ -70,11 +70,12 @@ export function newInfo(kind: Kind, name: string, fields: unknown, traits: Trait
 /** Makes `definition` the object that users hold. */
 export function define<T>(info: ComponentInfo, definition: object): T {
   info.definition = definition;
+  const label = `the ${info.kind === "object" ? "object component" : info.kind} ${info.name}`;
   Object.defineProperties(definition, {
     [INFO]: { value: info },
-    [LABEL]: {
-      value: `the ${info.kind === "object" ? "object component" : info.kind} ${info.name}`,
-    },
+    [LABEL]: { value: label },
+    toString: { value: () => info.name },
+    [Symbol.for("nodejs.util.inspect.custom")]: { value: () => `[${label.slice(4)}]` },
   });
   for (const field of info.kind === "component" || info.kind === "singleton" ? info.fields : []) {
     Object.defineProperty(definition, field.name, { value: field, enumerable: true });

@@ -59,7 +59,7 @@ pub struct Table {
     shadows: Vec<(usize, Block)>,
     /// Otherwise it holds one sparse component, relation, singleton or spool, and no query walks it.
     is_archetype: bool,
-    /// Whether a user holds the block itself, and so may write to it at any time.
+    /// Whether a user has taken its block, and so may have written to it unannounced.
     pub exposed: Cell<bool>,
     /// The tables' `moves` when a row last came or went.
     pub(super) moved_at: Cell<u64>,
@@ -236,7 +236,6 @@ impl Table {
             *old = new;
         }
         (self.block, self.capacity) = (block, capacity);
-        self.exposed.set(false);
     }
 }
 
