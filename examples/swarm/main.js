@@ -1,10 +1,12 @@
 // Runs the swarm of swarm.js twice, as kernels and as JavaScript, and compares the two runs.
+
+import { readOptions } from "../shared/options.js";
+import { summarize } from "../shared/times.js";
 import { firstDifference } from "./compare.js";
-import { readOptions } from "./options.js";
 import { progressLine } from "./progress.js";
 import { components, createSwarm } from "./swarm.js";
 
-const { agents, ticks } = readOptions();
+const { agents, ticks } = readOptions("npm start", { agents: 100_000, ticks: 600 });
 const count = (number) => number.toLocaleString("en");
 const milliseconds = (time) => `${time.toFixed(3)} ms`.padStart(11);
 
@@ -18,9 +20,7 @@ function simulate(body) {
     times[tick] = performance.now() - start;
     progress(tick + 1, () => `${count(world.entityCount - agents)} projectiles in flight`);
   }
-  times.sort();
-  const percentile = (percent) => times[Math.ceil((ticks * percent) / 100) - 1];
-  return { body, world, median: percentile(50), p99: percentile(99) };
+  return { body, world, ...summarize(times) };
 }
 
 console.log(`Swarm: ${count(agents)} agents, ${count(ticks)} ticks\n`);
