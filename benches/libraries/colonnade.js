@@ -9,6 +9,7 @@ import {
   World,
   write,
 } from "../../index.js";
+import { flocking } from "./colonnade/flocking.js";
 import { viewCalls } from "./colonnade/views.js";
 import { mapValues } from "./shared/adapter.js";
 import { compile, rowFunction, TICK_RATE, tableLoop } from "./shared/loops.js";
@@ -84,6 +85,7 @@ export function createWorld(schema, options) {
     write: (entities, name, field, values) =>
       world.scatter(entities, components[name][field], values),
     addSystem: (pass) => world.addSystems(defineOnce(pass, () => defineSystem(pass))),
+    addFlocking: (rules) => world.addSystems(...flocking(components, rules)),
     step: () => world.step(),
     spawner(values) {
       if (newBundles) return compile(`() => world.spawn(${bundlesSource(values)})`, scope);

@@ -10,6 +10,7 @@ import hierarchy from "./hierarchy.js";
 import integrate from "./integrate.js";
 import manyComponents from "./many-components.js";
 import memory from "./memory.js";
+import neighbours from "./neighbours.js";
 import packed5 from "./packed-5.js";
 import randomAccess from "./random-access.js";
 import rooms from "./rooms.js";
@@ -39,6 +40,7 @@ export const workloads = [
   sorted,
   hierarchy,
   cascade,
+  neighbours,
   rooms,
   rustLimit,
   scaling,
