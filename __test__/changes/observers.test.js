@@ -170,3 +170,18 @@ test.each([
 ])("a bad observer is refused: %#", (event, subject) => {
   refusal(() => new World().on(event, subject, () => {}), "INVALID_ARGUMENT");
 });
+
+// Asking every observer about every change would outlast the test's time-out.
+test("20,000 observers of one parent each hear of their own children only", () => {
+  const world = new World();
+  const parents = world.spawnMany(20_000);
+  const heard = [];
+  for (const parent of parents) {
+    world.on("add", ChildOf(parent), (_, target) => heard.push(target === parent));
+    world.on("enter", world.query(ChildOf(parent), Frozen), (it) =>
+      heard.push(world.target(it, ChildOf) === parent),
+    );
+  }
+  for (const parent of parents) world.add(world.spawn(ChildOf(parent)), Frozen);
+  expect([heard.length, heard.includes(false)]).toEqual([40_000, false]);
+});

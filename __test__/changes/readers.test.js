@@ -6,6 +6,7 @@ import {
   not,
   or,
   removed,
+  singleton,
   system,
   t,
   tag,
@@ -196,6 +197,17 @@ test("a reader that is made during a walk sees the rest of that walk's writes", 
     position.x++;
   });
   expect(taken(reader)).toEqual([entity]);
+});
+
+test("a singleton that has changed selects every entity", () => {
+  const Wind = singleton("Wind", ["speed"]);
+  const world = new World();
+  const entities = [...world.spawnMany(2, Position)];
+  const reader = caughtUp(world, changed(Wind), Position);
+  world.set(Wind.speed, 0);
+  expect(taken(reader)).toEqual([]);
+  world.set(Wind.speed, 3);
+  expect([taken(reader), taken(reader)]).toEqual([entities, []]);
 });
 
 const Said = event("Said", { text: t.string(8), loud: t.bool().default(true) });

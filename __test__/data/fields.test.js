@@ -93,7 +93,10 @@ test("an accessor's lists are live, stay with their entity, and keep their limit
   ]);
   at[1] += 0.5;
   refusal(() => at.push(1), "INVALID_VALUE");
-  refusal(() => at.fill("1"), "INVALID_VALUE", /Bag\.at\[0\]/);
+  refusal(() => at.fill("1"), "INVALID_VALUE", /Bag\.at/);
+  for (const refused of [() => items.push(4, 5, 6), () => items.unshift("0"), () => at.shift()]) {
+    refusal(refused, "INVALID_VALUE");
+  }
   refusal(() => world.accessor(entity, Bag).at.fill(1), "READ_ONLY");
   expect(world.get(entity, Bag)).toMatchObject({
     items: [1, 2],
@@ -184,4 +187,11 @@ test.each([
   () => component("colonnade:disabled", []),
 ])("a bad type or option is refused: %#", (define) => {
   refusal(define, "INVALID_DEFINITION");
+});
+
+test("with checks, a write to a read-only buffer is an error and is taken back", () => {
+  const world = new World({ checks: true });
+  const entity = world.spawn(Bag);
+  refusal(() => world.query(Bag).each((bag) => bag.heat.fill(1)), "READ_ONLY", /Bag\.heat/);
+  expect(world.get(entity, Bag.heat)).toEqual(new Float32Array(2));
 });

@@ -86,6 +86,15 @@ describe.each(["table", "sparse"])("object components in %s storage", (storage) 
     expect(seen).toEqual([null, 2, 1]);
   });
 
+  test("are not pooled while another entity has adopted them", () => {
+    const world = new World();
+    const maker = world.spawn(Mesh("shared"));
+    const sharer = world.spawn(Mesh.of(world.get(maker, Mesh)));
+    world.despawn(maker);
+    world.spawn(Mesh("other"));
+    expect(world.get(sharer, Mesh).name).toBe("shared");
+  });
+
   test("are watched by marking, and a removed one is kept for its reader", () => {
     const world = new World();
     const [a, b] = world.spawnMany(2, Mesh("old"));
@@ -232,4 +241,11 @@ test("the builder and the wrapper say what the world's calls say", () => {
   wrapper.despawn();
   expect([seen, wrapper.isAlive]).toEqual([["thawed", 3], false]);
   refusal(() => world.entity(undefined), "INVALID_ARGUMENT");
+});
+
+test("a space's first spawn leaves nothing behind if it is refused", () => {
+  const world = new World({ maxEntities: 2 });
+  const Broken = objectComponent("Broken", () => null);
+  refusal(() => world.space("cave").spawn(Broken), "INVALID_VALUE");
+  expect(world.spawnMany(2)).toHaveLength(2);
 });

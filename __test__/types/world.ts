@@ -26,6 +26,11 @@ typeOf(world.spawnMany(2, Position)).is<EntityArray>();
 typeOf(world.spawnMany(2)[0]).is<Entity>();
 for (const each of world.spawnMany(2).subarray(1)) typeOf(each).is<Entity>();
 for (const each of world.query(Position)) typeOf(each).is<Entity>();
+typeOf(world.spawnMany(2).filter((it) => world.isAlive(it))[0]).is<Entity>();
+world
+  .spawnMany(2)
+  .slice(1)
+  .map((it) => world.get(it, Position.x));
 typeOf(world.get(entity, Position.x)).is<number>();
 typeOf(world.get(entity, Named.name)).is<number>();
 typeOf(world.get(entity, Health)).is<{ now: number; hurt: boolean }>();

@@ -45,6 +45,8 @@ interface Flavour {
   /** Runs before each read and write. */
   before?: string;
   afterWrite?: string;
+  /** Called with each read-only buffer's field and view. */
+  lend?: string;
   /** An accessor that stays with the present entity, if this one can be pointed elsewhere. */
   pinned?: string;
   result?: string;
@@ -58,7 +60,8 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
     if (codec.kind === "buffer") {
       const start = `this.#row * ${codec.cells}`;
       const view = `this.#columns[${key}].subarray(${start}, ${start} + ${codec.cells})`;
-      return `${before} ${writable ? afterWrite : ""} return ${view};`;
+      if (writable) return `${before} ${afterWrite} return ${view};`;
+      return `${before} return ${flavour.lend ? `${flavour.lend}(fields[${at}], ${view})` : view};`;
     }
     if (codec.kind !== "tuple" && codec.kind !== "array") {
       return `${before} return ${field.read("this.#columns", "this.#row")};`;
@@ -124,6 +127,7 @@ export const checkedRowAccessor = cached<RowAccessorClass>({
   members: `#walk;
     constructor(columns, row, walk) { this.#columns = columns; this.#row = row; this.#walk = walk; }`,
   before: "if (!this.#walk.open) throw stale();",
+  lend: "this.#walk.lend",
 });
 
 /** Random access to one component, with no allocation. */

@@ -4,11 +4,14 @@ import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Extra } from "../schema/info.js";
 import { put } from "./mirror.js";
 
-/** An object that is ready for an entity. Without `parameters` it was adopted, and is never pooled. */
+/** An object that is ready for an entity. Without `parameters` it is adopted. */
 export interface Made {
   readonly instance: unknown;
   readonly parameters?: readonly unknown[];
 }
+
+/** Objects that a user has handed over or taken, and so may still hold, in whatever world. */
+const adopted = new WeakSet<object>();
 
 /** The objects of one object component in one world. The store knows the component as a tag. */
 export class ObjectStore {
@@ -37,7 +40,8 @@ export class ObjectStore {
   make({ instance, parameters = [] }: Extra): Made {
     if (instance !== undefined) return { instance };
     const { factory, reset } = this.info.traits;
-    const pooled = this.#pool.pop();
+    let pooled = this.#pool.pop();
+    while (adopted.has(pooled as object)) pooled = this.#pool.pop();
     if (pooled !== undefined) reset?.(pooled, ...parameters);
     const made = pooled ?? factory?.(...parameters);
     if (Object(made) === made) return { instance: made, parameters };
@@ -48,8 +52,9 @@ export class ObjectStore {
   /** Returns whether it took the place of another object. */
   attach(entity: Entity, { instance, parameters }: Made): boolean {
     const old = this.of(entity);
+    if (parameters === undefined && old !== instance) adopted.add(instance as object);
     if (old === instance) return false;
-    if (old !== undefined) this.#recycle(entity, old);
+    if (old !== undefined) this.#recycle(old);
     put(this.instances, indexOf(entity), instance);
     put(this.#parameters, indexOf(entity), parameters);
     return old !== undefined;
@@ -57,7 +62,7 @@ export class ObjectStore {
 
   /** Whoever took the object keeps it, so it must not go back to the pool. */
   disown(entity: Entity): void {
-    this.#parameters[indexOf(entity)] = undefined;
+    adopted.add(this.of(entity) as object);
   }
 
   release(entity: Entity, retention: number): void {
@@ -68,7 +73,7 @@ export class ObjectStore {
       if (unseen.size > retention) unseen.clear();
       unseen.set(entity, instance);
     }
-    if (this.lastValues.size === 0) this.#recycle(entity, instance);
+    if (this.lastValues.size === 0) this.#recycle(instance);
     this.instances[indexOf(entity)] = this.#parameters[indexOf(entity)] = undefined;
   }
 
@@ -76,7 +81,7 @@ export class ObjectStore {
     this.#pool.length = 0;
   }
 
-  #recycle(entity: Entity, instance: unknown): void {
-    if (this.info.traits.reset && this.#parameters[indexOf(entity)]) this.#pool.push(instance);
+  #recycle(instance: unknown): void {
+    if (this.info.traits.reset && !adopted.has(instance as object)) this.#pool.push(instance);
   }
 }

@@ -1,5 +1,5 @@
 // What a structural change is about to do to each entity.
-import { layout } from "../native/addon.js";
+import { layout, natively } from "../native/addon.js";
 import type { List } from "../native/applier.js";
 import { isTarget, lookUp } from "../native/pairs.js";
 import type { Storage } from "../native/storage.js";
@@ -31,7 +31,8 @@ export class Delta {
         if (among(gained, info, target)) return true;
         if (!among(lost, info, target)) return now.has(info, target);
         if (info.kind !== "relation" || target !== 0) return false;
-        return pairsOf(storage, entity, info).length > lost.filter((it) => it.info === info).length;
+        const losses = lost.filter((it) => it.info === info).length;
+        return natively(() => storage.mirror.native.hasMorePairs(info.id, entity, losses));
       },
       inTable: () => [
         ...now.inTable().filter((info) => !among(lost, info, 0)),

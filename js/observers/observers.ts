@@ -9,17 +9,16 @@ import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { type Delta, deltasOf } from "./deltas.js";
 import { type Call, fire, type ObservedEvent, type Observer } from "./observer.js";
+import { ALWAYS, ObserverIndex } from "./observer-index.js";
 
-/** Observers of one entity are found by it, those of a definition by that, and the rest always. */
-type Key = Entity | ComponentInfo | typeof ALWAYS;
-const ALWAYS = null;
-const NOBODY: ReadonlySet<Observer> = new Set();
+/** A definition, or `ALWAYS` for all of them. */
+type Key = ComponentInfo | typeof ALWAYS;
 const NO_COMPONENTS = { has: () => false, inTable: () => [] };
 
 /** A world's observers. */
 export class Observers implements Hooks {
   readonly #storage: Storage;
-  readonly #byKey = new Map<Key, Set<Observer>>();
+  readonly #index = new ObserverIndex();
   /** How many observers of structural changes concern each definition, or all of them. */
   readonly #concerning = new Map<Key, number>();
   /** What the observers of `"change"` need compared. */
@@ -46,9 +45,7 @@ export class Observers implements Hooks {
     const observer = { ...description, order: this.#registered++, isActive: true };
     if (observer.event === "change") this.#storage.flushIfIdle();
     this.#count(observer, 1);
-    for (const key of this.#keysOf(observer)) {
-      this.#byKey.set(key, (this.#byKey.get(key) ?? new Set<Observer>()).add(observer));
-    }
+    this.#index.add(observer, this.#concerns(observer));
     return observer;
   }
 
@@ -56,15 +53,12 @@ export class Observers implements Hooks {
     if (!observer.isActive) return;
     observer.isActive = false;
     this.#count(observer, -1);
-    for (const key of this.#keysOf(observer)) {
-      this.#byKey.get(key)?.delete(observer);
-      if (this.#byKey.get(key)?.size === 0) this.#byKey.delete(key);
-    }
+    this.#index.remove(observer);
   }
 
   /** Drops the observers that are tied to an entity that has died. */
   forget(entity: Entity): void {
-    for (const observer of this.#at(entity)) this.remove(observer);
+    for (const observer of this.#index.at(entity)) this.remove(observer);
   }
 
   before(op: number, entities: List, bundles: readonly Packed[]): () => void {
@@ -78,7 +72,7 @@ export class Observers implements Hooks {
         this.#collectToggle(gains, "disable", delta);
       if (fate !== "dies" && lost.some(({ info }) => info === DISABLED))
         this.#collectToggle(gains, "enable", delta);
-      for (const observer of fate === "dies" ? this.#at(entity) : NOBODY) {
+      for (const observer of fate === "dies" ? this.#index.at(entity) : []) {
         if (observer.event === "despawn") losses.push([observer, [entity]]);
       }
       this.#collectQueries(delta, dying, losses, gains);
@@ -87,15 +81,17 @@ export class Observers implements Hooks {
     return () => fire(this.#storage, gains);
   }
 
-  #at(key: Key): ReadonlySet<Observer> {
-    return this.#byKey.get(key) ?? NOBODY;
-  }
-
   #collect(calls: Call[], event: ObservedEvent, entity: Entity, { info, target }: Item): void {
     if (info.traits.hidden) return;
     const rest = target === 0 ? [] : [target];
-    for (const key of [entity, info, ALWAYS]) {
-      for (const observer of this.#at(key)) {
+    const index = this.#index;
+    for (const found of [
+      index.at(entity),
+      index.at(info),
+      index.atPair(info, target),
+      index.at(ALWAYS),
+    ]) {
+      for (const observer of found) {
         if (observer.event !== event || (observer.target && observer.target !== target)) continue;
         if (observer.info === info) calls.push([observer, [entity || null, ...rest]]);
         else if (observer.info === undefined && info.isCarried) {
@@ -107,7 +103,7 @@ export class Observers implements Hooks {
 
   #collectToggle(calls: Call[], event: ObservedEvent, delta: Delta): void {
     const subject = delta.after(this.#storage);
-    for (const observer of [...this.#at(delta.entity), ...this.#at(DISABLED)]) {
+    for (const observer of [...this.#index.at(delta.entity), ...this.#index.at(DISABLED)]) {
       const { info, target = 0 } = observer;
       if (observer.event === event && (!info || subject.has(info, target)))
         calls.push([observer, [delta.entity]]);
@@ -117,8 +113,7 @@ export class Observers implements Hooks {
   #collectQueries(delta: Delta, dying: Set<number>, losses: Call[], gains: Call[]): void {
     const storage = this.#storage;
     const { entity, fate } = delta;
-    const keys = [...delta.gained, ...delta.lost, ...delta.orphaned].map(({ info }): Key => info);
-    const observers = new Set([ALWAYS, ...new Set(keys)].flatMap((key) => [...this.#at(key)]));
+    const observers = this.#index.ofQueries(storage, delta);
     const isAlive = (target: number) => storage.entities.isAlive(target);
     const willLive = (target: number) => isAlive(target) && !dying.has(target);
     for (const observer of observers) {
@@ -145,10 +140,6 @@ export class Observers implements Hooks {
       }
     }
     fire(this.#storage, calls);
-  }
-
-  #keysOf(observer: Observer): Key[] {
-    return observer.entity === undefined ? this.#concerns(observer) : [observer.entity];
   }
 
   #concerns({ event, info, condition }: Observer): Key[] {

@@ -32,7 +32,7 @@ function definitionOf(storage: Storage, event: ObservedEvent, subject: unknown):
 
 function queryOf(storage: Storage, subject: unknown): LiveQuery {
   if (!(subject instanceof LiveQuery) || LiveQuery.selectionOf(subject).storage !== storage) {
-    throw expected('"enter" and "exit" take a query of this world', subject);
+    throw expected('"enter" and "exit" take a query, made by this world', subject);
   }
   if ((LiveQuery.selectionOf(subject).shape.hierarchy?.maxDepth ?? INDEXES) < INDEXES) {
     throw new EcsError("INVALID_QUERY", "a query with a maxDepth cannot be observed: leave it out");

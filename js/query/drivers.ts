@@ -4,7 +4,7 @@ import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
-import { withReadOnlyCheck } from "./read-only-check.js";
+import { CheckedWalk, withReadOnlyCheck } from "./read-only-check.js";
 import type { Selection } from "./selection.js";
 import type { Shape } from "./shape.js";
 
@@ -41,8 +41,8 @@ function argumentOf(access: Access, at: number, row: string, absent: string, che
   return access.optional ? `${absent} ? null : ${value}` : value;
 }
 
-function callOf(parameters: string[], { withContext }: DriverKind): string {
-  const call = `callback(${[...parameters, withContext ? "context" : "entity"]});`;
+function callOf(parameters: string[], { withContext, checks }: DriverKind): string {
+  const call = `callback(${[...parameters, withContext ? "context" : "entity"]}); ${checks ? "walk.checkBuffers();" : ""}`;
   return withContext ? `context.entity = entity; ${call}` : call;
 }
 
@@ -129,7 +129,7 @@ function eachOverRows({ accesses }: Shape, kind: DriverKind): Loop {
 }
 
 function generateDriver(shape: Shape, kind: DriverKind): Driver {
-  const scope: Record<string, unknown> = { withReadOnlyCheck, withValueColumns };
+  const scope: Record<string, unknown> = { CheckedWalk, withReadOnlyCheck, withValueColumns };
   shape.accesses.forEach((access, at) => {
     if (kind.body === "chunks" || access.info.kind === "object") return;
     scope[`Accessor${at}`] = (kind.checks ? checkedRowAccessor : rowAccessor)(access);
@@ -147,7 +147,7 @@ function generateDriver(shape: Shape, kind: DriverKind): Driver {
     `${helper}
     return function drive(selection, callback, context) {
       const { states, storage: { mirror, walks } } = selection;
-      const walk = ${kind.checks ? "{ open: true }" : "null"};
+      const walk = ${kind.checks ? "new CheckedWalk(selection.storage)" : "null"};
       ${enter}
       walks.begin();
       try {

@@ -85,6 +85,10 @@ export class LiveWalkable implements AnyQuery {
 }
 
 export class LiveReader extends LiveWalkable {
+  override get [LABEL](): string {
+    return "a reader";
+  }
+
   dispose(): void {
     LiveWalkable.selectionOf(this).close();
   }

@@ -1,6 +1,8 @@
 import { readOnlyError } from "../native/accessors.js";
+import type { Storage } from "../native/storage.js";
 import { EcsError } from "../schema/errors.js";
 import type { NumberArray } from "../schema/fields/codec.js";
+import type { FieldInfo } from "../schema/info.js";
 import type { Selection } from "./selection.js";
 
 const bytesOf = (column: NumberArray, length: number) =>
@@ -44,5 +46,31 @@ export function withReadOnlyCheck(
   if (changed.length > 0) throw readOnlyError(changed[0].state.info, changed[0].field.path);
   if (handlesChanged) {
     throw new EcsError("READ_ONLY", "the entities of a chunk are read-only: change a copy");
+  }
+}
+
+/** One walk with `checks` on. Its accessors ask whether it has ended, and tell it of read-only buffers. */
+export class CheckedWalk {
+  open = true;
+  readonly #lent: { field: FieldInfo; writeCount: number; live: Buffer; before: Buffer }[] = [];
+
+  constructor(private readonly storage: Storage) {}
+
+  lend(field: FieldInfo, view: NumberArray): NumberArray {
+    const { writeCount } = this.storage.components.stateOf(field.component);
+    const live = bytesOf(view, view.byteLength);
+    this.#lent.push({ field, writeCount, live, before: Buffer.from(live) });
+    return view;
+  }
+
+  /** To be called after each callback. */
+  checkBuffers(): void {
+    if (this.#lent.length === 0) return;
+    const { components } = this.storage;
+    const changed = this.#lent.splice(0).filter(({ field, writeCount, live, before }) => {
+      return components.stateOf(field.component).writeCount === writeCount && !live.equals(before);
+    });
+    for (const { live, before } of changed.toReversed()) live.set(before);
+    if (changed.length > 0) throw readOnlyError(changed[0].field.component, changed[0].field.path);
   }
 }

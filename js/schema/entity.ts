@@ -3,12 +3,20 @@ declare const brand: unique symbol;
 /** A 24-bit index under a generation: a safe integer, never 0. */
 export type Entity = number & { readonly [brand]: true };
 
+type Visit<Self, Result = unknown> = (entity: Entity, index: number, array: Self) => Result;
+
 /** A `Float64Array` of entities, which outgrow 32 bits. */
 export interface EntityArray extends Float64Array {
   [index: number]: Entity;
   [Symbol.iterator](): ReturnType<Entity[]["values"]>;
   at(index: number): Entity | undefined;
-  forEach(visit: (entity: Entity, index: number, array: this) => void, thisArg?: unknown): void;
+  forEach(visit: Visit<this>, thisArg?: unknown): void;
+  some(accepts: Visit<this>, thisArg?: unknown): boolean;
+  every(accepts: Visit<this>, thisArg?: unknown): boolean;
+  find(accepts: Visit<this>, thisArg?: unknown): Entity | undefined;
+  findIndex(accepts: Visit<this>, thisArg?: unknown): number;
+  filter(accepts: Visit<this>, thisArg?: unknown): EntityArray & ReturnType<Float64Array["filter"]>;
+  map(convert: Visit<this, number>, thisArg?: unknown): ReturnType<Float64Array["map"]>;
   slice(start?: number, end?: number): EntityArray & ReturnType<Float64Array["slice"]>;
   subarray(start?: number, end?: number): EntityArray & ReturnType<Float64Array["subarray"]>;
 }

@@ -131,15 +131,20 @@ function watched(definition: unknown, taker: string): ComponentInfo {
 }
 
 function change(test: "added" | "changed", definition: unknown): Change {
-  const info = watched(definition, test);
+  const own = findInfo(definition);
+  const info = test === "changed" && own?.kind === "singleton" ? own : watched(definition, test);
   const unseen = Condition.of({ test, info }, `${test}${info.id}`);
-  return asTerm(Condition.combine("and", [Condition.has(info), unseen]));
+  return asTerm(info.isCarried ? Condition.combine("and", [Condition.has(info), unseen]) : unseen);
 }
 
 /** Selects entities that have gained it since this reader's last walk. */
 export const added = (definition: Carried): Change => change("added", definition);
-/** Selects entities that have gained it, or whose value differs, since this reader's last walk. */
-export const changed = (definition: Carried): Change => change("changed", definition);
+/**
+ * Selects entities that have gained it, or whose value differs, since this reader's last walk.
+ * For a singleton that has changed, it selects all.
+ */
+export const changed = (definition: Carried | AnySingleton): Change =>
+  change("changed", definition);
 
 /** Selects entities that have lost it since this reader's last walk, and gives its last value. */
 export function removed<C extends Carried>(definition: C): Removed<C> {

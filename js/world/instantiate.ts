@@ -4,8 +4,8 @@ import type { Storage } from "../native/storage.js";
 import { despawn } from "../native/structure.js";
 import { rowCode } from "../native/values.js";
 import { type Item, itemsOf } from "../query/subject.js";
-import type { Entity } from "../schema/entity.js";
-import { isEcsError } from "../schema/errors.js";
+import { type Entity, showEntity } from "../schema/entity.js";
+import { EcsError, isEcsError } from "../schema/errors.js";
 import { infoOf, Packed } from "../schema/info.js";
 import { ChildOf, IsA, pairOf } from "../schema/relations.js";
 
@@ -36,7 +36,11 @@ function copyOf(
 /** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
 export function instantiate(storage: Storage, prefab: Entity): Entity {
   const { components, entities, walks } = storage;
-  if (entities.tableOf(prefab) < 0) throw components.stateOf(IS_A).missing(prefab);
+  if (!entities.isAlive(prefab)) throw entities.notAlive(prefab);
+  if (entities.tableOf(prefab) < 0) {
+    const message = `the spawn of ${showEntity(prefab)} is still queued: instantiate it through defer`;
+    throw new EcsError("NOT_ALLOWED_NOW", message);
+  }
   const originals = [prefab, ...lookUp(storage, "descendants", prefab, CHILD_OF)];
   components.stateOf(IS_A);
   entities.reserve(originals.length);

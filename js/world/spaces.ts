@@ -49,12 +49,17 @@ export class Spaces {
       name,
       spawn: (...bundles: BundleLike[]) => {
         const packed = resolveAdded(storage, bundles);
-        if (!storage.entities.isAlive(anchor())) {
-          storage.entities.reserve(2);
-          const hidden = storage.components.resolve([SPACE.pack({ name }), DISABLED.bare]);
-          this.#anchors.set(name, spawnResolved(storage, hidden));
+        const spawn = () => spawnResolved(storage, [...packed, pairOf(IN_SPACE, anchor())]);
+        if (storage.entities.isAlive(anchor())) return spawn();
+        storage.entities.reserve(2);
+        const hidden = storage.components.resolve([SPACE.pack({ name }), DISABLED.bare]);
+        this.#anchors.set(name, spawnResolved(storage, hidden));
+        try {
+          return spawn();
+        } catch (thrown) {
+          if (space.entities().length === 0) despawn(storage, anchor());
+          throw thrown;
         }
-        return spawnResolved(storage, [...packed, pairOf(IN_SPACE, anchor())]);
       },
       entities: (): EntityArray => lookUp(storage, "sources", anchor(), IN_SPACE),
       despawn: () => {

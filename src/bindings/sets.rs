@@ -52,6 +52,11 @@ impl JsStore {
         self.with_set(relation, |set, _| Doubles(set.targets(source).collect()))
     }
 
+    #[napi(catch_unwind)]
+    pub fn has_more_pairs(&self, relation: u32, source: f64, than: u32) -> napi::Result<bool> {
+        self.with_set(relation, |set, _| set.targets(source).nth(than as usize).is_some())
+    }
+
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn sources(&self, relation: u32, target: f64) -> napi::Result<Doubles> {
         self.with_set(relation, |set, slots| Doubles(set.below(slots, target).collect()))

@@ -1,8 +1,8 @@
 //! Which entities a query selects.
 
 use crate::error::{Error, Result};
-use crate::schema::ComponentId;
-use crate::store::changes::{Inbox, Subscription};
+use crate::schema::{ComponentId, Storage};
+use crate::store::changes::{Inbox, Subscriber, Subscription};
 use crate::store::entities::{Handle, index_of};
 use crate::store::sets::Set;
 use crate::store::{Store, Table};
@@ -131,7 +131,12 @@ impl Filter {
             }
             (Self::Unseen(subscription), Some(store)) => {
                 match store.changes().subscriber(*subscription) {
-                    Ok(reader) if reader.inbox.was_read => Test::Unseen(&reader.inbox),
+                    Ok(Subscriber { inbox, .. }) if inbox.was_read => {
+                        match is_singleton(store, subscription) {
+                            true => Test::Known(!inbox.indexes.members().is_empty()),
+                            false => Test::Unseen(inbox),
+                        }
+                    }
                     reader => Test::Known(reader.is_ok()),
                 }
             }
@@ -170,6 +175,7 @@ impl Filter {
                 sources(&mut store.sets().get(*id).into_iter(), *target)
             }
             Self::Related(target) => sources(&mut store.sets().all().iter(), *target),
+            Self::Unseen(subscription) if is_singleton(store, subscription) => None,
             Self::Unseen(subscription) => {
                 let inbox = &store.changes().subscriber(*subscription).ok()?.inbox;
                 let members = inbox.was_read.then_some(inbox.indexes.members())?;
@@ -177,6 +183,14 @@ impl Filter {
             }
         }
     }
+}
+
+/// A singleton's change concerns every entity.
+fn is_singleton(store: &Store, subscription: &Subscription) -> bool {
+    store
+        .registry()
+        .component(subscription.component)
+        .is_ok_and(|it| it.storage == Storage::Singleton)
 }
 
 impl Test<'_> {

@@ -99,7 +99,7 @@ export class EnumCodec extends Codec {
 
   load(column: NumberArray, at: number): string | number {
     if (column[at] < this.members.length) return this.members[column[at]];
-    const message = `an enum of ${this.members.length} members has had ${column[at]} written to its column`;
+    const message = `an enum of ${this.members.length} members cannot be read, as ${column[at]} was written to its column: it must stand for ${this.wants}`;
     throw new EcsError("INVALID_VALUE", message);
   }
 

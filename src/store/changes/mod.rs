@@ -44,7 +44,7 @@ impl Changes {
 
     pub fn subscriber(&self, Subscription { component, id }: Subscription) -> Result<&Subscriber> {
         let watch = self.watches.get(&component);
-        watch.and_then(|watch| watch.subscribers.iter().find(|it| it.id == id)).ok_or_else(unknown)
+        watch.and_then(|watch| watch.subscribers.get(&id)).ok_or_else(unknown)
     }
 
     pub fn subscriber_mut(
@@ -52,9 +52,7 @@ impl Changes {
         Subscription { component, id }: Subscription,
     ) -> Result<&mut Subscriber> {
         let watch = self.watches.get_mut(&component);
-        watch
-            .and_then(|watch| watch.subscribers.iter_mut().find(|it| it.id == id))
-            .ok_or_else(unknown)
+        watch.and_then(|watch| watch.subscribers.get_mut(&id)).ok_or_else(unknown)
     }
 
     pub fn spool(&self, subscription: Subscription) -> Result<&Spool> {
@@ -83,8 +81,10 @@ impl Changes {
     ) -> Result<()> {
         for aside in &event.asides {
             let fields = &registry.component(aside.component)?.fields;
-            let subscribers =
-                self.watch_mut(aside.component).into_iter().flat_map(|it| &mut it.subscribers);
+            let subscribers = self
+                .watch_mut(aside.component)
+                .into_iter()
+                .flat_map(|it| it.subscribers.values_mut());
             for spool in subscribers.filter_map(|it| it.spool.as_mut()) {
                 spool.push(0.0, |table, row| {
                     table.write_defaults(fields, row);
@@ -117,28 +117,30 @@ impl Store {
         self.registry.component(component)?;
         let spool = || Spool::new(component, &self.registry, self.changes.retention);
         let spool = (interest == Interest::Spooled).then(spool).transpose()?;
-        let compared = self.changes.watches.get(&component).is_some_and(Watch::compares);
-        if !compared && matches!(interest, Interest::Changed | Interest::Compared) {
+        let compared =
+            self.changes.watches.get(&component).is_some_and(|watch| watch.comparing > 0);
+        if !compared && interest.compares() {
             self.tables.set_shadowed(component, true)?;
             self.transitions = Transitions::default();
         }
         let watch = self.changes.watches.entry(component).or_insert_with(|| {
             self.transitions = Transitions::default();
             let (subscribers, open, touched) = Default::default();
-            Watch { component, subscribers, open, touched }
+            Watch { component, subscribers, comparing: 0, open, touched }
         });
         let id = self.changes.next_id;
         self.changes.next_id = id.wrapping_add(1);
-        watch.subscribers.push(Subscriber { id, interest, inbox: Inbox::default(), spool });
+        watch.comparing += usize::from(interest.compares());
+        watch.subscribers.insert(id, Subscriber { interest, inbox: Inbox::default(), spool });
         Ok(id)
     }
 
     pub fn unsubscribe(&mut self, Subscription { component, id }: Subscription) -> Result<()> {
         self.drain()?;
         let Some(watch) = self.changes.watch_mut(component) else { return Ok(()) };
-        let compared = watch.compares();
-        watch.subscribers.retain(|subscriber| subscriber.id != id);
-        if compared && !watch.compares() {
+        let compared = watch.subscribers.remove(&id).is_some_and(|it| it.interest.compares());
+        watch.comparing -= usize::from(compared);
+        if compared && watch.comparing == 0 {
             self.tables.set_shadowed(component, false)?;
             self.transitions = Transitions::default();
         }

@@ -1,5 +1,6 @@
 //! Everything that is kept for one watched component. What nobody watches has none of it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::spool::Spool;
@@ -19,6 +20,12 @@ pub enum Interest {
     Compared,
 }
 
+impl Interest {
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Changed | Self::Compared)
+    }
+}
+
 /// The entities that one reader has not seen yet.
 ///
 /// It holds indexes, so it never outgrows the world. If a slot changes hands meanwhile, its new
@@ -31,7 +38,6 @@ pub struct Inbox {
 }
 
 pub struct Subscriber {
-    pub id: u32,
     pub interest: Interest,
     pub inbox: Inbox,
     pub spool: Option<Spool>,
@@ -39,19 +45,15 @@ pub struct Subscriber {
 
 pub struct Watch {
     pub component: ComponentId,
-    pub subscribers: Vec<Subscriber>,
+    pub subscribers: BTreeMap<u32, Subscriber>,
+    /// How many of them need values compared.
+    pub comparing: usize,
     /// What has been opened for writing since the last comparison: whole tables, and single entities.
     pub open: IndexSet,
     pub touched: IndexSet,
 }
 
 impl Watch {
-    pub fn compares(&self) -> bool {
-        self.subscribers
-            .iter()
-            .any(|it| matches!(it.interest, Interest::Changed | Interest::Compared))
-    }
-
     pub fn is_open(&self, table: TableId) -> bool {
         self.open.contains(table.index())
     }
@@ -62,7 +64,7 @@ impl Watch {
 
     /// Tells the readers of `changed`, and those of `added` too if the component is new.
     pub fn publish(&mut self, indexes: impl Iterator<Item = usize> + Clone, is_new: bool) {
-        for Subscriber { interest, inbox, .. } in &mut self.subscribers {
+        for Subscriber { interest, inbox, .. } in self.subscribers.values_mut() {
             let wants = *interest == Interest::Changed || (is_new && *interest == Interest::Added);
             if wants && inbox.was_read {
                 indexes.clone().for_each(|index| _ = inbox.indexes.insert(index));
@@ -80,7 +82,7 @@ impl Watch {
     }
 
     pub fn lost(&mut self, entity: Handle, table: &Table, row: usize) {
-        for spool in self.subscribers.iter_mut().filter_map(|it| it.spool.as_mut()) {
+        for spool in self.subscribers.values_mut().filter_map(|it| it.spool.as_mut()) {
             spool.push(entity, |kept, at| {
                 for (own, position) in table.positions_of(self.component).enumerate() {
                     copy(table.column(position).value(row), kept.column(own).value(at));
