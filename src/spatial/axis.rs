@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::geometry::Bounds;
+use super::geometry::{Bounds, TWO_52, round};
 
 const CELLS_PER_POINT: f64 = 4.0;
 /// With more points than this in the average cell, the cells are made smaller than was asked.
@@ -11,8 +11,6 @@ const CROWDED: f64 = 24.0;
 const MAX_HALVINGS: usize = 64;
 /// A row is read as one run however many cells it has, so narrow cells only trim its ends.
 const ROW_SPLITS: [f64; 2] = [4.0, 2.0];
-/// From here on, every float is an integer.
-const TWO_52: f64 = (1u64 << 52) as f64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Axis {
@@ -23,11 +21,23 @@ pub struct Axis {
     pub wraps: bool,
 }
 
+fn cells_along(bounds: Bounds, axis: usize, size: f64) -> f64 {
+    ((bounds.max[axis] - bounds.min[axis]) / size).floor() + 1.0
+}
+
+fn cells_in(bounds: Bounds, size: f64) -> f64 {
+    (0..3).map(|axis| cells_along(bounds, axis, size)).product()
+}
+
+/// The least doubling of `size` that gives no more cells than points.
+pub fn coarse_size(bounds: Bounds, points: usize, size: f64) -> Option<f64> {
+    let sizes = std::iter::successors(Some(size), |size| Some(size * 2.0));
+    sizes.take_while(|size| size.is_finite()).find(|&size| cells_in(bounds, size) <= points as f64)
+}
+
 /// The axes for `points` points inside `bounds`, and the size of their cells.
 pub fn layout(bounds: Bounds, points: usize, mut size: f64, min_size: f64) -> ([Axis; 3], f64) {
-    let needed =
-        |axis: usize, size: f64| ((bounds.max[axis] - bounds.min[axis]) / size).floor() + 1.0;
-    let total = |size: f64| needed(0, size) * needed(1, size) * needed(2, size);
+    let total = |size| cells_in(bounds, size);
     for _ in 0..MAX_HALVINGS {
         let half = size / 2.0;
         if total(size) * CROWDED >= points as f64 || half < min_size || !half.is_normal() {
@@ -38,7 +48,7 @@ pub fn layout(bounds: Bounds, points: usize, mut size: f64, min_size: f64) -> ([
     let budget = points as f64 * CELLS_PER_POINT;
     let split = ROW_SPLITS.into_iter().find(|split| total(size) * split <= budget / 2.0);
     let sizes = [size / split.unwrap_or(1.0), size, size];
-    let needed = [0, 1, 2].map(|axis| needed(axis, sizes[axis]));
+    let needed = [0, 1, 2].map(|axis| cells_along(bounds, axis, sizes[axis]));
 
     let mut shortest_first = [0, 1, 2];
     shortest_first.sort_by(|&a, &b| needed[a].total_cmp(&needed[b]));
@@ -91,8 +101,7 @@ impl Axis {
         let cell = (coordinate - self.origin) * self.cells_per_unit - 0.5;
         let cell = if cell > 0.0 { cell } else { 0.0 };
         let cell = if cell < self.last { cell } else { self.last };
-        // Rounds in one instruction, where a cast would take several.
-        (cell + TWO_52).to_bits() as u32 as usize
+        round(cell) as usize
     }
 
     /// Never falls as the coordinate rises. Far out, each float has a cell of its own.

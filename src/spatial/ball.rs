@@ -1,7 +1,7 @@
 //! The hot loop of `within` and `count`. Neither the length of a run nor the outcome of a test can be
 //! predicted, so points are tested in blocks of one size, with vectors, into the bits of a mask.
 
-use super::geometry::{Bounds, Point, SQUARABLE, is_within};
+use super::geometry::{Bounds, Point, SQUARABLE, is_within, round};
 use super::layer::{BLOCK, Layer};
 use super::points::Points;
 use crate::store::entities::Handle;
@@ -60,7 +60,7 @@ impl Ball {
         mut take: impl FnMut(&Found),
     ) {
         let (mut found, mut blocks) = (Found::default(), 0);
-        layer.runs(
+        layer.runs_in::<DEEP>(
             Bounds::at(self.centre).widened(self.distance),
             #[inline(always)]
             |mut run| {
@@ -117,5 +117,13 @@ fn block(list: &[f64], start: usize) -> &[f64] {
 
 #[inline(always)]
 fn mask_of(passes: impl Fn(usize) -> bool) -> u64 {
-    (0..BLOCK).fold(0, |mask, at| mask | u64::from(passes(at)) << at)
+    // Two sums of floats, which the compiler may not regroup, stay in the two lanes of one vector.
+    let mut sums = [0.0; 2];
+    for pair in 0..BLOCK / 2 {
+        for (at, sum) in (2 * pair..).zip(&mut sums) {
+            let bit = if passes(at) { f64::from(1 << at) } else { 0.0 };
+            *sum += bit;
+        }
+    }
+    round(sums[0] + sums[1]).into()
 }

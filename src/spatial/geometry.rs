@@ -11,6 +11,14 @@ pub const SQUARABLE: f64 = 1e150;
 const SHRINK: f64 = f64::from_bits((1023 - 600) << 52);
 /// Far more than the relative error of any test here.
 pub const SLACK: f64 = 1e-12;
+/// From here on, every float is an integer.
+pub const TWO_52: f64 = (1u64 << 52) as f64;
+
+/// For a number in range. It takes one addition, where a cast would take several instructions.
+#[inline]
+pub fn round(number: f64) -> u32 {
+    (number + TWO_52).to_bits() as u32
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Bounds {
@@ -95,7 +103,7 @@ impl Ray {
         let across = [to[1] * z - to[2] * y, to[2] * x - to[0] * z, to[0] * y - to[1] * x];
         let depth = radius * radius * dot(self.direction, self.direction) - dot(across, across);
         let along = dot(to, self.direction);
-        (along >= 0.0 && depth >= 0.0)
+        (depth >= 0.0 && along >= 0.0)
             .then(|| ((along - depth.sqrt()) / self.length).max(0.0) / scale)
     }
 

@@ -3,13 +3,15 @@
 
 use std::ops::Range;
 
-use super::axis::{Axis, layout};
+use super::axis::{Axis, coarse_size, layout};
 use super::geometry::Bounds;
 use super::points::Points;
 use crate::store::entities::index_of;
 
 /// How many points are tested at once. Few runs are longer.
 pub const BLOCK: usize = 12;
+/// How many points the average point may share a cell with, if that is larger than was asked.
+const MAX_CELL_MATES: u64 = 8;
 
 #[derive(Default)]
 pub struct Layer {
@@ -38,17 +40,34 @@ impl Layer {
         self.bounds = Bounds { min: ranges.map(|it| it.0), max: ranges.map(|it| it.1) };
         self.max_radius = source.radius.iter().fold(0.0, |max, radius| radius.max(max));
         let cell_size = cell_size.max(self.max_radius).min(f64::MAX);
-        (self.axes, self.cell_size) = layout(self.bounds, source.len(), cell_size, self.max_radius);
-
-        self.find_cells(source, &mut scratch.cells);
-        self.sort(source, scratch);
         self.count = source.len();
+        let fine = layout(self.bounds, self.count, cell_size, self.max_radius);
+
+        // Larger cells serve long searches better than axes that wrap, unless the points cluster.
+        let wraps = fine.0.iter().any(|axis| axis.wraps);
+        let coarse = wraps.then(|| coarse_size(self.bounds, self.count, cell_size)).flatten();
+        let is_even = coarse.is_some_and(|size| {
+            self.count_cells(layout(self.bounds, self.count, size, size), source, scratch);
+            let mates: u64 = self.starts.iter().map(|&count| u64::from(count).pow(2)).sum();
+            mates <= MAX_CELL_MATES * self.count as u64
+        });
+        if !is_even {
+            self.count_cells(fine, source, scratch);
+        }
+        self.sort(source, scratch);
         scratch.order.extend([0; BLOCK]);
         self.points.gather(source, &scratch.order);
         self.points.radius.iter_mut().for_each(|radius| *radius = radius.max(0.0));
     }
 
-    fn find_cells(&self, source: &Points, cells: &mut Vec<u32>) {
+    /// Finds each point's cell, and leaves each cell's count where its end belongs.
+    fn count_cells(
+        &mut self,
+        layout: ([Axis; 3], f64),
+        source: &Points,
+        Scratch { cells, .. }: &mut Scratch,
+    ) {
+        (self.axes, self.cell_size) = layout;
         cells.clear();
         cells.resize(source.len(), 0);
         let mut stride = 1;
@@ -58,16 +77,16 @@ impl Layer {
             }
             stride *= axis.cells as u32;
         }
+        self.starts.clear();
+        self.starts.resize(stride as usize + 1, 0);
+        for &cell in cells.iter() {
+            self.starts[cell as usize + 1] += 1;
+        }
     }
 
     fn sort(&mut self, source: &Points, Scratch { cells, order }: &mut Scratch) {
-        self.starts.clear();
-        self.starts.resize(self.axes.iter().map(|axis| axis.cells).product::<usize>() + 1, 0);
-        // Each cell's entry counts its points, then is its start, then moves up to its end.
+        // Each count becomes its cell's start, and then moves up to its end.
         let ends = &mut self.starts[1..];
-        for &cell in cells.iter() {
-            ends[cell as usize] += 1;
-        }
         let mut total = 0;
         for entry in ends.iter_mut() {
             total += std::mem::replace(entry, total);
@@ -87,9 +106,16 @@ impl Layer {
 
     /// Visits runs of points, each point at most once, among them all that touch `region`.
     #[inline(always)]
-    pub fn runs(&self, region: Bounds, mut visit: impl FnMut(Range<usize>)) {
+    pub fn runs(&self, region: Bounds, visit: impl FnMut(Range<usize>)) {
+        self.runs_in::<true>(region, visit);
+    }
+
+    /// As `runs`, sparing the work on z where it is known to be 0.
+    #[inline(always)]
+    pub fn runs_in<const DEEP: bool>(&self, region: Bounds, mut visit: impl FnMut(Range<usize>)) {
         let Bounds { min, max } = region.widened(self.max_radius);
-        if (0..3).any(|axis| min[axis] > self.bounds.max[axis] || max[axis] < self.bounds.min[axis])
+        if (0..2 + usize::from(DEEP))
+            .any(|axis| min[axis] > self.bounds.max[axis] || max[axis] < self.bounds.min[axis])
         {
             return;
         }
@@ -98,7 +124,7 @@ impl Layer {
             self.starts[row * x.cells + cells.start] as usize
                 ..self.starts[row * x.cells + cells.end] as usize
         };
-        if !x.wraps && !y.wraps && z.cells == 1 {
+        if !x.wraps && !y.wraps && (!DEEP || z.cells == 1) {
             let columns = x.clamped(min[0])..x.clamped(max[0]) + 1;
             for row in y.clamped(min[1])..y.clamped(max[1]) + 1 {
                 visit(run(row, &columns));
@@ -107,7 +133,8 @@ impl Layer {
         }
         let [columns, wrapped] = x.span(min[0], max[0]);
         let rows = y.span(min[1], max[1]);
-        for plane in z.span(min[2], max[2]).into_iter().flatten() {
+        let planes = if DEEP { z.span(min[2], max[2]) } else { [0..1, 0..0] };
+        for plane in planes.into_iter().flatten() {
             for row in rows.clone().into_iter().flatten() {
                 visit(run(plane * y.cells + row, &columns));
                 if !wrapped.is_empty() {

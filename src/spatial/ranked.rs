@@ -10,7 +10,7 @@ use crate::store::entities::{Handle, index_of};
 
 /// What starting on a stretch costs, counted in points tested.
 const STRETCH_COST: usize = 4;
-const CELLS_PER_RAY_STRETCH: f64 = 2.0;
+const CELLS_PER_RAY_STRETCH: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {

@@ -184,6 +184,7 @@ fn awkward_worlds_leave_few_points_to_test() {
         ("in one cell", lattice(1e-6), 1e-6),
         ("a round distance apart", lattice(1024.0), 1.0),
         ("far out", lattice(1e298), 1.0),
+        ("clusters far out", lattice(1e290).into_iter().chain([([1e305; 3], 0.0)]).collect(), 1.0),
         ("one far away", with(([1e300, -1e300, 0.0], 0.0)), 1.0),
         ("one huge", with(([0.0; 3], 1e6)), 1.0),
     ];
