@@ -11,6 +11,17 @@ export type {
   KernelContext,
   RunContext,
 } from "./schedule/context-types.js";
+export { anyMatch, everyNTicks, resourceEquals } from "./schedule/run-conditions.js";
+export type {
+  Phase,
+  PhaseOptions,
+  RunCondition,
+  SetOptions,
+  StartOptions,
+  SystemSet,
+  WorldSchedule,
+} from "./schedule/schedule-types.js";
+export { systemSet } from "./schedule/sets.js";
 export { system } from "./schedule/system.js";
 export type { Explanation, System, SystemOptions } from "./schedule/types.js";
 export { query, reader } from "./schedule/uses.js";

@@ -1,64 +1,102 @@
+import { LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import { cycleError, Graph } from "./graph.js";
+import type { Phases } from "./phases.js";
+import type { Reference, Rules } from "./placement.js";
+import { SetInfo, setLabel } from "./sets.js";
 import type { SystemInfo } from "./system.js";
 
-/** For each system, the places of those that must run before it. */
-function predecessors(systems: readonly SystemInfo[]): number[][] {
-  const places = new Map<SystemInfo | string, number>();
-  systems.forEach((system, place) => {
+/** The configured sets, by name. */
+export type SetRules = ReadonlyMap<string, Rules>;
+
+/** The nodes at which a system or a set starts and ends. */
+type Span = readonly [start: number, end: number];
+
+/** Finds what a reference to a system, or a name, stands for. */
+function indexOf(systems: readonly SystemInfo[]): Map<Reference, number> {
+  const places = new Map<Reference, number>();
+  for (const [place, system] of systems.entries())
     places.set(system, place).set(system.name, place);
-  });
-  const placesOf = (others: SystemInfo["after"]) => others.flatMap((it) => places.get(it) ?? []);
-  const earlier = systems.map((system) => placesOf(system.after));
-  systems.forEach((system, place) => {
-    for (const later of placesOf(system.before)) earlier[later].push(place);
-  });
-  return earlier;
+  return places;
 }
 
-/** `stuck` tells the systems that wait for a cycle or are in one. */
-function cycleError(
-  systems: readonly SystemInfo[],
-  earlier: number[][],
-  stuck: (place: number) => boolean,
-): EcsError {
-  const path = new Set<number>();
-  let place = systems.findIndex((_, at) => stuck(at));
-  for (; !path.has(place); place = earlier[place].find(stuck) as number) path.add(place);
-  const walked = [...path];
-  const cycle = [...walked.slice(walked.indexOf(place)), place].reverse();
-  const names = cycle.map((at) => systems[at].name).join(" → ");
-  return new EcsError("SCHEDULE_CYCLE", `systems must each run before the next: ${names}`);
-}
+/** A set is two nodes with its members between them, so that even an empty one passes order on. */
+function orderPhase(systems: readonly SystemInfo[], sets: SetRules): SystemInfo[] {
+  const graph = new Graph();
+  for (const { name, placement } of systems) graph.add(name, placement.priority);
+  const places = indexOf(systems);
+  const setSpans = new Map<string, Span>();
+  const spanOfSet = (name: string): Span => {
+    const known = setSpans.get(name);
+    if (known !== undefined) return known;
+    const node = () => graph.add(setLabel(name), Number.POSITIVE_INFINITY);
+    const span = [node(), node()] as const;
+    graph.connect(...span);
+    setSpans.set(name, span);
+    return span;
+  };
+  const spansOf = (other: Reference): Span[] => {
+    if (other instanceof SetInfo) return [spanOfSet(other.name)];
+    const place = places.get(other);
+    const set = typeof other === "string" ? setSpans.get(other) : undefined;
+    return [...(place === undefined ? [] : [[place, place] as const]), ...(set ? [set] : [])];
+  };
+  const constrain = ([start, end]: Span, { before, after }: Rules) => {
+    for (const [later] of before.flatMap(spansOf)) graph.connect(end, later);
+    for (const [, earlier] of after.flatMap(spansOf)) graph.connect(earlier, start);
+  };
 
-/** Of the systems that may run next, the one that was added first does. */
-export function inRunOrder(systems: readonly SystemInfo[]): SystemInfo[] {
-  const earlier = predecessors(systems);
-  const later = systems.map((): number[] => []);
-  earlier.forEach((places, place) => {
-    for (const other of places) later[other].push(place);
-  });
-  const waits = earlier.map((places) => places.length);
-  // In descending order, so that the next one is at the end.
-  const ready = [...waits.keys()].filter((place) => waits[place] === 0).reverse();
-  const order: SystemInfo[] = [];
-  for (let place = ready.pop(); place !== undefined; place = ready.pop()) {
-    order.push(systems[place]);
-    for (const freed of later[place]) {
-      if (--waits[freed] === 0) ready.splice(ready.findLastIndex((it) => it > freed) + 1, 0, freed);
+  for (const name of sets.keys()) spanOfSet(name);
+  for (const [place, { placement }] of systems.entries()) {
+    for (const [start, end] of placement.sets.map(spanOfSet)) {
+      graph.connect(start, place);
+      graph.connect(place, end);
     }
   }
-  if (order.length < systems.length) throw cycleError(systems, earlier, (at) => waits[at] > 0);
-  return order;
+  for (const [place, { placement }] of systems.entries()) constrain([place, place], placement);
+  for (const [name, rules] of sets) constrain(spanOfSet(name), rules);
+  return graph.sorted().flatMap((node) => systems[node] ?? []);
 }
 
-/** A name may be a typing error. A system that is given as itself and is absent orders nothing. */
-export function checkNames(systems: readonly SystemInfo[]): void {
-  const names = new Set(systems.map(({ name }) => name));
-  for (const { name, before, after } of systems) {
-    const unknown = [...before, ...after].find((it) => typeof it === "string" && !names.has(it));
-    if (unknown === undefined) continue;
-    const [from, to] = [JSON.stringify(name), JSON.stringify(unknown)];
-    const message = `system ${from} is ordered against ${to}, which this world does not have`;
-    throw new EcsError("UNKNOWN_SYSTEM", `${message}: add it, or correct the name`);
+/** A system cannot be moved out of its phase, so asking for that is a contradiction. */
+function checkAcrossPhases(systems: readonly SystemInfo[], phases: Phases): void {
+  const places = indexOf(systems);
+  const present = (other: Reference) => systems[places.get(other) ?? -1] ?? [];
+  const check = (first: SystemInfo, second: SystemInfo) => {
+    if (!phases.precedes(second.placement.phase, first.placement.phase)) return;
+    const path = [first, second, first].map((it) => `${it.name} (in ${it.placement.phase})`);
+    throw cycleError("systems", path);
+  };
+  for (const system of systems) {
+    for (const later of system.placement.before.flatMap(present)) check(system, later);
+    for (const earlier of system.placement.after.flatMap(present)) check(earlier, system);
   }
+}
+
+/** The systems of each phase, in the order of running. */
+export function inRunOrder(
+  systems: readonly SystemInfo[],
+  sets: SetRules,
+  phases: Phases,
+): Map<string, SystemInfo[]> {
+  for (const system of systems) phases.loopOf(system.placement.phase, system[LABEL]);
+  checkAcrossPhases(systems, phases);
+  const membersOf = (phase: string) => systems.filter((it) => it.placement.phase === phase);
+  return new Map(phases.all.map((phase) => [phase, orderPhase(membersOf(phase), sets)]));
+}
+
+/** A name may be a typing error. A system or a set that is given as itself may be absent. */
+export function checkNames(systems: readonly SystemInfo[], sets: SetRules): void {
+  const names = new Set([
+    ...sets.keys(),
+    ...systems.flatMap((it) => [it.name, ...it.placement.sets]),
+  ]);
+  const check = (owner: string, { before, after }: Rules) => {
+    const unknown = [...before, ...after].find((it) => typeof it === "string" && !names.has(it));
+    if (unknown === undefined) return;
+    const message = `${owner} is ordered against ${JSON.stringify(unknown)}, which this world does not have`;
+    throw new EcsError("UNKNOWN_SYSTEM", `${message}: add it, or correct the name`);
+  };
+  for (const system of systems) check(system[LABEL], system.placement);
+  for (const [name, rules] of sets) check(setLabel(name), rules);
 }

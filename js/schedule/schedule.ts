@@ -1,128 +1,201 @@
 import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
-import type { Queries } from "../query/queries.js";
-import { LiveReader, LiveWalkable } from "../query/query.js";
-import { LABEL } from "../schema/check.js";
+import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import type { World } from "../world/world.js";
-import { SystemScope } from "./context.js";
-import { batchStage, KernelSystem, type Stage } from "./kernels.js";
-import { checkNames, inRunOrder } from "./order.js";
-import type { WorldRandom } from "./random.js";
-import { scriptStage } from "./scripts.js";
+import type { Binder, Bound } from "./binder.js";
+import type { Clock } from "./clock.js";
+import type { Stage } from "./kernels.js";
+import { Loop } from "./loop.js";
+import { Roster } from "./roster.js";
+import type { PhaseLoop, StartOptions, WorldSchedule } from "./schedule-types.js";
+import { setInfoOf } from "./sets.js";
+import { type Gates, Stager } from "./stages.js";
 import type { SystemInfo } from "./system.js";
-import type { Explanation } from "./types.js";
 
-/** A system in one world. With change terms, its query is a reader of its own. */
-interface Bound {
-  readonly query: LiveWalkable;
-  readonly scope: SystemScope;
-  readonly body: KernelSystem | Stage;
+/** What runs, until the systems or the watched components change. */
+interface Plan {
+  readonly rosterRevision: number;
+  readonly comparisonRevision: number;
+  readonly order: ReadonlyMap<string, readonly Bound[]>;
+  /** Of every phase but those of startup. */
+  readonly stages: ReadonlyMap<string, readonly Stage[]>;
+  readonly tick: readonly Stage[];
+  readonly frame: readonly Stage[];
 }
 
-/** A world's systems, and the loop that runs them. */
+/** For tidying up after an error, which a second one must not hide. */
+function quietly(action: () => void): void {
+  try {
+    action();
+  } catch {}
+}
+
+function checkDt(dt: number): void {
+  if (!Number.isFinite(dt)) throw expected("dt must be a finite number", dt);
+}
+
+/** Runs a world's systems: startup, ticks and frames. */
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
-  /** What systems get as `world`. */
-  world!: World;
-  /** In the order in which they were added. */
-  readonly #systems = new Map<SystemInfo, Bound>();
-  /** What `runSystem` has made ready, for systems that are added or not. */
-  readonly #alone = new WeakMap<SystemInfo, { bound: Bound; stage: Stage }>();
-  readonly #removed: Bound[] = [];
-  #stages: Stage[] | undefined;
-  /** The comparison's revision for which the stages were planned. */
-  #plannedAt = -1;
+  readonly roster: Roster;
+  /** What users get as `world.schedule`. */
+  readonly face: WorldSchedule = Object.freeze({
+    addPhase: (name, options = {}) => this.roster.addPhase(name, options),
+    runPhase: (name, dt = this.clock.dt) => this.#runPhase(name, dt),
+    configureSet: (set, options) => this.roster.configureSet(setInfoOf(set), options),
+  } satisfies WorldSchedule);
+  readonly #stager: Stager;
+  readonly #loop: Loop;
+  readonly #alone = new WeakMap<Bound, readonly Stage[]>();
+  #plan: Plan | undefined;
 
   constructor(
     private readonly storage: Storage,
-    private readonly queries: Queries,
-    private readonly executor: NativeExecutor,
-    readonly random: WorldRandom,
-  ) {}
-
-  get size(): number {
-    return this.#systems.size;
+    executor: NativeExecutor,
+    binder: Binder,
+    readonly clock: Clock,
+  ) {
+    this.roster = new Roster(storage, binder);
+    this.#stager = new Stager(storage, executor, binder);
+    this.#loop = new Loop(clock, (dt) => this.#catchUp(dt));
   }
 
-  /** Adds all of them, or none. */
-  add(systems: readonly SystemInfo[]): void {
-    this.storage.mirror.checkOpen();
-    const all = [...this.#systems.keys(), ...systems];
-    const names = new Set<string>();
-    for (const system of all) {
-      if (names.size < names.add(system.name).size) continue;
-      const message = `this world already has a ${system[LABEL]}: names must be unique`;
-      throw new EcsError("DUPLICATE_NAME", message);
-    }
-    inRunOrder(all);
-    const bound: Bound[] = [];
+  step(): void {
+    const { walks } = this.storage;
+    this.#checkMayStep("step");
+    walks.enterCall();
     try {
-      for (const system of systems) bound.push(this.#bind(system));
-    } catch (thrown) {
-      bound.forEach(unbind);
-      throw thrown;
-    }
-    systems.forEach((system, at) => {
-      this.#forgetAlone(system);
-      this.#systems.set(system, bound[at]);
-    });
-    this.#stages = undefined;
-  }
-
-  remove(systems: readonly SystemInfo[]): void {
-    for (const system of systems) {
-      const bound = this.#systems.get(system);
-      this.#forgetAlone(system);
-      if (bound === undefined) continue;
-      this.#systems.delete(system);
-      this.#stages = undefined;
-      // The step under way may still run it.
-      if (this.storage.runningSystems > 0) this.#removed.push(bound);
-      else unbind(bound);
+      if (this.roster.awaitingStartup.size > 0) this.#runStartupOfStep();
+      this.#run(this.#current().tick, this.clock.dt, true);
+      this.#runFrame(this.clock.dt);
+    } finally {
+      walks.leaveCall();
     }
   }
 
-  step(dt: number): void {
-    const { comparison, mirror, walks } = this.storage;
-    mirror.checkOpen();
-    walks.refuseDuringWalk("step");
-    if (this.storage.runningSystems > 0) {
-      throw new EcsError("NOT_ALLOWED_NOW", "a system cannot call step()");
-    }
-    if (this.#stages === undefined || this.#plannedAt !== comparison.revision) {
-      this.#stages = this.#plan();
-      this.#plannedAt = comparison.revision;
-    }
-    this.#run(this.#stages, dt, true);
+  update(dt: number): void {
+    checkDt(dt);
+    if (dt < 0) throw expected("time cannot run backwards: dt must be 0 or more", dt);
+    this.#checkMayStep("update");
+    this.clock.advance(dt);
+    this.#catchUp(dt);
+  }
+
+  start(options: StartOptions): void {
+    this.storage.mirror.checkOpen();
+    this.#current();
+    this.#loop.start(options);
+  }
+
+  stop(): void {
+    this.#loop.stop();
   }
 
   runAlone(system: SystemInfo, dt: number): void {
+    checkDt(dt);
     this.storage.mirror.checkOpen();
-    let alone = this.#alone.get(system);
-    if (alone === undefined) {
-      const bound = this.#systems.get(system) ?? this.#bind(system);
-      alone = { bound, stage: this.#toStages([bound])[0] };
-      this.#alone.set(system, alone);
+    const bound = this.roster.boundOf(system);
+    let stages = this.#alone.get(bound);
+    if (stages === undefined) {
+      stages = [this.#stager.bodyOf([bound])];
+      this.#alone.set(bound, stages);
     }
-    this.#run([alone.stage], dt, false);
+    this.#run(stages, dt, false);
   }
 
-  explain(system: SystemInfo): Explanation {
-    const added = this.#systems.get(system);
-    const bound = added ?? this.#bind(system);
-    if (added === undefined) unbind(bound);
-    if (bound.body instanceof KernelSystem) return bound.body.kernel.explain();
-    const reason = `its body is ${system.kind}, which runs in JavaScript: only a kernel is compiled`;
-    return { vectorized: false, lanes: 1, reason };
+  dispose(): void {
+    try {
+      this.roster.close();
+    } finally {
+      this.stop();
+    }
   }
 
-  /** Values are compared before the first stage and after each. */
+  #checkMayStep(call: string): void {
+    this.storage.mirror.checkOpen();
+    this.storage.walks.refuseDuringWalk(call);
+    if (this.storage.runningSystems > 0 || this.roster.isInHook) {
+      throw new EcsError(
+        "NOT_ALLOWED_NOW",
+        `a system, a condition or a hook cannot call ${call}()`,
+      );
+    }
+    this.#current();
+  }
+
+  /** Ticks that an error keeps from running stay due. */
+  #catchUp(frameDt: number): void {
+    const { clock, storage } = this;
+    storage.walks.enterCall();
+    try {
+      this.#runStartup();
+      while (clock.due > 0) {
+        const { tick } = this.#current();
+        clock.due--;
+        this.#run(tick, clock.dt, true);
+      }
+      this.#runFrame(frameDt);
+    } finally {
+      storage.walks.leaveCall();
+    }
+  }
+
+  #runFrame(dt: number): void {
+    const { frame } = this.#current();
+    if (frame.length > 0) this.#run(frame, dt, false);
+  }
+
+  /** A step that has begun counts its tick, wherever it is cut short. */
+  #runStartupOfStep(): void {
+    try {
+      this.#runStartup();
+    } catch (thrown) {
+      quietly(() => this.#run([], this.clock.dt, true));
+      throw thrown;
+    }
+  }
+
+  #runStartup(): void {
+    const { awaitingStartup, phases } = this.roster;
+    if (awaitingStartup.size === 0) return;
+    for (const phase of phases.of("startup")) {
+      this.#runOneByOne(this.#current().order.get(phase) ?? [], this.clock.dt, true);
+    }
+  }
+
+  /** Each is ticked off as its turn comes, so those that an error skips still get theirs. */
+  #runOneByOne(members: readonly Bound[], dt: number, onlyAwaiting: boolean): void {
+    const { awaitingStartup, sets } = this.roster;
+    const gates: Gates = new Map();
+    const chosen = onlyAwaiting ? members.filter((it) => awaitingStartup.has(it)) : members;
+    const stages = chosen.flatMap((bound) => [
+      () => void awaitingStartup.delete(bound),
+      ...this.#stager.stagesOf([bound], sets, gates),
+    ]);
+    this.#run(stages, dt, false);
+  }
+
+  #runPhase(phase: string, dt: number): void {
+    checkDt(dt);
+    this.storage.mirror.checkOpen();
+    this.storage.walks.refuseDuringWalk("runPhase");
+    const { order, stages } = this.#current();
+    const planned = stages.get(phase);
+    if (planned !== undefined) {
+      this.#run(planned, dt, false);
+      return;
+    }
+    this.roster.phases.loopOf(phase, "runPhase");
+    this.#runOneByOne(order.get(phase) ?? [], dt, false);
+  }
+
+  /** Values are compared before the first stage and after each, also after one that throws. */
   #run(stages: readonly Stage[], dt: number, isTick: boolean): void {
-    const { storage } = this;
+    const { storage, roster } = this;
     const { comparison, walks } = storage;
     const compares = walks.queue === undefined;
+    let errors: unknown[] | undefined;
     walks.enterCall();
     storage.runningSystems++;
     try {
@@ -132,64 +205,52 @@ export class Schedule {
         if (compares) comparison.flush();
       }
       if (isTick) comparison.clearDeadReferences();
-    } finally {
-      if (isTick) this.tick++;
-      if (--storage.runningSystems === 0 && this.#removed.length > 0)
-        this.#removed.splice(0).forEach(unbind);
-      walks.leaveCall();
-    }
-  }
-
-  #bind(system: SystemInfo): Bound {
-    const { shape } = system;
-    const query = shape.hasChanges ? this.queries.reader(shape) : this.queries.of(shape);
-    let scope: SystemScope | undefined;
-    try {
-      scope = new SystemScope(system, this.world, this.storage, this.random);
-      if (system.kind !== "kernel")
-        return { query, scope, body: scriptStage(system, scope, query) };
-      return {
-        query,
-        scope,
-        body: new KernelSystem(system, scope, LiveWalkable.selectionOf(query)),
-      };
     } catch (thrown) {
-      unbind({ query, scope });
-      throw thrown;
+      errors = [thrown];
+      this.#tidyUp(compares, isTick);
     }
+    if (isTick) this.tick++;
+    storage.runningSystems--;
+    try {
+      roster.settle();
+    } catch (thrown) {
+      errors ??= [thrown];
+    }
+    walks.leaveCall();
+    if (errors !== undefined) throw errors[0];
   }
 
-  #forgetAlone(system: SystemInfo): void {
-    const bound = this.#alone.get(system)?.bound;
-    if (bound !== undefined && bound !== this.#systems.get(system)) unbind(bound);
-    this.#alone.delete(system);
+  #tidyUp(compares: boolean, isTick: boolean): void {
+    const { comparison } = this.storage;
+    if (compares) quietly(() => comparison.flush());
+    if (isTick) quietly(() => comparison.clearDeadReferences());
   }
 
-  #plan(): Stage[] {
-    const systems = [...this.#systems.keys()];
-    checkNames(systems);
-    return this.#toStages(inRunOrder(systems).map((system) => this.#systems.get(system) as Bound));
+  #current(): Plan {
+    const plan = this.#plan;
+    const isCurrent =
+      plan?.rosterRevision === this.roster.revision &&
+      plan.comparisonRevision === this.storage.comparison.revision;
+    return isCurrent ? plan : this.#replan();
   }
 
-  #toStages(systems: readonly Bound[]): Stage[] {
-    const stages: Stage[] = [];
-    let batch: KernelSystem[] = [];
-    systems.forEach(({ body }, at) => {
-      if (!(body instanceof KernelSystem)) {
-        stages.push(body);
-        return;
-      }
-      batch.push(body);
-      const next = systems[at + 1]?.body;
-      if (!body.endsBatch && next instanceof KernelSystem && !next.runsAlone) return;
-      stages.push(batchStage(this.storage, this.executor, batch));
-      batch = [];
-    });
-    return stages;
+  #replan(): Plan {
+    const { phases, sets, revision } = this.roster;
+    const order = this.roster.order();
+    const stages = new Map<string, Stage[]>();
+    for (const [phase, members] of order) {
+      if (!phases.of("startup").includes(phase))
+        stages.set(phase, this.#stager.stagesOf(members, sets));
+    }
+    const ofLoop = (loop: PhaseLoop) => phases.of(loop).flatMap((phase) => stages.get(phase) ?? []);
+    this.#plan = {
+      rosterRevision: revision,
+      comparisonRevision: this.storage.comparison.revision,
+      order,
+      stages,
+      tick: ofLoop("fixed"),
+      frame: ofLoop("frame"),
+    };
+    return this.#plan;
   }
-}
-
-function unbind({ query, scope }: Partial<Bound>): void {
-  scope?.release();
-  if (query instanceof LiveReader) query.dispose();
 }

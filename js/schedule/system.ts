@@ -11,11 +11,12 @@ import {
 import { EcsError } from "../schema/errors.js";
 import type { Term } from "../schema/terms.js";
 import type { Uses } from "./context-types.js";
+import { PLACEMENT, type Placement, placementOf, refuseAsync } from "./placement.js";
 import type { System, SystemOptions } from "./types.js";
 import { snapshotUses } from "./uses.js";
 
 const BODIES = ["kernel", "each", "chunks", "run"] as const;
-const OPTIONS = ["name", "query", "uses", "before", "after", "precision", ...BODIES];
+const OPTIONS = ["name", "query", "uses", "precision", ...PLACEMENT, ...BODIES];
 
 export class SystemInfo {
   readonly name: string;
@@ -23,8 +24,7 @@ export class SystemInfo {
   readonly body: Callback;
   readonly shape: Shape;
   readonly uses: Record<string, unknown>;
-  readonly before: readonly (SystemInfo | string)[];
-  readonly after: readonly (SystemInfo | string)[];
+  readonly placement: Placement;
   readonly singlePrecision: boolean;
 
   constructor(options: Record<string, unknown>) {
@@ -43,10 +43,7 @@ export class SystemInfo {
     [this.kind] = bodies;
     checkFunction(options[this.kind], `${this.kind} in ${this[LABEL]}`);
     this.body = options[this.kind] as Callback;
-    if (this.kind !== "kernel" && /^\[object (Async|Generator)/.test({}.toString.call(this.body))) {
-      const message = `${this[LABEL]} must finish within its step: it cannot be async or a generator`;
-      throw new EcsError("INVALID_DEFINITION", message);
-    }
+    if (this.kind !== "kernel") refuseAsync(this.body, this[LABEL]);
 
     if (!Array.isArray(query) && (query !== undefined || this.kind !== "run")) {
       throw invalid("query must be a list of terms", query);
@@ -60,20 +57,15 @@ export class SystemInfo {
       throw invalid('precision must be "exact" or "f32"', precision);
     }
     this.singlePrecision = precision === "f32";
-
-    const ordering = (key: string) =>
-      [options[key] ?? []].flat().map((other) => {
-        if (other instanceof SystemInfo || typeof other === "string") return other;
-        throw invalid(`${key} must list systems or their names`, other);
-      });
-    this.before = ordering("before");
-    this.after = ordering("after");
+    this.placement = placementOf(options, this[LABEL], isSystem);
   }
 
   get [LABEL](): string {
     return `system ${JSON.stringify(this.name)}`;
   }
 }
+
+export const isSystem = (value: unknown): value is SystemInfo => value instanceof SystemInfo;
 
 /** Defines a system. One definition serves any number of worlds. */
 export function system<
@@ -84,6 +76,6 @@ export function system<
 }
 
 export function systemInfoOf(value: unknown): SystemInfo {
-  if (value instanceof SystemInfo) return value;
+  if (isSystem(value)) return value;
   throw expected("expected a system, as system({ … }) returns it", value);
 }

@@ -7,6 +7,7 @@ import type {
   RunContext,
   Uses,
 } from "./context-types.js";
+import type { SchedulingOptions } from "./schedule-types.js";
 
 interface Bodies<Terms extends readonly Term[], U> {
   /** Compiled to machine code and run on the executor, once an entity. It sees only its parameters. */
@@ -25,20 +26,16 @@ type ExactlyOne<T> = {
   [Key in keyof T]: Pick<T, Key> & { [Other in Exclude<keyof T, Key>]?: never };
 }[keyof T];
 
-/** Systems or their names. */
-export type Ordering = System | string | readonly (System | string)[];
-
 export type SystemOptions<Terms extends readonly Term[], U extends Uses> = {
   /** Unique in a world. */
   name: string;
   query?: Terms;
   /** Each key appears on the context, with the value that it has when the system is added. */
   uses?: U;
-  before?: Ordering;
-  after?: Ordering;
   /** `"f32"` makes a kernel compute in single precision, at twice the lanes. */
   precision?: "exact" | "f32";
-} & ExactlyOne<Bodies<NoInfer<Terms>, NoInfer<U>>>;
+} & SchedulingOptions &
+  ExactlyOne<Bodies<NoInfer<Terms>, NoInfer<U>>>;
 
 export interface System extends Phantom<{ kind: "system" }> {
   readonly name: string;

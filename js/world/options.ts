@@ -5,6 +5,8 @@ import { checkInteger, checkOptions, expected } from "../schema/check.js";
 export interface WorldOptions {
   /** Ticks a second, which makes each step's `dt`. The default is 60. */
   tickRate?: number;
+  /** The most ticks that one `update` runs. Time beyond them is dropped. The default is 5. */
+  maxCatchUp?: number;
   /** A safe integer, from which all random numbers follow. The default is 0. */
   seed?: number;
   /** The default is one pool for the whole process. */
@@ -23,6 +25,7 @@ export interface WorldOptions {
 
 const KNOWN = [
   "tickRate",
+  "maxCatchUp",
   "seed",
   "executor",
   "capacity",
@@ -32,14 +35,21 @@ const KNOWN = [
   "checks",
 ];
 
-function limit(value: number | undefined, name: string, most: number): number {
+function limit(value: number | undefined, name: string, most: number, least = 0): number {
   if (value === undefined || value === Number.POSITIVE_INFINITY) return most;
-  return checkInteger(value, name, 0, most);
+  return checkInteger(value, name, least, most);
 }
 
 export function withDefaults(options: WorldOptions) {
   checkOptions(options, "new World", KNOWN);
-  const { tickRate = 60, seed = 0, capacity = 0, retention = 2 ** 20, executor } = options;
+  const {
+    tickRate = 60,
+    maxCatchUp = 5,
+    seed = 0,
+    capacity = 0,
+    retention = 2 ** 20,
+    executor,
+  } = options;
   const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
   if (!(Number.isFinite(tickRate) && tickRate > 0)) {
     throw expected("tickRate must be a number above 0", tickRate);
@@ -48,6 +58,7 @@ export function withDefaults(options: WorldOptions) {
   const maxEntities = limit(options.maxEntities, "maxEntities", layout.maxSlots);
   return {
     tickRate,
+    maxCatchUp: limit(maxCatchUp, "maxCatchUp", Number.MAX_SAFE_INTEGER, 1),
     seed: checkInteger(seed, "seed", Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
     executor,
     checks,

@@ -2,6 +2,8 @@ import { nativeExecutor } from "../native/executor.js";
 import { Storage } from "../native/storage.js";
 import { Observers } from "../observers/observers.js";
 import { Queries } from "../query/queries.js";
+import { Binder } from "../schedule/binder.js";
+import { Clock } from "../schedule/clock.js";
 import { WorldRandom } from "../schedule/random.js";
 import { Schedule } from "../schedule/schedule.js";
 import type { Entity } from "../schema/entity.js";
@@ -17,13 +19,14 @@ export class Parts {
   readonly schedule: Schedule;
   readonly spaces: Spaces;
   readonly resources = new Map<ComponentInfo, unknown>();
-  readonly dt: number;
+  readonly random: WorldRandom;
+  readonly binder: Binder;
   #hasTargetQueries = false;
   #tiedObservers = 0;
 
   constructor(options: WorldOptions) {
-    const { tickRate, seed, executor, capacity, checks, ...limits } = withDefaults(options);
-    this.dt = 1 / tickRate;
+    const { tickRate, maxCatchUp, seed, executor, capacity, checks, ...limits } =
+      withDefaults(options);
     this.storage = new Storage(limits, checks);
     this.queries = new Queries(this.storage, (areThere) => {
       this.#hasTargetQueries = areThere;
@@ -33,12 +36,10 @@ export class Parts {
       this.#tiedObservers += step;
       this.#listenForDeaths();
     });
-    this.schedule = new Schedule(
-      this.storage,
-      this.queries,
-      nativeExecutor(executor),
-      new WorldRandom(seed),
-    );
+    this.random = new WorldRandom(seed);
+    this.binder = new Binder(this.storage, this.queries, this.random);
+    const clock = new Clock(tickRate, maxCatchUp);
+    this.schedule = new Schedule(this.storage, nativeExecutor(executor), this.binder, clock);
     this.spaces = new Spaces(this.storage);
     this.storage.entities.reserve(capacity);
   }

@@ -25,7 +25,7 @@ import { liveIndex } from "../spatial/live-index.js";
 import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
 import { Parts } from "./parts.js";
-import { RelationCalls } from "./relation-calls.js";
+import { ScheduleCalls } from "./schedule-calls.js";
 import type { Space } from "./spaces.js";
 import type { Observable, WorldStats } from "./types.js";
 import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
@@ -33,7 +33,7 @@ import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrap
 let partsOf: (world: World) => Parts;
 
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
-export class World extends RelationCalls {
+export class World extends ScheduleCalls {
   readonly #parts: Parts;
 
   static {
@@ -42,18 +42,13 @@ export class World extends RelationCalls {
 
   constructor(options: WorldOptions = {}) {
     const parts = new Parts(options);
-    super(parts.storage);
+    super(parts.storage, parts.schedule);
     this.#parts = parts;
-    parts.schedule.world = this;
+    parts.binder.world = this;
   }
 
   get store(): Store {
     return this.#parts.storage.mirror.native;
-  }
-
-  /** The ticks that have finished. */
-  get tick(): number {
-    return this.#parts.schedule.tick;
   }
 
   get entityCount(): number {
@@ -97,7 +92,7 @@ export class World extends RelationCalls {
 
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
   random(): number {
-    return this.#parts.schedule.random.next(this.tick);
+    return this.#parts.random.next(this.tick);
   }
 
   /** The resource must have been set. */
@@ -151,33 +146,14 @@ export class World extends RelationCalls {
   /** Observes changes, and returns the way to stop. */
   readonly on: Observable["on"] = (...given: unknown[]) => {
     const [event, subject, observer, options] = given as never[];
-    return on(this.#parts.storage, this.#parts.observers, event, subject, observer, options);
+    const { binder, observers, storage } = this.#parts;
+    return on(storage, observers, event, subject, binder.strictness.exempt(observer), options);
   };
 
   /** Compares watched values and tells their observers: now or, during a walk, at its end. */
   flush(): void {
     const { comparison, walks } = this.#parts.storage;
     walks.defer(() => comparison.flush());
-  }
-
-  /** Compiles their kernels. Adds all of them, or none. They run from the next step on. */
-  addSystems(...systems: System[]): void {
-    this.#parts.schedule.add(systems.map(systemInfoOf));
-  }
-
-  removeSystems(...systems: System[]): void {
-    this.#parts.schedule.remove(systems.map(systemInfoOf));
-  }
-
-  /** Runs every system once, and counts a tick. */
-  step(): void {
-    this.#parts.schedule.step(this.#parts.dt);
-  }
-
-  /** Runs one system, added or not, and counts no tick. */
-  runSystem(system: System, dt: number = this.#parts.dt): void {
-    if (!Number.isFinite(dt)) throw expected("dt must be a finite number", dt);
-    this.#parts.schedule.runAlone(systemInfoOf(system), dt);
   }
 
   /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
@@ -207,18 +183,22 @@ export class World extends RelationCalls {
       tables: mirror.tableCount,
       definitions: this.definitions().length,
       queries: queries.size,
-      systems: schedule.size,
+      systems: schedule.roster.size,
       bytes: natively(() => mirror.native.usedBytes()),
       viewsComputed: natively(() => mirror.native.viewsComputed()),
     };
   }
 
-  /** Frees the world's memory, as soon as the outermost walk or step under way has returned. */
+  /** Stops the world, removes its systems and frees its memory, once no walk or step is under way. */
   dispose(): void {
-    const { storage, resources } = this.#parts;
+    const { storage, resources, schedule } = this.#parts;
     storage.walks.whenIdle(() => {
-      storage.mirror.dispose();
-      resources.clear();
+      try {
+        schedule.dispose();
+      } finally {
+        storage.mirror.dispose();
+        resources.clear();
+      }
     });
   }
 
@@ -236,5 +216,5 @@ export class World extends RelationCalls {
 /** Tells whether a system was vectorised, and if not, why. */
 export function explain(world: World, system: System): Explanation {
   if (!(world instanceof World)) throw expected("explain takes a world first", world);
-  return partsOf(world).schedule.explain(systemInfoOf(system));
+  return partsOf(world).schedule.roster.explain(systemInfoOf(system));
 }

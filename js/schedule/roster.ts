@@ -1,0 +1,160 @@
+import type { Storage } from "../native/storage.js";
+import { checkOptions, failure, LABEL } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import { type Binder, type Bound, explanationOf, unbind } from "./binder.js";
+import { checkNames, inRunOrder } from "./order.js";
+import { Phases } from "./phases.js";
+import { RULES, type Rules, rulesOf } from "./placement.js";
+import type { PhaseOptions, SetOptions } from "./schedule-types.js";
+import type { SetInfo } from "./sets.js";
+import { isSystem, type SystemInfo } from "./system.js";
+import type { Explanation } from "./types.js";
+
+/** A world's systems, sets and phases, and the hooks that tell systems when they come and go. */
+export class Roster {
+  readonly phases = new Phases();
+  sets = new Map<string, Rules>();
+  /** Moves with every change to the order. */
+  revision = 0;
+  /** The systems of startup phases that have not had their turn. */
+  readonly awaitingStartup = new Set<Bound>();
+  isInHook = false;
+  /** In the order in which they were added. */
+  readonly #systems = new Map<SystemInfo, Bound>();
+  /** What `runSystem` has made ready, of systems that are not added. */
+  readonly #guests = new WeakMap<SystemInfo, Bound>();
+  /** Hooks and releases wait for the tick or frame under way, which may still run their system. */
+  readonly #waiting: (() => void)[] = [];
+  #isClosed = false;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly binder: Binder,
+  ) {}
+
+  get size(): number {
+    return this.#systems.size;
+  }
+
+  /** Adds all of them, or none. */
+  add(systems: readonly SystemInfo[]): void {
+    if (this.#isClosed) throw new EcsError("WORLD_DISPOSED", "a disposed world takes no systems");
+    const all = [...this.#systems.keys(), ...systems];
+    const names = new Set<string>();
+    for (const system of all) {
+      if (names.size < names.add(system.name).size) continue;
+      const message = `this world already has a ${system[LABEL]}: names must be unique`;
+      throw new EcsError("DUPLICATE_NAME", message);
+    }
+    inRunOrder(all, this.sets, this.phases);
+    for (const bound of this.binder.bindAll(systems)) {
+      const { system } = bound;
+      this.#dismissGuest(system);
+      this.#systems.set(system, bound);
+      if (this.phases.of("startup").includes(system.placement.phase))
+        this.awaitingStartup.add(bound);
+      this.#queueHook(system, "onAdded");
+    }
+    this.revision++;
+    this.settle();
+  }
+
+  remove(systems: readonly SystemInfo[]): void {
+    for (const system of systems) {
+      const bound = this.#systems.get(system);
+      this.#dismissGuest(system);
+      if (bound === undefined) continue;
+      this.#systems.delete(system);
+      this.awaitingStartup.delete(bound);
+      this.revision++;
+      this.#waiting.push(() => unbind(bound));
+      this.#queueHook(system, "onRemoved");
+    }
+    this.settle();
+  }
+
+  /** Removes every system, the newest first. */
+  close(): void {
+    this.#isClosed = true;
+    this.remove([...this.#systems.keys()].reverse());
+  }
+
+  addPhase(name: string, options: PhaseOptions): void {
+    this.storage.mirror.checkOpen();
+    this.phases.add(name, options);
+    this.revision++;
+  }
+
+  configureSet(set: SetInfo, options: SetOptions): void {
+    this.storage.mirror.checkOpen();
+    checkOptions(options, "configureSet", RULES);
+    const rules = rulesOf({ ...this.sets.get(set.name), ...options }, set[LABEL], isSystem);
+    const sets = new Map(this.sets).set(set.name, rules);
+    inRunOrder([...this.#systems.keys()], sets, this.phases);
+    this.sets = sets;
+    this.revision++;
+  }
+
+  /** The systems of each phase, in the order of running. By now every name must be known. */
+  order(): Map<string, Bound[]> {
+    const systems = [...this.#systems.keys()];
+    checkNames(systems, this.sets);
+    const phases = [...inRunOrder(systems, this.sets, this.phases)];
+    return new Map(
+      phases.map(([phase, members]) => [phase, members.map((it) => this.boundOf(it))]),
+    );
+  }
+
+  /** A system that is not added is bound too, and kept, so that its readers go on. */
+  boundOf(system: SystemInfo): Bound {
+    const known = this.#systems.get(system) ?? this.#guests.get(system);
+    if (known !== undefined) return known;
+    const guest = this.binder.bind(system);
+    this.#guests.set(system, guest);
+    return guest;
+  }
+
+  explain(system: SystemInfo): Explanation {
+    const added = this.#systems.get(system);
+    const bound = added ?? this.binder.bind(system);
+    if (added === undefined) unbind(bound);
+    return explanationOf(bound);
+  }
+
+  /** Runs all that waits, unless a system is running. Then throws the first error, if any. */
+  settle(): void {
+    if (this.#waiting.length === 0 || this.storage.runningSystems > 0 || this.isInHook) return;
+    const errors = [];
+    this.storage.walks.enterCall();
+    this.isInHook = true;
+    for (const action of this.#waiting) {
+      try {
+        action();
+      } catch (thrown) {
+        errors.push(thrown);
+      }
+    }
+    this.#waiting.length = 0;
+    this.isInHook = false;
+    this.storage.walks.leaveCall();
+    if (errors.length > 0) throw errors[0];
+  }
+
+  #queueHook(system: SystemInfo, name: "onAdded" | "onRemoved"): void {
+    const hook = system.placement[name];
+    if (hook === undefined) return;
+    this.#waiting.push(() => {
+      try {
+        hook(this.binder.world);
+      } catch (thrown) {
+        throw failure("SYSTEM_FAILED", `${name} of ${system[LABEL]}`, thrown);
+      }
+    });
+  }
+
+  #dismissGuest(system: SystemInfo): void {
+    const guest = this.#guests.get(system);
+    if (guest !== undefined) this.#waiting.push(() => unbind(guest));
+    this.#guests.delete(system);
+  }
+}

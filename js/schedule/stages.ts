@@ -1,0 +1,94 @@
+import type { NativeExecutor } from "../native/addon.js";
+import type { Storage } from "../native/storage.js";
+import { failure, LABEL } from "../schema/check.js";
+import type { Binder, Bound } from "./binder.js";
+import { batchStage, KernelSystem, type Stage } from "./kernels.js";
+import type { SetRules } from "./order.js";
+import type { RunCondition } from "./schedule-types.js";
+import { setLabel } from "./sets.js";
+
+/** What a set's conditions answered in this run of a phase. */
+interface Gate {
+  isOpen: boolean;
+}
+
+/** The gates of one phase, by the names of their sets. */
+export type Gates = Map<string, Gate>;
+
+const conditionalSets = ({ system }: Bound, sets: SetRules) =>
+  system.placement.sets.filter((name) => sets.get(name)?.runIf.length);
+
+/** Whether two neighbours can run in one native call: no JavaScript may have to run between them. */
+function shareBatch(first: Bound, second: Bound, sets: SetRules): boolean {
+  if (!(first.body instanceof KernelSystem && second.body instanceof KernelSystem)) return false;
+  if (first.body.endsBatch || second.body.runsAlone) return false;
+  if ([first, second].some(({ system }) => system.placement.runIf.length > 0)) return false;
+  const [ours, theirs] = [first, second].map((it) => new Set(conditionalSets(it, sets)));
+  return ours.size === theirs.size && [...ours].every((name) => theirs.has(name));
+}
+
+/** Turns systems into the functions that a tick or a frame calls, one after another. */
+export class Stager {
+  constructor(
+    private readonly storage: Storage,
+    private readonly executor: NativeExecutor,
+    private readonly binder: Binder,
+  ) {}
+
+  /** For systems of one phase, in order. A set is asked before its first member, if not in `gates`. */
+  stagesOf(systems: readonly Bound[], sets: SetRules, gates: Gates = new Map()): Stage[] {
+    const batches: Bound[][] = [];
+    systems.forEach((bound, at) => {
+      if (at === 0 || !shareBatch(systems[at - 1], bound, sets)) batches.push([]);
+      batches[batches.length - 1].push(bound);
+    });
+    return batches.flatMap((batch) => {
+      const [first] = batch;
+      const names = conditionalSets(first, sets);
+      const asking = names.flatMap((name) => (gates.has(name) ? [] : this.#ask(name, sets, gates)));
+      const own = names.map((name) => gates.get(name) as Gate);
+      return [...asking, this.#guard(this.bodyOf(batch), own, first)];
+    });
+  }
+
+  /** One JavaScript system or a batch of kernels, without conditions. */
+  bodyOf(batch: readonly Bound[]): Stage {
+    const [{ body }] = batch;
+    if (!(body instanceof KernelSystem)) return body;
+    const kernels = batch.map((it) => it.body as KernelSystem);
+    return batchStage(this.storage, this.executor, kernels);
+  }
+
+  #ask(name: string, sets: SetRules, gates: Gates): Stage {
+    const [gate, conditions, label] = [
+      { isOpen: false },
+      sets.get(name)?.runIf ?? [],
+      setLabel(name),
+    ];
+    gates.set(name, gate);
+    return () => {
+      gate.isOpen = this.#allHold(conditions, label);
+    };
+  }
+
+  #guard(stage: Stage, gates: readonly Gate[], { system }: Bound): Stage {
+    const [conditions, label] = [system.placement.runIf, system[LABEL]];
+    if (gates.length === 0 && conditions.length === 0) return stage;
+    return (dt, tick) => {
+      for (let at = 0; at < gates.length; at++) if (!gates[at].isOpen) return;
+      if (this.#allHold(conditions, label)) stage(dt, tick);
+    };
+  }
+
+  #allHold(conditions: readonly RunCondition[], owner: string): boolean {
+    try {
+      for (let at = 0; at < conditions.length; at++) {
+        const holds = conditions[at];
+        if (!holds(this.binder.world)) return false;
+      }
+      return true;
+    } catch (thrown) {
+      throw failure("SYSTEM_FAILED", `a condition of ${owner}`, thrown);
+    }
+  }
+}
