@@ -1,6 +1,7 @@
 import { not, system, World, write } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Position, refusal, Velocity } from "../support/fixtures.js";
+import { logging } from "./logging.js";
 
 const query = [write(Position), Velocity, not(Frozen)];
 function move(p, v, { dt, boost }) {
@@ -50,8 +51,6 @@ test("the context tells the tick and the entity, and despawns when the walk ends
   world.step();
   expect(seen).toEqual([[...entities], [entities[0], 1, true], [entities[1], 1, true], 0]);
 });
-
-const logging = (log) => (name, options) => system({ name, run: () => log.push(name), ...options });
 
 test("before and after come first, then the order of adding", () => {
   const log = [];
@@ -129,6 +128,13 @@ test.each([
   [{ name: "a", run, uses: { label: "text" } }, /uses\.label/],
   [{ name: "a", run, precision: "f16" }, /precision/],
   [{ name: "a", run, after: [run] }, /after must list systems/],
+  [{ name: "a", run, phase: 1 }, /phase must be/],
+  [{ name: "a", run, sets: "physics" }, /sets must list/],
+  [{ name: "a", run, priority: Number.NaN }, /priority/],
+  [{ name: "a", run, strict: "yes" }, /strict/],
+  [{ name: "a", run, runIf: true }, /runIf must be a function/],
+  [{ name: "a", run, runIf: async () => true }, /runIf of system "a" .* async/],
+  [{ name: "a", run, onAdded: 1 }, /onAdded must be a function/],
 ])("a bad system is refused: %#", (options, message) => {
   refusal(() => system(options), "INVALID_DEFINITION", message);
 });

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -7,6 +8,19 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 export function runModule(source, flags = []) {
   return execFileSync(process.execPath, [...flags, "--input-type=module"], {
     cwd: root,
+    input: source,
+    encoding: "utf8",
+    stdio: "pipe",
+  }).trim();
+}
+
+/** As `runModule`, under Deno. */
+export function runOnDeno(source) {
+  const deno = [join(root, "node_modules/deno/bin.cjs"), "run", "--no-lock", "--ext=js"];
+  const permissions = ["--allow-ffi", "--allow-env", "--allow-read"];
+  return execFileSync(process.execPath, [...deno, ...permissions, "-"], {
+    cwd: root,
+    env: { ...process.env, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" },
     input: source,
     encoding: "utf8",
     stdio: "pipe",

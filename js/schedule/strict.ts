@@ -4,12 +4,14 @@ import { LABEL } from "../schema/check.js";
 import { Access, Condition, Modifier } from "../schema/conditions.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
+import { SpatialInfo } from "../schema/spatial.js";
 import type { World } from "../world/world.js";
 import type { Stage } from "./kernels.js";
 import type { SystemInfo } from "./system.js";
 import type { Used } from "./uses.js";
 
-type Touch = readonly [info: ComponentInfo, writes: boolean];
+type Declarable = ComponentInfo | SpatialInfo;
+type Touch = readonly [info: Declarable, writes: boolean];
 type Method = (...parameters: unknown[]) => unknown;
 
 /** The calls that write what they name, and how many of their arguments come before the value. */
@@ -18,11 +20,12 @@ const WRITING = { set: 2, replace: 2, scatter: 2, markChanged: 2, singleton: 1, 
 const MENTIONING =
   `spawn spawnMany add addMany insert remove removeMany despawnMany take has get tryGet
   cursor accessor gather query reader on target targets sources ancestors descendants root backrefs
-  resource hasResource removeResource`.split(/\s+/);
+  resource hasResource removeResource spatial`.split(/\s+/);
 
 /** The definitions that a term or an argument names. */
 function touchesOf(value: unknown, writes: boolean): Touch[] {
   if (value instanceof Access) return [[value.info, value.writable]];
+  if (value instanceof SpatialInfo) return [[value, false]];
   if (value instanceof FieldInfo) return [[value.component, writes]];
   if (value instanceof Packed) return value.components.map((info) => [info, writes]);
   if (value instanceof Condition) {
@@ -43,6 +46,7 @@ const touchesOfTerms = (terms: readonly unknown[]) => terms.flatMap((it) => touc
 function touchesOfUsed(used: Used): Touch[] {
   if (used.kind === "query") return touchesOfTerms(used.terms);
   if (used.kind === "template") return touchesOf(used.parts, false);
+  if (used.kind === "spatial") return [[used.index, false]];
   if (!("info" in used)) return [];
   return [[used.info, "writable" in used ? used.writable : used.kind === "event"]];
 }
@@ -51,7 +55,7 @@ function touchesOfUsed(used: Used): Touch[] {
 interface Confined {
   readonly system: SystemInfo;
   /** Whether each definition may be written. */
-  readonly declared: ReadonlyMap<ComponentInfo, boolean>;
+  readonly declared: ReadonlyMap<Declarable, boolean>;
   /** How deeply runs were nested. A system that it runs answers for itself. */
   readonly depth: number;
 }
@@ -126,8 +130,10 @@ export class Strictness {
 
 function checkDeclared({ system, declared }: Confined, [info, writes]: Touch, call: string): void {
   const mayWrite = declared.get(info);
-  if (info.traits.hidden || mayWrite === true || (mayWrite === false && !writes)) return;
-  const term = writes && info.kind !== "event" ? `write(${info.name})` : info.name;
+  if (mayWrite === true || (mayWrite === false && !writes)) return;
+  const isIndex = info instanceof SpatialInfo;
+  if (!isIndex && info.traits.hidden) return;
+  const term = writes && !isIndex && info.kind !== "event" ? `write(${info.name})` : info.name;
   const what = `${call}() ${writes ? "writes" : "touches"} ${info.name}`;
   const message = `${system[LABEL]} is strict, and ${what}: declare ${term} in its query or uses`;
   throw new EcsError("UNDECLARED_ACCESS", message);
