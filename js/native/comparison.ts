@@ -60,13 +60,19 @@ export class Comparison {
   /** Makes stored references to dead entities none. Nothing is scanned if nothing has happened. */
   clearDeadReferences(): void {
     const { components, mirror } = this.storage;
-    const states = components.withReferences;
-    if (states.length === 0) return;
-    const activity = () => states.reduce((sum, state) => sum + state.writeCount, mirror.version);
-    if (activity() === this.#referencesClearedAt && !mirror.isExposed) return;
+    if (components.withReferences.length === 0) return;
+    if (this.#referenceActivity() === this.#referencesClearedAt && !mirror.isExposed) return;
     mirror.change((native) => native.clearDeadReferences());
-    this.#referencesClearedAt = activity();
+    this.#referencesClearedAt = this.#referenceActivity();
     this.flush();
+  }
+
+  /** A loop, since a closure here would be allocated in every tick. */
+  #referenceActivity(): number {
+    const states = this.storage.components.withReferences;
+    let activity = this.storage.mirror.version;
+    for (let at = 0; at < states.length; at++) activity += states[at].writeCount;
+    return activity;
   }
 
   #compareInRounds(): void {
