@@ -34,6 +34,7 @@ export class TableView {
   #words: Int32Array | undefined;
   #bytes: Uint8Array | undefined;
   #entities: Float64Array = new Float64Array(0);
+  #handles: Float64Array | undefined;
   #targets: Float64Array | undefined;
   #bySource: Int32Array | undefined;
   #byTarget: Int32Array | undefined;
@@ -60,6 +61,12 @@ export class TableView {
 
   has(info: ComponentInfo): boolean {
     return this.components.has(info.id);
+  }
+
+  /** The handle column, up to the capacity. */
+  get handles(): Float64Array {
+    this.#handles ??= new Float64Array(this.buffer, 0, this.#capacity);
+    return this.#handles;
   }
 
   /** The first `count` handles, in place. */

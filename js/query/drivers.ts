@@ -4,6 +4,7 @@ import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
+import { PINNED_FROM_ROWS, PinnedLoops } from "./pinned-loops.js";
 import { CheckedWalk, withReadOnlyCheck } from "./read-only-check.js";
 import type { Selection } from "./selection.js";
 import type { Shape } from "./shape.js";
@@ -20,7 +21,13 @@ export interface DriverKind {
 
 /** The parts of a driver's source. They see `selection`, `states`, `mirror`, `callback` and `walk`. */
 interface Loop {
+  /**
+   * The function around the callback, called as `helper[0].call`. V8 cannot see through that, so it
+   * inlines nothing else there and has its whole budget for the callback and its accessors.
+   */
   helper?: string;
+  /** What calls the callback for a large table: the names of its constants, and its source. */
+  pinned?: [string[], string];
   /** Runs before the walk begins, and `leave` after it. */
   enter: string;
   body: string;
@@ -46,16 +53,15 @@ function callOf(parameters: string[], { withContext, checks }: DriverKind): stri
   return withContext ? `context.entity = entity; ${call}` : call;
 }
 
-function overTables({ accesses }: Shape, visit: string, helper?: string): Loop {
+function overTables({ accesses }: Shape, visit: string): Loop {
   return {
-    helper,
     enter: "const tables = selection.tablesToWalk();",
     body: `${lines(accesses, (it, at) => (it.writable ? `selection.openTables(${at});` : ""))}
       for (let at = 0; at < tables.length; at++) {
         const table = tables[at];
         const count = mirror.counts[table];
         if (count === 0) continue;
-        const entities = mirror.table(table).entities(count);
+        const view = mirror.table(table);
         ${lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`)}
         ${visit}
       }`,
@@ -64,28 +70,41 @@ function overTables({ accesses }: Shape, visit: string, helper?: string): Loop {
 
 function eachOverTables(shape: Shape, kind: DriverKind): Loop {
   const { accesses } = shape;
-  const parameters = [
-    "callback, context, walk, states, count, entities",
-    ...accesses.map((_, at) => `c${at}`),
-  ];
+  const rest = ["callback, context, walk, states, count", ...accesses.map((_, at) => `c${at}`)];
   const given = accesses.map((it, at) => argumentOf(it, at, "row", `c${at} === null`, kind.checks));
-  const helper = `function rows(${parameters}) {
-    for (let row = 0; row < count; row++) {
-      const entity = entities[row];
-      ${callOf(given, kind)}
-    }
-  }`;
-  return overTables(shape, `rows(${parameters});`, helper);
+  return {
+    ...overTables(shape, `helper[0].call(null, view.handles, ${rest});`),
+    helper: `function (handles, ${rest}) {
+      for (let row = 0; row < count; row++) {
+        const entity = handles[row];
+        ${callOf(given, kind)}
+      }
+    }`,
+  };
 }
 
+/**
+ * V8 optimises a function for the work that it does itself, and this one only calls. So it idles in
+ * its first calls, until V8 compiles it with the callback inside.
+ */
+const GROW_HOT = "if (calls < 64) for (let idle = calls++; idle < 4000; idle++);";
+
 function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
+  const constants = shape.accesses.map((_, at) => `c${at}`);
   const columns = shape.accesses.map(({ info }, at) =>
     hasValueColumns(info) ? `withValueColumns(states[${at}].info, c${at})` : `c${at}`,
   );
   const call = `callback(${[...columns, "count", withContext ? "context" : "entities"]})`;
-  const visit = `${withContext ? "context.entities = entities;" : ""}
-    ${checks ? `withReadOnlyCheck(selection, table, count, () => ${call})` : call};`;
-  return overTables(shape, visit);
+  const parameters = "callback, context, states, count, entities";
+  const visit = checks
+    ? `withReadOnlyCheck(selection, table, count, () => ${call});`
+    : `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view", ...constants]});
+      if (loop === undefined) ${call}; else loop.call(null, ${parameters});`;
+  const prepare = `const entities = view.entities(count); ${withContext ? "context.entities = entities;" : ""}`;
+  return {
+    ...overTables(shape, prepare + visit),
+    pinned: [constants, `let calls = 0; return function (${parameters}) { ${GROW_HOT} ${call}; }`],
+  };
 }
 
 function eachOverRows({ accesses }: Shape, kind: DriverKind): Loop {
@@ -109,7 +128,7 @@ function eachOverRows({ accesses }: Shape, kind: DriverKind): Loop {
   const refetch = (access: Access, at: number) =>
     isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";
   return {
-    helper: `function visit(callback, context, walk, states, rows) {
+    helper: `function (callback, context, walk, states, rows) {
       const { count, handles, places } = rows;
       ${lines(accesses, declare)}
       for (let at = 0, place = 0, table = -2; at < count; at++, place += ${stride}) {
@@ -123,7 +142,7 @@ function eachOverRows({ accesses }: Shape, kind: DriverKind): Loop {
     }`,
     enter: "const rows = selection.rows(true); rows.walks++;",
     body: `${lines(accesses, (it, at) => (it.writable ? `selection.openRows(${at}, rows);` : ""))}
-      if (rows.count > 0) visit(callback, context, walk, states, rows);`,
+      if (rows.count > 0) helper[0].call(null, callback, context, walk, states, rows);`,
     leave: "rows.walks--;",
   };
 }
@@ -137,14 +156,15 @@ function generateDriver(shape: Shape, kind: DriverKind): Driver {
   const each = shape.picksRows ? eachOverRows : eachOverTables;
   const {
     helper = "",
+    pinned,
     enter,
     body,
     leave = "",
   } = (kind.body === "each" ? each : chunks)(shape, kind);
   const close = `${leave} ${kind.checks ? "walk.open = false;" : ""}`;
   return generate(
-    scope,
-    `${helper}
+    { ...scope, pinned: pinned && new PinnedLoops(scope, ...pinned) },
+    `const helper = [${helper}];
     return function drive(selection, callback, context) {
       const { states, storage: { mirror, walks } } = selection;
       const walk = ${kind.checks ? "new CheckedWalk(selection.storage)" : "null"};
