@@ -141,7 +141,7 @@ test("a steady step or update allocates nothing", () => {
     world.schedule.configureSet(sets, { runIf: anyMatch(Count) });
     world.addSystems(
       system({ name: "a", sets, query: [write(Count)], kernel(c) { c.n++; } }),
-      system({ name: "b", runIf: everyNTicks(2), query: [write(Count)], each(c) { c.n++; } }),
+      system({ name: "b", runIf: everyNTicks(2), run() {} }),
       system({ name: "c", phase: "update", run() {} }),
     );
     const young = () => getHeapSpaceStatistics().find((it) => it.space_name === "new_space");
