@@ -53,6 +53,29 @@ describe.each([
   });
 });
 
+test.each([1, 4])(
+  "a large table, whose rows are taken in the grid's order, gives the same on %i threads",
+  (threads) => {
+    const kernel = body(`
+    for (const e of flat.within(x, y, 3, { except: entity })) {
+      if (Stats.has(e)) u.n = u.n / 2 + Stats.at(e).power;
+      if (random() < 0.01) Shout.emit({ by: e });
+    }
+    if (random() < 0.05) (ctx.tick === 0 ? ctx.disable : ctx.despawn)(entity);
+    if (ctx.tick === 1) ctx.enable(u.friend ?? entity);
+    u.small = Stats.at(entity).rank;`);
+    const executor = new Executor({ threads });
+    const run = expectSameWorld(kernel, {
+      more,
+      prepare: scatter,
+      executor,
+      count: 14_000,
+      ticks: 3,
+    });
+    expect(run.faulted).toBe(true);
+  },
+);
+
 test.each([
   ["flat.within(x, y, 0, 1)", "needs an object literal"],
   ["deep.count(x, y, 1)", "in 3 dimensions takes 4 numbers"],

@@ -59,6 +59,11 @@ impl BoundKernel {
         })
     }
 
+    /// The number of the first spatial index that it searches.
+    fn searched(&self) -> Option<usize> {
+        self.kernel.code.searched().map(|used| self.uses[used] as usize)
+    }
+
     fn fault_error(&self, Fault { message, .. }: Fault, entity: Handle) -> Error {
         let system = &self.system;
         Error::KernelFault(format!("system {system:?} stopped at entity {entity}: {message}"))
@@ -87,7 +92,11 @@ impl Batch {
                 !kernel.looks_at(&kernel),
                 "the compiler refuses a kernel that reads what it writes"
             );
-            let clashes = |other: &BoundKernel| kernel.looks_at(other) || other.looks_at(&kernel);
+            let clashes = |other: &BoundKernel| {
+                // One that searches takes its rows in an order of its own.
+                let searches = [&kernel, other].iter().any(|it| it.searched().is_some());
+                searches || kernel.looks_at(other) || other.looks_at(&kernel)
+            };
             match groups.last_mut() {
                 Some(group) if !group.iter().any(clashes) => group.push(kernel),
                 _ => groups.push(vec![kernel]),
@@ -121,7 +130,8 @@ impl Batch {
                 .map(|bound| Reach::new(bound, store, indexes))
                 .collect::<Result<Vec<_>>>()?;
             let run = Run { frame, reaches: &reaches };
-            let outcome = pace.run(plan.prepare(kernels, store, queries)?, pool, run);
+            let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
+            let outcome = pace.run(plan.prepare(kernels, store, queries, searched)?, pool, run);
             if outcome.is_empty() {
                 continue;
             }

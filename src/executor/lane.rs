@@ -12,13 +12,15 @@ use std::sync::{Mutex, PoisonError};
 
 use super::batch::{BoundKernel, Compiled};
 use super::copies::Group;
+use super::order::Order;
 use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
 use super::reach::Reach;
 use crate::error::{Error, Result};
-use crate::kernel::{Effects, Frame, Input, Kernel, Surroundings};
+use crate::kernel::{Effects, Frame, Input, Kernel, Oracle, Surroundings};
 use crate::query::Queries;
 use crate::schema::FieldId;
+use crate::spatial::Grid;
 use crate::store::column::Column;
 use crate::store::entities::Handle;
 use crate::store::memory::bytes_of;
@@ -97,6 +99,8 @@ struct Lane {
     rows: usize,
     steps: Vec<Step>,
     cost: u64,
+    /// Empty unless its only step searches.
+    order: Order,
 }
 
 /// What all rows of a run share.
@@ -110,7 +114,7 @@ pub struct Run<'a> {
 impl Lane {
     fn new(origin: usize, steps: Vec<Step>) -> Self {
         let cost = steps.iter().map(|step| u64::from(step.kernel.cost().max(1))).sum();
-        Self { origin, rows: 0, steps, cost }
+        Self { origin, rows: 0, steps, cost, order: Order::default() }
     }
 
     fn set_rows(&mut self, rows: usize) {
@@ -130,10 +134,16 @@ impl Lane {
                 let (kernel, rank) = step.order;
                 let (none, mut effects) = (Reach::NONE, Effects::default());
                 let reach = run.reaches.get(kernel).unwrap_or(&none);
-                let around =
-                    Surroundings { spans: &reach.spans, oracle: reach, effects: &mut effects };
+                let ahead = self.order.follow(self.rows, start, reach);
+                let around = Surroundings {
+                    spans: &reach.spans,
+                    order: ahead.as_ref().map(|it| it.rows),
+                    oracle: ahead.as_ref().map_or(reach as &dyn Oracle, |it| it),
+                    effects: &mut effects,
+                };
                 // SAFETY: `Step::new` checked each column's width against the kernel's, and leaves
-                // only absent optional ones null. The caller vouches for the columns and the rows, and
+                // only absent optional ones null. The caller vouches for the columns and the rows, an order
+                // lists each of the lane's rows once, and
                 // other lanes write nothing that this one touches, nor touch what it writes. The reach
                 // was made from this kernel's sources, borrows them, and covers nothing that the wave writes.
                 let fault = unsafe {
@@ -159,11 +169,13 @@ pub struct Plan {
 
 impl Plan {
     /// Brings the addresses up to date. The store stays borrowed for as long as they are used.
+    /// `searched` is the grid of a kernel that is alone in its wave.
     pub fn prepare<'a>(
         &'a mut self,
         kernels: &[BoundKernel],
         store: &'a Store,
         queries: &mut Queries,
+        searched: Option<&Grid>,
     ) -> Result<Prepared<'a>> {
         let now = Some((store.id(), store.tables().revision()));
         if self.made_for != now {
@@ -172,6 +184,9 @@ impl Plan {
         }
         for lane in &mut self.lanes {
             lane.set_rows(store.tables().all()[lane.origin].count());
+            if let Some(grid) = searched {
+                lane.order.refresh(&kernels[0], store, lane.origin, grid);
+            }
         }
         Ok(Prepared { lanes: &self.lanes })
     }

@@ -3,8 +3,10 @@
 mod batch;
 mod copies;
 mod lane;
+mod order;
 mod outcome;
 mod pool;
+mod prefetch;
 mod reach;
 
 pub use batch::{Batch, BoundKernel, Compiled};

@@ -38,6 +38,8 @@ pub struct Frame {
 pub struct Surroundings<'a> {
     /// One for each of the kernel's sources.
     pub spans: &'a [Span],
+    /// For a kernel that searches, the rows that a run's range stands for.
+    pub order: Option<&'a [u32]>,
     pub oracle: &'a dyn Oracle,
     pub effects: &'a mut Effects,
 }
@@ -139,6 +141,14 @@ impl Kernel {
         &self.links.sources
     }
 
+    /// The place in `uses` of the first spatial index that it searches.
+    pub fn searched(&self) -> Option<usize> {
+        self.sites.iter().find_map(|&site| match self.links.requests[site] {
+            Request::Search { search, .. } => Some(search.used),
+            _ => None,
+        })
+    }
+
     /// The effects that it may record, each with its site.
     pub fn effects(&self) -> impl Iterator<Item = (usize, &Effect)> {
         self.sites.iter().filter_map(|&site| match &self.links.requests[site] {
@@ -170,6 +180,7 @@ impl Kernel {
     ///   `rows.end` rows of its width. Those of an absent parameter may be null.
     /// - During the call nothing else writes these rows of the inputs, or reads these rows of the
     ///   written ones. Other rows are not touched.
+    /// - With an `order`, these hold of the rows that it lists in `rows`, which are all different.
     /// - Each span is alive, holds what its source says, and is not written during the call. Those
     ///   of `Source::Found` are empty.
     #[inline]
@@ -179,9 +190,11 @@ impl Kernel {
         present: &[bool],
         rows: Range<usize>,
         frame: &Frame,
-        Surroundings { spans, oracle, effects }: Surroundings,
+        Surroundings { spans, order, oracle, effects }: Surroundings,
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
+        assert!(order.is_none_or(|order| self.searched().is_some() && rows.end <= order.len()));
+        let order = order.map_or(std::ptr::null(), <[u32]>::as_ptr);
         let mut session = Session::new(&self.links, spans, oracle, effects);
         let spans = session.spans();
         // SAFETY: `self` keeps the code mapped. It reads only the entries of `columns` and
@@ -196,6 +209,7 @@ impl Kernel {
                 frame,
                 spans,
                 &raw mut session,
+                order,
             )
         };
         session.finish();

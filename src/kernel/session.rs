@@ -30,6 +30,8 @@ impl Span {
 /// Answers what compiled code cannot read in place. Arguments may be any doubles.
 pub trait Oracle {
     fn answer(&self, question: Question, arguments: &[f64]) -> f64;
+    /// Told of the row for which a search is about to be made.
+    fn approach(&self, _row: usize) {}
     /// Gives the number of results, and appends them to `found` unless it only counts.
     fn search(&self, search: Search, arguments: &[f64], found: &mut Vec<f64>) -> usize;
 }
@@ -82,6 +84,7 @@ impl<'a> Session<'a> {
         match self.links.requests[site] {
             Request::Question(question) => return self.oracle.answer(question, arguments),
             Request::Search { search, source } => {
+                self.oracle.approach(row);
                 // The old results may be freed by a search that then panics.
                 self.spans[source] = Span::EMPTY;
                 let found = &mut self.found[source];

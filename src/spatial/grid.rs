@@ -3,6 +3,7 @@
 use super::geometry::{Point, is_finite};
 use super::layer::{Layer, Scratch};
 use super::points::Points;
+use crate::store::entities::Handle;
 
 const LAYERS: usize = 8;
 /// How much larger the radii of a layer may be than those of the one before.
@@ -23,6 +24,11 @@ impl Grid {
     /// `cell_size` is positive and finite.
     pub fn new(cell_size: f64) -> Self {
         Self { cell_size, ..Self::default() }
+    }
+
+    /// All of them, with those that are near each other mostly close together.
+    pub fn entities(&self) -> impl Iterator<Item = Handle> {
+        self.layers.iter().flat_map(|layer| &layer.points.entities[..layer.count]).copied()
     }
 
     /// Replaces the contents. Positions that are not finite are left out.

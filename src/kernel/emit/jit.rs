@@ -22,6 +22,7 @@ pub type Entry = unsafe extern "C" fn(
     *const Frame,
     *const Span,
     *mut Session,
+    *const u32,
 ) -> u64;
 
 /// What of this CPU the code may use. Tests ask for less than it has.

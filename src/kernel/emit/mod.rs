@@ -5,7 +5,7 @@
 //! ```text
 //! extern "C" fn(columns: *const *mut u8, present: *const bool,
 //!               start: usize, end: usize, frame: *const Frame,
-//!               spans: *const Span, session: *mut Session) -> u64
+//!               spans: *const Span, session: *mut Session, order: *const u32) -> u64
 //! ```
 //!
 //! - `columns[i]` is the address of row 0 of the `i`th column given to `emit`, aligned only to its
@@ -14,6 +14,7 @@
 //! - `spans[i]` is the `i`th source, and `session` is only handed on to `session::serve`.
 //! - Rows `start..end` each run once: several vectors a turn while they fit, then one, then
 //!   single rows. No byte of another row is read or written.
+//! - Code that searches runs the rows `order[start..end]` instead, unless `order` is null.
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.
 
@@ -67,7 +68,7 @@ pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted
     };
     let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
     let columns = scalar.columns();
-    let body = function::build(&*isa, &columns, &scalar, vector.as_ref());
+    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), searches);
     let lanes = if vector.is_some() { simd::LANES } else { 1 };
     Ok(Emitted {
         code: Code::new(isa, body)?,

@@ -4,19 +4,16 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
-    self as clif, AbiParam, BlockArg, InstBuilder, Signature, StackSlot, StackSlotData,
+    self as clif, AbiParam, Block, BlockArg, InstBuilder, Signature, StackSlot, StackSlotData,
     StackSlotKind, types,
 };
 use cranelift_frontend::FunctionBuilder;
 
 use super::memory::{ACCESS, Address};
-use super::scalar::OneRow;
+use super::scalar::{OneRow, type_of};
 use super::walk::Lanes;
 use crate::kernel::ir::{Graph, Node, Op};
 use crate::kernel::session::{self, Span};
-
-/// Where an index out of range reads instead: a zero of any type, and an empty span.
-static NOTHING: [usize; 2] = [0; 2];
 
 pub struct Outside {
     spans: clif::Value,
@@ -38,7 +35,7 @@ impl Outside {
         Self { spans, session, arguments: builder.create_sized_stack_slot(slot) }
     }
 
-    /// A `Peek` or a `PeekTable`. It has no branch, and is safe whatever its arguments hold.
+    /// A `Peek` or a `PeekTable`. It is safe whatever its arguments hold.
     pub fn peek(
         &self,
         builder: &mut FunctionBuilder,
@@ -48,12 +45,21 @@ impl Outside {
         let (Op::Peek(source, scalar) | Op::PeekTable(source, scalar)) = node.op else {
             unreachable!("not a read of a source");
         };
+        let [outside, after] = [(); 2].map(|()| builder.create_block());
         let mut span = Address { base: self.spans, offset: (source * size_of::<Span>()) as i32 };
         if let Op::PeekTable(..) = node.op {
-            span = element(builder, span, args[1], size_of::<Span>());
+            span = element(builder, span, args[1], size_of::<Span>(), outside);
         }
-        let address = element(builder, span, args[0], scalar.bytes());
-        OneRow.load(builder, scalar, node.ty, address)[0]
+        let address = element(builder, span, args[0], scalar.bytes(), outside);
+        let value = OneRow.load(builder, scalar, node.ty, address)[0];
+        builder.ins().jump(after, &[BlockArg::Value(value)]);
+
+        builder.set_cold_block(outside);
+        builder.switch_to_block(outside);
+        let zero = OneRow.constant(builder, node.ty, 0.0)[0];
+        builder.ins().jump(after, &[BlockArg::Value(zero)]);
+        builder.switch_to_block(after);
+        builder.append_block_param(after, type_of(builder, value))
     }
 
     pub fn call(
@@ -79,21 +85,26 @@ impl Outside {
     }
 }
 
-/// The address of a span's element, or of `NOTHING`.
+/// The address of a span's element. A branch keeps the check out of the chain of dependent loads.
 fn element(
     builder: &mut FunctionBuilder,
     span: Address,
     index: clif::Value,
     bytes: usize,
+    outside: Block,
 ) -> Address {
-    let [start, length] = [offset_of!(Span, address), offset_of!(Span, length)]
-        .map(|at| builder.ins().load(types::I64, ACCESS, span.base, span.offset + at as i32));
+    let word = |builder: &mut FunctionBuilder, at: usize| {
+        builder.ins().load(types::I64, ACCESS, span.base, span.offset + at as i32)
+    };
     let index = builder.ins().uextend(types::I64, index);
+    let length = word(builder, offset_of!(Span, length));
+    let (fits, inside) =
+        (builder.ins().icmp(IntCC::UnsignedLessThan, index, length), builder.create_block());
+    builder.ins().brif(fits, inside, &[], outside, &[]);
+    builder.switch_to_block(inside);
+    let start = word(builder, offset_of!(Span, address));
     let distance = builder.ins().ishl_imm_u(index, i64::from(bytes.ilog2()));
-    let wanted = builder.ins().iadd(start, distance);
-    let nothing = builder.ins().iconst(types::I64, NOTHING.as_ptr() as i64);
-    let inside = builder.ins().icmp(IntCC::UnsignedLessThan, index, length);
-    Address { base: builder.ins().select(inside, wanted, nothing), offset: 0 }
+    Address { base: builder.ins().iadd(start, distance), offset: 0 }
 }
 
 /// Runs `emit`'s code if `condition` is not zero. Gives its double, or else zero.

@@ -139,6 +139,13 @@ pub fn compute(
         (Op::Const(bits), _) => constant(builder, ty, f64::from_bits(bits)),
         (Op::Call(function), _) => call(builder, function, args),
         (Op::Not, &[a]) => builder.ins().bxor_imm_u(a, 1),
+        // Cranelift would branch to select a float, and what decides it is often unpredictable.
+        (Op::Select, &[condition, a, b]) if result.is_float() => {
+            let [a, b] = [a, b]
+                .map(|side| builder.ins().bitcast(result.as_int(), MemFlagsData::new(), side));
+            let bits = builder.ins().select(condition, a, b);
+            builder.ins().bitcast(result, MemFlagsData::new(), bits)
+        }
         (Op::Select, &[condition, a, b]) => builder.ins().select(condition, a, b),
         (Op::Clz, &[a]) => builder.ins().clz(a),
         (Op::CopySign, &[a, b]) => builder.ins().fcopysign(a, b),

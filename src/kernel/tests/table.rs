@@ -85,8 +85,12 @@ impl Table {
         });
         let columns: Vec<*mut u8> = columns.collect();
         let frame = Frame { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };
-        let surroundings =
-            Surroundings { spans: &[], oracle: &Alone, effects: &mut Effects::default() };
+        let surroundings = Surroundings {
+            spans: &[],
+            order: None,
+            oracle: &Alone,
+            effects: &mut Effects::default(),
+        };
         // SAFETY: every column has `ROWS` elements and is borrowed mutably; only those of the
         // absent parameter are null.
         let fault = unsafe { kernel.run(&columns, &present, rows, &frame, surroundings) };
