@@ -162,3 +162,17 @@ test("memory levels off under churn that never yields to the event loop", () => 
   // Leaking even eight bytes for each of the later spawns would take 64 MB.
   expect(lateResident - earlyResident).toBeLessThan(32e6);
 });
+
+test("a bundle that is used again keeps its own values, after others like it and after an observer comes", () => {
+  const world = new World();
+  const [first, second] = [Position({ x: 1 }), Position({ x: 2 })];
+  const order = [first, first, second, second, second, first, second, second];
+  const entities = order.map((bundle) => world.spawn(bundle));
+  const heard = [];
+  world.on("add", Position, (entity) => heard.push(entity));
+  const late = world.spawn(second);
+  expect([[...world.gather(entities, Position.x)], heard]).toEqual([
+    [1, 1, 2, 2, 2, 1, 2, 2],
+    [late],
+  ]);
+});

@@ -1,14 +1,15 @@
-import { type Entity, indexOf, showEntity } from "../schema/entity.js";
+import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo } from "../schema/info.js";
 import { layout, natively } from "./addon.js";
 import type { Entities } from "./entities.js";
 import { type Mirror, put } from "./mirror.js";
 import { ObjectStore } from "./objects.js";
-import type { ColumnSet, TableView } from "./table-view.js";
+import { type ColumnSet, lookUp, type TableView } from "./table-view.js";
 import type { Writes } from "./writes.js";
 
 const { slotRow, slotTable } = layout;
+const INDEX_MASK = layout.maxSlots - 1;
 
 /** One definition in one world. */
 export class ComponentState {
@@ -26,6 +27,11 @@ export class ComponentState {
   readonly #byTable: (ColumnSet | undefined)[] = [];
   #home = -1;
   #homeNumbering = -1;
+  /** The home table's index, handles and targets, and the mirror's version at which they hold. */
+  #pages: Int32Array = new Int32Array(0);
+  #handles: Float64Array = new Float64Array(0);
+  #targets: Float64Array = this.#handles;
+  #atHome = -1;
 
   constructor(
     readonly info: ComponentInfo,
@@ -52,10 +58,9 @@ export class ComponentState {
 
   /** For a relation, `target` picks one pair, and 0 any. */
   isOn(entity: unknown, target = 0): boolean {
+    if (!this.isInTables) return this.#rowAtHome(entity, target) >= 0;
     const table = this.entities.tableOf(entity);
-    if (table < 0) return false;
-    if (this.isInTables) return this.mirror.table(table).has(this.info);
-    return this.#rowAtHome(entity as Entity, target) >= 0;
+    return table >= 0 && this.mirror.table(table).has(this.info);
   }
 
   /** The entity's row in `columns`, or -1. */
@@ -82,10 +87,8 @@ export class ComponentState {
 
   /** A source's first target, or 0. */
   targetOf(entity: unknown): number {
-    if (this.entities.tableOf(entity) < 0) return 0;
-    const { home, info } = this;
-    const row = home.rowOfSource(info, indexOf(entity as Entity));
-    return row < 0 ? 0 : home.targetAt(info, row);
+    const row = this.#firstRow(entity);
+    return row < 0 ? 0 : this.#targets[row];
   }
 
   /** To be called for each write by handle. */
@@ -105,20 +108,36 @@ export class ComponentState {
   }
 
   #findAtHome(entity: unknown, target: number): number {
-    const isSingleton = this.info.kind === "singleton";
-    if (!isSingleton && this.entities.slotOf(entity) < 0) return -1;
-    const row = isSingleton ? 0 : this.#rowAtHome(entity as Entity, target);
-    if (row < 0) return -1;
-    this.table = this.home.id;
-    this.columns = this.columnsIn(this.table) as ColumnSet;
-    return row;
+    if (this.info.kind !== "singleton") return this.#rowAtHome(entity, target);
+    this.#goHome();
+    return 0;
   }
 
-  #rowAtHome(entity: Entity, target: number): number {
+  #rowAtHome(entity: unknown, target: number): number {
+    const row = this.#firstRow(entity);
+    if (row < 0 || target === 0 || this.#targets[row] === target) return row;
+    return this.info.traits.exclusive
+      ? -1
+      : this.mirror.findPair(this.info.id, entity as Entity, target);
+  }
+
+  /** A row holds its entity's whole handle, which settles liveness too. */
+  #firstRow(entity: unknown): number {
+    if (this.#atHome !== this.mirror.version) this.#goHome();
+    const row = typeof entity === "number" ? lookUp(this.#pages, entity & INDEX_MASK) : -1;
+    return row >= 0 && this.#handles[row] === entity ? row : -1;
+  }
+
+  #goHome(): void {
+    this.mirror.sync();
     const { home, info } = this;
-    const row = home.rowOfSource(info, indexOf(entity));
-    if (row < 0 || target === 0 || home.targetAt(info, row) === target) return row;
-    return info.traits.exclusive ? -1 : this.mirror.findPair(info.id, entity, target);
+    this.table = home.id;
+    this.columns = this.columnsIn(home.id) as ColumnSet;
+    this.#atHome = this.mirror.version;
+    if (info.kind === "singleton") return;
+    this.#pages = home.bySource(info);
+    this.#handles = home.handles;
+    if (info.kind === "relation") this.#targets = home.targets(info);
   }
 
   #open(table: number): ColumnSet | null {

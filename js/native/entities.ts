@@ -54,12 +54,14 @@ export class Entities {
     return new EcsError("DEAD_ENTITY", message);
   }
 
+  hasRoom(count: number): boolean {
+    const { alive, freeCount, freeRing, usedSlots } = this.mirror;
+    return count <= freeCount + freeRing.length - usedSlots && alive + count <= this.limit;
+  }
+
   /** Makes sure that `count` more entities can be spawned. */
   reserve(count: number): void {
-    const { mirror } = this;
-    const { freeRing } = mirror;
-    const room = mirror.freeCount + freeRing.length - mirror.usedSlots;
-    if (count > room || mirror.alive + count > this.limit) this.#grow(count);
+    if (!this.hasRoom(count)) this.#grow(count);
   }
 
   /** The handle that `take` will bring to life. */

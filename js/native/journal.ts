@@ -4,21 +4,42 @@ import { layout } from "./addon.js";
 import type { Components } from "./components.js";
 import type { Mirror } from "./mirror.js";
 
-const { headWords, maxSlots, opBits } = layout;
+const { headWords, maxSlots, opBits, opRepeat } = layout;
 const INDEX_MASK = maxSlots - 1;
 const PER_GENERATION = 1 / maxSlots;
 const FIRST_WORDS = 1024;
 /** A journal of this size is still in the processor's cache when it is drained. */
 const FULL_WORDS = 16 * 1024;
 
+/** What `canRepeat` is asked about for a change without bundles. */
+export const NO_BUNDLE = {};
+
 /** Writes structural changes for the store to apply when something is about to observe them. */
 export class Journal {
   #words: Int32Array = new Int32Array(0);
+  /** The last record's operation and only bundle, if `tryWrite` wrote it, and where it ends. */
+  #op = -1;
+  #bundle: unknown;
+  #end = -1;
 
   constructor(
     private readonly mirror: Mirror,
     private readonly components: Components,
   ) {}
+
+  /** Whether the last record is this change to another entity, with room after it for `repeat`. */
+  canRepeat(op: number, bundle: unknown): boolean {
+    const end = this.#end;
+    const isLast = bundle === this.#bundle && op === this.#op && end === this.mirror.journalLength;
+    return isLast && end + 2 <= this.#words.length;
+  }
+
+  repeat(entity: Entity): void {
+    const end = this.#end;
+    this.#words[end] = (entity << opBits) | opRepeat;
+    this.#words[end + 1] = entity * PER_GENERATION;
+    this.#end = this.mirror.journalLength = end + 2;
+  }
 
   /** The common case in one pass. It does nothing, and returns false, if there is more to do. */
   tryWrite(op: number, entity: Entity, bundles: readonly unknown[]): boolean {
@@ -31,6 +52,10 @@ export class Journal {
     }
     if (at > out.length || this.mirror.eager) return false;
     this.#close(op, entity, at);
+    if (bundles.length > 1) return true;
+    this.#op = op;
+    this.#bundle = bundles.length === 0 ? NO_BUNDLE : bundles[0];
+    this.#end = at;
     return true;
   }
 
@@ -58,6 +83,7 @@ export class Journal {
     out[start] = ((end - start) << opBits) | op;
     out[start + 1] = entity & INDEX_MASK;
     out[start + 2] = entity * PER_GENERATION;
+    this.#end = -1;
     mirror.journalLength = end;
     mirror.touch();
   }

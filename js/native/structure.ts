@@ -5,6 +5,7 @@ import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
 import { layout } from "./addon.js";
 import { NO_BUNDLES } from "./applier.js";
+import { NO_BUNDLE } from "./journal.js";
 import { checkCycles, checkTargets } from "./pairs.js";
 import type { Storage } from "./storage.js";
 
@@ -36,7 +37,32 @@ export function submit(
   else storage.applier.change(op, [entity], bundles);
 }
 
-export function spawn(storage: Storage, bundles: readonly unknown[]): Entity {
+/** Whether a change can be written as "the same again", which takes two words and no checks. */
+const canRepeat = ({ journal, walks }: Storage, op: number, bundle: unknown) =>
+  journal.canRepeat(op, bundle) && !walks.holding;
+
+/** Spawns what was spawned last, if that is this bundle and all is as it was. Otherwise gives 0. */
+export function spawnAgain(storage: Storage, bundle: unknown): Entity | 0 {
+  const { entities } = storage;
+  if (!canRepeat(storage, opSpawn, bundle) || !entities.hasRoom(1)) return 0;
+  const entity = entities.take(entities.next());
+  storage.journal.repeat(entity);
+  return entity;
+}
+
+/** Likewise adds or removes. */
+export function changeAgain(
+  storage: Storage,
+  op: number,
+  entity: Entity,
+  bundle: unknown,
+): boolean {
+  if (!canRepeat(storage, op, bundle) || storage.entities.slotOf(entity) < 0) return false;
+  storage.journal.repeat(entity);
+  return true;
+}
+
+export function spawn(storage: Storage, ...bundles: unknown[]): Entity {
   const { entities, walks } = storage;
   if (!walks.holding && storage.applier.spawnsPlainly) {
     const entity = entities.next();
@@ -57,18 +83,19 @@ export function spawnResolved(
 }
 
 export function despawn(storage: Storage, entity: Entity): void {
-  const { applier, entities, journal, walks } = storage;
-  if (!entities.isAliveHandle(entity)) return;
-  if (
-    !walks.holding &&
-    applier.despawnsPlainly &&
-    journal.tryWrite(opDespawn, entity, NO_BUNDLES)
-  ) {
-    entities.release(entity);
-  } else submit(storage, opDespawn, entity, NO_BUNDLES);
+  if (storage.applier.despawnsPlainly && changeAgain(storage, opDespawn, entity, NO_BUNDLE)) {
+    storage.entities.release(entity);
+  } else if (storage.entities.isAliveHandle(entity)) despawnAlive(storage, entity);
 }
 
-export function add(storage: Storage, entity: Entity, bundles: readonly unknown[]): void {
+function despawnAlive(storage: Storage, entity: Entity): void {
+  const isPlain = !storage.walks.holding && storage.applier.despawnsPlainly;
+  if (isPlain && storage.journal.tryWrite(opDespawn, entity, NO_BUNDLES))
+    storage.entities.release(entity);
+  else submit(storage, opDespawn, entity, NO_BUNDLES);
+}
+
+export function add(storage: Storage, entity: Entity, ...bundles: unknown[]): void {
   const { entities } = storage;
   if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
   if (!storage.walks.holding && storage.journal.tryWrite(opAdd, entity, bundles)) return;
@@ -87,10 +114,10 @@ export function insert(storage: Storage, entity: Entity, bundles: readonly unkno
     for (const info of packed.components) if (info.kind !== "relation") refuseIfThere(info, 0);
     for (const { info, target } of packed.extras) if (target) refuseIfThere(info, target);
   }
-  add(storage, entity, bundles);
+  add(storage, entity, ...bundles);
 }
 
-export function remove(storage: Storage, entity: Entity, definitions: readonly unknown[]): void {
+export function remove(storage: Storage, entity: Entity, ...definitions: unknown[]): void {
   for (let i = 0; i < definitions.length; i++) carriedOf(definitions[i]);
   if (!storage.entities.isAliveHandle(entity)) return;
   if (!storage.walks.holding && storage.journal.tryWrite(opRemove, entity, definitions)) return;

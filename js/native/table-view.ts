@@ -81,10 +81,10 @@ export class TableView {
     });
   }
 
-  /** In the table of a sparse component or a relation: an entity index's first row, or -1. */
-  rowOfSource(info: ComponentInfo, index: number): number {
+  /** In the table of a sparse component or a relation: each entity's first row, for `lookUp`. */
+  bySource(info: ComponentInfo): Int32Array {
     this.#bySource ??= this.#index(info, false);
-    return lookUp(this.#bySource, index);
+    return this.#bySource;
   }
 
   rowOfTarget(info: ComponentInfo, index: number): number {
@@ -92,13 +92,13 @@ export class TableView {
     return lookUp(this.#byTarget, index);
   }
 
-  targetAt(info: ComponentInfo, row: number): number {
+  targets(info: ComponentInfo): Float64Array {
     this.#targets ??= new Float64Array(
       this.buffer,
       this.#offsets.get(info.targetId),
       this.#capacity,
     );
-    return this.#targets[row];
+    return this.#targets;
   }
 
   /** Writes the values that `info.pack` packed. */
@@ -131,7 +131,7 @@ export class TableView {
 }
 
 /** The layout is drawn in `src/store/sets/pages.rs`. */
-function lookUp(pages: Int32Array, index: number): number {
+export function lookUp(pages: Int32Array, index: number): number {
   if (pages.length === 0 || index >> pageBits >= pages[0]) return -1;
   const page = pages[1 + (index >> pageBits)];
   return page === 0 ? -1 : pages[1 + pages[0] + ((page - 1) << pageBits) + (index & PAGE_MASK)] - 1;

@@ -44,6 +44,8 @@ export class Observers implements Hooks {
   add(description: Omit<Observer, "order" | "isActive">): Observer {
     const observer = { ...description, order: this.#registered++, isActive: true };
     if (observer.event === "change") this.#storage.flushIfIdle();
+    // The journal's last record must not be repeated behind the new observer's back.
+    this.#storage.mirror.sync();
     this.#count(observer, 1);
     this.#index.add(observer, this.#concerns(observer));
     return observer;

@@ -23,13 +23,12 @@ export function accessorsOf(storage: Storage, info: ComponentInfo, writable: boo
 
 export function componentEntry(storage: Storage, info: ComponentInfo, writable: boolean) {
   const state = storage.components.stateOf(info);
-  const whole = [info.definition];
   return {
     has: (entity: Entity) => storage.entities.isAlive(entity) && state.isOn(entity),
     at: accessorsOf(storage, info, writable),
-    add: (entity: Entity, values: unknown) => add(storage, entity, [packed(info, values)]),
+    add: (entity: Entity, values: unknown) => add(storage, entity, packed(info, values)),
     remove(entity: Entity) {
-      if (storage.entities.isAlive(entity)) remove(storage, entity, whole);
+      if (storage.entities.isAlive(entity)) remove(storage, entity, info.definition);
     },
   };
 }
@@ -43,12 +42,12 @@ export function relationEntry(storage: Storage, info: ComponentInfo) {
       entities.isAlive(entity) && isHandle(target) && state.isOn(entity, target),
     add(entity: Entity, target: Entity, values: unknown) {
       checkTarget(target, info.name);
-      add(storage, entity, [pairOf(info, target, packed(info, values))]);
+      add(storage, entity, pairOf(info, target, packed(info, values)));
     },
     remove(entity: Entity, ...target: Entity[]) {
       if (!entities.isAlive(entity)) return;
-      if (target.length === 0) remove(storage, entity, [info.definition]);
-      else if (isHandle(target[0])) remove(storage, entity, [pairOf(info, target[0])]);
+      if (target.length === 0) remove(storage, entity, info.definition);
+      else if (isHandle(target[0])) remove(storage, entity, pairOf(info, target[0]));
     },
   };
 }
@@ -76,7 +75,7 @@ export function templateEntry(storage: Storage, parts: Packed, settable: readonl
       if (!isRecord(values)) throw expected("spawn takes values by component name", values);
       const bundles = [parts];
       for (const name in values) bundles.push(override(name, values[name]));
-      spawn(storage, bundles);
+      spawn(storage, ...bundles);
     },
   };
 }

@@ -4,6 +4,7 @@ import { changeMany, spawnMany } from "../native/bulk.js";
 import type { Storage } from "../native/storage.js";
 import {
   add,
+  changeAgain,
   despawn,
   insert,
   remove,
@@ -11,6 +12,7 @@ import {
   resolveRemoved,
   setDisabled,
   spawn,
+  spawnAgain,
 } from "../native/structure.js";
 import { LiveWalkable } from "../query/query.js";
 import { byName, itemsOf } from "../query/subject.js";
@@ -21,6 +23,8 @@ import { EcsError } from "../schema/errors.js";
 import { carriedOf } from "../schema/info.js";
 import type { BundleLike, Carried, Pair } from "../schema/types.js";
 import type { EntityList } from "./types.js";
+
+const { opAdd, opDespawn, opRemove } = layout;
 
 export function listOf(storage: Storage, entities: EntityList): EntityArray {
   if (!(entities instanceof LiveWalkable)) return toEntityArray(entities);
@@ -38,7 +42,11 @@ export class EntityCalls {
 
   /** Later bundles override the fields of earlier ones. */
   spawn(...bundles: BundleLike[]): Entity {
-    return spawn(this.#storage, bundles);
+    // Spreading a rest parameter, unlike passing it on, lets V8 leave its array out.
+    return (
+      (bundles.length === 1 && spawnAgain(this.#storage, bundles[0])) ||
+      spawn(this.#storage, ...bundles)
+    );
   }
 
   /** Spawns all of them, or none. */
@@ -52,18 +60,19 @@ export class EntityCalls {
   }
 
   despawnMany(entities: EntityList): void {
-    changeMany(this.#storage, layout.opDespawn, listOf(this.#storage, entities), []);
+    changeMany(this.#storage, opDespawn, listOf(this.#storage, entities), []);
   }
 
   /** A new component starts from its defaults; one that is there keeps the fields not given. */
   add(entity: Entity, ...bundles: BundleLike[]): void {
-    add(this.#storage, entity, bundles);
+    if (bundles.length === 1 && changeAgain(this.#storage, opAdd, entity, bundles[0])) return;
+    add(this.#storage, entity, ...bundles);
   }
 
   /** Adds to all of them, or to none if one is dead. */
   addMany(entities: EntityList, ...bundles: BundleLike[]): void {
     const list = listOf(this.#storage, entities);
-    changeMany(this.#storage, layout.opAdd, list, resolveAdded(this.#storage, bundles));
+    changeMany(this.#storage, opAdd, list, resolveAdded(this.#storage, bundles));
   }
 
   /** As `add`, but an error if the entity has one of the components. */
@@ -73,12 +82,14 @@ export class EntityCalls {
 
   /** Does nothing for what is absent, or an entity that is dead. A relation stands for all its pairs. */
   remove(entity: Entity, ...definitions: (Carried | Pair)[]): void {
-    remove(this.#storage, entity, definitions);
+    if (definitions.length === 1 && changeAgain(this.#storage, opRemove, entity, definitions[0]))
+      return;
+    remove(this.#storage, entity, ...definitions);
   }
 
   removeMany(entities: EntityList, ...definitions: (Carried | Pair)[]): void {
     const list = listOf(this.#storage, entities);
-    changeMany(this.#storage, layout.opRemove, list, resolveRemoved(this.#storage, definitions));
+    changeMany(this.#storage, opRemove, list, resolveRemoved(this.#storage, definitions));
   }
 
   /** The entity keeps its data and leaves every query. */

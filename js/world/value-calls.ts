@@ -80,7 +80,7 @@ export class ValueCalls extends EntityCalls {
     const state = this.#storage.components.stateOf(infoOfKind("object", component));
     const instance = this.get(entity, component);
     state.objects?.disown(entity);
-    remove(this.#storage, entity, [component]);
+    remove(this.#storage, entity, component);
     return instance;
   }
 

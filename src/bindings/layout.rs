@@ -48,6 +48,7 @@ layout! {
     op_despawn: Op::Despawn,
     op_add: Op::Add,
     op_remove: Op::Remove,
+    op_repeat: record::REPEAT,
     op_emit: Op::Emit,
     page_bits: PAGE_BITS,
     interest_added: Interest::Added,

@@ -66,7 +66,6 @@ impl<'a> Picker<'a> {
         let newest_first = spool.handles()[..spool.count()].iter().map(Cell::get).enumerate().rev();
         let distinct = newest_first.filter(|(_, entity)| seen.insert(entity.to_bits()));
         out.extend(distinct.map(|(at, entity)| self.locate(entity, at as u32)));
-        out.reverse();
         self.keep_matches(out);
     }
 
@@ -80,7 +79,10 @@ impl<'a> Picker<'a> {
     fn keep_matches(&self, rows: &mut Vec<Row>) {
         let tables = self.store.tables();
         // Within a table, rows are put in order first: that needs no comparison of names.
-        rows.sort_by_key(|row| u64::from(row.table.0) << 32 | u64::from(row.row));
+        rows.sort_unstable_by_key(|row| {
+            let place = if row.table == TableId::NOWHERE { row.spooled } else { row.row };
+            u64::from(row.table.0) << 32 | u64::from(place)
+        });
         let mut groups: Vec<_> = rows.chunk_by(|left, right| left.table == right.table).collect();
         groups.sort_by(|left, right| {
             match (tables.get(left[0].table), tables.get(right[0].table)) {

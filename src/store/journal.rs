@@ -3,11 +3,11 @@
 use std::iter;
 
 use super::Store;
-use super::entities::index_of;
+use super::entities::{Handle, index_of};
 use super::header::Word;
 use super::memory::{Block, bytes_of, cast};
 use super::mover::Values;
-use super::record::{HEAD_WORDS, Op, Record, Words};
+use super::record::{HEAD_WORDS, Op, REPEAT_WORDS, Record, repeated_at};
 use super::table::TableId;
 use crate::error::{Error, Result};
 
@@ -28,54 +28,76 @@ impl Store {
         let mut words =
             cast(journal.bytes()).get(..length).ok_or(Error::Corrupt("a bad length"))?;
         let mut outcome = Ok(());
+        let mut pattern = None;
         while !words.is_empty() {
-            let record = Record::first(words)?;
-            let applied = self.apply_run(record, words).unwrap_or_else(|refusal| {
+            let (record, length, first, applied) = if let Some(first) = repeated_at(0, words) {
+                let record: Record = pattern.ok_or(Error::Corrupt("a repeat of nothing"))?;
+                let values = Values { items: bytes_of(record.items()), stride: 0 };
+                let run = self.apply_run(record, first, values, |turn, _| repeated_at(turn, words));
+                (record, REPEAT_WORDS, first, run)
+            } else {
+                let record = Record::first(words)?;
+                let stride = record.len() * size_of::<u32>();
+                let values = Values { items: bytes_of(&words[HEAD_WORDS..]), stride };
+                let like = |turn, offsets: &_| Some(record.like_at(turn, words, offsets)?.entity());
+                (
+                    record,
+                    record.len(),
+                    record.entity(),
+                    self.apply_run(record, record.entity(), values, like),
+                )
+            };
+            let applied = applied.unwrap_or_else(|refusal| {
                 if record.op() == Ok(Op::Spawn) {
-                    self.leave_sets(record.entity());
-                    self.entities.release(&self.header, iter::once(record.entity()));
+                    self.leave_sets(first);
+                    self.entities.release(&self.header, iter::once(first));
                 }
                 if outcome.is_ok() {
                     outcome = Err(refusal);
                 }
                 1
             });
-            words = &words[applied * record.len()..];
+            if length == record.len() {
+                // What follows may repeat the last record of the run, with its values.
+                pattern = Some(Record::first(&words[(applied - 1) * length..])?);
+            }
+            words = &words[applied * length..];
         }
         self.publish();
         outcome
     }
 
-    /// Applies `first` and the records like it that follow in `words`. Returns how many.
-    fn apply_run(&mut self, first: Record, words: &Words) -> Result<usize> {
-        let op = first.op()?;
-        let stride = first.len() * size_of::<u32>();
-        let values = Values { items: bytes_of(&words[HEAD_WORDS..]), stride };
+    /// Applies a record to `first` and to as many as make a run with it. Returns how many.
+    /// `entity` gives them by their turn, and is told where the record's items start.
+    #[inline]
+    fn apply_run(
+        &mut self,
+        record: Record,
+        first: Handle,
+        values: Values,
+        entity: impl Fn(usize, &[u32]) -> Option<Handle>,
+    ) -> Result<usize> {
+        let op = record.op()?;
         if op == Op::Emit {
-            let transition = self.transition(op, TableId::NOWHERE, first.items())?;
+            let transition = self.transition(op, TableId::NOWHERE, record.items())?;
             return self.changes.emit(&transition, values.items, &self.registry).map(|()| 1);
         }
-        let slot = self.entities.slots().get(index_of(first.entity()));
+        let slot = self.entities.slots().get(index_of(first));
         let from = slot.ok_or(Error::Corrupt("an entity out of range"))?.table();
         match (op, self.tables.get(from)) {
             (Op::Spawn, _) if from == TableId::NOWHERE => {}
             (Op::Spawn, _) => return Err(Error::Corrupt("a spawn into a taken slot")),
             // Its spawn was refused or dropped, but it may be the target of pairs.
             (Op::Despawn, None) => {
-                self.leave_sets(first.entity());
+                self.leave_sets(first);
                 return Ok(1);
             }
             (_, None) => return Ok(1),
             (_, Some(_)) => {}
         }
         self.or_unmake_tables(|store| {
-            let transition = store.transition(op, from, first.items())?;
-            let offsets = &transition.item_offsets;
-            store.apply(
-                &transition,
-                |turn| Some(first.like_at(turn, words, offsets)?.entity()),
-                values,
-            )
+            let transition = store.transition(op, from, record.items())?;
+            store.apply(&transition, |turn| entity(turn, &transition.item_offsets), values)
         })
     }
 

@@ -5,6 +5,8 @@
 //!
 //! item:  | component |            it is added or removed
 //!        | field | value … |      the value's bytes, padded to whole words
+//!
+//! | index << 8 | REPEAT | generation |      the record before, for another entity
 //! ```
 //!
 //! A pair is its relation, then its target as the value of the relation's last field.
@@ -16,6 +18,8 @@ use crate::error::{Error, Result};
 
 pub const OP_BITS: u32 = 8;
 pub const HEAD_WORDS: usize = 3;
+pub const REPEAT: u32 = (1 << OP_BITS) - 1;
+pub const REPEAT_WORDS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -39,6 +43,14 @@ impl TryFrom<u32> for Op {
 }
 
 pub type Words = [Cell<u32>];
+
+/// The entity of the repeat that stands `turn` repeats into `words`, if that is one.
+#[inline(always)]
+pub fn repeated_at(turn: usize, words: &Words) -> Option<Handle> {
+    let [head, generation] = words.as_chunks::<REPEAT_WORDS>().0.get(turn)?;
+    let is_repeat = head.get() & REPEAT == REPEAT;
+    is_repeat.then(|| handle((head.get() >> OP_BITS) as usize, generation.get() as i32))
+}
 
 #[derive(Clone, Copy)]
 pub struct Record<'a>(&'a Words);

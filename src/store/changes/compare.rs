@@ -5,14 +5,13 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::schema::{ComponentId, Field, Scalar, Storage};
+use crate::store::column::{Access, by_width};
 use crate::store::entities::{Handle, MAX_SLOTS, index_of};
 use crate::store::memory::{Bytes, cast, copy, same};
 use crate::store::{Store, Table, TableId};
 
-/// Rows are looked at one by one only within a stretch of this many bytes that differs.
-const STRETCH: usize = 64;
-/// Whole blocks of this size are passed over by one `memcmp`.
-const BLOCK: usize = 4096;
+/// Rows are looked at one by one only within a stretch of this many that differs.
+const STRETCH: usize = 8;
 
 /// For values whose bytes differ: all NaNs are one value, and so is every true.
 fn mean_the_same(field: &Field, now: &Bytes, before: &Bytes) -> bool {
@@ -44,24 +43,26 @@ fn compare_rows(
     for (position, field) in table.positions_of(component).zip(fields) {
         let Some(shadow) = table.shadow_of(position) else { return };
         let (now, before) = (table.column(position), table.column(shadow));
-        let steps = |rows: Range<usize>, bytes: usize| {
-            let step = (bytes / now.width).max(1);
-            let parts =
-                rows.clone().step_by(step).map(move |start| start..rows.end.min(start + step));
-            parts.filter(move |part| {
-                !same(
-                    now.range(part.start, part.len()).bytes,
-                    before.range(part.start, part.len()).bytes,
-                )
-            })
-        };
-        let stretches = steps(rows.clone(), BLOCK).flat_map(|block| steps(block, STRETCH));
-        for row in stretches.flat_map(|stretch| steps(stretch, 0)).map(|row| row.start) {
-            if !mean_the_same(field, now.value(row), before.value(row)) {
-                differs(row);
+        by_width!(now.width, |access| {
+            let mut compare_row = |row| {
+                let (now, before) = (access.at(now.bytes, row), access.at(before.bytes, row));
+                if !same(now, before) {
+                    if !mean_the_same(field, now, before) {
+                        differs(row);
+                    }
+                    copy(now, before);
+                }
+            };
+            let mut row = rows.start;
+            while row + STRETCH <= rows.end {
+                let stretch = row * access.width()..(row + STRETCH) * access.width();
+                if !same(&now.bytes[stretch.clone()], &before.bytes[stretch]) {
+                    (row..row + STRETCH).for_each(&mut compare_row);
+                }
+                row += STRETCH;
             }
-            copy(now.value(row), before.value(row));
-        }
+            (row..rows.end).for_each(compare_row);
+        });
     }
 }
 
