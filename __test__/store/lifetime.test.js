@@ -189,3 +189,26 @@ test.each([
 ])("bad options are refused: %#", (options, message) => {
   refusal(() => new World(options), "INVALID_ARGUMENT", message);
 });
+
+test("a table's memory that a worker has detached and handed on outlives the worker", () => {
+  const worker = `import("colonnade").then(async ({ component, World }) => {
+    const world = new World();
+    world.spawnMany(20_000, component("Body", ["x"]));
+    const start = (controller) => controller.enqueue(new Uint8Array(world.store.buffer(0)));
+    const { value } = await new ReadableStream({ type: "bytes", start }).getReader().read();
+    (await import("node:worker_threads")).parentPort.postMessage(value, [value.buffer]);
+  })`;
+  const output = runModule(`import { once } from "node:events";
+    import { Worker } from "node:worker_threads";
+    const worker = new Worker(${JSON.stringify(worker)}, { eval: true });
+    const [[bytes]] = await Promise.all([once(worker, "message"), once(worker, "exit")]);
+    console.log(bytes.fill(1).reduce((sum, byte) => sum + byte) === bytes.length);`);
+  expect(output).toBe("true");
+});
+
+test("a vast, empty array is refused before memory is set aside for it", () => {
+  const { store } = new World();
+  expect(() =>
+    store.addQuery({ filter: Array(2 ** 32 - 1), functions: 0, arguments: [] }),
+  ).toThrow();
+});

@@ -1,11 +1,11 @@
 //! Memory that crosses between Rust and JavaScript without a copy.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::ptr;
 
-use napi::bindgen_prelude::{FromNapiValue, ToNapiValue, TypeName, ValidateNapiValue};
+use napi::bindgen_prelude::{Array, FromNapiValue, ToNapiValue, TypeName, ValidateNapiValue};
 use napi::{ValueType, check_status, sys};
 
 use crate::error::Error;
@@ -24,11 +24,44 @@ impl From<&Block> for SharedBlock {
     }
 }
 
+thread_local! {
+    /// When a worker ends, Node finalizes even the buffers that were detached and handed on to
+    /// another thread, which may still read them. Their ranges then stay, without their pages.
+    static TORN_DOWN: Cell<bool> = const { Cell::new(false) };
+    static HOOKED: RefCell<Vec<sys::napi_env>> = const { RefCell::new(Vec::new()) };
+}
+
+unsafe extern "C" fn note_teardown(env: *mut std::ffi::c_void) {
+    let _ = TORN_DOWN.try_with(|it| it.set(true));
+    let _ = HOOKED.try_with(|it| it.borrow_mut().retain(|&other| other != env.cast()));
+}
+
+/// Hooks run newest first, and each buffer has one, so this must be renewed after every buffer.
+///
+/// # Safety
+/// `env` is that of the running call.
+unsafe fn renew_teardown_hook(env: sys::napi_env) {
+    HOOKED.with_borrow_mut(|hooked| {
+        // SAFETY: the hook is removed only if it was added, and it never uses its argument's target.
+        unsafe {
+            if hooked.contains(&env) {
+                sys::napi_remove_env_cleanup_hook(env, Some(note_teardown), env.cast());
+            } else {
+                hooked.push(env);
+            }
+            sys::napi_add_env_cleanup_hook(env, Some(note_teardown), env.cast());
+        }
+    });
+}
+
 unsafe extern "C" fn release(
     _: sys::napi_env,
     _: *mut std::ffi::c_void,
     hint: *mut std::ffi::c_void,
 ) {
+    if TORN_DOWN.try_with(Cell::get).unwrap_or(true) {
+        return;
+    }
     // SAFETY: `hint` came from `Arc::into_raw` below, and a finalizer runs once.
     drop(unsafe { std::sync::Arc::from_raw(hint.cast::<Allocation>()) });
 }
@@ -63,7 +96,60 @@ impl ToNapiValue for SharedBlock {
             return Err(Error::Unsupported(why.into()).into());
         }
         check_status!(status)?;
+        // SAFETY: `env` is the caller's.
+        unsafe { renew_teardown_hook(env) };
         Ok(buffer)
+    }
+}
+
+/// A JavaScript array as an argument, under the name that the declarations should give it. A `Vec`
+/// would reserve the array's length at once, and so abort on a vast, empty one.
+pub struct ReadonlyArray<T>(pub Vec<T>);
+
+impl<T> TypeName for ReadonlyArray<T> {
+    fn type_name() -> &'static str {
+        "Array"
+    }
+
+    fn value_type() -> ValueType {
+        ValueType::Object
+    }
+}
+
+impl<T: FromNapiValue> ValidateNapiValue for ReadonlyArray<T> {}
+
+impl<T: FromNapiValue> FromNapiValue for ReadonlyArray<T> {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
+        // SAFETY: `env` and `value` are the caller's.
+        let array = unsafe { Array::from_napi_value(env, value) }?;
+        let mut items = Vec::new();
+        for index in 0..array.len() {
+            items.extend(array.get(index)?);
+        }
+        Ok(Self(items))
+    }
+}
+
+impl<T> std::ops::Deref for ReadonlyArray<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> IntoIterator for ReadonlyArray<T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<T> Default for ReadonlyArray<T> {
+    fn default() -> Self {
+        Self(Vec::new())
     }
 }
 

@@ -4,11 +4,12 @@ use std::cell::Cell;
 
 use napi_derive::napi;
 
+use super::buffers::ReadonlyArray;
 use super::store::JsStore;
 use crate::error::{Error, Result};
 use crate::schema::{Component, ComponentId, Field, OnTargetDespawn, Scalar, Storage};
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct FieldDescription {
     pub name: String,
     pub kind: String,
@@ -16,17 +17,17 @@ pub struct FieldDescription {
     pub header: u32,
     pub holds_entities: bool,
     /// The bytes of the default value.
-    pub initial: Vec<u8>,
+    pub initial: ReadonlyArray<u8>,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct Description {
     pub id: u32,
     pub name: String,
     pub storage: String,
     pub exclusive: bool,
     pub on_target_despawn: String,
-    pub fields: Vec<FieldDescription>,
+    pub fields: ReadonlyArray<FieldDescription>,
 }
 
 pub fn scalar_named(name: &str) -> Result<Scalar> {

@@ -8,7 +8,7 @@ use napi::Env;
 use napi::bindgen_prelude::{ClassInstance, Function, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
-use super::buffers::Doubles;
+use super::buffers::{Doubles, ReadonlyArray};
 use super::kernel::JsKernel;
 use super::state::{SharedState, State};
 use super::store::JsStore;
@@ -24,9 +24,9 @@ pub struct BatchEntry<'env> {
     #[napi(ts_type = "Kernel")]
     pub kernel: ClassInstance<'env, JsKernel>,
     pub query: u32,
-    pub components: Vec<u32>,
+    pub components: ReadonlyArray<u32>,
     /// For each of the kernel's uses, the number of its definition or its index.
-    pub uses: Vec<u32>,
+    pub uses: ReadonlyArray<u32>,
 }
 
 #[napi(object)]
@@ -76,13 +76,18 @@ impl JsExecutor {
     }
 
     #[napi(catch_unwind)]
-    pub fn batch(&self, store: &JsStore, entries: Vec<BatchEntry>, picks_rows: bool) -> JsBatch {
+    pub fn batch(
+        &self,
+        store: &JsStore,
+        entries: ReadonlyArray<BatchEntry>,
+        picks_rows: bool,
+    ) -> JsBatch {
         let kernels = entries.into_iter().map(|entry| BoundKernel {
             system: entry.system,
             kernel: entry.kernel.0.clone(),
             query: QueryId(entry.query),
             components: entry.components.into_iter().map(ComponentId).collect(),
-            uses: entry.uses,
+            uses: entry.uses.0,
         });
         let batch = Rc::new(RefCell::new(Batch::new(kernels.collect())));
         JsBatch { batch, state: store.state.clone(), pool: self.0.clone(), picks_rows }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
-use super::buffers::View;
+use super::buffers::{ReadonlyArray, View};
 use super::definitions::scalar_named;
 use crate::error::{Error, Result};
 use crate::executor::Compiled;
@@ -13,14 +13,14 @@ use crate::kernel::{
     self, Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use,
 };
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct KernelField {
     pub name: String,
     pub scalar: String,
     /// Of a tuple or a buffer.
     pub length: Option<u32>,
     pub holds_entities: bool,
-    pub members: Option<Vec<Either<f64, String>>>,
+    pub members: Option<ReadonlyArray<Either<f64, String>>>,
     /// What it is, if kernels cannot use it.
     pub unsupported: Option<String>,
 }
@@ -32,21 +32,21 @@ pub struct KernelMethod {
     pub place: u32,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct KernelRecord {
     pub name: String,
-    pub fields: Vec<KernelField>,
-    pub methods: Vec<KernelMethod>,
+    pub fields: ReadonlyArray<KernelField>,
+    pub methods: ReadonlyArray<KernelMethod>,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct KernelParam {
     pub record: KernelRecord,
     pub writable: bool,
     pub optional: bool,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct KernelUse {
     pub name: String,
     /// One that is not known says what kernels cannot use, such as "a resource".
@@ -54,14 +54,14 @@ pub struct KernelUse {
     /// A number, a boolean as 0 or 1, a list's length, or an index's dimensions.
     pub number: Option<f64>,
     pub source: Option<String>,
-    pub records: Option<Vec<KernelRecord>>,
+    pub records: Option<ReadonlyArray<KernelRecord>>,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct KernelDescription {
     pub source: String,
-    pub params: Vec<KernelParam>,
-    pub uses: Vec<KernelUse>,
+    pub params: ReadonlyArray<KernelParam>,
+    pub uses: ReadonlyArray<KernelUse>,
     pub single_precision: bool,
     pub stream: u32,
 }
@@ -89,7 +89,9 @@ pub struct KernelExplanation {
     pub reason: Option<String>,
 }
 
-fn convert_all<From, To: TryFrom<From, Error = Error>>(list: Vec<From>) -> Result<Vec<To>> {
+fn convert_all<From, To: TryFrom<From, Error = Error>>(
+    list: ReadonlyArray<From>,
+) -> Result<Vec<To>> {
     list.into_iter().map(To::try_from).collect()
 }
 

@@ -4,7 +4,7 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::View;
+use super::buffers::{ReadonlyArray, View};
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
@@ -20,11 +20,11 @@ pub struct ArgumentDescription {
     pub removed: bool,
 }
 
-#[napi(object)]
+#[napi(object, object_to_js = false)]
 pub struct QueryDescription {
-    pub filter: Vec<f64>,
+    pub filter: ReadonlyArray<f64>,
     pub functions: u32,
-    pub arguments: Vec<ArgumentDescription>,
+    pub arguments: ReadonlyArray<ArgumentDescription>,
     /// A component and a subscription to it.
     pub removed: Option<(u32, u32)>,
     /// A field, and whether the order descends.
@@ -64,7 +64,11 @@ impl JsStore {
 
     /// `verdicts` are what the query's `where` functions say about the tables that are new to it.
     #[napi(catch_unwind)]
-    pub fn query_tables(&self, query: u32, verdicts: Vec<bool>) -> napi::Result<Vec<u32>> {
+    pub fn query_tables(
+        &self,
+        query: u32,
+        verdicts: ReadonlyArray<bool>,
+    ) -> napi::Result<Vec<u32>> {
         self.state.with(|State { store, queries, .. }| {
             Ok(queries
                 .get(QueryId(query))?

@@ -6,7 +6,7 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::View;
+use super::buffers::{ReadonlyArray, View};
 use super::state::State;
 use super::store::JsStore;
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ impl JsStore {
     #[napi(catch_unwind)]
     pub fn add_spatial_index(
         &self,
-        axes: Vec<u32>,
+        axes: ReadonlyArray<u32>,
         radius: Option<u32>,
         cell_size: f64,
     ) -> napi::Result<u32> {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::links::{Links, Question, Request, Search};
@@ -49,7 +50,7 @@ pub struct Session<'a> {
     links: &'a Links,
     oracle: &'a dyn Oracle,
     /// One for each source.
-    spans: Vec<Span>,
+    spans: Vec<Cell<Span>>,
     /// The results of searches, by source.
     found: Vec<Vec<f64>>,
     effects: &'a mut Effects,
@@ -66,12 +67,19 @@ impl<'a> Session<'a> {
     ) -> Self {
         assert_eq!(spans.len(), links.sources.len(), "a kernel needs a span for each source");
         let found = vec![Vec::new(); spans.len()];
-        Self { links, oracle, spans: spans.to_vec(), found, effects, panic: None }
+        Self {
+            links,
+            oracle,
+            spans: spans.iter().copied().map(Cell::new).collect(),
+            found,
+            effects,
+            panic: None,
+        }
     }
 
     /// Stays valid, and is kept current, for as long as the session lives.
     pub(super) fn spans(&self) -> *const Span {
-        self.spans.as_ptr()
+        self.spans.as_ptr().cast()
     }
 
     pub(super) fn finish(self) {
@@ -86,11 +94,11 @@ impl<'a> Session<'a> {
             Request::Search { search, source } => {
                 self.oracle.approach(row);
                 // The old results may be freed by a search that then panics.
-                self.spans[source] = Span::EMPTY;
+                self.spans[source].set(Span::EMPTY);
                 let found = &mut self.found[source];
                 found.clear();
                 let count = self.oracle.search(search, arguments, found);
-                self.spans[source] = Span::of(found);
+                self.spans[source].set(Span::of(found));
                 return count as f64;
             }
             Request::Overwrite { source } => {

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::filter::{Filter, Test};
 use super::tables::Matches;
-use crate::store::entities::Handle;
+use crate::store::entities::{Handle, Slot};
 use crate::store::{Store, Table, TableId};
 
 /// Listing and sorting a candidate costs about as much as testing this many rows.
@@ -70,7 +70,10 @@ impl<'a> Picker<'a> {
     }
 
     fn locate(&self, entity: Handle, spooled: u32) -> Row {
-        let slot = self.store.entities().slots().alive(entity);
+        let has_row = |slot: &Slot| {
+            self.store.tables().get(slot.table()).is_some_and(|it| slot.row() < it.count())
+        };
+        let slot = self.store.entities().slots().alive(entity).filter(has_row);
         let (table, row) =
             slot.map_or((TableId::NOWHERE, 0), |slot| (slot.table(), slot.row() as u32));
         Row { entity, table, row, spooled }

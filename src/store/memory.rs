@@ -2,6 +2,9 @@
 //!
 //! JavaScript may alias any of it, for instance by handing a column to `gather`, so Rust only ever
 //! holds it as `Cell`s of plain data: aliasing is then allowed and every bit pattern is valid.
+//!
+//! A program can force a table's buffer over to another thread by detaching it. Writing from there
+//! is a data race that nothing here can prevent; the range stays valid and every index is checked.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
@@ -108,8 +111,8 @@ impl Drop for Block {
 
 #[cfg(unix)]
 fn release_pages(map: &MmapRaw) {
-    // SAFETY: the range stays mapped, and the only Rust references to it borrowed the `Block` that
-    // is being dropped. If the advice fails the pages merely stay until the finalizer runs.
+    // SAFETY: the range stays mapped. An argument of the running call may still view it, but only
+    // as `Cell`s, for which turning to zeros is as good as any write. If the advice fails the pages merely stay until the finalizer runs.
     let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
 }
 

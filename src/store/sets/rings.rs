@@ -19,8 +19,16 @@ pub struct Rings {
 }
 
 impl Rings {
+    /// The pages are shared memory, so what they say is held against the links.
+    #[inline]
+    pub fn head(&self, key: usize) -> Option<usize> {
+        self.heads
+            .get(key)
+            .filter(|&row| self.links.get(row).is_some_and(|it| it.key == Some(key as u32)))
+    }
+
     pub fn rows(&self, key: usize) -> impl Iterator<Item = usize> {
-        let head = self.heads.get(key);
+        let head = self.head(key);
         let next =
             move |&row: &usize| Some(self.links[row].next as usize).filter(|&it| Some(it) != head);
         std::iter::successors(head, next)
@@ -34,7 +42,7 @@ impl Rings {
     pub fn push(&mut self, key: usize) {
         let row = self.links.len() as u32;
         let mut link = Link { key: Some(key as u32), previous: row, next: row };
-        match self.heads.get(key) {
+        match self.head(key) {
             None => self.heads.set(key, Some(row as usize)),
             Some(head) => {
                 (link.previous, link.next) = (self.links[head].previous, head as u32);

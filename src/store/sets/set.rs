@@ -198,7 +198,7 @@ impl Set {
     pub(super) fn forget(&mut self, entity: Handle, around: &mut Around) {
         self.remove_all(entity, around);
         while let Some(pairs) = &mut self.pairs
-            && let Some(row) = pairs.by_target.heads.get(index_of(entity))
+            && let Some(row) = pairs.by_target.head(index_of(entity))
         {
             if pairs.on_target_despawn == OnTargetDespawn::Orphan {
                 pairs.by_target.unlink(row);

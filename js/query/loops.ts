@@ -1,0 +1,137 @@
+// The loops of a walk. Each callback gets a loop of its own, into which V8 can inline it.
+import { checkedRowAccessor, rowAccessor } from "../native/accessors.js";
+import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
+import type { Access } from "../schema/conditions.js";
+import { INDEXES } from "../schema/entity.js";
+import { generate } from "../schema/generate.js";
+import { PINNED_FROM_ROWS, PinnedLoops } from "./pinned-loops.js";
+import { withReadOnlyCheck } from "./read-only-check.js";
+import type { Shape } from "./shape.js";
+
+export interface DriverKind {
+  body: "each" | "chunks";
+  withContext: boolean;
+  checks: boolean;
+}
+
+/** Takes a selection, what to go over (a table, tables or rows), a callback, a context and a walk. */
+export type Loop = (...parameters: unknown[]) => void;
+
+const lines = (accesses: readonly Access[], line: (access: Access, at: number) => string) =>
+  accesses.map(line).join("\n");
+
+/** An argument of `each`, given its columns or objects in `c${at}`. `absent` tests an optional one. */
+function argumentOf(access: Access, at: number, row: string, absent: string, checks: boolean) {
+  let value = `new Accessor${at}(c${at}, ${row}${checks ? ", walk" : ""})`;
+  if (access.info.kind === "object") {
+    value = access.removed
+      ? `c${at}.get(entity)`
+      : `states[${at}].objects.instances[entity & ${INDEXES - 1}]`;
+  }
+  return access.optional ? `${absent} ? null : ${value}` : value;
+}
+
+function callOf(parameters: string[], { withContext, checks }: DriverKind): string {
+  const call = `callback(${[...parameters, withContext ? "context" : "entity"]}); ${checks ? "walk.checkBuffers();" : ""}`;
+  return withContext ? `context.entity = entity; ${call}` : call;
+}
+
+const columnsOf = ({ accesses }: Shape) =>
+  lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`);
+
+function eachInTable(shape: Shape, kind: DriverKind): string {
+  const given = shape.accesses.map((it, at) =>
+    argumentOf(it, at, "row", `c${at} === null`, kind.checks),
+  );
+  return `return function (selection, table, callback, context, walk) {
+    const { states, storage: { mirror } } = selection;
+    const count = mirror.counts[table];
+    const { handles } = mirror.table(table);
+    ${columnsOf(shape)}
+    for (let row = 0; row < count; row++) {
+      const entity = handles[row];
+      ${callOf(given, kind)}
+    }
+  }`;
+}
+
+/**
+ * V8 optimises a function for the work that it does itself, and this one only calls. So it idles in
+ * its first calls, until V8 compiles it with the callback inside.
+ */
+const GROW_HOT = "if (calls < 64) for (let idle = calls++; idle < 4000; idle++);";
+
+function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
+  const constants = shape.accesses.map((_, at) => `c${at}`);
+  const columns = shape.accesses.map(({ info }, at) =>
+    hasValueColumns(info) ? `withValueColumns(states[${at}].info, c${at})` : `c${at}`,
+  );
+  const call = `callback(${[...columns, "count", withContext ? "context" : "entities"]})`;
+  const parameters = "callback, context, states, count, entities";
+  const visit = checks
+    ? `withReadOnlyCheck(selection, table, count, () => ${call});`
+    : `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view", ...constants]});
+      if (loop === undefined) ${call}; else loop.call(null, ${parameters});`;
+  const scope = { withReadOnlyCheck, withValueColumns };
+  const pinnedSource = `let calls = 0; return function (${parameters}) { ${GROW_HOT} ${call}; }`;
+  return generate(
+    { ...scope, pinned: new PinnedLoops(scope, constants, pinnedSource) },
+    `return function (selection, tables, callback, context) {
+      const { states, storage: { mirror } } = selection;
+      for (let at = 0; at < tables.length; at++) {
+        const table = tables[at];
+        const count = mirror.counts[table];
+        if (count === 0) continue;
+        const view = mirror.table(table);
+        const entities = view.entities(count);
+        ${withContext ? "context.entities = entities;" : ""}
+        ${columnsOf(shape)}
+        ${visit}
+      }
+    }`,
+  );
+}
+
+function eachOverRows({ accesses }: Shape, kind: DriverKind): string {
+  const isInTable = ({ info, removed }: Access) => !removed && info.storage === "table";
+  let stride = 2;
+  const given = accesses.map((access, at) => {
+    const row = `places[place + ${isInTable(access) ? 1 : stride++}]`;
+    return argumentOf(
+      access,
+      at,
+      row,
+      isInTable(access) ? `c${at} === null` : `${row} < 0`,
+      kind.checks,
+    );
+  });
+  const declare = (access: Access, at: number) => {
+    if (isInTable(access)) return `let c${at} = null;`;
+    const atHome = `states[${at}].columnsIn(states[${at}].home.id)`;
+    return `const c${at} = ${access.removed ? "rows.lastValues" : atHome};`;
+  };
+  const refetch = (access: Access, at: number) =>
+    isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";
+  return `return function ({ states }, rows, callback, context, walk) {
+    const { count, handles, places } = rows;
+    ${lines(accesses, declare)}
+    for (let at = 0, place = 0, table = -2; at < count; at++, place += ${stride}) {
+      if (places[place] !== table) {
+        table = places[place];
+        ${lines(accesses, refetch)}
+      }
+      const entity = handles[at];
+      ${callOf(given, kind)}
+    }
+  }`;
+}
+
+export function generateLoop(shape: Shape, kind: DriverKind): Loop {
+  if (kind.body === "chunks") return chunks(shape, kind);
+  const scope: Record<string, unknown> = {};
+  shape.accesses.forEach((access, at) => {
+    if (access.info.kind === "object") return;
+    scope[`Accessor${at}`] = (kind.checks ? checkedRowAccessor : rowAccessor)(access);
+  });
+  return generate(scope, (shape.picksRows ? eachOverRows : eachInTable)(shape, kind));
+}
