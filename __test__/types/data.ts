@@ -125,3 +125,15 @@ world.emit(Hit, { victim: "me" });
 world.setResource(Seed, 1);
 // @ts-expect-error a singleton takes no entity
 world.get(entity, Clock.hour);
+
+system({
+  name: "narrowing",
+  query: [],
+  uses: { units: write(Unit) },
+  each({ units, isAlive, enable }) {
+    const victim = world.target(entity, ChildOf);
+    if (units.has(victim)) units.at(victim).name = "hit";
+    else typeOf(victim).is<Entity | null>();
+    if (isAlive(victim)) enable(victim);
+  },
+});

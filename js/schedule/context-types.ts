@@ -55,9 +55,13 @@ export type Usable =
   | ScriptOnly;
 export type Uses = { readonly [key: string]: Usable };
 
+declare const present: unique symbol;
+/** Makes a test rule out `null` where it holds, and nothing where it does not. */
+type Present = { readonly [present]: true };
+
 /** A tag on the context. */
 export interface TagAccess {
-  has(entity: Entity | null): boolean;
+  has(entity: Entity | null): entity is Entity & Present;
   add(entity: Entity): void;
   remove(entity: Entity | null): void;
 }
@@ -141,7 +145,7 @@ export interface BaseContext {
   readonly tick: number;
   /** From 0 up to 1. It depends only on the seed, tick, system name, entity and call number. */
   random(): number;
-  isAlive(entity: Entity | null): boolean;
+  isAlive(entity: Entity | null): entity is Entity & Present;
   /** Does nothing for null, or an entity that is dead. */
   despawn(entity: Entity | null): void;
   enable(entity: Entity): void;

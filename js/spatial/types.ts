@@ -21,7 +21,7 @@ type Box<D> = D extends 3
 
 /** The searches that kernels have too. Distances are inclusive, and reach to a target's surface. */
 export interface KernelSpatial<Dimensions extends 2 | 3> {
-  within(...search: Around<Dimensions>): Iterable<Entity>;
+  within(...search: Around<Dimensions>): Iterable<Entity> & ArrayLike<Entity>;
   count(...search: Around<Dimensions>): number;
   /** Ties go to the lower entity index. */
   nearest(...search: Around<Dimensions>): Entity | null;

@@ -1,7 +1,8 @@
 //! Memory that crosses between Rust and JavaScript without a copy.
 #![allow(unsafe_code)]
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -24,46 +25,30 @@ impl From<&Block> for SharedBlock {
     }
 }
 
-thread_local! {
-    /// When a worker ends, Node finalizes even the buffers that were detached and handed on to
-    /// another thread, which may still read them. Their ranges then stay, without their pages.
-    static TORN_DOWN: Cell<bool> = const { Cell::new(false) };
-    static HOOKED: RefCell<Vec<sys::napi_env>> = const { RefCell::new(Vec::new()) };
-}
-
-unsafe extern "C" fn note_teardown(env: *mut std::ffi::c_void) {
-    let _ = TORN_DOWN.try_with(|it| it.set(true));
-    let _ = HOOKED.try_with(|it| it.borrow_mut().retain(|&other| other != env.cast()));
-}
-
-/// Hooks run newest first, and each buffer has one, so this must be renewed after every buffer.
-///
-/// # Safety
-/// `env` is that of the running call.
-unsafe fn renew_teardown_hook(env: sys::napi_env) {
-    HOOKED.with_borrow_mut(|hooked| {
-        // SAFETY: the hook is removed only if it was added, and it never uses its argument's target.
-        unsafe {
-            if hooked.contains(&env) {
-                sys::napi_remove_env_cleanup_hook(env, Some(note_teardown), env.cast());
-            } else {
-                hooked.push(env);
-            }
-            sys::napi_add_env_cleanup_hook(env, Some(note_teardown), env.cast());
-        }
-    });
-}
-
-unsafe extern "C" fn release(
-    _: sys::napi_env,
-    _: *mut std::ffi::c_void,
-    hint: *mut std::ffi::c_void,
-) {
-    if TORN_DOWN.try_with(Cell::get).unwrap_or(true) {
-        return;
-    }
+unsafe extern "C" fn release(_: sys::napi_env, _: *mut c_void, hint: *mut c_void) {
     // SAFETY: `hint` came from `Arc::into_raw` below, and a finalizer runs once.
     drop(unsafe { std::sync::Arc::from_raw(hint.cast::<Allocation>()) });
+}
+
+/// When a worker ends, Node finalizes even a buffer that was detached and handed on to another
+/// thread, which may still read it. So the range then stays, though a large one loses its pages.
+unsafe extern "C" fn release_in_node(env: sys::napi_env, data: *mut c_void, hint: *mut c_void) {
+    let null = ptr::null_mut();
+    // SAFETY: Node finalizes on the thread of `env`, outside the collector. The call does nothing:
+    // it is refused for its null arguments or, before that, because JavaScript has stopped for good.
+    unsafe {
+        if sys::napi_strict_equals(env, null, null, ptr::null_mut())
+            == sys::Status::napi_invalid_arg
+        {
+            release(env, data, hint);
+        }
+    }
+}
+
+/// Deno finalizes a buffer only when nobody has it, but on any thread.
+fn finalizer(env: sys::napi_env) -> napi::Result<sys::napi_finalize> {
+    let is_node = napi::Env::from_raw(env).get_node_version()?.release == "node";
+    Ok(Some(if is_node { release_in_node } else { release }))
 }
 
 impl ToNapiValue for SharedBlock {
@@ -77,6 +62,7 @@ impl ToNapiValue for SharedBlock {
             })?;
             return Ok(buffer);
         };
+        let finalizer = finalizer(env)?;
         let (data, hint) = (block.base.cast_mut().cast(), std::sync::Arc::into_raw(allocation));
         // SAFETY: the range stays valid until `release` drops the reference in `hint`. On a failure
         // that reference is leaked, since runtimes differ in whether they still finalize.
@@ -86,7 +72,7 @@ impl ToNapiValue for SharedBlock {
                 env,
                 data,
                 block.len,
-                Some(release),
+                finalizer,
                 hint,
                 &mut buffer,
             )
@@ -96,8 +82,6 @@ impl ToNapiValue for SharedBlock {
             return Err(Error::Unsupported(why.into()).into());
         }
         check_status!(status)?;
-        // SAFETY: `env` is the caller's.
-        unsafe { renew_teardown_hook(env) };
         Ok(buffer)
     }
 }

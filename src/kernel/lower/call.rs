@@ -87,7 +87,7 @@ impl Lowering<'_> {
             other => {
                 return self.refuse(
                     site.at,
-                    format!("`{name}` is {}, not a function: remove the call", other.describe()),
+                    format!("`{name}` is {}, where a function is needed: give a function, or call one of its methods", other.describe()),
                 );
             }
         };

@@ -183,7 +183,9 @@ fn misfit(record: &Record, field: &Field, given: &Kind) -> String {
             ("a member of its enum", format!("use one of {}", shown.collect::<Vec<_>>().join(", ")))
         }
         (_, Scalar::Bool) => ("a boolean", "compare it, as in `x !== 0`".to_owned()),
-        _ => ("a number", "convert it, as in `x ? 1 : 0`".to_owned()),
+        _ => {
+            ("a number", "convert it, as in `x ? 1 : 0`, or call it if it is a function".to_owned())
+        }
     };
     let remedy = if given.is_nullish() {
         "give it a value on every path, or a default with `??`"

@@ -27,7 +27,13 @@ impl<'a> Lowering<'a> {
             let known = list(record.fields.iter().map(|field| field.name.as_str()));
             let remedy =
                 if known.is_empty() { "it has none".into() } else { format!("use one of {known}") };
-            return self.refuse(at, format!("{owner} has no field `{name}`: {remedy}"));
+            let hint = match name {
+                "dt" | "tick" | "entity" => {
+                    " (the context comes after one parameter for each term with data)"
+                }
+                _ => "",
+            };
+            return self.refuse(at, format!("{owner} has no field `{name}`: {remedy}{hint}"));
         };
         match &record.fields[place].meaning {
             Meaning::Unsupported(what) => self.refuse(at, format!(

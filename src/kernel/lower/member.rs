@@ -52,7 +52,7 @@ impl Lowering<'_> {
             (_, Some(length)) if name == "length" => Ok(Number::integer(length).into()),
             (_, Some(_)) => self.refuse(
                 at,
-                format!("an array has no `{name}` in a kernel: go through it in a `for` loop"),
+                format!("an array has no `{name}` in a kernel, where it has no methods and cannot change: go through it in a `for` loop"),
             ),
             (&Kind::View(View::Record(owner), handle), _) => {
                 self.read_member(owner, handle, name, at)

@@ -163,6 +163,9 @@ impl Lowering<'_> {
             ("arguments", _) => "a kernel cannot use `arguments`: name each parameter".to_owned(),
             (THIS, _) => "a kernel cannot use `this`, but in a component's methods: pass what it needs in `uses`".to_owned(),
             ("console", _) => "a kernel cannot use `console`: run the system as `each` to debug it".to_owned(),
+            ("Date" | "performance" | "parseInt" | "parseFloat" | "JSON" | "Object" | "Array" | "String", _) => format!(
+                "a kernel cannot use `{name}`: work the value out in a JavaScript system, and keep it in a singleton"
+            ),
             (_, Origin::Kernel) => format!("`{name}` comes from outside the kernel: pass it in `uses`"),
             (_, Origin::Helper(index)) => format!(
                 "`{name}` comes from outside the helper `{}`: pass it in `uses`, and hand it to the helper as an argument",
