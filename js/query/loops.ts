@@ -70,7 +70,7 @@ function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
   const parameters = "callback, context, states, count, entities";
   const visit = checks
     ? `withReadOnlyCheck(selection, table, count, () => ${call});`
-    : `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view", ...constants]});
+    : `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view, count", ...constants]});
       if (loop === undefined) ${call}; else loop.call(null, ${parameters});`;
   const scope = { withReadOnlyCheck, withValueColumns };
   const pinnedSource = `let calls = 0; return function (${parameters}) { ${GROW_HOT} ${call}; }`;
