@@ -66,12 +66,8 @@ const bundles = fc.uniqueArray(fc.oneof(...DEFINITIONS.map(bundleOf)), {
   selector: (it) => it.definition,
 });
 const removal = fc.oneof(...DEFINITIONS.map(bundleOf), fc.record({ definition }));
-const leaf = fc.oneof(
-  definition,
-  definition,
-  fc.record({ relation: fc.constantFrom(...RELATIONS), target: pick }),
-  fc.record({ related: pick }),
-);
+const pairFilter = fc.record({ relation: fc.constantFrom(...RELATIONS), target: pick });
+const leaf = fc.oneof(definition, definition, pairFilter, fc.record({ related: pick }));
 const filter = fc.oneof(
   leaf,
   fc.tuple(
@@ -90,6 +86,14 @@ const structural = fc.oneof(
   call("disable", pick, fc.boolean()),
 );
 const reaction = fc.constantFrom("nothing", "despawn", "mark", "unflag");
+const watcher = fc.oneof(
+  call("watch", definition, fc.option(filter, { nil: undefined, freq: 2 })),
+  call("observe", fc.constantFrom("add", "remove", "change"), definition, reaction),
+  call("observeQuery", fc.constantFrom("enter", "exit"), filter, reaction),
+  call("watch", fc.constantFrom(...WITH_DATA), fc.constant(undefined)),
+  call("observe", fc.constant("change"), fc.constantFrom(...WITH_DATA), reaction),
+  call("observeQuery", fc.constantFrom("enter", "exit"), pairFilter, reaction),
+);
 const operation = fc.oneof(
   { weight: 14, arbitrary: structural },
   { weight: 4, arbitrary: call("write", pick, fc.oneof(...WITH_DATA.map(bundleOf)), fc.boolean()) },
@@ -99,12 +103,29 @@ const operation = fc.oneof(
   },
   { weight: 2, arbitrary: call("walk", fc.array(structural, { maxLength: 5 })) },
   { weight: 3, arbitrary: call("read", fc.nat(3)) },
-  call("watch", definition, fc.option(filter, { nil: undefined, freq: 2 })),
-  call("observe", fc.constantFrom("add", "remove", "change"), definition, reaction),
-  call("observeQuery", fc.constantFrom("enter", "exit"), filter, reaction),
+  { weight: 2, arbitrary: watcher },
   { weight: 2, arbitrary: call("select", filter) },
   call("compact"),
 );
+
+/** Starts from linked entities with data and from some watchers, or most calls would meet nothing. */
+const LINKED = [Wide, Loose, Likes, Aims].map((it) => ({
+  definition: it,
+  target: RELATIONS.includes(it) ? 0 : undefined,
+}));
+const game = fc
+  .tuple(fc.array(watcher, { maxLength: 6 }), fc.array(operation, { maxLength: 60, size: "max" }))
+  .map(([watchers, rest]) => {
+    const reads = [0, 1, 2, 3].map((at) => ["read", at]);
+    return [
+      ["spawn", []],
+      ...Array(4).fill(["spawn", LINKED]),
+      ...watchers,
+      ...reads,
+      ...rest,
+      ...reads,
+    ];
+  });
 
 const toBundle = ({ definition, target, values = {} }) => {
   if (target !== undefined) return definition(target, values);
@@ -261,7 +282,7 @@ const HOST = 2 ** 24;
 class Player {
   handles = [];
   results = [];
-  /** For each observer, what it was told. Within one call, the order of entities is left open. */
+  /** For each observer, what it was told. The order of one entity's pairs is left open. */
   told = [];
 
   constructor(calls) {
@@ -352,26 +373,20 @@ test.each([
   ["inspected after every call", {}, true],
   ["with a limit in reach", { maxBytes: 100_000 }, false],
 ])("the whole data model matches the naive one, %s", (_, options, inspects) => {
-  const property = fc.property(
-    fc.array(operation, { maxLength: 60, size: "max" }),
-    (operations) => {
-      const [world, model] = [new World(options), new LinkedModel(RELATIONS)];
-      world.spawn(Host);
-      model.spawn([{ definition: Host }]);
-      const [real, naive] = callsOn(world, model).map((calls) => new Player(calls));
-      const taken = ({ results, told }) => [
-        results.splice(0),
-        told.map((it) => it.splice(0).sort()),
-      ];
-      for (const each of operations) {
-        real.play(each);
-        naive.play(each);
-        expect(taken(real)).toEqual(taken(naive));
-        if (inspects) expectSameState(world, model, naive.handles);
-      }
-      expectSameState(world, model, naive.handles);
-      world.dispose();
-    },
-  );
+  const property = fc.property(game, (operations) => {
+    const [world, model] = [new World(options), new LinkedModel(RELATIONS)];
+    world.spawn(Host);
+    model.spawn([{ definition: Host }]);
+    const [real, naive] = callsOn(world, model).map((calls) => new Player(calls));
+    const taken = ({ results, told }) => [results.splice(0), told.map((it) => it.splice(0).sort())];
+    for (const each of operations) {
+      real.play(each);
+      naive.play(each);
+      expect(taken(real)).toEqual(taken(naive));
+      if (inspects) expectSameState(world, model, naive.handles);
+    }
+    expectSameState(world, model, naive.handles);
+    world.dispose();
+  });
   fc.assert(property, { seed: 1225, numRuns: inspects ? Math.ceil(RUNS / 2) : RUNS });
 });

@@ -141,7 +141,7 @@ export class LinkedModel {
           if (it.definition === item.definition) it.changed.add(entity);
       }
     }
-    return changes;
+    return changes.sort(([a], [b]) => (a % 2 ** 24) - (b % 2 ** 24));
   }
 
   #checkTargets(bundles) {
@@ -186,12 +186,15 @@ export class LinkedModel {
     try {
       this.#checkCycles(alive, bundles);
     } catch (error) {
-      if (this.data.get(alive[0]) === null) this.#commit(this.#without(alive), alive, false);
+      if (this.data.get(alive[0]) === null) this.#commit(this.#without(alive), alive, alive, false);
       throw error;
     }
     if (despawns) {
       const doomed = this.#doomed(alive);
-      return this.#commit(this.#without(doomed), doomed);
+      const bereft = this.relations.flatMap((it) =>
+        doomed.flatMap((target) => this.sources(target, it)),
+      );
+      return this.#commit(this.#without(doomed), [...doomed, ...bereft], doomed);
     }
     const next = new Map(this.data);
     for (const entity of alive) {
@@ -221,7 +224,7 @@ export class LinkedModel {
         items.get(key).values = { ...items.get(key).values, ...values };
       }
     }
-    this.#commit(next, []);
+    this.#commit(next, alive, []);
   }
 
   #without(doomed) {
@@ -233,11 +236,11 @@ export class LinkedModel {
     );
   }
 
-  /** Tells of the difference between now and `next`. */
-  #commit(next, doomed, tells = true) {
+  /** Tells of the difference between now and `next`, for the entities in `first` before any others. */
+  #commit(next, first, doomed, tells = true) {
     const [losses, gains] = [[], []];
-    for (const [entity, old] of this.data) {
-      const items = next.get(entity);
+    for (const entity of new Set([...first, ...this.data.keys()])) {
+      const [old, items] = [this.data.get(entity), next.get(entity)];
       for (const [key, item] of old ?? []) {
         if (items?.get(key) === item) continue;
         losses.push(["remove", entity, item]);
