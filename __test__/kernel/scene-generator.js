@@ -14,7 +14,8 @@ class Writer {
   entities = ["who"];
   inLoop = false;
 
-  constructor(seed, checked) {
+  constructor(seed, checked, searches) {
+    this.searches = searches;
     this.dice = new Dice(seed);
     this.checked = checked;
   }
@@ -52,8 +53,36 @@ class Writer {
     return `((e) => ${guarded})(${other})`;
   }
 
+  /** A search of the indexes `flat` and `deep`, for a scene that has them. */
+  search(method, depth) {
+    const { dice } = this;
+    const small = () => `(${this.number(depth - 1)} | 0) % 9`;
+    const [index, point] = dice.pick([
+      ["flat", 2],
+      ["deep", 3],
+    ]);
+    const numbers = Array.from({ length: point }, small);
+    if (method === "raycast") numbers.push(1, ...Array.from({ length: point - 1 }, small));
+    const options = this.choose(0, [
+      () => "",
+      () => `, { except: ${this.entity(depth - 1)} }`,
+      () => `, { where: (it) => it % 3 !== 0 || ctx.Stats.has(it) }`,
+    ]);
+    return `ctx.${index}.${method}(${numbers}, ${1 + dice.below(4)}${options})`;
+  }
+
+  /** Leaves the dice alone in a scene without indexes. */
+  get searchesNow() {
+    return this.searches && this.dice.below(5) === 0;
+  }
+
   number(depth) {
     const { dice } = this;
+    if (depth > 0 && this.searchesNow) {
+      return dice.below(2)
+        ? this.search("count", depth)
+        : `(${this.search("raycast", depth)}?.distance ?? -1)`;
+    }
     const plain = [
       "u.n",
       "u.small",
@@ -118,6 +147,7 @@ class Writer {
 
   entity(depth) {
     const { dice } = this;
+    if (depth > 0 && this.searchesNow) return this.search("nearest", depth);
     return this.choose(
       depth,
       [
@@ -187,6 +217,10 @@ class Writer {
 
   statement(depth) {
     const { dice } = this;
+    if (depth > 0 && this.searchesNow) {
+      const found = this.search("within", 1);
+      return this.loop(depth, (it) => `const ${it} of ${found}`, this.entities);
+    }
     return this.choose(
       depth,
       [
@@ -238,11 +272,11 @@ class Writer {
   }
 }
 
-export function randomSceneKernel(seed) {
+export function randomSceneKernel(seed, searches = false) {
   const [kernel, oracle] = [false, true].map((checked) =>
     fromSource(`(u, pack, ctx) => { ${checked ? CHECKED : ""}
       let x = u.n, who = u.friend, mood = u.mood;
-      ${new Writer(seed, checked).block(2, 3)}
+      ${new Writer(seed, checked, searches).block(2, 3)}
       u.n += x;
     }`),
   );

@@ -2,6 +2,7 @@ import { component, Executor, spatialIndex, system, t, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { fromSource } from "./harness.js";
 import { expectSameWorld, freshWorld, refusalOf, Unit } from "./scene.js";
+import { randomSceneKernel } from "./scene-generator.js";
 
 const Flat = component("Flat", { x: t.f32(), y: t.f32() });
 const Deep = component("Deep", { x: t.f64(), y: t.f64(), z: t.f64(), radius: t.f32() });
@@ -52,6 +53,22 @@ describe.each([
     expect(run.explanation.reason).toContain("spatial index");
   });
 });
+
+test.each([
+  [1, 60, 50],
+  [4, 600, 8],
+])(
+  "random kernels that search leave the world that `each` does, on %i threads",
+  (threads, count, cases) => {
+    const executor = new Executor({ threads });
+    const runs = Array.from({ length: cases }, (_, seed) => {
+      const { kernel, oracle } = randomSceneKernel(seed, true);
+      return expectSameWorld(kernel, { oracle, seed, more, prepare: scatter, executor, count });
+    });
+    const searching = runs.filter((run) => run.explanation.reason?.includes("spatial index"));
+    expect(searching.length).toBeGreaterThan(cases / 2);
+  },
+);
 
 test.each([1, 4])(
   "a large table, whose rows are taken in the grid's order, gives the same on %i threads",
