@@ -148,3 +148,22 @@ describe("with checks", () => {
     });
   });
 });
+
+test("a busy table's own chunk loop follows it through growth, and serves no other table", () => {
+  const worlds = [1, 2].map(() => new World({ checks: false }));
+  const first = worlds.map((world, at) =>
+    world.spawnMany(20_000, Position, Velocity({ x: at + 1 })),
+  );
+  const move = (position, velocity, count) => {
+    for (let row = 0; row < count; row++) position.x[row] += velocity.x[row];
+  };
+  for (let tick = 0; tick < 300; tick++) {
+    for (const world of worlds) {
+      if (tick === 150) world.spawnMany(20_000, Position, Velocity({ x: 1 }));
+      world.query(write(Position), Velocity).chunks(move);
+    }
+  }
+  const distinct = (world, entities) => [...new Set(world.gather(entities, Position.x))];
+  expect(worlds.map((world, at) => distinct(world, first[at]))).toEqual([[300], [600]]);
+  expect(distinct(worlds[0], worlds[0].query())).toEqual([300, 150]);
+});
