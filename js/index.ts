@@ -28,6 +28,8 @@ export { query, reader } from "./schedule/uses.js";
 export * from "./schema/index.js";
 export type { RayHit, SearchOptions, Spatial } from "./spatial/types.js";
 export type { WorldOptions } from "./world/options.js";
+export type { Plugin } from "./world/plugin-types.js";
+export { plugin } from "./world/plugins.js";
 export type { Space } from "./world/spaces.js";
 export type { EntityList, WorldStats } from "./world/types.js";
 export { explain, World } from "./world/world.js";

@@ -81,6 +81,21 @@ describe("start, on a fake clock", () => {
     expect([world.tick, world.droppedTime]).toEqual([7, 1.5]);
   });
 
+  test("is paused, stepped and resumed without losing onError", () => {
+    const { world, named, log } = loggedWorld({ tickRate: 10 });
+    expect([world.isRunning, world.stop()]).toEqual([false, undefined]);
+    world.start({ onError: (error) => log.push(error.code) });
+    expect(world.isRunning).toBe(true);
+    const options = world.stop();
+    world.step();
+    vi.advanceTimersByTime(1000);
+    expect([world.isRunning, world.tick, world.stop()]).toEqual([false, 1, undefined]);
+    world.addSystems(named("bad", { run: fail }));
+    world.start(options);
+    vi.advanceTimersByTime(100);
+    expect([world.isRunning, world.tick, log]).toEqual([true, 2, ["SYSTEM_FAILED"]]);
+  });
+
   function restart(world) {
     world.stop();
     world.start();

@@ -34,9 +34,15 @@ export class Loop {
     this.#sleep();
   }
 
-  stop(): void {
+  get isRunning(): boolean {
+    return this.#timer !== undefined;
+  }
+
+  stop(): StartOptions | undefined {
+    if (this.#timer === undefined) return undefined;
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    return { onError: this.#onError };
   }
 
   #sleep(): void {

@@ -38,7 +38,7 @@ const invalid = (rule: string, owner: string, value: unknown) =>
 /** Nothing waits for a promise, and as a condition it would always hold. */
 export function refuseAsync(callback: unknown, who: string): void {
   if (!/^\[object (Async|Generator)/.test({}.toString.call(callback))) return;
-  const message = `${who} must finish within its step: it cannot be async or a generator`;
+  const message = `${who} must finish before it returns: it cannot be async or a generator`;
   throw new EcsError("INVALID_DEFINITION", message);
 }
 

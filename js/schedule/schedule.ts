@@ -38,6 +38,8 @@ function checkDt(dt: number): void {
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
+  /** Called when a step or an update is over. */
+  onSettled: (() => void) | undefined;
   readonly roster: Roster;
   /** What users get as `world.schedule`. */
   readonly face: WorldSchedule = Object.freeze({
@@ -49,6 +51,7 @@ export class Schedule {
   readonly #loop: Loop;
   readonly #alone = new WeakMap<Bound, readonly Stage[]>();
   #plan: Plan | undefined;
+  #isSettling = false;
 
   constructor(
     private readonly storage: Storage,
@@ -64,13 +67,15 @@ export class Schedule {
   step(): void {
     const { walks } = this.storage;
     this.#checkMayStep("step");
+    let hasFailed = true;
     walks.enterCall();
     try {
       if (this.roster.awaitingStartup.size > 0) this.#runStartupOfStep();
       this.#run(this.#current().tick, this.clock.dt, true);
       this.#runFrame(this.clock.dt);
+      hasFailed = false;
     } finally {
-      walks.leaveCall();
+      this.#leaveStep(hasFailed);
     }
   }
 
@@ -88,8 +93,12 @@ export class Schedule {
     this.#loop.start(options);
   }
 
-  stop(): void {
-    this.#loop.stop();
+  get isRunning(): boolean {
+    return this.#loop.isRunning;
+  }
+
+  stop(): StartOptions | undefined {
+    return this.#loop.stop();
   }
 
   runAlone(system: SystemInfo, dt: number): void {
@@ -115,7 +124,7 @@ export class Schedule {
   #checkMayStep(call: string): void {
     this.storage.mirror.checkOpen();
     this.storage.walks.refuseDuringWalk(call);
-    if (this.storage.runningSystems > 0 || this.roster.isInHook) {
+    if (this.storage.runningSystems > 0 || this.roster.isInHook || this.#isSettling) {
       throw new EcsError(
         "NOT_ALLOWED_NOW",
         `a system, a condition or a hook cannot call ${call}()`,
@@ -127,6 +136,7 @@ export class Schedule {
   /** Ticks that an error keeps from running stay due. */
   #catchUp(frameDt: number): void {
     const { clock, storage } = this;
+    let hasFailed = true;
     storage.walks.enterCall();
     try {
       this.#runStartup();
@@ -136,8 +146,22 @@ export class Schedule {
         this.#run(tick, clock.dt, true);
       }
       this.#runFrame(frameDt);
+      hasFailed = false;
     } finally {
-      storage.walks.leaveCall();
+      this.#leaveStep(hasFailed);
+    }
+  }
+
+  /** An error of the step itself is not hidden by a later one. */
+  #leaveStep(hasFailed: boolean): void {
+    this.#isSettling = true;
+    try {
+      this.onSettled?.();
+    } catch (thrown) {
+      if (!hasFailed) throw thrown;
+    } finally {
+      this.#isSettling = false;
+      this.storage.walks.leaveCall();
     }
   }
 

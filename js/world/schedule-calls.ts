@@ -62,8 +62,13 @@ export class ScheduleCalls extends RelationCalls {
     this.#schedule.start(options);
   }
 
-  /** An update that is under way finishes. */
-  stop(): void {
-    this.#schedule.stop();
+  /** Whether it has been started, and not stopped since. */
+  get isRunning(): boolean {
+    return this.#schedule.isRunning;
+  }
+
+  /** An update that is under way finishes. If it was running, gives the options for `start` to resume. */
+  stop(): StartOptions | undefined {
+    return this.#schedule.stop();
   }
 }

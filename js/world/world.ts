@@ -25,6 +25,8 @@ import { liveIndex } from "../spatial/live-index.js";
 import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
 import { Parts } from "./parts.js";
+import type { Added, Dependency, Plugin } from "./plugin-types.js";
+import { Plugins, pluginName } from "./plugins.js";
 import { ScheduleCalls } from "./schedule-calls.js";
 import type { Space } from "./spaces.js";
 import type { Observable, WorldStats } from "./types.js";
@@ -35,6 +37,7 @@ let partsOf: (world: World) => Parts;
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
 export class World extends ScheduleCalls {
   readonly #parts: Parts;
+  #plugins: Plugins | undefined;
 
   static {
     partsOf = (world) => world.#parts;
@@ -53,6 +56,19 @@ export class World extends ScheduleCalls {
 
   get entityCount(): number {
     return this.#parts.storage.entities.count - this.#parts.spaces.count;
+  }
+
+  /** Installs a plugin, and returns this world typed with what that adds. */
+  use<Adds>(plugin: Plugin<Adds, this>): this & Added<Adds> {
+    this.#plugins ??= new Plugins(this, this.#parts.storage, this.#parts.schedule);
+    this.#plugins.use(plugin);
+    return this as this & Added<Adds>;
+  }
+
+  /** Whether a plugin of that name is installed. */
+  hasPlugin(plugin: Dependency): boolean {
+    const name = pluginName(plugin);
+    return this.#plugins?.has(name) ?? false;
   }
 
   /** Makes definitions known before their first use. */
@@ -196,8 +212,12 @@ export class World extends ScheduleCalls {
       try {
         schedule.dispose();
       } finally {
-        storage.mirror.dispose();
-        resources.clear();
+        try {
+          this.#plugins?.dispose();
+        } finally {
+          storage.mirror.dispose();
+          resources.clear();
+        }
       }
     });
   }

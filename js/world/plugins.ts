@@ -1,0 +1,140 @@
+import type { Storage } from "../native/storage.js";
+import { refuseAsync } from "../schedule/placement.js";
+import type { Schedule } from "../schedule/schedule.js";
+import { checkName, expected, failure, isRecord, show } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import type { Dependency, HostOf, Plugin } from "./plugin-types.js";
+import type { World } from "./world.js";
+
+type AnyPlugin = Plugin<unknown>;
+
+const labelOf = (name: string) => `plugin ${JSON.stringify(name)}`;
+
+export function pluginName(value: unknown): string {
+  const name = isRecord(value) ? value.name : value;
+  if (typeof name === "string") return name;
+  throw expected("expected a plugin or its name", value);
+}
+
+function checkPlugin(value: unknown): asserts value is AnyPlugin {
+  if (!isRecord(value)) throw expected("a plugin must be an object with name and install", value);
+  const { name, dependencies = [] } = value;
+  checkName(name, "a plugin");
+  const invalid = (rule: string, given: unknown) =>
+    expected(`${rule} in ${labelOf(name)}`, given, "INVALID_DEFINITION");
+  if (!Array.isArray(dependencies)) throw invalid("dependencies must be a list", dependencies);
+  for (const dependency of dependencies) pluginName(dependency);
+  for (const hook of ["install", "settle", "dispose"]) {
+    if (hook !== "install" && value[hook] === undefined) continue;
+    if (typeof value[hook] !== "function") throw invalid(`${hook} must be a function`, value[hook]);
+    refuseAsync(value[hook], `${hook} of ${labelOf(name)}`);
+  }
+}
+
+/** Defines a plugin whose hooks get a world typed with what its dependencies add. */
+export function plugin<Adds, const Dependencies extends readonly Dependency[] = []>(
+  options: { readonly dependencies?: Dependencies } & Omit<
+    Plugin<Adds, HostOf<NoInfer<Dependencies>>>,
+    "dependencies"
+  >,
+): Plugin<Adds, HostOf<Dependencies>> {
+  checkPlugin(options as unknown);
+  return options;
+}
+
+/** Inherited members would be lost, so a promise or an instance of a class will not do. */
+function checkAdditions(world: World, name: string, additions: unknown): void {
+  const prototype = isRecord(additions) && (Object.getPrototypeOf(additions) ?? Object.prototype);
+  if (!prototype || Object.getPrototypeOf(prototype) !== null) {
+    const rule = `install of ${labelOf(name)} must return a plain object of new members, or nothing`;
+    throw expected(rule, additions, "INVALID_DEFINITION");
+  }
+  const taken = Reflect.ownKeys(additions as object).find((key) => key in world);
+  if (taken === undefined) return;
+  const message = `${labelOf(name)} adds ${show(taken)}, which this world already has: rename it`;
+  throw new EcsError("DUPLICATE_NAME", message);
+}
+
+/** A world's plugins. */
+export class Plugins {
+  /** In the order in which they finished installing, so each comes after those it needs. */
+  readonly #installed = new Map<string, AnyPlugin>();
+  readonly #installing = new Set<string>();
+  #isClosed = false;
+
+  constructor(
+    private readonly world: World,
+    private readonly storage: Storage,
+    private readonly schedule: Schedule,
+  ) {}
+
+  has(name: string): boolean {
+    return this.#installed.has(name);
+  }
+
+  use(given: unknown): void {
+    checkPlugin(given);
+    this.storage.mirror.checkOpen();
+    if (this.#isClosed) throw new EcsError("WORLD_DISPOSED", "a disposed world takes no plugins");
+    const { name, dependencies = [] } = given;
+    if (this.has(name) || this.#installing.has(name)) {
+      const message = `this world already has a ${labelOf(name)}: ask hasPlugin before use`;
+      throw new EcsError("DUPLICATE_NAME", message);
+    }
+    const missing = dependencies.map(pluginName).filter((it) => !this.has(it));
+    if (missing.length > 0) {
+      const message = `${labelOf(name)} needs ${missing.map(labelOf).join(" and ")}`;
+      throw new EcsError("MISSING_PLUGIN", `${message}: pass that to use() first`);
+    }
+    this.#installing.add(name);
+    this.storage.walks.enterCall();
+    try {
+      this.#install(given);
+    } finally {
+      this.#installing.delete(name);
+      this.storage.walks.leaveCall();
+    }
+  }
+
+  /** The newest first. */
+  dispose(): void {
+    const plugins = [...this.#installed.values()].reverse();
+    this.#isClosed = true;
+    this.#installed.clear();
+    this.#callAll(plugins, "dispose");
+  }
+
+  #install(installed: AnyPlugin): void {
+    const { world } = this;
+    const additions = installed.install(world) ?? {};
+    try {
+      checkAdditions(world, installed.name, additions);
+    } catch (thrown) {
+      // It has run, and nothing else would make it let go. Its own error would hide the cause.
+      try {
+        installed.dispose?.(world);
+      } catch {}
+      throw thrown;
+    }
+    Object.defineProperties(world, Object.getOwnPropertyDescriptors(additions));
+    this.#installed.set(installed.name, installed);
+    if (installed.settle === undefined) return;
+    const plugins = [...this.#installed.values()];
+    this.schedule.onSettled = () => this.#isClosed || this.#callAll(plugins, "settle");
+  }
+
+  /** One that throws stops no other. */
+  #callAll(plugins: readonly AnyPlugin[], hook: "settle" | "dispose"): void {
+    let error: EcsError | undefined;
+    this.storage.walks.enterCall();
+    for (let at = 0; at < plugins.length; at++) {
+      try {
+        plugins[at][hook]?.(this.world);
+      } catch (thrown) {
+        error ??= failure("PLUGIN_FAILED", `${hook} of ${labelOf(plugins[at].name)}`, thrown);
+      }
+    }
+    this.storage.walks.leaveCall();
+    if (error !== undefined) throw error;
+  }
+}
