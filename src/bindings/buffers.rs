@@ -25,6 +25,29 @@ impl From<&Block> for SharedBlock {
     }
 }
 
+/// A block as any thread may remember it, without keeping it.
+pub struct WeakBlock {
+    address: usize,
+    len: usize,
+    allocation: std::sync::Weak<Allocation>,
+}
+
+impl From<&Block> for WeakBlock {
+    fn from(block: &Block) -> Self {
+        let allocation = block.keep_alive().as_ref().map(std::sync::Arc::downgrade);
+        let address = block.bytes().as_ptr().expose_provenance();
+        Self { address, len: block.len(), allocation: allocation.unwrap_or_default() }
+    }
+}
+
+impl WeakBlock {
+    /// Nothing once the range has been freed.
+    pub fn upgrade(&self) -> Option<SharedBlock> {
+        let base = ptr::with_exposed_provenance(self.address);
+        Some(SharedBlock { base, len: self.len, allocation: Some(self.allocation.upgrade()?) })
+    }
+}
+
 unsafe extern "C" fn release(_: sys::napi_env, _: *mut c_void, hint: *mut c_void) {
     // SAFETY: `hint` came from `Arc::into_raw` below, and a finalizer runs once.
     drop(unsafe { std::sync::Arc::from_raw(hint.cast::<Allocation>()) });

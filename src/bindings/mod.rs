@@ -9,6 +9,7 @@ mod definitions;
 mod executor;
 mod kernel;
 pub mod layout;
+pub mod loans;
 mod queries;
 mod sets;
 mod spatial;

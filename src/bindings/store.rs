@@ -38,7 +38,7 @@ pub struct TableLayout {
     pub offsets: Vec<u32>,
 }
 
-fn table_numbered(store: &Store, id: f64) -> Result<&Table> {
+pub(super) fn table_numbered(store: &Store, id: f64) -> Result<&Table> {
     let table = store.tables().all().get(id as usize).filter(|_| id == f64::from(id as u32));
     table.ok_or_else(|| Error::InvalidArgument(format!("there is no table {id}: see tables()")))
 }

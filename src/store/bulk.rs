@@ -163,4 +163,11 @@ impl Store {
         self.publish();
         outcome
     }
+
+    /// Gives a table a new block. Whoever still holds the old one can no longer write to the table.
+    pub fn relocate(&mut self, id: TableId) -> Result<()> {
+        self.tables.relocate(id)?;
+        self.publish();
+        Ok(())
+    }
 }

@@ -3,8 +3,9 @@
 //! JavaScript may alias any of it, for instance by handing a column to `gather`, so Rust only ever
 //! holds it as `Cell`s of plain data: aliasing is then allowed and every bit pattern is valid.
 //!
-//! A program can force a table's buffer over to another thread by detaching it. Writing from there
-//! is a data race that nothing here can prevent; the range stays valid and every index is checked.
+//! A table's buffer can be lent to workers, which write while this thread waits for them, or be forced
+//! over to another thread by detaching it. A write from there at any other time is a data race that
+//! nothing here can prevent; the range stays valid and every index is checked.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};

@@ -224,6 +224,12 @@ impl Tables {
         Ok(())
     }
 
+    pub(super) fn relocate(&mut self, id: TableId) -> Result<()> {
+        let table = &self.list[id.index()];
+        self.move_table(id, table.allocate(table.capacity())?);
+        Ok(())
+    }
+
     fn move_table(&mut self, id: TableId, room: Room) {
         self.list[id.index()].move_to(room);
         self.epoch += 1;
