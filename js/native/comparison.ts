@@ -97,7 +97,7 @@ export class Comparison {
   }
 
   #compare(): Differences {
-    const { mirror } = this.storage;
+    const { mirror, tracer } = this.storage;
     mirror.sync();
     const mayAllDiffer = mirror.version !== this.#version || mirror.isExposed;
     const differences: Differences = [];
@@ -105,7 +105,9 @@ export class Comparison {
     for (const state of this.#compared) {
       if (!mayAllDiffer && !state.writes?.isDirty) continue;
       const listing = (this.#interests.get(state)?.observers ?? 0) > 0;
+      const mark = tracer?.begin("flush", `compare ${state.info.name}`) ?? 0;
       const found = state.writes?.compare(listing, (entity) => state.isOn(entity));
+      tracer?.end(mark);
       if (found) differences.push([state.info, found]);
     }
     return differences;

@@ -5,6 +5,7 @@ import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
 import { Mirror } from "./mirror.js";
 import type { Limits } from "./store.js";
+import type { Tracer } from "./tracer.js";
 import { Walks } from "./walks.js";
 
 /** The parts through which JavaScript reaches one world's data. */
@@ -34,6 +35,11 @@ export class Storage {
     this.journal = new Journal(this.mirror, this.components);
     this.walks = new Walks(this.mirror, this.entities);
     this.walks.target = this.applier;
+  }
+
+  /** There while the world is traced. */
+  get tracer(): Tracer | undefined {
+    return this.walks.tracer;
   }
 
   /** What a reader or a new observer does before it looks, unless a system or a walk is under way. */

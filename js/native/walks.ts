@@ -4,6 +4,7 @@ import type { ComponentInfo, Packed } from "../schema/info.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { Entities } from "./entities.js";
 import type { Mirror } from "./mirror.js";
+import type { Tracer } from "./tracer.js";
 
 export const MAX_ROUNDS = 10_000;
 /** Observers that multiply their changes would fill memory long before the last round. */
@@ -30,6 +31,7 @@ export class Walks {
   /** Counts the outermost walks that have begun. */
   serial = 0;
   target!: QueueTarget;
+  tracer: Tracer | undefined;
   #depth = 0;
   #queue = new ChangeQueue();
   /** Queues being applied, or set aside for a deferred callback, outermost first. */
@@ -157,6 +159,8 @@ export class Walks {
     const isNested = this.#waiting.length > 0;
     const entities = this.entities.count + this.#queue.length;
     let allowance = MAX_CHANGES + MAX_CHANGES_PER_ENTITY * entities;
+    const { tracer } = this;
+    const mark = tracer?.begin("flush", "queued changes", this.#queue.length) ?? 0;
     this.#isSettling = true;
     try {
       for (let round = 0; !this.#queue.isEmpty; round++) {
@@ -169,6 +173,7 @@ export class Walks {
       }
     } finally {
       this.#isSettling = false;
+      tracer?.end(mark);
     }
   }
 

@@ -25,13 +25,15 @@ export interface Observer {
 export type Call = [observer: Observer, parameters: unknown[]];
 
 /** Makes the calls in their observers' order, as part of a walk. One that throws stops no other. */
-export function fire({ comparison, walks }: Storage, calls: Call[]): void {
+export function fire({ comparison, tracer, walks }: Storage, calls: Call[]): void {
   const activity = () => (walks.queue?.length ?? 0) + comparison.writeCount();
   calls.sort(([a], [b]) => a.order - b.order);
   for (let at = 0; at < calls.length; ) {
     const [observer] = calls[at];
     const { callback, label } = observer;
     const before = activity();
+    const first = at;
+    const mark = tracer?.begin("observer", label) ?? 0;
     for (; at < calls.length && calls[at][0] === observer; at++) {
       try {
         if (observer.isActive) callback(...calls[at][1]);
@@ -39,6 +41,7 @@ export function fire({ comparison, walks }: Storage, calls: Call[]): void {
         walks.report(failure("OBSERVER_FAILED", label, cause));
       }
     }
+    tracer?.end(mark, at - first);
     if (activity() !== before) walks.culprit = label;
   }
 }

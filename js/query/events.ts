@@ -23,6 +23,7 @@ export interface EventReader<S extends Schema = Schema> extends Disposable {
 export function emit(storage: Storage, event: Packed): void {
   storage.components.stateOf(event.components[0]);
   storage.journal.write(layout.opEmit, 0 as Entity, [event]);
+  storage.tracer?.event(event.components[0].name);
 }
 
 export class LiveEventReader implements EventReader {

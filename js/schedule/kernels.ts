@@ -1,5 +1,6 @@
 import { type NativeExecutor, type NativeKernel, natively, translate } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
+import type { Tracer } from "../native/tracer.js";
 import type { Selection } from "../query/selection.js";
 import { failure, LABEL } from "../schema/check.js";
 import { type LiveIndex, liveIndex } from "../spatial/live-index.js";
@@ -7,6 +8,7 @@ import { compile } from "./compile.js";
 import type { SystemScope } from "./context.js";
 import { replayerFor } from "./effects.js";
 import type { SystemInfo } from "./system.js";
+import { tellKernels, tellWork } from "./timing.js";
 
 export type Stage = (dt: number, tick: number) => void;
 
@@ -56,11 +58,12 @@ export function batchStage(
   storage: Storage,
   executor: NativeExecutor,
   kernels: readonly KernelSystem[],
+  tracer: Tracer | undefined,
 ): Stage {
   const cut = kernels.findLastIndex(({ indexes }) => indexes.length > 0);
-  if (cut <= 0) return nativeStage(storage, executor, kernels);
-  const earlier = batchStage(storage, executor, kernels.slice(0, cut));
-  const later = nativeStage(storage, executor, kernels.slice(cut));
+  if (cut <= 0) return nativeStage(storage, executor, kernels, tracer);
+  const earlier = batchStage(storage, executor, kernels.slice(0, cut), tracer);
+  const later = nativeStage(storage, executor, kernels.slice(cut), tracer);
   return (dt, tick) => {
     earlier(dt, tick);
     later(dt, tick);
@@ -72,6 +75,7 @@ function nativeStage(
   { mirror, walks }: Storage,
   executor: NativeExecutor,
   kernels: readonly KernelSystem[],
+  tracer: Tracer | undefined,
 ): Stage {
   const [{ selection: first, runsAlone, indexes }] = kernels;
   const { picksRows } = first.shape;
@@ -91,7 +95,7 @@ function nativeStage(
   );
   const { system, scope, replay } = kernels[kernels.length - 1];
   let batch = connect();
-  const run: Stage = (dt, tick) => {
+  const prepare = () => {
     mirror.sync();
     for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
     if (runsAlone && first.native().id !== batch.query) batch = connect();
@@ -100,15 +104,16 @@ function nativeStage(
       if (picksRows) selection.openPicked(at);
       else selection.openTables(at);
     }
+  };
+  const call: Stage = (dt, tick) => {
     try {
       batch.run(dt, tick, scope.random.seed);
     } catch (thrown) {
       throw translate(thrown);
     }
   };
-  if (replay === undefined) return run;
-
   const applyEffects = () => {
+    if (replay === undefined) return;
     const words = batch.native.takeEffects();
     try {
       if (words !== null) walks.hold(() => replay(words));
@@ -116,11 +121,33 @@ function nativeStage(
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
     }
   };
+  if (tracer === undefined) {
+    return (dt, tick) => {
+      prepare();
+      try {
+        call(dt, tick);
+      } finally {
+        applyEffects();
+      }
+    };
+  }
+
+  const names = kernels.map((it) => it.system.name);
   return (dt, tick) => {
+    const start = performance.now();
+    prepare();
+    const calledAt = performance.now();
+    batch.native.startTiming();
     try {
-      run(dt, tick);
+      call(dt, tick);
     } finally {
-      applyEffects();
+      const work = tellWork(tracer, names, calledAt, batch.native.takeTimings());
+      const last = tellKernels(tracer, names, start, work);
+      try {
+        applyEffects();
+      } finally {
+        tracer.end(last);
+      }
     }
   };
 }

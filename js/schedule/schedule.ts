@@ -49,7 +49,7 @@ export class Schedule {
   } satisfies WorldSchedule);
   readonly #stager: Stager;
   readonly #loop: Loop;
-  readonly #alone = new WeakMap<Bound, readonly Stage[]>();
+  #alone = new WeakMap<Bound, readonly Stage[]>();
   #plan: Plan | undefined;
   #isSettling = false;
 
@@ -111,6 +111,12 @@ export class Schedule {
       this.#alone.set(bound, stages);
     }
     this.#run(stages, dt, false);
+  }
+
+  /** For a change in how bodies are run, which holds from the next tick or frame on. */
+  restage(): void {
+    this.#plan = undefined;
+    this.#alone = new WeakMap();
   }
 
   dispose(): void {
@@ -219,6 +225,9 @@ export class Schedule {
     const { storage, roster } = this;
     const { comparison, walks } = storage;
     const compares = walks.queue === undefined;
+    const { tracer } = walks;
+    const kind = isTick ? "tick" : stages === this.#plan?.frame ? "frame" : undefined;
+    const mark = tracer?.begin(kind, kind ?? "") ?? 0;
     let errors: unknown[] | undefined;
     walks.enterCall();
     storage.runningSystems++;
@@ -233,6 +242,7 @@ export class Schedule {
       errors = [thrown];
       this.#tidyUp(compares, isTick);
     }
+    tracer?.end(mark);
     if (isTick) this.tick++;
     storage.runningSystems--;
     try {

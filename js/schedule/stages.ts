@@ -6,6 +6,7 @@ import { batchStage, KernelSystem, type Stage } from "./kernels.js";
 import type { SetRules } from "./order.js";
 import type { RunCondition } from "./schedule-types.js";
 import { setLabel } from "./sets.js";
+import { asSystem, inPhase } from "./timing.js";
 
 /** What a set's conditions answered in this run of a phase. */
 interface Gate {
@@ -47,16 +48,21 @@ export class Stager {
       const names = conditionalSets(first, sets);
       const asking = names.flatMap((name) => (gates.has(name) ? [] : this.#ask(name, sets, gates)));
       const own = names.map((name) => gates.get(name) as Gate);
-      return [...asking, this.#guard(this.bodyOf(batch), own, first)];
+      const stages = [...asking, this.#guard(this.bodyOf(batch), own, first)];
+      const { tracer } = this.storage;
+      return tracer
+        ? stages.map((it) => inPhase(tracer, first.system.placement.phase, it))
+        : stages;
     });
   }
 
   /** One JavaScript system or a batch of kernels, without conditions. */
   bodyOf(batch: readonly Bound[]): Stage {
-    const [{ body }] = batch;
-    if (!(body instanceof KernelSystem)) return body;
+    const [{ body, system }] = batch;
+    const { tracer } = this.storage;
+    if (!(body instanceof KernelSystem)) return tracer ? asSystem(tracer, system.name, body) : body;
     const kernels = batch.map((it) => it.body as KernelSystem);
-    return batchStage(this.storage, this.executor, kernels);
+    return batchStage(this.storage, this.executor, kernels, tracer);
   }
 
   #ask(name: string, sets: SetRules, gates: Gates): Stage {

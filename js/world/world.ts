@@ -32,7 +32,8 @@ import type { Space } from "./spaces.js";
 import type { Observable, WorldStats } from "./types.js";
 import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
 
-let partsOf: (world: World) => Parts;
+/** @internal */
+export let partsOf: (world: World) => Parts;
 
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
 export class World extends ScheduleCalls {

@@ -121,6 +121,17 @@ impl JsBatch {
         })
     }
 
+    /// Times the next run, from now.
+    #[napi(catch_unwind)]
+    pub fn start_timing(&self) {
+        self.batch.borrow_mut().start_timing();
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Float64Array")]
+    pub fn take_timings(&self) -> Doubles {
+        Doubles(self.batch.borrow_mut().take_timings())
+    }
+
     /// What the last run recorded, even if it faulted: for each call, its site and its arguments.
     #[napi(catch_unwind, ts_return_type = "Float64Array | null")]
     pub fn take_effects(&self) -> Option<Doubles> {

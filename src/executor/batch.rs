@@ -9,6 +9,7 @@ use super::lane::{Plan, Prepared, Run};
 use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
 use super::reach::Reach;
+use super::timing::Timings;
 use crate::error::{Error, Result};
 use crate::kernel::{Fault, Frame, Input, Kernel, KernelSpec, Source};
 use crate::query::{Queries, QueryId};
@@ -82,6 +83,8 @@ struct Wave {
 pub struct Batch {
     waves: Vec<Wave>,
     effects: Vec<f64>,
+    /// There while runs are timed.
+    timings: Option<Timings>,
 }
 
 impl Batch {
@@ -108,11 +111,19 @@ impl Batch {
             plan: Plan::default(),
             pace: Pace { nanos_per_work: 0.1, runs: 0 },
         });
-        Self { waves: waves.collect(), effects: Vec::new() }
+        Self { waves: waves.collect(), effects: Vec::new(), timings: None }
     }
 
     pub fn take_effects(&mut self) -> Vec<f64> {
         std::mem::take(&mut self.effects)
+    }
+
+    pub fn start_timing(&mut self) {
+        self.timings = Some(Timings::from_now());
+    }
+
+    pub fn take_timings(&mut self) -> Vec<f64> {
+        self.timings.take().map_or_else(Vec::new, |it| it.words)
     }
 
     /// Runs the kernels in place, over whole tables.
@@ -129,9 +140,12 @@ impl Batch {
             let reaches = reaching
                 .map(|bound| Reach::new(bound, store, indexes))
                 .collect::<Result<Vec<_>>>()?;
-            let run = Run { frame, reaches: &reaches };
+            let run = Run { frame, reaches: &reaches, is_timed: self.timings.is_some() };
             let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
             let outcome = pace.run(plan.prepare(kernels, store, queries, searched)?, pool, run);
+            if let Some(timings) = &mut self.timings {
+                timings.add_wave(kernels.len(), &outcome.stints);
+            }
             if outcome.is_empty() {
                 continue;
             }
@@ -161,9 +175,13 @@ impl Batch {
         let [bound] = &kernels[..] else { return Err(not_alone()) };
         let view = queries.select(bound.query, store, true)?;
         let groups = copy_in(bound, view, store)?;
-        let run = Run { frame, reaches: &[Reach::new(bound, store, indexes)?] };
+        let is_timed = self.timings.is_some();
+        let run = Run { frame, reaches: &[Reach::new(bound, store, indexes)?], is_timed };
         let outcome = pace.run(plan.prepare_copies(bound, &groups)?, pool, run);
         copy_back(bound, view, store, &groups);
+        if let Some(timings) = &mut self.timings {
+            timings.add_wave(1, &outcome.stints);
+        }
         let place = |visit: Visit, row: usize| groups[visit.origin].places[row] as usize;
         outcome.settle(&mut self.effects, place).map_or(Ok(()), |(visit, fault)| {
             let entity = view.rows()[place(visit, fault.row)].entity;

@@ -9,6 +9,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use super::batch::{BoundKernel, Compiled};
 use super::copies::Group;
@@ -16,6 +17,7 @@ use super::order::Order;
 use super::outcome::{Outcome, Visit};
 use super::pool::Pool;
 use super::reach::Reach;
+use super::timing::Stint;
 use crate::error::{Error, Result};
 use crate::kernel::{Effects, Frame, Input, Kernel, Oracle, Surroundings};
 use crate::query::Queries;
@@ -109,6 +111,7 @@ pub struct Run<'a> {
     pub frame: Frame,
     /// One for each kernel, or none if they all keep to their rows.
     pub reaches: &'a [Reach<'a>],
+    pub is_timed: bool,
 }
 
 impl Lane {
@@ -141,6 +144,7 @@ impl Lane {
                     oracle: ahead.as_ref().map_or(reach as &dyn Oracle, |it| it),
                     effects: &mut effects,
                 };
+                let started = run.is_timed.then(Instant::now);
                 // SAFETY: `Step::new` checked each column's width against the kernel's, and leaves
                 // only absent optional ones null. The caller vouches for the columns and the rows, an order
                 // lists each of the lane's rows once, and
@@ -149,6 +153,9 @@ impl Lane {
                 let fault = unsafe {
                     step.kernel.run(&step.columns, &step.present, start..end, &run.frame, around)
                 };
+                if let Some(started) = started {
+                    outcome.stints.push(Stint::until_now(kernel, started));
+                }
                 let visit = Visit { kernel, rank, origin: self.origin };
                 outcome.faults.extend(fault.map(|fault| (visit, fault)));
                 if !effects.calls.is_empty() {

@@ -8,6 +8,7 @@ mod outcome;
 mod pool;
 mod prefetch;
 mod reach;
+mod timing;
 
 pub use batch::{Batch, BoundKernel, Compiled};
 pub use pool::{MAX_THREADS, Pool};

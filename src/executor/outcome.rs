@@ -1,5 +1,6 @@
 //! What a run leaves besides its writes, and the order that does not depend on who ran which rows.
 
+use super::timing::Stint;
 use crate::kernel::{Effects, Fault};
 
 /// Where a kernel was run.
@@ -17,16 +18,19 @@ pub struct Visit {
 pub struct Outcome {
     pub faults: Vec<(Visit, Fault)>,
     pub effects: Vec<(Visit, Effects)>,
+    /// Empty unless the run is timed.
+    pub stints: Vec<Stint>,
 }
 
 impl Outcome {
     pub fn is_empty(&self) -> bool {
-        self.faults.is_empty() && self.effects.is_empty()
+        self.faults.is_empty() && self.effects.is_empty() && self.stints.is_empty()
     }
 
     pub fn append(&mut self, mut other: Self) {
         self.faults.append(&mut other.faults);
         self.effects.append(&mut other.effects);
+        self.stints.append(&mut other.stints);
     }
 
     /// Appends the effects to `words`, by row and then by call, and gives the first fault.

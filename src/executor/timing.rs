@@ -1,0 +1,59 @@
+//! How long each thread worked on each kernel, for traces.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// One call of a kernel.
+pub struct Stint {
+    /// 0 is the calling thread.
+    thread: usize,
+    /// The kernel's place in its wave.
+    kernel: usize,
+    started: Instant,
+    length: Duration,
+}
+
+impl Stint {
+    pub fn until_now(kernel: usize, started: Instant) -> Self {
+        let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
+        Self { thread, kernel, started, length: started.elapsed() }
+    }
+}
+
+pub struct Timings {
+    origin: Instant,
+    /// The kernels of the waves so far.
+    kernels: usize,
+    /// In fours: a kernel's place in its batch, a thread, a start and a length in milliseconds.
+    pub words: Vec<f64>,
+}
+
+impl Timings {
+    pub fn from_now() -> Self {
+        Self { origin: Instant::now(), kernels: 0, words: Vec::new() }
+    }
+
+    /// A wave's kernels take turns on each tile. A thread's totals are laid end to end instead,
+    /// from when it began.
+    pub fn add_wave(&mut self, kernels: usize, stints: &[Stint]) {
+        let mut threads = BTreeMap::<usize, (Instant, Vec<Duration>)>::new();
+        for stint in stints {
+            let (began, totals) = threads
+                .entry(stint.thread)
+                .or_insert_with(|| (stint.started, vec![Duration::ZERO; kernels]));
+            *began = stint.started.min(*began);
+            totals[stint.kernel] += stint.length;
+        }
+        let millis = |time: Duration| time.as_secs_f64() * 1e3;
+        for (thread, (began, totals)) in threads {
+            let mut start = began - self.origin;
+            for (total, kernel) in totals.into_iter().zip(self.kernels..) {
+                if !total.is_zero() {
+                    self.words.extend([kernel as f64, thread as f64, millis(start), millis(total)]);
+                }
+                start += total;
+            }
+        }
+        self.kernels += kernels;
+    }
+}
