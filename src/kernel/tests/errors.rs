@@ -56,7 +56,7 @@ fn refusals_say_what_is_wrong_and_point_at_it() {
         ("a.u8 = ctx.§clock.now", "`clock` is a resource"),
         ("a.u8 = 1 + §'x'", "no strings"),
         ("ctx.§despawn()", "lacks an entity"),
-        ("a.u8 = §parseInt(b.u8, 'x')", "`parseInt` comes from outside"),
+        ("a.u8 = §parseInt(b.u8, 'x')", "cannot use `parseInt`"),
         ("a.f32 = §b + 1", "this is a component, where a number is needed"),
         ("const v = { x: 1 }; v.§x = 2", "keep `x` in a `let` variable"),
         ("§for (const x in [1]) a.u8 = x", "count with a plain `for`"),
