@@ -1,4 +1,4 @@
-import { Executor, generationOf, Store, system, World, write } from "colonnade";
+import { Executor, generationOf, Store, system, tag, World, write } from "colonnade";
 import { expect, test } from "vitest";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
@@ -211,4 +211,15 @@ test("a vast, empty array is refused before memory is set aside for it", () => {
   expect(() =>
     store.addQuery({ filter: Array(2 ** 32 - 1), functions: 0, arguments: [] }),
   ).toThrow();
+});
+
+test("a refused change leaves row counts current, however many tables there are", () => {
+  const world = new World({ maxBytes: 100_000 });
+  const first = tag("First");
+  for (let tables = 1; tables <= 70; tables++) {
+    world.spawn(tag(`Tag ${tables}`), first);
+    refusal(() => world.spawnMany(4000, Position, Velocity, Health), "MEMORY_LIMIT");
+    world.spawn(first);
+    expect(world.query(first).count).toBe(2 * tables);
+  }
 });

@@ -3,7 +3,7 @@ import { layout, type NativeStore, natively, translate } from "./addon.js";
 import { type Limits, newStore } from "./store.js";
 import { TableView } from "./table-view.js";
 
-const { slotWords, wordLayout, wordSlotCapacity, wordTables } = layout;
+const { slotWords, wordLayout, wordSlotCapacity, wordTableCapacity, wordTables } = layout;
 const { wordAlive, wordEager, wordFreeCount, wordFreeHead, wordJournalLength, wordSlots } = layout;
 const NONE: Int32Array = new Int32Array(0);
 
@@ -154,7 +154,8 @@ export class Mirror {
       this.tableCount = header[wordTables];
       this.tableSet++;
     }
-    if (this.tableCount > this.counts.length) this.counts = new Int32Array(native.countsBuffer());
+    if (header[wordTableCapacity] !== this.counts.length)
+      this.counts = new Int32Array(native.countsBuffer());
     for (const id of native.takeReplacedTables()) {
       this.#tables[id]?.retire();
       if (id < this.#tables.length) this.#tables[id] = undefined;

@@ -34,6 +34,7 @@ layout! {
     word_journal_length: Word::JournalLength,
     word_eager: Word::Eager,
     word_layout: Word::Layout,
+    word_table_capacity: Word::TableCapacity,
     word_tables: Word::Tables,
     max_slots: entities::MAX_SLOTS,
     max_generation: entities::MAX_GENERATION,

@@ -19,6 +19,8 @@ pub enum Word {
     Eager,
     /// Moves when a table is made or a buffer is replaced: JavaScript must look again.
     Layout,
+    /// How many tables the block of row counts has room for.
+    TableCapacity,
     Tables,
 }
 

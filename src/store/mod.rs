@@ -233,6 +233,7 @@ impl Store {
             self.published = now;
             self.header.set(Word::Layout, self.header.get(Word::Layout) + 1);
             self.header.set(Word::SlotCapacity, self.entities.capacity());
+            self.header.set(Word::TableCapacity, self.tables.counts().len() / size_of::<u32>());
             self.header.set(Word::Tables, self.tables.all().len());
             self.publish_eager();
         }
