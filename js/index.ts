@@ -6,6 +6,14 @@ export { Store } from "./native/store.js";
 export type { EventReader } from "./query/events.js";
 export type { AnyQuery, Query, Reader } from "./query/types.js";
 export type {
+  Backend,
+  BackendBody,
+  BackendRun,
+  BackendSystem,
+  Chunk,
+  ParallelBody,
+} from "./schedule/backend-types.js";
+export type {
   ChunksContext,
   EachContext,
   KernelContext,
@@ -23,7 +31,7 @@ export type {
 } from "./schedule/schedule-types.js";
 export { systemSet } from "./schedule/sets.js";
 export { system } from "./schedule/system.js";
-export type { Explanation, System, SystemOptions } from "./schedule/types.js";
+export type { Explanation, ParallelFunction, System, SystemOptions } from "./schedule/types.js";
 export { query, reader } from "./schedule/uses.js";
 export * from "./schema/index.js";
 export type { RayHit, SearchOptions, Spatial } from "./spatial/types.js";

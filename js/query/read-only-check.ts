@@ -9,15 +9,14 @@ const bytesOf = (column: NumberArray, length: number) =>
   Buffer.from(column.buffer, column.byteOffset, length);
 
 /**
- * Runs a `chunks` callback. A typed array cannot refuse a write, so if a read-only column differs
- * afterwards, its values are put back and that is an error.
+ * A typed array cannot refuse a write. So this copies a chunk's read-only columns, and gives the way
+ * to put back any that differ afterwards, which then gives an error.
  */
-export function withReadOnlyCheck(
+export function guardReadOnly(
   { shape, states, storage }: Selection,
   table: number,
   count: number,
-  callback: () => void,
-): void {
+): () => EcsError | undefined {
   const entities = storage.mirror.table(table).entities(count);
   const handles = bytesOf(entities, entities.byteLength);
   const handlesBefore = Buffer.from(handles);
@@ -31,22 +30,34 @@ export function withReadOnlyCheck(
     });
   });
 
-  let changed: typeof copies;
-  let handlesChanged: boolean;
-  try {
-    callback();
-  } finally {
-    changed = copies.filter(
+  return () => {
+    const changed = copies.filter(
       (it) => it.state.writeCount === it.writeCount && !it.live.equals(it.before),
     );
     for (const { live, before } of changed) live.set(before);
-    handlesChanged = !handles.equals(handlesBefore);
+    const handlesChanged = !handles.equals(handlesBefore);
     handles.set(handlesBefore);
+    if (changed.length > 0) return readOnlyError(changed[0].state.info, changed[0].field.path);
+    if (!handlesChanged) return undefined;
+    return new EcsError("READ_ONLY", "the entities of a chunk are read-only: change a copy");
+  };
+}
+
+/** Runs a `chunks` callback. */
+export function withReadOnlyCheck(
+  selection: Selection,
+  table: number,
+  count: number,
+  callback: () => void,
+): void {
+  const undo = guardReadOnly(selection, table, count);
+  let refusal: EcsError | undefined;
+  try {
+    callback();
+  } finally {
+    refusal = undo();
   }
-  if (changed.length > 0) throw readOnlyError(changed[0].state.info, changed[0].field.path);
-  if (handlesChanged) {
-    throw new EcsError("READ_ONLY", "the entities of a chunk are read-only: change a copy");
-  }
+  if (refusal !== undefined) throw refusal;
 }
 
 /** One walk with `checks` on. Its accessors ask whether it has ended, and tell it of read-only buffers. */

@@ -2,8 +2,12 @@ import type { Storage } from "../native/storage.js";
 import type { Queries } from "../query/queries.js";
 import { LiveReader, LiveWalkable } from "../query/query.js";
 import type { World } from "../world/world.js";
+import { backendSystemOf } from "./backend-stage.js";
+import type { BackendBody } from "./backend-types.js";
 import { SystemScope } from "./context.js";
 import { KernelSystem, type Stage } from "./kernels.js";
+import { onCallingThread } from "./parallel/body.js";
+import type { ParallelSystem } from "./parallel/recipe.js";
 import type { WorldRandom } from "./random.js";
 import { scriptStage } from "./scripts.js";
 import { Strictness } from "./strict.js";
@@ -15,7 +19,9 @@ export interface Bound {
   readonly system: SystemInfo;
   readonly query: LiveWalkable;
   readonly scope: SystemScope;
-  readonly body: KernelSystem | Stage;
+  readonly body: KernelSystem | Stage | BackendBody;
+  /** What backends want done when it leaves the world. */
+  readonly releases: (() => void)[];
 }
 
 /** Makes systems ready to run in one world. */
@@ -38,16 +44,8 @@ export class Binder {
     let scope: SystemScope | undefined;
     try {
       scope = new SystemScope(system, this.world, this.storage, this.random);
-      const body =
-        system.kind === "kernel"
-          ? new KernelSystem(system, scope, LiveWalkable.selectionOf(query))
-          : this.strictness.confine(
-              this.world,
-              system,
-              scope.uses,
-              scriptStage(system, scope, query),
-            );
-      return { system, query, scope, body };
+      scope.context.query = query;
+      return { system, query, scope, body: this.#bodyOf(scope, query), releases: [] };
     } catch (thrown) {
       unbind({ query, scope });
       throw thrown;
@@ -65,11 +63,21 @@ export class Binder {
     }
     return bound;
   }
+
+  #bodyOf(scope: SystemScope, query: LiveWalkable): Bound["body"] {
+    const { system, uses } = scope;
+    if (system.kind === "kernel")
+      return new KernelSystem(system, scope, LiveWalkable.selectionOf(query));
+    if (system.kind === "parallel")
+      return onCallingThread(backendSystemOf(scope) as ParallelSystem);
+    return this.strictness.confine(this.world, system, uses, scriptStage(system, scope, query));
+  }
 }
 
-export function unbind({ query, scope }: Partial<Bound>): void {
+export function unbind({ query, scope, releases = [] }: Partial<Bound>): void {
   scope?.release();
   if (query instanceof LiveReader) query.dispose();
+  for (const release of releases) release();
 }
 
 export function explanationOf({ system, body }: Bound): Explanation {

@@ -1,5 +1,6 @@
 import type { Phantom } from "../schema/phantom.js";
 import type { World } from "../world/world.js";
+import type { Backend } from "./backend-types.js";
 import type { System } from "./types.js";
 
 export type BuiltInPhase =
@@ -56,6 +57,8 @@ export interface WorldSchedule {
   runPhase(name: Phase, dt?: number): void;
   /** An option that is given replaces its earlier value. The others stay. */
   configureSet(set: SystemSet, options: SetOptions): void;
+  /** Lets it run the systems that it chooses, from the next tick or frame on. Returns the way to detach it. */
+  attachBackend(backend: Backend): () => void;
 }
 
 export interface StartOptions {

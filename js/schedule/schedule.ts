@@ -2,6 +2,7 @@ import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import { Backends } from "./backends.js";
 import type { Binder, Bound } from "./binder.js";
 import type { Clock } from "./clock.js";
 import type { Stage } from "./kernels.js";
@@ -46,7 +47,12 @@ export class Schedule {
     addPhase: (name, options = {}) => this.roster.addPhase(name, options),
     runPhase: (name, dt = this.clock.dt) => this.#runPhase(name, dt),
     configureSet: (set, options) => this.roster.configureSet(setInfoOf(set), options),
+    attachBackend: (backend) => {
+      this.storage.mirror.checkOpen();
+      return this.#backends.attach(backend);
+    },
   } satisfies WorldSchedule);
+  readonly #backends = new Backends(this);
   readonly #stager: Stager;
   readonly #loop: Loop;
   #alone = new WeakMap<Bound, readonly Stage[]>();
@@ -60,7 +66,7 @@ export class Schedule {
     readonly clock: Clock,
   ) {
     this.roster = new Roster(storage, binder);
-    this.#stager = new Stager(storage, executor, binder);
+    this.#stager = new Stager(storage, executor, binder, this.#backends);
     this.#loop = new Loop(clock, (dt) => this.#catchUp(dt));
   }
 

@@ -1,3 +1,4 @@
+import type { Storage } from "../native/storage.js";
 import { driverFor, sourceOf } from "../query/drivers.js";
 import { LiveWalkable } from "../query/query.js";
 import { failure, LABEL } from "../schema/check.js";
@@ -12,12 +13,19 @@ export function scriptStage(system: SystemInfo, scope: SystemScope, query: LiveW
   const selection = LiveWalkable.selectionOf(query);
   const { storage } = selection;
   const { context } = scope;
-  context.query = query;
   const driver =
     kind === "each" || kind === "chunks"
       ? driverFor(shape, { body: kind, withContext: true, checks: storage.checks }, sourceOf(body))
       : undefined;
+  return asScript(scope, storage, () => {
+    if (driver === undefined) body(context as never);
+    else driver(selection, body, context);
+  });
+}
 
+/** Readies the context and the spatial indexes, and names the system in what `perform` throws. */
+export function asScript(scope: SystemScope, storage: Storage, perform: () => void): Stage {
+  const { system } = scope;
   let running = false;
   return (dt, tick) => {
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
@@ -26,8 +34,7 @@ export function scriptStage(system: SystemInfo, scope: SystemScope, query: LiveW
     storage.runningScripts++;
     try {
       for (const prepare of storage.beforeScripts) prepare();
-      if (driver === undefined) body(context as never);
-      else driver(selection, body, context);
+      perform();
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
     } finally {

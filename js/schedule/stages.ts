@@ -1,6 +1,7 @@
 import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import { failure, LABEL } from "../schema/check.js";
+import type { Backends } from "./backends.js";
 import type { Binder, Bound } from "./binder.js";
 import { batchStage, KernelSystem, type Stage } from "./kernels.js";
 import type { SetRules } from "./order.js";
@@ -34,13 +35,18 @@ export class Stager {
     private readonly storage: Storage,
     private readonly executor: NativeExecutor,
     private readonly binder: Binder,
+    private readonly backends: Backends,
   ) {}
 
   /** For systems of one phase, in order. A set is asked before its first member, if not in `gates`. */
   stagesOf(systems: readonly Bound[], sets: SetRules, gates: Gates = new Map()): Stage[] {
+    this.backends.checkNotHalted();
     const batches: Bound[][] = [];
     systems.forEach((bound, at) => {
-      if (at === 0 || !shareBatch(systems[at - 1], bound, sets)) batches.push([]);
+      const isTaken = (it: Bound) => this.backends.bodyFor(it) !== undefined;
+      const last = systems[at - 1];
+      if (at === 0 || !shareBatch(last, bound, sets) || [last, bound].some(isTaken))
+        batches.push([]);
       batches[batches.length - 1].push(bound);
     });
     return batches.flatMap((batch) => {
@@ -58,11 +64,26 @@ export class Stager {
 
   /** One JavaScript system or a batch of kernels, without conditions. */
   bodyOf(batch: readonly Bound[]): Stage {
-    const [{ body, system }] = batch;
-    const { tracer } = this.storage;
-    if (!(body instanceof KernelSystem)) return tracer ? asSystem(tracer, system.name, body) : body;
-    const kernels = batch.map((it) => it.body as KernelSystem);
-    return batchStage(this.storage, this.executor, kernels, tracer);
+    const { backends, storage } = this;
+    const [first] = batch;
+    const { tracer } = storage;
+    backends.checkNotHalted();
+    const taken = backends.bodyFor(first);
+    if (taken === undefined && first.body instanceof KernelSystem) {
+      const kernels = batch.map((it) => it.body as KernelSystem);
+      return batchStage(storage, this.executor, kernels, tracer);
+    }
+    const own = this.#ownStage(first);
+    const stage = taken === undefined ? own : backends.stageOf(first, taken, own);
+    return tracer ? asSystem(tracer, first.system.name, stage) : stage;
+  }
+
+  /** How a system runs by itself, without a backend. */
+  #ownStage(bound: Bound): Stage {
+    const { body } = bound;
+    if (body instanceof KernelSystem)
+      return batchStage(this.storage, this.executor, [body], undefined);
+    return typeof body === "function" ? body : this.backends.stageOf(bound, body);
   }
 
   #ask(name: string, sets: SetRules, gates: Gates): Stage {

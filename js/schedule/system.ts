@@ -10,18 +10,22 @@ import {
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Term } from "../schema/terms.js";
+import type { ParallelBody } from "./backend-types.js";
 import type { Uses } from "./context-types.js";
+import { parallelBodyOf } from "./parallel/options.js";
 import { PLACEMENT, type Placement, placementOf, refuseAsync } from "./placement.js";
 import type { System, SystemOptions } from "./types.js";
 import { snapshotUses } from "./uses.js";
 
-const BODIES = ["kernel", "each", "chunks", "run"] as const;
+const BODIES = ["kernel", "each", "chunks", "run", "parallel"] as const;
 const OPTIONS = ["name", "query", "uses", "precision", ...PLACEMENT, ...BODIES];
 
 export class SystemInfo {
   readonly name: string;
   readonly kind: (typeof BODIES)[number];
-  readonly body: Callback;
+  /** For `parallel`, the next one stands in its place. */
+  readonly body!: Callback;
+  readonly parallel: Required<ParallelBody> | undefined;
   readonly shape: Shape;
   readonly uses: Record<string, unknown>;
   readonly placement: Placement;
@@ -41,17 +45,21 @@ export class SystemInfo {
       throw new EcsError("INVALID_DEFINITION", `${message}, but has ${bodies.length}`);
     }
     [this.kind] = bodies;
-    checkFunction(options[this.kind], `${this.kind} in ${this[LABEL]}`);
-    this.body = options[this.kind] as Callback;
-    if (this.kind !== "kernel") refuseAsync(this.body, this[LABEL]);
+    if (this.kind !== "parallel") {
+      checkFunction(options[this.kind], `${this.kind} in ${this[LABEL]}`);
+      this.body = options[this.kind] as Callback;
+      if (this.kind !== "kernel") refuseAsync(this.body, this[LABEL]);
+    }
 
     if (!Array.isArray(query) && (query !== undefined || this.kind !== "run")) {
       throw invalid("query must be a list of terms", query);
     }
     this.shape = new Shape([...(query ?? [])]);
-    if (this.kind === "chunks") this.shape.checkChunks();
+    if (this.kind === "chunks" || this.kind === "parallel") this.shape.checkChunks();
     if (!isRecord(uses)) throw invalid("uses must be an object", uses);
-    snapshotUses(uses, this[LABEL]);
+    const used = snapshotUses(uses, this[LABEL]);
+    if (this.kind === "parallel")
+      this.parallel = parallelBodyOf(options.parallel, used, this[LABEL]);
     this.uses = uses;
     if (precision !== "exact" && precision !== "f32") {
       throw invalid('precision must be "exact" or "f32"', precision);

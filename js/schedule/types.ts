@@ -1,5 +1,7 @@
+import type { EntityArray } from "../schema/entity.js";
 import type { Phantom } from "../schema/phantom.js";
 import type { AccessorsOf, ColumnsOf, Term } from "../schema/terms.js";
+import type { ParallelBody } from "./backend-types.js";
 import type {
   ChunksContext,
   EachContext,
@@ -20,7 +22,19 @@ interface Bodies<Terms extends readonly Term[], U> {
   ) => void;
   /** Run in JavaScript, once. */
   run: (context: RunContext<Terms, U>) => void;
+  /** Run on workers, if the world has any, once a range of rows. */
+  parallel: ParallelBody;
 }
+
+/** The type of the JavaScript function that a `parallel` body names. `U` is its context's `uses`. */
+export type ParallelFunction<Terms extends readonly Term[], U = unknown> = (
+  ...parameters: [
+    ...ColumnsOf<Terms>,
+    start: number,
+    end: number,
+    context: { readonly dt: number; readonly tick: number; readonly entities: EntityArray } & U,
+  ]
+) => void;
 
 type ExactlyOne<T> = {
   [Key in keyof T]: Pick<T, Key> & { [Other in Exclude<keyof T, Key>]?: never };

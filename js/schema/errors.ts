@@ -33,7 +33,9 @@ export type EcsErrorCode =
   | "UNKNOWN_PHASE"
   | "UNKNOWN_SYSTEM"
   | "UNSUPPORTED_RUNTIME"
-  | "WORLD_DISPOSED";
+  | "WORKER_FAILED"
+  | "WORLD_DISPOSED"
+  | "WORLD_HALTED";
 
 const BRAND = Symbol.for("colonnade.EcsError");
 

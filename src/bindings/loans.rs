@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use napi::bindgen_prelude::ArrayBuffer;
 use napi_derive::napi;
 
 use super::buffers::{SharedBlock, WeakBlock};
@@ -59,4 +60,10 @@ pub fn borrow_table(loan: f64) -> napi::Result<SharedBlock> {
     let block = loans().blocks.get(&(loan as u64)).and_then(WeakBlock::upgrade);
     let why = "a worker cannot reach the table: it must load the same addon file as its world";
     Ok(block.ok_or_else(|| Error::InvalidArgument(why.into()))?)
+}
+
+/// Detaches a borrowed buffer, so that its finalizer runs while its thread still can.
+#[napi(catch_unwind)]
+pub fn return_table(buffer: ArrayBuffer) -> napi::Result<()> {
+    buffer.detach()
 }

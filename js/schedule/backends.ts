@@ -1,0 +1,87 @@
+import { LiveWalkable } from "../query/query.js";
+import { expected, failure, isRecord, LABEL, show } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import { backendStage, backendSystemOf } from "./backend-stage.js";
+import type { Backend, BackendBody } from "./backend-types.js";
+import type { Bound } from "./binder.js";
+import type { Stage } from "./kernels.js";
+import { refuseAsync } from "./placement.js";
+
+interface Attached {
+  readonly backend: Backend;
+  readonly answers: WeakMap<Bound, BackendBody | undefined>;
+}
+
+interface Host {
+  restage(): void;
+  stop(): void;
+}
+
+function prepare(backend: Backend, { scope, system }: Bound): BackendBody | undefined {
+  try {
+    const body = backend.prepare(backendSystemOf(scope)) ?? undefined;
+    if (body === undefined) return undefined;
+    if (typeof body.run !== "function") throw expected("it must return { run }, or nothing", body);
+    refuseAsync(body.run, "run");
+    return body;
+  } catch (thrown) {
+    const who = `prepare of backend ${show(backend.name)}, for ${system[LABEL]},`;
+    throw failure("SYSTEM_FAILED", who, thrown);
+  }
+}
+
+/** Those who may run a world's systems their own way. */
+export class Backends {
+  /** The newest first. */
+  #attached: readonly Attached[] = [];
+  #haltedBy: EcsError | undefined;
+
+  constructor(private readonly host: Host) {}
+
+  attach(backend: Backend): () => void {
+    const { name, prepare } = isRecord(backend) ? backend : ({} as Partial<Backend>);
+    if (typeof name !== "string" || typeof prepare !== "function") {
+      throw expected("a backend must be an object with name and prepare", backend);
+    }
+    if (this.#attached.some((it) => it.backend.name === name)) {
+      const message = `this world already has a backend ${show(name)}: detach that first`;
+      throw new EcsError("DUPLICATE_NAME", message);
+    }
+    const attached = { backend, answers: new WeakMap() };
+    this.#attached = [attached, ...this.#attached];
+    this.host.restage();
+    return () => {
+      this.#attached = this.#attached.filter((it) => it !== attached);
+      this.host.restage();
+    };
+  }
+
+  /** To be called before anything is staged. Halting drops all stages, so a step costs no check. */
+  checkNotHalted(): void {
+    const cause = this.#haltedBy;
+    if (cause !== undefined) throw new EcsError("WORLD_HALTED", cause.message, { cause });
+  }
+
+  bodyFor(bound: Bound): BackendBody | undefined {
+    for (const { backend, answers } of this.#attached) {
+      if (!answers.has(bound)) {
+        const body = prepare(backend, bound);
+        answers.set(bound, body);
+        if (body?.release !== undefined) bound.releases.push(() => body.release?.());
+      }
+      const body = answers.get(bound);
+      if (body !== undefined) return body;
+    }
+    return undefined;
+  }
+
+  stageOf({ scope, query }: Bound, body: BackendBody, runDefault?: Stage): Stage {
+    const halt = (error: EcsError) => {
+      this.#haltedBy ??= error;
+      this.host.restage();
+      this.host.stop();
+    };
+    const selection = LiveWalkable.selectionOf(query);
+    return backendStage({ scope, selection, runDefault, halt }, body);
+  }
+}

@@ -1,0 +1,50 @@
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import { failure, show } from "../../schema/check.js";
+import { EcsError } from "../../schema/errors.js";
+import type { Chunk } from "../backend-types.js";
+import { refuseAsync } from "../placement.js";
+import type { Recipe, RowFunction } from "./recipe.js";
+
+type Columns = Chunk["columns"][number];
+
+/** With `require`, since `addSystems` cannot wait. */
+function load(url: string, name: string, owner: string): (...parameters: unknown[]) => void {
+  let exported: Record<string, unknown> | undefined;
+  try {
+    exported = createRequire(url)(fileURLToPath(url));
+  } catch (thrown) {
+    const who = `the module of ${owner} must be a file of its own, without top-level await. Loading ${url}`;
+    throw failure("INVALID_DEFINITION", who, thrown);
+  }
+  const found = exported?.[name];
+  if (typeof found !== "function") {
+    const message = `${owner} names the function ${show(name)}, which ${url} does not export`;
+    throw new EcsError("INVALID_DEFINITION", message);
+  }
+  refuseAsync(found, owner);
+  return found as () => void;
+}
+
+/** Text and lists are decoded with their world's help. Every thread does without, so that all agree. */
+function refusingValues({ name, fields }: Recipe["parameters"][number]): (it: Columns) => Columns {
+  const refused = fields.filter(({ cells }) => cells === 0);
+  if (refused.length === 0) return (columns) => columns;
+  const refusal = (field: string) => () => {
+    const message = `${name}.${field} is no typed array, so a parallel body cannot reach it: use chunks`;
+    throw new EcsError("INVALID_ARGUMENT", message);
+  };
+  const getters = refused.map(({ name }) => [name, { get: refusal(name), enumerable: false }]);
+  const descriptors = Object.fromEntries(getters);
+  return (columns) => columns && Object.defineProperties({ ...columns }, descriptors);
+}
+
+export function moduleFunction(recipe: Recipe, url: string, owner: string): RowFunction {
+  const body = load(url, recipe.export, owner);
+  const filters = recipe.parameters.map(refusingValues);
+  const context = { dt: Number.NaN, tick: 0, entities: undefined as unknown, ...recipe.uses };
+  return ({ entities, columns }, start, end, moment) => {
+    Object.assign(context, moment).entities = entities;
+    body(...columns.map((it, at) => filters[at](it)), start, end, context);
+  };
+}

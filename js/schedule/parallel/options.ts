@@ -1,0 +1,58 @@
+// The checked form of a system's `parallel`.
+import { isAbsolute } from "node:path";
+import { pathToFileURL } from "node:url";
+import { checkInteger, checkOptions, expected } from "../../schema/check.js";
+import { EcsError } from "../../schema/errors.js";
+import type { ParallelBody } from "../backend-types.js";
+import type { Used } from "../uses.js";
+
+const DEFAULT_MIN_ROWS = 16_384;
+
+/** A module's place as a `file:` URL, or undefined if it is given in any other way. */
+export function fileUrlOf(place: unknown): string | undefined {
+  const text = (place as URL | undefined)?.href ?? place;
+  if (typeof text !== "string") return undefined;
+  if (text.startsWith("file:")) return text;
+  return isAbsolute(text) ? pathToFileURL(text).href : undefined;
+}
+
+function canCross(used: Used, isWasm: boolean): boolean {
+  if (used.kind === "list") return !isWasm;
+  if (used.kind !== "singleton") return used.kind === "number" || used.kind === "boolean";
+  const areNumbers = used.info.fields.every(({ codec }) => codec.isSingle && codec.kind !== "enum");
+  return !used.writable && (areNumbers || !isWasm);
+}
+
+export function parallelBodyOf(
+  options: unknown,
+  uses: readonly [string, Used][],
+  owner: string,
+): Required<ParallelBody> {
+  checkOptions(options, `parallel in ${owner}`, ["module", "export", "minRows"]);
+  const isWasm = {}.toString.call(options.module) === "[object WebAssembly.Module]";
+  const module = isWasm ? (options.module as object) : fileUrlOf(options.module);
+  if (module === undefined) {
+    const rule = `parallel.module in ${owner} must be a file's URL, as in new URL("./rows.js", import.meta.url), an absolute path or a WebAssembly.Module`;
+    throw expected(rule, options.module, "INVALID_DEFINITION");
+  }
+  if (typeof options.export !== "string") {
+    const rule = `parallel.export in ${owner} must be the name of a function`;
+    throw expected(rule, options.export, "INVALID_DEFINITION");
+  }
+  for (const [key, used] of uses) {
+    if (canCross(used, isWasm)) continue;
+    const kinds = isWasm
+      ? "numbers, booleans and read-only singletons of those"
+      : "numbers, booleans, lists and read-only singletons";
+    const message = `uses.${key} of ${owner} cannot reach another thread: this body takes only ${kinds}`;
+    throw new EcsError("INVALID_DEFINITION", message);
+  }
+  const minRows = checkInteger(
+    options.minRows ?? DEFAULT_MIN_ROWS,
+    `parallel.minRows in ${owner}`,
+    0,
+    Number.MAX_SAFE_INTEGER,
+    "INVALID_DEFINITION",
+  );
+  return Object.freeze({ module, export: options.export, minRows });
+}
