@@ -10,7 +10,7 @@ const { workload, library, size, options } = JSON.parse(process.argv[2]);
 const adapter = await import(`../libraries/${library}.js`);
 const createWorld = (schema, needs) => adapter.createWorld(schema, { ...needs, ...options });
 const { prepare } = workloads.find(({ name }) => name === workload);
-const { run, reset, bytes, checksum } = prepare({ createWorld, size, options });
+const { run, reset, bytes, checksum } = await prepare({ createWorld, size, options });
 
 async function time(repetitions) {
   const start = performance.now();

@@ -23,6 +23,11 @@ const BODIES = {
       column: ({ alias, field }) => `${alias}.${field}`,
       count: "count",
     }),
+  parallel: ({ name }) => ({
+    module: new URL("./colonnade/ranges.js", import.meta.url),
+    export: name,
+    minRows: 0,
+  }),
 };
 
 /** Worlds share definitions, as they do when a program makes them at module scope. */
@@ -86,6 +91,10 @@ export function createWorld(schema, options) {
       world.scatter(entities, components[name][field], values),
     addSystem: (pass) => world.addSystems(defineOnce(pass, () => defineSystem(pass))),
     addFlocking: (rules) => world.addSystems(...flocking(components, rules)),
+    async attachWorkers(count) {
+      const { attachWorkers } = await import("../../dist/workers/index.js");
+      await attachWorkers(world, { count });
+    },
     step: () => world.step(),
     spawner(values) {
       if (newBundles) return compile(`() => world.spawn(${bundlesSource(values)})`, scope);

@@ -21,6 +21,7 @@ import sorted from "./sorted.js";
 import steer from "./steer.js";
 import threads from "./threads.js";
 import watchedWrite from "./watched-write.js";
+import workers from "./workers.js";
 
 /** In the order of the report. */
 export const workloads = [
@@ -45,6 +46,7 @@ export const workloads = [
   rustLimit,
   scaling,
   threads,
+  workers,
   generations,
   allocation,
 ];

@@ -52,14 +52,15 @@ export function rowFunction(pass) {
 /**
  * A loop over the packed columns of one table. `signature(aliases)` is its parameter list,
  * `column({ alias, name, field })` the expression for a column, and `count` that for the rows.
+ * It starts at the row `from`.
  */
-export function tableLoop(pass, { signature, column, count, scope }) {
+export function tableLoop(pass, { signature, column, count, scope, from = 0 }) {
   const { body, terms, access, columns, constants } = parse(pass);
   const locals = [...columns].map(([local, place]) => `const ${local} = ${column(place)};`);
   const source = `function (${signature(terms.map(({ alias }) => alias))}) {
     ${constants}
     ${locals.join("\n")}
-    for (let i = 0, n = ${count}; i < n; i++) {${body.replace(access, "$1_$2[i]")}}
+    for (let i = ${from}, n = ${count}; i < n; i++) {${body.replace(access, "$1_$2[i]")}}
   }`;
   return compile(source, scope);
 }
