@@ -1,4 +1,5 @@
-import { EcsError } from "../schema/errors.js";
+import { topologicalSort } from "../primitives/topological-sort.js";
+import { EcsError, isEcsError } from "../schema/errors.js";
 
 export function cycleError(what: string, path: readonly string[]): EcsError {
   return new EcsError(
@@ -9,47 +10,29 @@ export function cycleError(what: string, path: readonly string[]): EcsError {
 
 /** Named nodes, and which must come before which. A node is known by the order of its adding. */
 export class Graph {
-  readonly #nodes: { name: string; priority: number; earlier: number[]; later: number[] }[] = [];
+  readonly #nodes: { name: string; priority: number }[] = [];
+  readonly #edges: [first: number, second: number][] = [];
 
   add(name: string, priority: number): number {
-    return this.#nodes.push({ name, priority, earlier: [], later: [] }) - 1;
+    return this.#nodes.push({ name, priority }) - 1;
   }
 
   connect(first: number, second: number): void {
-    this.#nodes[first].later.push(second);
-    this.#nodes[second].earlier.push(first);
+    this.#edges.push([first, second]);
   }
 
   /** Of the nodes that may come next, the one of highest priority does, and then the oldest. */
   sorted(): number[] {
     const nodes = this.#nodes;
-    const waits = nodes.map(({ earlier }) => earlier.length);
-    const nextLast = (a: number, b: number) => nodes[a].priority - nodes[b].priority || b - a;
-    const ready = [...waits.keys()].filter((node) => waits[node] === 0).sort(nextLast);
-    const order: number[] = [];
-    for (let node = ready.pop(); node !== undefined; node = ready.pop()) {
-      order.push(node);
-      for (const freed of nodes[node].later) {
-        if (--waits[freed] > 0) continue;
-        ready.splice(ready.findLastIndex((other) => nextLast(other, freed) < 0) + 1, 0, freed);
-      }
+    const byPriority = (a: number, b: number) => nodes[b].priority - nodes[a].priority;
+    try {
+      return topologicalSort(nodes.keys(), this.#edges, byPriority);
+    } catch (thrown) {
+      if (!isEcsError(thrown, "GRAPH_CYCLE")) throw thrown;
+      const names = (thrown.cause as number[]).map((node) => nodes[node].name);
+      // A set's start and end have one name.
+      const path = names.filter((name, at) => names.length <= 3 || name !== names[at - 1]);
+      throw cycleError("systems", path);
     }
-    if (order.length === nodes.length) return order;
-    throw cycleError(
-      "systems",
-      this.#cycle((node) => waits[node] > 0),
-    );
-  }
-
-  /** `isStuck` tells the nodes that wait for a cycle or are in one. */
-  #cycle(isStuck: (node: number) => boolean): string[] {
-    const nodes = this.#nodes;
-    const path = new Set<number>();
-    let node = nodes.findIndex((_, at) => isStuck(at));
-    for (; !path.has(node); node = nodes[node].earlier.find(isStuck) as number) path.add(node);
-    const walked = [...path];
-    const names = [...walked.slice(walked.indexOf(node)), node].map((at) => nodes[at].name);
-    // A set's start and end have one name.
-    return names.reverse().filter((name, at) => names.length <= 3 || name !== names[at - 1]);
   }
 }

@@ -6,6 +6,7 @@ export type EcsErrorCode =
   | "DEAD_ENTITY"
   | "DUPLICATE_NAME"
   | "ENTITY_LIMIT"
+  | "GRAPH_CYCLE"
   | "INTERNAL"
   | "INVALID_ARGUMENT"
   | "INVALID_DEFINITION"
