@@ -3,8 +3,7 @@ export type { ExecutorOptions, ExecutorStats } from "./native/executor.js";
 export { Executor } from "./native/executor.js";
 export type { ColumnInfo, TableInfo } from "./native/store.js";
 export { Store } from "./native/store.js";
-export type { EventReader } from "./query/events.js";
-export type { AnyQuery, Query, Reader } from "./query/types.js";
+export type { Query, Reader } from "./query/types.js";
 export type {
   Backend,
   BackendBody,

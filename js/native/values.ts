@@ -1,10 +1,9 @@
 // Reads and writes by handle.
-import { expected } from "../schema/check.js";
-import { type Access, carriedAccess, givesArgument } from "../schema/conditions.js";
+import { dataOf } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
 import { generate } from "../schema/generate.js";
-import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
+import { type ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
 import { pairOf } from "../schema/relations.js";
 import { layout } from "./addon.js";
 import type { ChangeQueue } from "./change-queue.js";
@@ -43,21 +42,6 @@ function generateRowCode({ fields }: ComponentInfo): RowCode {
 export function rowCode(info: ComponentInfo): RowCode {
   info.rowCode ??= generateRowCode(info);
   return info.rowCode as RowCode;
-}
-
-/** What `get` and `set` take, other than a field. */
-function dataOf(what: unknown): Pick<Access, "info" | "target"> {
-  const info = findInfo(what);
-  if (info?.kind === "component" || info?.kind === "singleton") return { info, target: 0 };
-  const access = carriedAccess(what);
-  if (access !== undefined && givesArgument(access)) return access;
-  throw expected("expected a field, or a component or one pair that has data", what);
-}
-
-/** Whether this is a singleton or a field of one, which calls take in place of entity and component. */
-export function isOfSingleton(what: unknown): boolean {
-  if (typeof what === "number") return false;
-  return (what instanceof FieldInfo ? what.component : findInfo(what))?.kind === "singleton";
 }
 
 /** A field's value, a copy of a component, or an object. If it is absent: `undefined`, or an error. */

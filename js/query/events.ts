@@ -7,17 +7,10 @@ import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
-import type { Schema, Values } from "../schema/types.js";
+import type { EventReader } from "../schema/reader.js";
 import { takenRows } from "./spools.js";
 
-/** Sees each event that is sent after it was made, once. */
-export interface EventReader<S extends Schema = Schema> extends Disposable {
-  /** The events that wait. */
-  readonly count: number;
-  /** Gives a plain copy of each. It is not a walk. What is sent meanwhile waits for the next call. */
-  each(visit: (event: Values<S>) => void): void;
-  dispose(): void;
-}
+export type { EventReader };
 
 /** Sending is not a structural change, so it happens at once even in a walk. */
 export function emit(storage: Storage, event: Packed): void {

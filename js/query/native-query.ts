@@ -3,9 +3,8 @@ import { layout, natively } from "../native/addon.js";
 import type { Subscription } from "../native/comparison.js";
 import type { Mirror } from "../native/mirror.js";
 import type { Storage } from "../native/storage.js";
-import type { Condition, Leaf, Where } from "../schema/conditions.js";
+import { asks, type Condition, type Leaf, type Where } from "../schema/conditions.js";
 import type { Shape } from "./shape.js";
-import { asks } from "./subject.js";
 
 const COMBINE = { and: layout.filterAll, or: layout.filterAny, not: layout.filterNone };
 

@@ -1,7 +1,7 @@
 // Tests one entity against a condition, without the store's help.
 import { lookUp } from "../native/pairs.js";
 import type { Storage } from "../native/storage.js";
-import type { Condition, Where } from "../schema/conditions.js";
+import { asks, type Condition } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
 
@@ -19,11 +19,6 @@ export interface Subject {
 }
 
 export const byName = (a: ComponentInfo, b: ComponentInfo): number => (a.name < b.name ? -1 : 1);
-
-export function asks(accepts: Where, infos: readonly ComponentInfo[]): boolean {
-  const shown = infos.filter(({ traits }) => !traits.hidden).sort(byName);
-  return Boolean(accepts(shown.map(({ definition }) => definition as never)));
-}
 
 export function subjectOf({ components, entities }: Storage, entity: Entity): Subject {
   return {

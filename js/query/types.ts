@@ -1,16 +1,9 @@
 import type { Entity, EntityArray } from "../schema/entity.js";
+import type { AnyQuery } from "../schema/reader.js";
 import type { AccessorsOf, ColumnsOf, FilterLike, Term } from "../schema/terms.js";
 import type { AnyRelation, Field } from "../schema/types.js";
 
-/** What every query offers, whatever its terms. `for…of` goes through a copy and is not a walk. */
-export interface AnyQuery extends Iterable<Entity> {
-  readonly count: number;
-  /** The entity that a walk would visit first. */
-  readonly first: Entity | null;
-  /** A copy, in the order of a walk. */
-  entities(): EntityArray;
-  has(entity: Entity): boolean;
-}
+export type { AnyQuery };
 
 export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
   /** A walk over the entities. Accessors are valid until the callback returns. */

@@ -1,7 +1,7 @@
 // What query terms are at run time.
 import { expected, LABEL } from "./check.js";
 import { EcsError } from "./errors.js";
-import { type ComponentInfo, type FieldInfo, findInfo, Packed } from "./info.js";
+import { type ComponentInfo, FieldInfo, findInfo, Packed } from "./info.js";
 
 /** A term that gives an argument. */
 export class Access {
@@ -130,4 +130,26 @@ export function conditionOf(term: unknown): Condition | undefined {
   const access = carriedAccess(term);
   if (access !== undefined) return Condition.has(access.info, access.target);
   return (term as { [CONDITION]?: Condition } | null | undefined)?.[CONDITION];
+}
+
+/** What `get` and `set` take, other than a field. */
+export function dataOf(what: unknown): Pick<Access, "info" | "target"> {
+  const info = findInfo(what);
+  if (info?.kind === "component" || info?.kind === "singleton") return { info, target: 0 };
+  const access = carriedAccess(what);
+  if (access !== undefined && givesArgument(access)) return access;
+  throw expected("expected a field, or a component or one pair that has data", what);
+}
+
+/** Whether this is a singleton or a field of one, which calls take in place of entity and component. */
+export function isOfSingleton(what: unknown): boolean {
+  if (typeof what === "number") return false;
+  return (what instanceof FieldInfo ? what.component : findInfo(what))?.kind === "singleton";
+}
+
+export function asks(accepts: Where, infos: readonly ComponentInfo[]): boolean {
+  const shown = infos
+    .filter(({ traits }) => !traits.hidden)
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  return Boolean(accepts(shown.map(({ definition }) => definition as never)));
 }

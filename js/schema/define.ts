@@ -2,7 +2,7 @@
 import { checkName, checkOptions, expected, isRecord, LABEL, show } from "./check.js";
 import { EcsError } from "./errors.js";
 import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
-import { ComponentInfo, INFO, type Kind, type Traits } from "./info.js";
+import { ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
 
 const MAX_FIELDS = 256;
 const OWN_PREFIX = "colonnade:";
@@ -77,8 +77,9 @@ export function define<T>(info: ComponentInfo, definition: object): T {
     toString: { value: () => info.name },
     [Symbol.for("nodejs.util.inspect.custom")]: { value: () => `[${label.slice(4)}]` },
   });
-  for (const field of info.kind === "component" || info.kind === "singleton" ? info.fields : []) {
-    Object.defineProperty(definition, field.name, { value: field, enumerable: true });
+  for (const field of info.kind === "relation" ? [] : info.fields) {
+    const value = info.kind === "event" ? new EventField(field) : field;
+    Object.defineProperty(definition, field.name, { value, enumerable: true });
   }
   return Object.freeze(definition) as T;
 }

@@ -8,7 +8,7 @@ import type {
   BundleLike,
   Component,
   Definition,
-  EventChannel,
+  EventWithFields,
   NoFields,
   ObjectComponent,
   Resource,
@@ -103,7 +103,7 @@ export function resource<T>(name: string): Resource<T> {
 export function event<const F extends Fields = NoFields>(
   name: string,
   fields?: F,
-): EventChannel<SchemaFrom<F>> {
+): EventWithFields<SchemaFrom<F>> {
   return define(newInfo("event", name, fields ?? [], {}), {});
 }
 

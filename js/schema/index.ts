@@ -20,6 +20,7 @@ export type { EcsErrorCode } from "./errors.js";
 export { EcsError, isEcsError } from "./errors.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";
+export type { AnyQuery, EventReader, ExitReason, ReadonlyQuery, WorldReader } from "./reader.js";
 export { ChildOf, IsA, relation } from "./relations.js";
 export type { SpatialIndex, SpatialIndexOptions } from "./spatial.js";
 export { spatialIndex } from "./spatial.js";
@@ -64,6 +65,7 @@ export type {
   Component,
   Definition,
   EventChannel,
+  EventWithFields,
   Field,
   Filter,
   ObjectComponent,

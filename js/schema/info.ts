@@ -75,6 +75,15 @@ export class FieldInfo {
   }
 }
 
+/** No entity has an event's field, so calls that take a `FieldInfo` must not take it for one. */
+export class EventField {
+  constructor(readonly field: FieldInfo) {}
+
+  get [LABEL](): string {
+    return `the event's field ${this.field.path}`;
+  }
+}
+
 export type Kind = "component" | "tag" | "object" | "relation" | "singleton" | "resource" | "event";
 
 export interface Traits {

@@ -88,6 +88,11 @@ export interface Resource<T = unknown> extends Phantom<{ kind: "resource"; value
 export interface EventChannel<S extends Schema = Schema>
   extends Phantom<{ kind: "event"; schema: S }> {}
 
+/** Its fields, such as `Hit.victim`, serve to say how it is replicated. */
+export type EventWithFields<S extends Schema> = EventChannel<S> & {
+  readonly [K in keyof S]: Field<S[K], "event">;
+};
+
 /** Stands for any target of a relation, or for any component in `on`. */
 export const ANY: unique symbol = Symbol("ANY");
 

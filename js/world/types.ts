@@ -2,12 +2,10 @@ import type { ComponentEvent } from "../observers/observer.js";
 import type { Query } from "../query/types.js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType, Input } from "../schema/fields/types.js";
-import type { phantom } from "../schema/phantom.js";
+import type { Read } from "../schema/reader.js";
 import type { Term } from "../schema/terms.js";
 import type {
   ANY,
-  AnyComponent,
-  AnyObjectComponent,
   AnyRelation,
   AnySingleton,
   Carried,
@@ -15,34 +13,19 @@ import type {
   Pair,
   Patch,
   SchemaOf,
-  ValueOf,
-  Values,
   WithFields,
 } from "../schema/types.js";
 
 /** An array, an `EntityArray`, a query, or any other iterable of entities. */
 export type EntityList = Iterable<Entity> | Float64Array;
 
-/** What `get` and `set` take after an entity. */
-export type Readable = Field | AnyComponent | Pair | AnyObjectComponent;
-/** What they take in place of an entity and a component. */
-export type OfSingleton = AnySingleton | Field<FieldType, "singleton">;
-
-export type Read<What> =
-  What extends Field<infer Type, unknown>
-    ? ValueOf<Type>
-    : What extends WithFields
-      ? Values<SchemaOf<What>>
-      : What extends AnyObjectComponent
-        ? What[typeof phantom]["value"]
-        : never;
+export type { OfSingleton, Out, Read, Readable } from "../schema/reader.js";
 
 export type Written<What> = What extends WithFields
   ? Patch<SchemaOf<What>>
   : What extends Field<FieldType, unknown>
     ? Input<Read<What>>
     : Read<What>;
-export type Out<What> = What extends WithFields ? Partial<Values<SchemaOf<What>>> : never;
 
 export interface WorldStats {
   entities: number;
