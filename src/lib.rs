@@ -14,4 +14,6 @@ mod kernel;
 
 mod executor;
 
+mod replication;
+
 pub mod bindings;

@@ -5,6 +5,7 @@ import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors.js";
 
 export type NativeStore = Binding.Store;
 export type NativeExecutor = Binding.Executor;
+export type NativeReplicator = Binding.Replicator;
 export type NativeKernel = Binding.Kernel;
 
 function load(): typeof Binding {

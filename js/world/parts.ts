@@ -1,3 +1,4 @@
+import type { NativeExecutor } from "../native/addon.js";
 import { nativeExecutor } from "../native/executor.js";
 import { Storage } from "../native/storage.js";
 import { Observers } from "../observers/observers.js";
@@ -21,6 +22,7 @@ export class Parts {
   readonly resources = new Map<ComponentInfo, unknown>();
   readonly random: WorldRandom;
   readonly binder: Binder;
+  readonly executor: NativeExecutor;
   #hasTargetQueries = false;
   #tiedObservers = 0;
 
@@ -39,7 +41,8 @@ export class Parts {
     this.random = new WorldRandom(seed);
     this.binder = new Binder(this.storage, this.queries, this.random);
     const clock = new Clock(tickRate, maxCatchUp);
-    this.schedule = new Schedule(this.storage, nativeExecutor(executor), this.binder, clock);
+    this.executor = nativeExecutor(executor);
+    this.schedule = new Schedule(this.storage, this.executor, this.binder, clock);
     this.spaces = new Spaces(this.storage);
     this.storage.entities.reserve(capacity);
   }

@@ -39,7 +39,7 @@ pub struct ExecutorStats {
 }
 
 #[napi(js_name = "Executor")]
-pub struct JsExecutor(Arc<Pool>);
+pub struct JsExecutor(pub(super) Arc<Pool>);
 
 #[napi]
 impl JsExecutor {

@@ -70,5 +70,6 @@ layout! {
     search_raycast: Search::Raycast,
     search_in_box: Search::InBox,
     search_pairs: Search::Pairs,
+    ack_bytes: crate::replication::ACK_BYTES,
     max_threads: MAX_THREADS,
 }

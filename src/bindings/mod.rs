@@ -11,6 +11,8 @@ mod kernel;
 pub mod layout;
 pub mod loans;
 mod queries;
+mod replication;
+mod replication_plan;
 mod sets;
 mod spatial;
 mod state;

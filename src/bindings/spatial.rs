@@ -28,7 +28,7 @@ pub enum Search {
     Pairs,
 }
 
-fn index(indexes: &mut [Index], id: u32) -> Result<&mut Index> {
+pub(super) fn index(indexes: &mut [Index], id: u32) -> Result<&mut Index> {
     indexes.get_mut(id as usize).ok_or(Error::Corrupt("an unknown spatial index"))
 }
 

@@ -1,0 +1,140 @@
+import { Shape } from "../query/shape.js";
+import { checkFunction, LABEL } from "../schema/check.js";
+import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo } from "../schema/info.js";
+import { type FilterLike, hierarchy, includeDisabled, not, or, sortBy } from "../schema/terms.js";
+import type { AnyRelation, Field } from "../schema/types.js";
+import type { Scene } from "./moment.js";
+import { matches, select } from "./selection.js";
+import { copyRow } from "./values.js";
+
+const MIN_CACHED = 256;
+
+/** An object that has a definition's methods. */
+export const withMethods = (info: ComponentInfo): object =>
+  Object.create(info.traits.methods ?? Object.prototype);
+
+export class SceneQuery {
+  #entities = asEntities(new Float64Array(0));
+  #selectedAt = -1;
+
+  constructor(
+    readonly queries: Queries,
+    readonly shape: Shape,
+  ) {}
+
+  get [LABEL](): string {
+    return "a query";
+  }
+
+  get count(): number {
+    return this.#current().length;
+  }
+
+  get first(): Entity | null {
+    return this.#current().at(0) ?? null;
+  }
+
+  entities(): EntityArray {
+    return this.#current().slice();
+  }
+
+  has(entity: Entity): boolean {
+    if (this.shape.hierarchy !== undefined) return this.#current().includes(entity);
+    const { scene } = this.queries;
+    const version = scene.find(entity);
+    return version !== undefined && matches(scene, this.shape.condition, version);
+  }
+
+  each(visit: (...parameters: unknown[]) => void): void {
+    checkFunction(visit, "the argument of each");
+    const { scene } = this.queries;
+    const { revision } = scene;
+    for (const entity of this.#current()) {
+      const version = scene.find(entity);
+      // The callback may have applied a packet.
+      if (version === undefined || (scene.revision !== revision && !this.has(entity))) continue;
+      const copies = this.shape.accesses.map(({ info, target }) => {
+        const row = scene.row(version, info, target);
+        return row === undefined ? null : copyRow(info, row, scene, withMethods(info));
+      });
+      visit(...copies, entity);
+    }
+  }
+
+  *[Symbol.iterator](): Iterator<Entity> {
+    for (const entity of this.#current()) if (this.queries.scene.isAlive(entity)) yield entity;
+  }
+
+  and(...terms: unknown[]): SceneQuery {
+    return this.queries.of([...this.shape.terms, ...terms]);
+  }
+
+  not(...terms: FilterLike[]): SceneQuery {
+    return this.and(not(...terms));
+  }
+
+  or(...terms: FilterLike[]): SceneQuery {
+    return this.and(or(...terms));
+  }
+
+  includeDisabled(): SceneQuery {
+    return this.and(includeDisabled());
+  }
+
+  sortBy(field: Field, order?: "asc" | "desc"): SceneQuery {
+    return this.and(sortBy(field, order));
+  }
+
+  hierarchy(relation: AnyRelation, maxDepth?: number): SceneQuery {
+    return this.and(hierarchy(relation, maxDepth));
+  }
+
+  /** Never changed in place. */
+  #current(): EntityArray {
+    const { scene } = this.queries;
+    const now = this.shape.sort === undefined ? scene.structure : scene.revision;
+    if (this.#selectedAt !== now) {
+      const handles = select(scene, this.shape).map(({ handle }) => handle);
+      [this.#entities, this.#selectedAt] = [asEntities(new Float64Array(handles)), now];
+    }
+    return this.#entities;
+  }
+}
+
+/** A scene's queries, one for each structure. */
+export class Queries {
+  readonly #byKey = new Map<string, SceneQuery>();
+  #pruneAt = MIN_CACHED;
+
+  constructor(readonly scene: Scene) {}
+
+  of(terms: readonly unknown[]): SceneQuery {
+    const shape = new Shape(terms);
+    const known = this.#byKey.get(shape.key);
+    if (known !== undefined) return known;
+    if (shape.hasChanges) {
+      const message = "a replica has no added, changed and removed: observe it with on";
+      throw new EcsError("INVALID_QUERY", message);
+    }
+    if (shape.accesses.some(({ writable }) => writable)) {
+      throw new EcsError("READ_ONLY", "a replica is read-only: leave write out of its queries");
+    }
+    if (this.#byKey.size >= this.#pruneAt) this.#prune();
+    const query = new SceneQuery(this, shape);
+    this.#byKey.set(shape.key, query);
+    return query;
+  }
+
+  /** Drops those that may never be asked for again. One that is still held goes on working. */
+  #prune(): void {
+    for (const [key, { shape }] of this.#byKey) {
+      const isPassing = shape.leaves.some(
+        (leaf) => leaf.test === "where" || ("target" in leaf && !this.scene.isAlive(leaf.target())),
+      );
+      if (isPassing) this.#byKey.delete(key);
+    }
+    this.#pruneAt = MIN_CACHED + 2 * this.#byKey.size;
+  }
+}

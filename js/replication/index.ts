@@ -1,0 +1,10 @@
+export { Replicator } from "./replicator.js";
+export type {
+  ConnectOptions,
+  Peer,
+  PeerOptions,
+  Replicated,
+  ReplicatorOptions,
+  SharedView,
+  ViewOptions,
+} from "./types.js";

@@ -1,0 +1,87 @@
+// Checks a replicator's options.
+import { MAX_STEP, MIN_STEP, replicableInfo, writeManifest } from "../client/manifest.js";
+import { byName, checkList, floatSettings, unwrapped } from "../client/options.js";
+import { checkOptions, expected, isRecord } from "../schema/check.js";
+import { ListCodec } from "../schema/fields/sequences.js";
+import { type ComponentInfo, FieldInfo, findInfo } from "../schema/info.js";
+import { type SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
+
+export interface Listed {
+  readonly info: ComponentInfo;
+  readonly to: "view" | "all" | "owner" | "sameAs" | "seeing";
+  readonly key?: FieldInfo;
+}
+
+export interface Plan {
+  readonly listed: readonly Listed[];
+  readonly owner: FieldInfo | undefined;
+  readonly interest: SpatialInfo | undefined;
+  readonly steps: ReadonlyMap<FieldInfo, number>;
+  readonly manifest: number[];
+}
+
+function field(value: unknown, rule: string, accepts: (field: FieldInfo) => boolean): FieldInfo {
+  const inner = unwrapped(value);
+  if (inner instanceof FieldInfo && accepts(inner)) return inner;
+  throw expected(rule, value);
+}
+
+function addressed(info: ComponentInfo, to: unknown): Listed {
+  if (to === "all" || (to === undefined && !info.isCarried)) return { info, to: "all" };
+  const [name, value] = isRecord(to) && Object.keys(to).length === 1 ? Object.entries(to)[0] : [];
+  if (info.kind === "singleton") throw expected(`to of ${info.name} must be "all"`, to);
+  if (info.kind === "event") {
+    if (name !== "owner" && name !== "seeing") {
+      throw expected(`to of ${info.name} must be "all", { owner: field } or { seeing: field }`, to);
+    }
+    const rule = `${name} takes a t.ref() field of ${info.name}`;
+    const isOwnRef = (it: FieldInfo) => it.component === info && it.codec.kind === "ref";
+    return { info, to: name, key: field(value, rule, isOwnRef) };
+  }
+  if (to === undefined || to === "owner") return { info, to: to ?? "view" };
+  if (name !== "sameAs") {
+    throw expected(`to of ${info.name} must be "owner", "all" or { sameAs: field }`, to);
+  }
+  const rule = "sameAs takes a component's number, boolean, enum or ref";
+  const isKey = (it: FieldInfo) => it.component.kind === "component" && it.codec.isSingle;
+  return { info, to: name, key: field(value, rule, isKey) };
+}
+
+function listedOf(entry: unknown): Listed {
+  if (findInfo(entry) !== undefined || !isRecord(entry) || !("component" in entry)) {
+    return addressed(replicableInfo(entry), undefined);
+  }
+  checkOptions(entry, "an entry of components", ["component", "to"]);
+  const info = replicableInfo(entry.component);
+  // A mistake that left `to` undefined would otherwise make it public.
+  return addressed(info, "to" in entry ? (entry.to ?? null) : undefined);
+}
+
+export function planOf(options: unknown): Plan {
+  checkOptions(options, "new Replicator", ["components", "owner", "quantize", "interest"]);
+  const { components, owner, quantize = [], interest } = options;
+  checkList(components, "components");
+  const listed = Array.from(components, listedOf);
+  const infos = listed.map(({ info }) => info);
+  const steps = floatSettings<number>(quantize, "quantize", byName(infos), {
+    wants: `a step from ${MIN_STEP} to ${MAX_STEP}`,
+    accepts: (step) => typeof step === "number" && step >= MIN_STEP && step <= MAX_STEP,
+  });
+  const isRef = (it: FieldInfo) => it.component.kind === "component" && it.codec.kind === "ref";
+  const rule = "owner takes a component's t.ref() field";
+  return {
+    listed,
+    owner: owner === undefined ? undefined : field(owner, rule, isRef),
+    interest: interest === undefined ? undefined : spatialInfoOf(interest),
+    steps,
+    manifest: writeManifest(infos, steps),
+  };
+}
+
+export function formatsOf({ fields }: ComponentInfo, steps: Plan["steps"]) {
+  return fields.map((field) => {
+    const element = field.codec instanceof ListCodec ? field.codec.element : undefined;
+    const textWidth = element?.isSingle === false ? element.width : undefined;
+    return { step: steps.get(field), textWidth };
+  });
+}

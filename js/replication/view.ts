@@ -1,0 +1,39 @@
+import type { Storage } from "../native/storage.js";
+import { LiveQuery } from "../query/query.js";
+import { checkOptions, expected, LABEL } from "../schema/check.js";
+import type { AnyQuery } from "../schema/reader.js";
+import type { SharedView } from "./types.js";
+
+export function checkRadius(radius: unknown): asserts radius is number {
+  if (typeof radius !== "number" || !(radius >= 0)) {
+    throw expected("radius must be a number of 0 or more", radius);
+  }
+}
+
+export class LiveView implements SharedView {
+  readonly sources: AnyQuery;
+  readonly radius: number;
+  readonly #storage: Storage;
+
+  constructor(storage: Storage, options: unknown) {
+    checkOptions(options, "view", ["sources", "radius"]);
+    const { sources, radius } = options;
+    if (!(sources instanceof LiveQuery) || LiveQuery.selectionOf(sources).storage !== storage) {
+      throw expected("sources must be a query, made by the replicated world", sources);
+    }
+    checkRadius(radius);
+    this.#storage = storage;
+    this.sources = sources;
+    this.radius = radius;
+    Object.freeze(this);
+  }
+
+  get [LABEL](): string {
+    return "a view";
+  }
+
+  static check(view: unknown, storage: Storage): LiveView {
+    if (view instanceof LiveView && view.#storage === storage) return view;
+    throw expected("views takes what view() has made for this world", view);
+  }
+}

@@ -1,0 +1,104 @@
+//! What JavaScript has made of a replicator's options.
+
+use napi_derive::napi;
+
+use super::buffers::ReadonlyArray;
+use crate::error::{Error, Result};
+use crate::replication::Format;
+use crate::replication::plan::{
+    Address, ChannelPlan, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan,
+};
+use crate::schema::{ComponentId, FieldId, Registry};
+
+#[napi(object, object_to_js = false)]
+pub struct FieldFormat {
+    pub step: Option<f64>,
+    pub text_width: Option<u32>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct Listed {
+    pub component: u32,
+    pub fields: ReadonlyArray<FieldFormat>,
+    #[napi(ts_type = "'view' | 'all' | 'owner' | 'sameAs' | 'seeing'")]
+    pub to: String,
+    /// The number of the field that `to` names.
+    pub key: Option<u32>,
+    /// An event has one.
+    pub subscription: Option<u32>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct ReplicationPlan {
+    pub listed: ReadonlyArray<Listed>,
+    pub axes: ReadonlyArray<u32>,
+    pub owner: Option<u32>,
+    pub disabled: u32,
+    pub manifest: ReadonlyArray<u8>,
+}
+
+impl ReplicationPlan {
+    pub fn resolve(self, registry: &Registry) -> Result<Plan> {
+        let mut plan = Plan {
+            parts: Vec::new(),
+            channels: Vec::new(),
+            axes: self.axes.into_iter().map(FieldId).collect(),
+            owner: self.owner.map(FieldId),
+            teams: Vec::new(),
+            disabled: ComponentId(self.disabled),
+            jump_audiences: !0,
+            manifest: self.manifest.0,
+        };
+        for listed in self.listed {
+            listed.add_to(&mut plan, registry)?;
+        }
+        if let Some(&axis) = plan.axes.first() {
+            let position = registry.owner(axis)?;
+            let part = plan.parts.iter().find(|part| part.component == position);
+            plan.jump_audiences = part.map_or(!EVERYONE, |part| part.audience);
+        }
+        Ok(plan)
+    }
+}
+
+impl Listed {
+    fn add_to(self, plan: &mut Plan, registry: &Registry) -> Result<()> {
+        let component = ComponentId(self.component);
+        let fields = registry.component(component)?.fields.iter().zip(self.fields);
+        let width = |format: &FieldFormat| format.text_width.map(|width| width as usize);
+        let formats = fields.map(|(field, it)| Format::new(field, it.step, width(&it))).collect();
+        let key = self.key.map(FieldId);
+        if let Some(subscription) = self.subscription {
+            let position = |key| (0..).take(256).find(|&at| Some(component.field(at)) == key);
+            let address = match (&*self.to, position(key)) {
+                ("owner", Some(field)) => Address::Owner(field),
+                ("seeing", Some(field)) => Address::Seeing(field),
+                ("all", _) => Address::Everyone,
+                _ => return Err(Error::Corrupt("an unknown address")),
+            };
+            plan.channels.push(ChannelPlan { component, formats, address, subscription });
+            return Ok(());
+        }
+        let audience = match (&*self.to, key) {
+            ("view", _) => IN_VIEW,
+            ("all", _) => EVERYONE,
+            ("owner", _) => OWNER,
+            ("sameAs", Some(key)) => FIRST_TEAM << team(&mut plan.teams, key)?,
+            _ => return Err(Error::Corrupt("an unknown audience")),
+        };
+        plan.parts.push(PartPlan { component, formats, audience });
+        Ok(())
+    }
+}
+
+fn team(teams: &mut Vec<FieldId>, key: FieldId) -> Result<usize> {
+    if let Some(place) = teams.iter().position(|&team| team == key) {
+        return Ok(place);
+    }
+    if teams.len() == MAX_TEAMS as usize {
+        let message = format!("sameAs may name at most {MAX_TEAMS} different fields");
+        return Err(Error::InvalidArgument(message));
+    }
+    teams.push(key);
+    Ok(teams.len() - 1)
+}

@@ -1,0 +1,170 @@
+//! Events: encoded once in their frame, and queued for each peer that may have them.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::format::put_row;
+use super::plan::{Address, ChannelPlan};
+use super::scene::Scene;
+use super::sight::Sight;
+use super::slots::{Bits, generation_of, members, slot_of};
+use super::wire::put_varint;
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::store::changes::Subscription;
+use crate::store::entities::Handle;
+use crate::store::memory::cast;
+
+/// A peer for which more waits is too far behind.
+const MAX_BACKLOG_BYTES: usize = 1 << 20;
+
+enum Recipients {
+    Everyone,
+    /// The peers of these two entities.
+    Owners([Handle; 2]),
+    Seeing(usize),
+    /// Those who saw this slot a frame ago, when the entity was alive.
+    Saw(usize),
+    Nobody,
+}
+
+pub struct Events {
+    channels: Vec<ChannelPlan>,
+    bytes: Vec<u8>,
+    list: Vec<(Recipients, Range<usize>)>,
+}
+
+impl Events {
+    pub fn new(channels: Vec<ChannelPlan>) -> Self {
+        Self { channels, bytes: Vec::new(), list: Vec::new() }
+    }
+
+    /// Whether a peer's sight decides about any of them.
+    pub fn need_sight(&self) -> bool {
+        self.channels.iter().any(|channel| matches!(channel.address, Address::Seeing(_)))
+    }
+
+    /// Takes what was emitted from the store. Returns whether that had to drop any.
+    pub fn take(&self, store: &mut Store) -> Result<bool> {
+        let mut were_dropped = false;
+        for channel in &self.channels {
+            let mut taken = store.take_spool(subscription(channel));
+            if matches!(taken, Err(Error::ReaderOverflow { .. })) {
+                were_dropped = true;
+                taken = store.take_spool(subscription(channel));
+            }
+            taken?;
+        }
+        Ok(were_dropped)
+    }
+
+    /// Encodes what was taken.
+    pub fn capture(&mut self, store: &Store, scene: &Scene) -> Result<()> {
+        self.bytes.clear();
+        self.list.clear();
+        for (number, channel) in self.channels.iter().enumerate() {
+            let table = store.changes().spool(subscription(channel))?.rows(true);
+            for row in 0..table.count() {
+                let start = self.bytes.len();
+                put_varint(&mut self.bytes, number as u64);
+                put_row(&channel.formats, table, row, store.entities().slots(), &mut self.bytes);
+                let named = |field| cast::<Handle>(table.column(field).value(row))[0].get();
+                let recipients = match channel.address {
+                    Address::Everyone => Recipients::Everyone,
+                    Address::Owner(field) => owners(scene, named(field)),
+                    Address::Seeing(field) => witnesses(scene, named(field)),
+                };
+                self.list.push((recipients, start..self.bytes.len()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn subscription(channel: &ChannelPlan) -> Subscription {
+    Subscription { component: channel.component, id: channel.subscription }
+}
+
+/// An entity's slot, and 1 if it has died since the last frame.
+fn recent(scene: &Scene, entity: Handle) -> Option<(usize, usize)> {
+    let slot = slot_of(entity);
+    match scene.find(entity) {
+        Some(slot) => Some((slot, 0)),
+        None => scene.lived(slot, generation_of(entity)).then_some((slot, 1)),
+    }
+}
+
+fn owners(scene: &Scene, entity: Handle) -> Recipients {
+    let owner = recent(scene, entity).and_then(|(slot, ago)| scene.named_owner(slot, ago));
+    if entity == 0.0 {
+        Recipients::Nobody
+    } else {
+        Recipients::Owners([entity, owner.unwrap_or(entity)])
+    }
+}
+
+fn witnesses(scene: &Scene, entity: Handle) -> Recipients {
+    match recent(scene, entity) {
+        Some((slot, 0)) => Recipients::Seeing(slot),
+        Some((slot, _)) => Recipients::Saw(slot),
+        None => Recipients::Nobody,
+    }
+}
+
+/// The events that wait for one peer.
+#[derive(Default)]
+pub struct Outbox {
+    bytes: VecDeque<u8>,
+    /// Each one's length and frame.
+    pub waiting: VecDeque<(usize, u64)>,
+    /// What it saw in the last frame, if any event depends on that.
+    saw: Bits,
+}
+
+impl Outbox {
+    /// `sight` is only looked at if the events `need_sight`.
+    pub fn collect(&mut self, events: &Events, scene: &Scene, entity: Handle, sight: &Sight) {
+        for (recipients, range) in &events.list {
+            let is_recipient = match *recipients {
+                Recipients::Everyone => true,
+                Recipients::Owners(owners) => owners.contains(&entity),
+                Recipients::Seeing(slot) => sight.sees(scene, slot),
+                Recipients::Saw(slot) => self.saw.has(slot),
+                Recipients::Nobody => false,
+            };
+            if is_recipient {
+                self.bytes.extend(&events.bytes[range.clone()]);
+                self.waiting.push_back((range.len(), scene.ledger.frame));
+            }
+        }
+        if events.need_sight() {
+            self.saw.reset(scene.ledger.heads.len());
+            for slot in members(&sight.near.0) {
+                self.saw.set(slot, sight.sees(scene, slot));
+            }
+        }
+    }
+
+    /// An entity that is hidden and then dies must not be heard of.
+    pub fn overlook(&mut self, entity: Handle) {
+        self.saw.set(slot_of(entity), false);
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.bytes.len() + self.waiting.len() * size_of::<(usize, u64)>() > MAX_BACKLOG_BYTES
+    }
+
+    fn length_of(&self, count: usize) -> usize {
+        self.waiting.iter().take(count).map(|event| event.0).sum()
+    }
+
+    pub fn put(&self, count: usize, out: &mut Vec<u8>) {
+        put_varint(out, count as u64);
+        out.extend(self.bytes.range(..self.length_of(count)));
+    }
+
+    pub fn sent(&mut self, count: usize) {
+        self.bytes.drain(..self.length_of(count));
+        self.waiting.drain(..count);
+    }
+}

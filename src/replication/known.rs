@@ -1,0 +1,144 @@
+//! What one peer has of one slot, as far as the server can tell.
+
+use super::ack::{Packets, Window, packet_bit};
+use super::plan::Audiences;
+use super::record::Need;
+use super::scene::Scene;
+use super::wire::Kind;
+
+/// How the server learns that a record has arrived.
+pub trait Receipts: Copy + Default {
+    const IS_RELIABLE: bool;
+
+    /// The frame of the newest record that has arrived. To be called once before each packet.
+    fn confirmed(&mut self, window: &Window) -> Option<u64>;
+    fn sent(&mut self, window: &Window);
+}
+
+/// Whatever is sent arrives.
+#[derive(Clone, Copy, Default)]
+pub struct Certain;
+
+impl Receipts for Certain {
+    const IS_RELIABLE: bool = true;
+
+    fn confirmed(&mut self, _: &Window) -> Option<u64> {
+        None
+    }
+
+    fn sent(&mut self, _: &Window) {}
+}
+
+/// The packets that held a record of the slot, so no packet needs a log of its contents.
+#[derive(Clone, Copy, Default)]
+pub struct InFlight {
+    packets: Packets,
+}
+
+impl Receipts for InFlight {
+    const IS_RELIABLE: bool = false;
+
+    #[inline]
+    fn confirmed(&mut self, window: &Window) -> Option<u64> {
+        let frame = window.confirmed(self.packets);
+        self.packets &= !packet_bit(window.next());
+        frame
+    }
+
+    #[inline]
+    fn sent(&mut self, window: &Window) {
+        self.packets |= packet_bit(window.next());
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Known<R> {
+    pub slot: u32,
+    generation: u32,
+    /// The parts that the last record gave it, that it has for certain, and that it may have.
+    told: Audiences,
+    sure: Audiences,
+    maybe: Audiences,
+    /// Whether the last removal said so. An entity that dies out of view must not be heard of.
+    was_despawned: bool,
+    /// It has the parts in `sure` as they were in this frame, or later.
+    base: u64,
+    /// The last frame in which it was sent a record, or needed none.
+    pub served_at: u64,
+    receipts: R,
+}
+
+impl<R: Receipts> Known<R> {
+    pub fn new(slot: usize, frame: u64) -> Self {
+        Self { slot: slot as u32, served_at: frame - 1, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn take_receipts(&mut self, window: &Window) {
+        if let Some(frame) = self.receipts.confirmed(window) {
+            self.confirm(frame);
+        }
+    }
+
+    /// Whether the peer has nothing in this slot.
+    pub fn is_vacant(&self) -> bool {
+        self.maybe == 0
+    }
+
+    /// What is to be sent, if the peer should have these parts.
+    #[inline]
+    pub fn need(&self, scene: &Scene, audiences: Audiences) -> Option<Need> {
+        let (head, frame) = (&scene.ledger.heads[self.slot as usize], scene.ledger.frame);
+        let is_same = head.generation == self.generation;
+        let (mut held, mut base) = (self.sure & audiences, self.base);
+        let kind = if audiences == 0 {
+            let has_died = || !scene.lives(self.slot as usize, self.generation);
+            let is_despawned = if self.told == 0 { self.was_despawned } else { has_died() };
+            if is_despawned { Kind::Despawned } else { Kind::Left }
+        } else if !is_same || held == 0 {
+            held = 0;
+            base = if is_same && self.told & audiences != 0 { base } else { frame };
+            Kind::Enter
+        } else if self.sure != audiences || self.maybe != audiences {
+            Kind::Reshape
+        } else if head.changed_at > base {
+            Kind::Update
+        } else {
+            return None;
+        };
+        let takes_differences = R::IS_RELIABLE && base + 1 == frame;
+        Some(Need { kind, audiences, held, base, takes_differences })
+    }
+
+    /// Nothing that the peer may see has changed since `base`.
+    #[inline]
+    pub fn is_current(&mut self, frame: u64) {
+        (self.base, self.served_at) = (frame, frame);
+    }
+
+    #[inline]
+    pub fn sent(&mut self, scene: &Scene, need: Need, window: &Window) {
+        if !matches!(need.kind, Kind::Update) {
+            let generation = scene.ledger.heads[self.slot as usize].generation;
+            let is_other = need.audiences != 0 && generation != self.generation;
+            // An earlier record would leave the peer with other parts than this one does.
+            if is_other || need.audiences != self.told {
+                self.receipts = R::default();
+            }
+            self.generation = if is_other { generation } else { self.generation };
+            self.was_despawned = matches!(need.kind, Kind::Despawned);
+            (self.told, self.sure, self.base) = (need.audiences, need.held, need.base);
+            self.maybe |= need.audiences;
+        }
+        self.served_at = scene.ledger.frame;
+        self.receipts.sent(window);
+        if R::IS_RELIABLE {
+            self.confirm(scene.ledger.frame);
+        }
+    }
+
+    #[inline]
+    fn confirm(&mut self, frame: u64) {
+        (self.sure, self.maybe, self.base) = (self.told, self.told, self.base.max(frame));
+    }
+}

@@ -1,0 +1,27 @@
+//! Sends a world's state to peers. A *frame* is one capture of that state, and a *part* is a listed
+//! component, tag, relation or singleton.
+
+mod ack;
+mod assembly;
+mod budget;
+mod coding;
+mod events;
+mod format;
+mod keys;
+mod known;
+mod ledger;
+mod part;
+mod peer;
+mod pieces;
+pub mod plan;
+mod record;
+mod replicator;
+mod scene;
+mod sight;
+mod slots;
+mod wire;
+mod writer;
+
+pub use ack::ACK_BYTES;
+pub use format::Format;
+pub use replicator::{Replicator, Request, View};

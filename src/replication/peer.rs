@@ -1,0 +1,153 @@
+//! One client, as the server sees it.
+
+use super::ack::Window;
+use super::assembly::{Assembly, Scratch};
+use super::events::{Events, Outbox};
+use super::known::{Certain, InFlight, Known};
+use super::pieces::Pieces;
+use super::scene::Scene;
+use super::sight::Eyes;
+use super::slots::Bits;
+use super::wire::{OPENING, UNRELIABLE, VERSION, put_varint};
+use crate::spatial::Grid;
+use crate::store::entities::Handle;
+
+/// What all peers' packets of one frame are made from.
+pub struct Frame<'a> {
+    pub scene: &'a Scene,
+    pub pieces: &'a Pieces,
+    pub events: &'a Events,
+    pub grid: Option<&'a Grid>,
+    pub views: &'a [Bits],
+}
+
+/// What it has, and room for the next state of that.
+enum Holdings {
+    Reliable([Vec<Known<Certain>>; 2]),
+    Unreliable([Vec<Known<InFlight>>; 2]),
+}
+
+pub struct Peer {
+    pub eyes: Eyes,
+    pub is_paused: bool,
+    pub max_bytes: Option<usize>,
+    /// That of the last frame. It is empty if there was none.
+    pub packet: Vec<u8>,
+    holdings: Holdings,
+    window: Window,
+    outbox: Outbox,
+}
+
+impl Peer {
+    /// An unreliable peer has a `stream`, which tells its packets from those of other connections.
+    pub fn new(stream: Option<u32>, sequence: u64) -> Self {
+        Self {
+            eyes: Eyes::default(),
+            is_paused: false,
+            max_bytes: None,
+            packet: Vec::new(),
+            holdings: match stream {
+                Some(_) => Holdings::Unreliable(Default::default()),
+                None => Holdings::Reliable(Default::default()),
+            },
+            window: Window::new(stream.unwrap_or(0), sequence),
+            outbox: Outbox::default(),
+        }
+    }
+
+    pub fn is_reliable(&self) -> bool {
+        matches!(self.holdings, Holdings::Reliable(_))
+    }
+
+    /// How many slots its last packet had to consider.
+    pub fn load(&self) -> usize {
+        match &self.holdings {
+            Holdings::Reliable([known, _]) => known.len(),
+            Holdings::Unreliable([known, _]) => known.len(),
+        }
+    }
+
+    pub fn set_override(&mut self, entity: Handle, is_shown: Option<bool>) {
+        self.eyes.set_override(entity, is_shown);
+        if is_shown == Some(false) {
+            self.outbox.overlook(entity);
+        }
+    }
+
+    pub fn acknowledge(&mut self, bytes: &[u8]) -> bool {
+        !self.is_reliable() && self.window.take(bytes)
+    }
+
+    /// Its next packet starts from nothing.
+    pub fn restart(&mut self) {
+        self.window.restart();
+        match &mut self.holdings {
+            Holdings::Reliable(lists) => *lists = Default::default(),
+            Holdings::Unreliable(lists) => *lists = Default::default(),
+        }
+    }
+
+    /// As `restart`, without the events that wait.
+    pub fn start_afresh(&mut self) {
+        self.restart();
+        self.outbox = Outbox::default();
+    }
+
+    pub fn serve<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
+        let Frame { scene, events, .. } = *frame;
+        self.packet.clear();
+        if !self.is_paused || events.need_sight() {
+            scratch.sight.aim(&mut self.eyes, scene, frame.grid, frame.views);
+        } else {
+            self.eyes.forget_dead(scene);
+        }
+        self.outbox.collect(events, scene, self.eyes.entity, &scratch.sight);
+        if !self.is_paused {
+            self.assemble(frame, scratch);
+        }
+        if self.outbox.is_overfull() {
+            self.start_afresh();
+        }
+    }
+
+    fn assemble<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
+        if !self.is_reliable() && self.window.is_exhausted() {
+            self.restart();
+        }
+        let is_opening = self.put_header(frame.scene);
+        let mut assembly = Assembly {
+            scene: frame.scene,
+            pieces: frame.pieces,
+            window: &self.window,
+            outbox: &mut self.outbox,
+            packet: &mut self.packet,
+            is_opening,
+            max_bytes: self.max_bytes,
+            radius: self.eyes.radius,
+        };
+        match &mut self.holdings {
+            Holdings::Reliable([known, spare]) => assembly.run(known, spare, scratch),
+            Holdings::Unreliable([known, spare]) => assembly.run(known, spare, scratch),
+        }
+        self.window.sent(frame.scene.ledger.frame);
+    }
+
+    /// Returns whether the packet may be the first that the client applies.
+    fn put_header(&mut self, scene: &Scene) -> bool {
+        let is_reliable = self.is_reliable();
+        let age = self.window.opening_age().filter(|&age| age == 0 || !is_reliable);
+        let out = &mut self.packet;
+        let flags = if is_reliable { 0 } else { UNRELIABLE } | age.map_or(0, |_| OPENING);
+        out.extend([VERSION, flags]);
+        if !is_reliable {
+            out.extend(self.window.stream().to_le_bytes());
+        }
+        put_varint(out, self.window.next());
+        put_varint(out, scene.tick);
+        if let Some(age) = age {
+            put_varint(out, age);
+            out.extend(&scene.manifest);
+        }
+        age.is_some()
+    }
+}

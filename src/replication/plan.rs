@@ -1,0 +1,52 @@
+//! What is replicated, and to whom.
+
+use super::format::Format;
+use crate::schema::{ComponentId, FieldId};
+
+/// A set of the groups of peers to which a part can go: these three, then one for each `sameAs`.
+pub type Audiences = u32;
+
+pub const IN_VIEW: Audiences = 1;
+pub const EVERYONE: Audiences = 2;
+pub const OWNER: Audiences = 4;
+pub const FIRST_TEAM: Audiences = 8;
+pub const PUBLIC: Audiences = IN_VIEW | EVERYONE;
+pub const MAX_TEAMS: u32 = FIRST_TEAM.leading_zeros() + 1;
+
+/// A component, a tag, a relation or a singleton.
+pub struct PartPlan {
+    pub component: ComponentId,
+    pub formats: Vec<Format>,
+    /// Just one.
+    pub audience: Audiences,
+}
+
+/// The position of a field that names an entity.
+#[derive(Clone, Copy)]
+pub enum Address {
+    Everyone,
+    Owner(usize),
+    Seeing(usize),
+}
+
+pub struct ChannelPlan {
+    pub component: ComponentId,
+    pub formats: Vec<Format>,
+    pub address: Address,
+    pub subscription: u32,
+}
+
+pub struct Plan {
+    pub parts: Vec<PartPlan>,
+    pub channels: Vec<ChannelPlan>,
+    /// Those of the spatial index, and none without one.
+    pub axes: Vec<FieldId>,
+    pub owner: Option<FieldId>,
+    pub teams: Vec<FieldId>,
+    /// The entities that have it are left out.
+    pub disabled: ComponentId,
+    /// Those who are told of a teleport.
+    pub jump_audiences: Audiences,
+    /// Lets a client check its definitions. JavaScript writes it, and reads it.
+    pub manifest: Vec<u8>,
+}
