@@ -191,6 +191,12 @@ impl JsKernel {
         Ok(Self(Arc::new(Compiled { code, spec, lists })))
     }
 
+    /// Lets tests reach the back ends that this CPU would not choose.
+    #[napi(catch_unwind)]
+    pub fn limit_lanes(lanes: Option<u32>) {
+        kernel::limit_lanes(lanes);
+    }
+
     #[napi(catch_unwind)]
     pub fn effects(&self) -> Vec<KernelEffect> {
         let effects = self.0.code.effects().map(|(site, effect)| {

@@ -1,5 +1,6 @@
 //! Compiled kernels, kept for the process so that a new world compiles nothing.
 
+use std::cell::Cell;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
@@ -10,8 +11,21 @@ use super::{CompileError, Kernel, KernelSpec};
 
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(MAX_CACHED_KERNELS)));
 
+thread_local! {
+    static LANE_LIMIT: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// For tests of the back ends that this CPU would not choose: limits the kernels that this thread
+/// compiles from now on.
+pub fn limit_lanes(lanes: Option<u32>) {
+    LANE_LIMIT.set(lanes);
+}
+
 /// Compiles a kernel for this CPU, or finds it compiled.
 pub fn compile(spec: &KernelSpec) -> Result<Arc<Kernel>, CompileError> {
+    if let Some(lanes) = LANE_LIMIT.get() {
+        return Kernel::build(spec, Target { lanes, ..Target::HOST }).map(Arc::new);
+    }
     if let Some(kernel) = cache().get(spec) {
         return Ok(kernel);
     }

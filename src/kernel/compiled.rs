@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::{fmt, thread};
 
 use super::diagnostic::Diagnostic;
-use super::emit::{self, Code, FAULT_SITE_BITS, NO_FAULT, Target};
+use super::emit::{self, Arguments, Code, FAULT_SITE_BITS, NO_FAULT, Target};
 use super::ir::{Column, Op};
 use super::links::{Effect, Links, Request, Source};
 use super::session::{Effects, Oracle, Session, Span};
@@ -97,7 +97,7 @@ impl Kernel {
 
     fn run_stages(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
         let lower = |one_row| lower::lower(spec, one_row).map_err(|problem| problem.to_error(spec));
-        let mut lowered = lower(!target.vectors)?;
+        let mut lowered = lower(target.is_scalar())?;
         let searches = lowered.program.live_ops().any(|op| {
             matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search { .. }))
         });
@@ -194,24 +194,11 @@ impl Kernel {
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
         assert!(order.is_none_or(|order| self.searched().is_some() && rows.end <= order.len()));
-        let order = order.map_or(std::ptr::null(), <[u32]>::as_ptr);
         let mut session = Session::new(&self.links, spans, oracle, effects);
-        let spans = session.spans();
-        // SAFETY: `self` keeps the code mapped. It reads only the entries of `columns` and
-        // `present` that the caller vouches for, and only `rows` of the columns they point at.
-        // It checks each index into a span, and the session outlives the call.
-        let outcome = unsafe {
-            self.code.entry()(
-                columns.as_ptr(),
-                present.as_ptr(),
-                rows.start,
-                rows.end,
-                frame,
-                spans,
-                &raw mut session,
-                order,
-            )
-        };
+        let arguments = Arguments { columns, present, rows, frame, session: &mut session, order };
+        // SAFETY: the code reads only the entries of `columns` and `present` that the caller vouches
+        // for, and only `rows` of the columns they point at. It checks each index into a span.
+        let outcome = unsafe { self.code.call(arguments) };
         session.finish();
         if outcome == NO_FAULT { None } else { self.fault(outcome) }
     }

@@ -6,7 +6,7 @@
 //! | `lower` | a graph of JavaScript's operations, helpers inlined and branches made selects |
 //! | `narrow` | the same graph in machine types, as narrow as gives the same bits |
 //! | `plan` | an order for it: what is hoisted, and what is skipped when no row needs it |
-//! | `emit` | a SIMD loop and a scalar tail, through Cranelift |
+//! | `emit` | a SIMD loop and a scalar tail, through Cranelift, and a wider loop for AVX2 |
 
 mod cache;
 mod compiled;
@@ -25,7 +25,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use cache::compile;
+pub use cache::{compile, limit_lanes};
 pub use compiled::{Explanation, Fault, Frame, Input, Kernel, Surroundings};
 pub use diagnostic::CompileError;
 pub use links::{Effect, Question, Search, SearchKind, Source};

@@ -39,12 +39,14 @@ struct Shared<'a> {
     first_fault: Variable,
 }
 
+/// Code that is `only_for_tails` gets fewer rows than two vectors hold.
 pub fn build(
     isa: &dyn TargetIsa,
     columns: &[Column],
     scalar: &Plan,
     vector: Option<&Plan>,
     follows_order: bool,
+    only_for_tails: bool,
 ) -> Function {
     let mut function = Function::new();
     function.signature.call_conv = isa.default_call_conv();
@@ -72,8 +74,8 @@ pub fn build(
     let shared = Shared { memory, uniforms: &uniforms, row, end, order, first_fault };
 
     if let Some(plan) = vector {
-        let mut unroll = (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL);
-        if gains_by_interleaving(plan) {
+        let mut unroll = if only_for_tails { 1 } else { copies_in_a_turn(plan) };
+        if !only_for_tails && gains_by_interleaving(plan) {
             shared.loops(
                 &mut builder,
                 plan,
@@ -82,7 +84,7 @@ pub fn build(
             );
             unroll = 1;
         }
-        let unrolls = if unroll > 1 { &[1 << unroll.ilog2(), 1][..] } else { &[1] };
+        let unrolls = if unroll > 1 { &[unroll, 1][..] } else { &[1] };
         shared.loops(&mut builder, plan, Simd::new(isa), unrolls);
     }
     shared.loops(&mut builder, scalar, OneRow, &[1]);
@@ -94,7 +96,11 @@ pub fn build(
     function
 }
 
-fn gains_by_interleaving(plan: &Plan) -> bool {
+pub fn copies_in_a_turn(plan: &Plan) -> u32 {
+    1 << (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL).ilog2()
+}
+
+pub fn gains_by_interleaving(plan: &Plan) -> bool {
     let graph = &plan.program.graph;
     let operations = plan.operations();
     // A call is made for each lane, and spills every register.

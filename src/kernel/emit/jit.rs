@@ -1,6 +1,7 @@
 //! Executable memory.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use cranelift_codegen::Context;
@@ -10,11 +11,12 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
+use super::{NO_FAULT, avx2, simd};
 use crate::kernel::session::{Session, Span};
 use crate::kernel::{CompileError, Frame, math};
 
 /// See the calling convention in `emit`.
-pub type Entry = unsafe extern "C" fn(
+type Entry = unsafe extern "C" fn(
     *const *mut u8,
     *const bool,
     usize,
@@ -28,13 +30,22 @@ pub type Entry = unsafe extern "C" fn(
 /// What of this CPU the code may use. Tests ask for less than it has.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    pub vectors: bool,
+    /// The most rows that one instruction may take.
+    pub lanes: u32,
     /// Cranelift's flags for what to use beyond the architecture's baseline; None for all there is.
     pub extensions: Option<&'static [&'static str]>,
 }
 
 impl Target {
-    pub const HOST: Self = Self { vectors: true, extensions: None };
+    pub const HOST: Self = Self { lanes: u32::MAX, extensions: None };
+
+    pub fn is_scalar(self) -> bool {
+        self.lanes < simd::LANES
+    }
+
+    pub(super) fn is_wide(self) -> bool {
+        self.lanes >= avx2::LANES as u32 && self.extensions.is_none() && avx2::is_available()
+    }
 
     pub(super) fn isa(self) -> Result<OwnedTargetIsa, CompileError> {
         let mut flags = settings::builder();
@@ -59,9 +70,29 @@ impl Target {
     }
 }
 
-/// One function, and the pages that it is in.
+/// Code that runs wherever it is put.
+pub struct Assembled {
+    pub bytes: Vec<u8>,
+    pub alignment: u64,
+    /// The place of the first instruction.
+    pub entry: usize,
+}
+
+/// What a kernel's functions are called with. See the calling convention in `emit`.
+pub struct Arguments<'a, 's> {
+    pub columns: &'a [*mut u8],
+    pub present: &'a [bool],
+    pub rows: Range<usize>,
+    pub frame: &'a Frame,
+    pub session: &'a mut Session<'s>,
+    pub order: Option<&'a [u32]>,
+}
+
+/// A kernel's functions, and the pages that they are in. Those are written, and only then made
+/// executable and read-only.
 pub struct Code {
     entry: Entry,
+    wide: Option<avx2::Entry>,
     _pages: Pages,
 }
 
@@ -69,28 +100,67 @@ pub struct Code {
 struct Pages(Mutex<Option<JITModule>>);
 
 impl Code {
-    pub(super) fn new(isa: OwnedTargetIsa, function: Function) -> Result<Self, CompileError> {
+    pub(super) fn new(
+        isa: OwnedTargetIsa,
+        function: Function,
+        wide: Option<Assembled>,
+    ) -> Result<Self, CompileError> {
         let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
         builder.symbols(math::rounding_symbols());
         let mut pages = Pages(Mutex::new(None));
         let module = pages.module().insert(JITModule::new(builder));
-        let id = module
-            .declare_anonymous_function(&function.signature)
-            .map_err(CompileError::internal)?;
+        let signature = function.signature.clone();
+        let declare = |module: &mut JITModule| {
+            module.declare_anonymous_function(&signature).map_err(CompileError::internal)
+        };
+        let id = declare(module)?;
         module
             .define_function(id, &mut Context::for_function(function))
             .map_err(CompileError::internal)?;
+        let wide = wide.map(|Assembled { bytes, alignment, entry }| {
+            let id = declare(module)?;
+            module
+                .define_function_bytes(id, alignment, &bytes, &[])
+                .map_err(CompileError::internal)?;
+            Ok((id, entry))
+        });
+        let wide = wide.transpose()?;
         module.finalize_definitions().map_err(CompileError::internal)?;
         let address = module.get_finalized_function(id);
         // SAFETY: the address is that of finalised code, built by `function::build` with `Entry`'s
         // parameters in the platform's C convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
-        Ok(Self { entry, _pages: pages })
+        let wide = wide.map(|(id, entry)| {
+            let address = module.get_finalized_function(id).wrapping_add(entry);
+            // SAFETY: the same, of code that `avx2` built to its own convention.
+            unsafe { std::mem::transmute::<*const u8, avx2::Entry>(address) }
+        });
+        Ok(Self { entry, wide, _pages: pages })
     }
 
-    /// Valid for as long as `self` is.
-    pub fn entry(&self) -> &Entry {
-        &self.entry
+    /// # Safety
+    ///
+    /// The arguments keep to the calling convention, for the columns that the code was made for.
+    #[inline]
+    pub unsafe fn call(&self, arguments: Arguments) -> u64 {
+        let Arguments { columns, present, rows, frame, session, order } = arguments;
+        let (columns, present, spans) = (columns.as_ptr(), present.as_ptr(), session.spans());
+        let (mut start, mut outcome) = (rows.start, NO_FAULT);
+        if let (Some(wide), whole @ 1..) = (self.wide, rows.len() / avx2::LANES * avx2::LANES) {
+            start += whole;
+            // SAFETY: `self` keeps the code mapped, which was made only because this CPU has AVX2.
+            // The rows are whole vectors, and the caller vouches for the rest.
+            outcome = unsafe { wide(columns, present, rows.start, start, frame, spans, session) };
+        }
+        if start < rows.end {
+            let order = order.map_or(std::ptr::null(), <[u32]>::as_ptr);
+            // SAFETY: the same, and these rows are the ones that have not run.
+            let rest = unsafe {
+                (self.entry)(columns, present, start, rows.end, frame, spans, session, order)
+            };
+            outcome = outcome.min(rest);
+        }
+        outcome
     }
 }
 
@@ -103,7 +173,7 @@ impl Pages {
 impl Drop for Pages {
     fn drop(&mut self) {
         if let Some(module) = self.module().take() {
-            // SAFETY: the only pointer into the module is `Code::entry`, which is called through a
+            // SAFETY: the only pointers into the module are `Code`'s, which are called through a
             // borrow of the `Code` that is being dropped, so no call is running or can follow.
             unsafe { module.free_memory() };
         }

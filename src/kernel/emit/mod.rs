@@ -1,4 +1,5 @@
-//! Machine code, through Cranelift.
+//! Machine code, through Cranelift. Where the CPU has AVX2, `avx2` makes a second function that takes
+//! the whole vectors of eight rows, and leaves this one the rest.
 //!
 //! # Calling convention
 //!
@@ -18,6 +19,8 @@
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.
 
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_avx2.rs")]
+mod avx2;
 mod by_lane;
 mod function;
 mod interleave;
@@ -28,7 +31,7 @@ mod scalar;
 mod simd;
 mod walk;
 
-pub use jit::{Code, Target};
+pub use jit::{Arguments, Code, Target};
 
 use super::ir::{Column, Program};
 use super::limits::MAX_VECTORIZED_OPERATIONS;
@@ -55,7 +58,7 @@ pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted
     let isa = target.isa()?;
     let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
     let operations = scalar.operations().len();
-    let reason = if !target.vectors || !isa.has_round() {
+    let reason = if target.is_scalar() || !isa.has_round() {
         Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
     } else if searches {
         Some("it searches a spatial index, which is done one row at a time".to_owned())
@@ -68,10 +71,16 @@ pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted
     };
     let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
     let columns = scalar.columns();
-    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), searches);
-    let lanes = if vector.is_some() { simd::LANES } else { 1 };
+    let wide = vector.as_ref().filter(|plan| target.is_wide() && avx2::takes(plan));
+    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), searches, wide.is_some());
+    let lanes = match (wide, &vector) {
+        (Some(_), _) => avx2::LANES as u32,
+        (None, Some(_)) => simd::LANES,
+        (None, None) => 1,
+    };
+    let wide = wide.map(|plan| avx2::emit(plan, &columns)).transpose()?;
     Ok(Emitted {
-        code: Code::new(isa, body)?,
+        code: Code::new(isa, body, wide)?,
         columns,
         cost: scalar.cost(),
         explanation: Explanation { vectorized: vector.is_some(), lanes, reason },

@@ -7,16 +7,19 @@ use crate::kernel::emit::Target;
 use crate::kernel::{Constant, Input, Kernel, Precision, Use, compile};
 use crate::schema::Scalar;
 
-const SCALAR: Target = Target { vectors: false, extensions: None };
-const BASELINE: Target = Target { vectors: true, extensions: Some(&[]) };
+const SCALAR: Target = Target { lanes: 1, ..Target::HOST };
+const WITHOUT_AVX2: Target = Target { lanes: 4, ..Target::HOST };
+const BASELINE: Target = Target { extensions: Some(&[]), ..Target::HOST };
 const WITHOUT_AVX: Target = Target {
-    vectors: true,
+    lanes: 4,
     extensions: Some(if cfg!(target_arch = "x86_64") {
         &["has_sse3", "has_ssse3", "has_sse41"]
     } else {
         &[]
     }),
 };
+
+const TARGETS: [Target; 5] = [SCALAR, Target::HOST, WITHOUT_AVX2, WITHOUT_AVX, BASELINE];
 
 const BODIES: &[&str] = &[
     "a.f32 += b.f32 * ctx.dt; a.f64 -= b.f64 / a.f32;",
@@ -32,24 +35,94 @@ const BODIES: &[&str] = &[
     "rows: for (let i = 0; i < 4; i++) { let j = 0; do { if (i + j == b.i8) continue rows; if (j == b.u16) return; a.i32 += j; } while (++j < 3); }",
     "if (c) { c.f64 += b.f64; c.u8++; } a.f32 = c?.f32 ?? ctx.dt;",
     "a.i32 = 5; if (b.f32 > 0) c.i16 = a.i16; a.u8 = 6;",
+    "a.f64 = Math.max(a.f64, b.f64); a.f32 = Math.min(a.f32, b.f32); if (c) { c.f32 = Math.max(c.f32, b.f32); c.f64 = -Math.abs(b.f64) % 2; }",
+    "a.u8 = Math.clz32(b.u32); a.i8 = Math.clz32(-1 >>> b.u8); a.i16 = Math.clz32(1 << a.i16); a.i32 = b.i32 >> b.i8; a.bool = b.i16 <= a.i32;",
+    "a.f64 = Math.sin(ctx.dt) ** ctx.tick + (ctx.tick >>> 0) + (c ? Math.fround(ctx.dt) : ctx.tick | 0) * b.f64;",
+    "if (b.f32 > 2) a.f64 = Math.atan2(b.f64, a.f64); else if (b.bool) a.f32 = Math.cos(b.i16); a.i32 += b.f32 > 2;",
+    "let x = a.f64, y = b.f64, z = 1, odd = false; for (let i = 0; i < (b.u8 & 7); i++) { [x, y, z] = [y, z, x]; odd = !odd; } a.f64 = x; a.f32 = y - z; a.bool = odd;",
+    "a.f32 = ctx.random() / Math.sqrt(b.f32);",
 ];
+
+/// Touches every column, and keeps `count` doubles alive across `middle`.
+fn crowded(count: usize, middle: &str) -> String {
+    let field = |at: usize| Scalar::ALL[at % Scalar::ALL.len()].name();
+    let each = |line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let start =
+        each(&|at| format!("let v{at} = b.{} * {at}.3 + (c?.{} ?? 1);", field(at), field(at + 1)));
+    let mix = each(&|at| format!("v{at} += v{} / 8;", (at + 7) % count));
+    let end = each(&|at| match field(at) {
+        "bool" => format!("a.bool = a.bool !== v{at} > 9;"),
+        name => format!("a.{name} = (a.{name} ^ v{at}) % 99991;"),
+    });
+    format!("{start} {} {end}", middle.replace("MIX", &mix))
+}
+
+fn expect_same_bits(body: &str) {
+    for precision in [Precision::Exact, Precision::F32] {
+        let mut spec = with_body(body);
+        spec.precision = precision;
+        let [reference, others @ ..] = TARGETS.map(|target| Kernel::build(&spec, target).unwrap());
+        for has_optional in [true, false] {
+            let mut expected = Table::awkward();
+            let fault = expected.run(&reference, 0..ROWS, has_optional);
+            assert_ne!(expected, Table::awkward(), "{body}");
+            for (kernel, target) in others.iter().zip(&TARGETS[1..]) {
+                let mut table = Table::awkward();
+                assert_eq!(table.run(kernel, 0..ROWS, has_optional), fault, "{body}");
+                assert!(table == expected, "{body} in {precision:?} for {target:?}");
+            }
+        }
+    }
+}
 
 #[test]
 fn every_back_end_gives_the_same_bits() {
+    BODIES.iter().for_each(|body| expect_same_bits(body));
+}
+
+#[test]
+fn every_back_end_keeps_more_values_than_it_has_registers() {
+    for middle in [
+        "if (b.u8 == 3 && b.bool) { MIX }",
+        "if (b.u8 == 3) v0 = Math.sin(v1); else MIX",
+        "for (let i = 0; i < (b.u8 & 3); i++) { if (b.i8 == 7) { MIX } v1 += i; }",
+        "for (let i = 0; i < (b.u8 & 3); i++) for (let j = 0; j < i; j++) { MIX }",
+        "if (b.u8 == 3) c.u8++; MIX",
+    ] {
+        [9, 24].into_iter().for_each(|count| expect_same_bits(&crowded(count, middle)));
+    }
+    // Its frame takes several pages.
+    expect_same_bits(&crowded(160, "MIX"));
+}
+
+#[test]
+fn takes_eight_rows_where_the_cpu_can_unless_it_both_loops_and_calls() {
+    #[cfg(target_arch = "x86_64")]
+    let widest = if std::arch::is_x86_feature_detected!("avx2") { 8 } else { 4 };
+    #[cfg(not(target_arch = "x86_64"))]
+    let widest = 4;
+    let lanes = |body, target| Kernel::build(&with_body(body), target).unwrap().explain().lanes;
     for body in BODIES {
-        for precision in [Precision::Exact, Precision::F32] {
-            let mut spec = with_body(body);
-            spec.precision = precision;
-            let [reference, others @ ..] = [SCALAR, Target::HOST, BASELINE, WITHOUT_AVX]
-                .map(|target| Kernel::build(&spec, target).unwrap());
-            for has_optional in [true, false] {
-                let mut expected = Table::awkward();
-                let fault = expected.run(&reference, 0..ROWS, has_optional);
-                assert_ne!(expected, Table::awkward(), "{body}");
-                for kernel in &others {
-                    let mut table = Table::awkward();
-                    assert_eq!(table.run(kernel, 0..ROWS, has_optional), fault, "{body}");
-                    assert!(table == expected, "{body} in {precision:?}");
+        let widths = [Target::HOST, WITHOUT_AVX2, SCALAR].map(|target| lanes(body, target));
+        assert_eq!(widths, [widest, 4, 1], "{body}");
+    }
+    assert_eq!(lanes("for (let i = 0; i < b.u8; i++) a.f64 = Math.sin(a.f64)", Target::HOST), 4);
+}
+
+#[test]
+fn runs_each_row_of_a_range_once_and_no_other() {
+    let before = Table::awkward();
+    for target in TARGETS {
+        for scalar in [Scalar::U8, Scalar::I16, Scalar::I32] {
+            let spec = with_body(&format!("a.{}++", scalar.name()));
+            let kernel = Kernel::build(&spec, target).unwrap();
+            for rows in (0..9).flat_map(|start| (start..ROWS).map(move |end| start..end)) {
+                let mut table = before.clone();
+                table.run(&kernel, rows.clone(), true);
+                for row in 0..ROWS {
+                    let gain = table.element(0, scalar, row)[0]
+                        .wrapping_sub(before.element(0, scalar, row)[0]);
+                    assert_eq!(gain, u8::from(rows.contains(&row)), "{rows:?} for {target:?}");
                 }
             }
         }
@@ -57,17 +130,17 @@ fn every_back_end_gives_the_same_bits() {
 }
 
 #[test]
-fn runs_each_row_of_a_range_once_and_no_other() {
-    let before = Table::awkward();
-    for (field, scalar) in [("u8", Scalar::U8), ("i16", Scalar::I16), ("i32", Scalar::I32)] {
-        let kernel = compile(&with_body(&format!("a.{field}++"))).unwrap();
-        for (start, length) in (0..5).flat_map(|start| (0..40).map(move |length| (start, length))) {
-            let mut table = before.clone();
-            table.run(&kernel, start..start + length, true);
-            for row in 0..ROWS {
-                let gain = table.element(0, scalar, row)[0]
-                    .wrapping_sub(before.element(0, scalar, row)[0]);
-                assert_eq!(gain, u8::from((start..start + length).contains(&row)));
+fn touches_nothing_past_the_end_of_a_column() {
+    let in_their_own_types = Scalar::ALL.map(|it| format!("a.{0} = b.{0};", it.name())).concat();
+    for body in [&in_their_own_types, "a.f32 = Math.sqrt(b.f32 + 0.1) / a.f32 / b.f64"] {
+        let kernels = TARGETS.map(|target| Kernel::build(&with_body(body), target).unwrap());
+        for count in 0..ROWS {
+            let mut expected = Table::awkward();
+            expected.run(&kernels[0], 0..count, true);
+            for kernel in &kernels {
+                let mut table = Table::awkward();
+                table.run_fenced(kernel, count);
+                assert!(table == expected, "{count} rows of {body}");
             }
         }
     }
