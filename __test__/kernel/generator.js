@@ -270,10 +270,12 @@ class Writer {
     return `${source} ${this.place(type, { writable: true })} = ${name}(${this.value(type, 1)});`;
   }
 
-  /** Keeps more values alive than there are registers, across a call and a loop. */
+  /** Keeps more values alive than there are registers, across a call, a loop or both. */
   crowd() {
     const declarations = Array.from({ length: 40 }, () => this.declaration(this.numberType()));
-    const middle = `a.f64 = ${rounded(`${rounded("b.f64")} % ${rounded("b.f32")}`)}; ${this.loop(() => this.block(2, 0))}`;
+    const call = `a.f64 = ${rounded(`${rounded("b.f64")} % ${rounded("b.f32")}`)};`;
+    const loop = this.loop(() => this.block(2, 0));
+    const middle = this.dice.pick([call, loop, call + loop]);
     const mixes = this.scope.variables.map(({ name }) => `a.i32 = (a.i32 * 31) ^ ${name};`);
     return `{\n${[...declarations, middle, ...mixes].join("\n")}\n}`;
   }

@@ -1,5 +1,6 @@
 import { component, explain, isEcsError, optional, system, t, World, write } from "colonnade";
 import { expect } from "vitest";
+import { onEveryBackEnd } from "./back-ends.js";
 
 export const INTEGER_FIELDS = ["i8", "i16", "i32", "u8", "u16", "u32"];
 export const FLOAT_FIELDS = ["f32", "f64"];
@@ -98,9 +99,8 @@ export function simulate(body, { rows = [61, 43], seed = 1, executor, uses, prec
   }
 }
 
-/** Asserts that `kernel` leaves what V8 does when it runs `oracle`, and gives its run. */
+/** Asserts that every back end leaves what V8 does when it runs `oracle`, and gives the widest's run. */
 export function expectSameAsV8(kernel, { oracle = kernel, equal = Object.is, ...options } = {}) {
-  const actual = simulate({ kernel }, options);
   let threw = false;
   // Where JavaScript throws, a kernel stops only that row.
   const each = (a, b, c, ctx) => {
@@ -111,14 +111,19 @@ export function expectSameAsV8(kernel, { oracle = kernel, equal = Object.is, ...
     }
   };
   const expected = simulate({ each }, options);
-  expect(actual.faulted, `whether a row faulted in\n${kernel}\n`).toBe(threw);
-  expect(actual.columns.length).toBe(expected.columns.length);
-  actual.columns.forEach(({ name, values }, at) => {
-    const wanted = expected.columns[at].values;
-    const row = values.findIndex((value, row) => !equal(value, wanted[row]));
-    if (row < 0) return;
-    const where = `${name} in row ${row} of ${values.length}, seed ${options.seed}, after\n${kernel}\n`;
-    expect(values[row], where).toBe(wanted[row]);
+  return onEveryBackEnd(() => {
+    const actual = simulate({ kernel }, options);
+    const context = `in ${actual.explanation.lanes} lanes, seed ${options.seed}, after\n${kernel}\n`;
+    expect(actual.faulted, `whether a row faulted ${context}`).toBe(threw);
+    expect(actual.columns.length).toBe(expected.columns.length);
+    actual.columns.forEach(({ name, values }, at) => {
+      const wanted = expected.columns[at].values;
+      const row = values.findIndex((value, row) => !equal(value, wanted[row]));
+      if (row < 0) return;
+      expect(values[row], `${name} in row ${row} of ${values.length}, ${context}`).toBe(
+        wanted[row],
+      );
+    });
+    return actual;
   });
-  return actual;
 }

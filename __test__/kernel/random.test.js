@@ -1,20 +1,24 @@
 import { Executor, not, sortBy } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { WIDEST } from "./back-ends.js";
 import { randomKernel, uses } from "./generator.js";
 import { Dice, expectSameAsV8 } from "./harness.js";
 import { Burn, expectSameWorld, Unit } from "./scene.js";
 import { randomSceneKernel } from "./scene-generator.js";
 
 /** For a longer search: `KERNEL_CASES=20000 KERNEL_SEED=7 npx vitest run kernel/random`. */
-const CASES = Number(process.env.KERNEL_CASES ?? 200);
+const CASES = Number(process.env.KERNEL_CASES ?? 120);
 const FIRST_SEED = Number(process.env.KERNEL_SEED ?? 0) * 1_000_000;
 const NO_TIME_LIMIT = 0;
 
-/** Around one vector, an interleaved pair and an unrolled four. */
-const LENGTHS = [0, 1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 19, 20, 23, 31, 32, 33, 47, 100];
+/** Around one vector of either width, an interleaved pair and an unrolled four. */
+const LENGTHS = [
+  0, 1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 20, 23, 24, 31, 32, 33, 40, 47, 63, 64, 100,
+];
 
 function search({ precision, executor, cases, lengths }) {
   let vectorized = 0;
+  let widest = 0;
   let faulted = 0;
   for (let seed = FIRST_SEED; seed < FIRST_SEED + cases; seed++) {
     const dice = new Dice(seed);
@@ -22,16 +26,18 @@ function search({ precision, executor, cases, lengths }) {
     const { kernel, oracle } = randomKernel(seed, precision);
     const run = expectSameAsV8(kernel, { oracle, precision, executor, rows, seed, uses });
     if (run.explanation.vectorized) vectorized++;
+    if (run.explanation.lanes === WIDEST) widest++;
     if (run.faulted) faulted++;
   }
   expect(vectorized / cases).toBeGreaterThan(0.9);
-  return { faulted };
+  return { faulted, widest };
 }
 
 describe.each(["exact", "f32"])("random kernels in %s precision equal V8", (precision) => {
   test("on one thread", { timeout: NO_TIME_LIMIT }, () => {
     const executor = new Executor({ threads: 1 });
-    const { faulted } = search({ precision, executor, cases: CASES, lengths: LENGTHS });
+    const { faulted, widest } = search({ precision, executor, cases: CASES, lengths: LENGTHS });
+    expect(widest / CASES).toBeGreaterThan(0.5);
     expect(faulted).toBeGreaterThan(0);
   });
 
@@ -52,10 +58,12 @@ describe("random kernels that reach beyond their row leave the world that `each`
         seed,
         ...optionsFor(at),
       });
-      return { faulted, logged: log.length > 0, vectorized: explanation.vectorized };
+      const { vectorized, lanes } = explanation;
+      return { faulted, logged: log.length > 0, vectorized, widest: lanes === WIDEST };
     });
     const share = (key) => runs.filter((run) => run[key]).length / cases;
     expect(share("vectorized")).toBeGreaterThan(0.8);
+    expect(share("widest")).toBeGreaterThan(0.5);
     expect(share("logged")).toBeGreaterThan(0.3);
     return share("faulted");
   }

@@ -17,6 +17,7 @@ import {
   write,
 } from "colonnade";
 import { expect, onTestFinished } from "vitest";
+import { onEveryBackEnd } from "./back-ends.js";
 import { Dice } from "./harness.js";
 
 export const MOODS = ["calm", "wary", "wild"];
@@ -184,9 +185,8 @@ function play(body, { count = 83, seed = 1, ticks = 2, executor, terms = [], pre
   }
 }
 
-/** Asserts that `kernel` leaves the world as `oracle` does under `each`, and gives its run. */
+/** Asserts that every back end leaves the world as `each` does with `oracle`, and gives the widest's run. */
 export function expectSameWorld(kernel, { oracle = kernel, ...options } = {}) {
-  const actual = play({ kernel }, options);
   let threw = false;
   // Where JavaScript throws, a kernel stops only that row.
   const each = (u, pack, ctx) => {
@@ -197,14 +197,17 @@ export function expectSameWorld(kernel, { oracle = kernel, ...options } = {}) {
     }
   };
   const expected = play({ each }, options);
-  const where = `with seed ${options.seed}, after\n${kernel}\n`;
-  for (const part of ["state", "log"]) {
-    const at = actual[part].findIndex((line, at) => line !== expected[part][at]);
-    expect(actual[part][at], where).toBe(expected[part][at]);
-    expect(actual[part].length, where).toBe(expected[part].length);
-  }
-  expect(actual.faulted, `whether a row faulted ${where}`).toBe(threw);
-  return actual;
+  return onEveryBackEnd(() => {
+    const actual = play({ kernel }, options);
+    const where = `in ${actual.explanation.lanes} lanes, with seed ${options.seed}, after\n${kernel}\n`;
+    for (const part of ["state", "log"]) {
+      const at = actual[part].findIndex((line, at) => line !== expected[part][at]);
+      expect(actual[part][at], where).toBe(expected[part][at]);
+      expect(actual[part].length, where).toBe(expected[part].length);
+    }
+    expect(actual.faulted, `whether a row faulted ${where}`).toBe(threw);
+    return actual;
+  });
 }
 
 /** The message with which a kernel is refused. */
