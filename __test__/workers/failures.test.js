@@ -70,6 +70,20 @@ describe.each([
       assert.throws(() => world.step(), halted(/timeout of 200 ms/))`);
   });
 
+  test("a worker that spins for ever is stopped, and leaves its core", () => {
+    check(`
+      const { world } = healthWorld("writeForEver", 100);
+      await attachWorkers(world, { count: 1, timeout: 500 });
+      assert.throws(() => world.step(), halted(/timeout/));
+      let isIdle = false;
+      for (let round = 0; round < 100 && !isIdle; round++) {
+        const before = process.cpuUsage();
+        await sleep(300);
+        isIdle = process.cpuUsage(before).user < 10_000;
+      }
+      assert.ok(isIdle)`);
+  });
+
   test.each([100, 100_000])("one that hangs writing to %i rows reaches no world after", (rows) => {
     check(`
       const { world, entities } = healthWorld("sign", ${rows});

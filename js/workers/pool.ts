@@ -41,12 +41,12 @@ export class Pool {
   }
 
   async start(url: string): Promise<void> {
-    const { count } = this;
+    const { count, timeout } = this;
     let cause: unknown;
     try {
       for (let index = 0; index < count; index++) {
         const onEnd = () => Atomics.store(this.#board.states, index, DEAD);
-        this.#members.push(new Member(url, { index, count, memory: this.#memory }, onEnd));
+        this.#members.push(new Member(url, { index, count, timeout, memory: this.#memory }, onEnd));
       }
       const answers = await Promise.all(this.#members.map((it) => it.greets(START_TIMEOUT)));
       this.#hasStarted = answers.every(Boolean);

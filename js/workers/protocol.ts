@@ -45,6 +45,7 @@ export interface Failure {
 export interface WorkerData {
   readonly index: number;
   readonly count: number;
+  readonly timeout: number;
   readonly memory: SharedArrayBuffer;
   readonly failures: MessagePort;
 }

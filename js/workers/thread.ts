@@ -17,15 +17,17 @@ import {
   type Order,
   type WorkerData,
 } from "./protocol.js";
+import { limitedTo } from "./time-limit.js";
 
 if (parentPort === null) {
   const message = "colonnade/workers/thread runs only in a worker: name its file in workerUrl";
   throw new EcsError("NOT_ALLOWED_NOW", message);
 }
 const parent = parentPort;
-const { index, count, memory, failures } = workerData as WorkerData;
+const { index, count, timeout, memory, failures } = workerData as WorkerData;
 const { times, nextRange, states } = boardOver(memory, count);
 const systems = new Map<number, BorrowedSystem>();
+const runLimited = limitedTo(timeout);
 const now = () => performance.timeOrigin + performance.now();
 
 function post(failure: Failure): void {
@@ -53,6 +55,21 @@ function work(job: Job): number {
   }
 }
 
+function answer(job: Job): void {
+  let state = DEAD;
+  times[2 * index] = now();
+  try {
+    runLimited(() => {
+      state = work(job);
+    });
+  } catch {
+    // It was cut off, and its state says so.
+  }
+  times[2 * index + 1] = now();
+  Atomics.compareExchange(states, index, BUSY, state);
+  Atomics.notify(states, index);
+}
+
 function obey(order: Order): void {
   if (order.kind === "define") systems.set(order.system, new BorrowedSystem(order.recipe));
   else if (order.kind === "forget") systems.delete(order.system);
@@ -60,13 +77,7 @@ function obey(order: Order): void {
     returnAll();
     // Their finalizers run in the next turn.
     setTimeout(() => parent.postMessage(FAREWELL));
-  } else {
-    times[2 * index] = now();
-    const state = work(order);
-    times[2 * index + 1] = now();
-    Atomics.compareExchange(states, index, BUSY, state);
-    Atomics.notify(states, index);
-  }
+  } else answer(order);
 }
 
 // The world's thread cannot hear of an exit while it waits, except in this way.
