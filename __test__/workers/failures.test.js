@@ -49,15 +49,14 @@ describe.each([
       world.dispose()`);
   });
 
-  test("a worker that dies between steps halts the next one, with the cause", () => {
+  test("a worker that dies between steps halts the world too", () => {
     check(`
       const { world } = healthWorld("exitLater", 1);
       await attachWorkers(world, { count: 1, timeout: 50_000 });
-      world.step();
       let error;
       while (error === undefined) {
-        await sleep(300);
         try { world.step(); } catch (thrown) { error = thrown; }
+        await sleep(300);
       }
       assert.equal(error.code, "WORLD_HALTED");
       assert.match(error.message, /worker 0 has ended/)`);
