@@ -32,6 +32,15 @@ pub enum Error {
     KernelCompile(String),
     #[error("{0}")]
     KernelFault(String),
+    /// Says what is wrong with bytes that should be a snapshot or a command log.
+    #[error("{0}")]
+    Damaged(String),
+    #[error("{0}")]
+    NewerFormat(String),
+    #[error("{0}")]
+    SnapshotMismatch(String),
+    #[error("{0}")]
+    QueueFull(String),
     #[error("{0}")]
     Unsupported(String),
     #[error("the store's shared memory holds {0}: something wrote to it that should not have")]
@@ -51,6 +60,10 @@ impl Error {
             Self::InvalidArgument(_) => "INVALID_ARGUMENT",
             Self::KernelCompile(_) => "KERNEL_COMPILE",
             Self::KernelFault(_) => "KERNEL_FAULT",
+            Self::Damaged(_) => "DAMAGED_DATA",
+            Self::NewerFormat(_) => "NEWER_FORMAT",
+            Self::SnapshotMismatch(_) => "SNAPSHOT_MISMATCH",
+            Self::QueueFull(_) => "QUEUE_FULL",
             Self::Unsupported(_) => "UNSUPPORTED_RUNTIME",
             Self::Corrupt(_) => "CORRUPT_STORE",
         }

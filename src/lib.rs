@@ -14,6 +14,12 @@ mod kernel;
 
 mod executor;
 
+mod encoding;
+
+mod commands;
+
+mod snapshot;
+
 mod replication;
 
 pub mod bindings;

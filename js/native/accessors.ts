@@ -44,6 +44,7 @@ interface Flavour {
   members: string;
   /** Runs before each read and write. */
   before?: string;
+  beforeWrite?: string;
   afterWrite?: string;
   /** Called with each read-only buffer's field and view. */
   lend?: string;
@@ -53,7 +54,7 @@ interface Flavour {
 }
 
 function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
-  const { members, before = "", afterWrite = "", result = "Accessor" } = flavour;
+  const { members, before = "", beforeWrite = "", afterWrite = "", result = "Accessor" } = flavour;
   const refuse = (at: number) => `throw readOnly(${at});`;
   function getter(field: FieldSource): string {
     const { at, codec, key } = field;
@@ -68,14 +69,14 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
     }
     return `const own = ${flavour.pinned ?? "this"};
       return liveList(fields[${at}], function (writing) {
-        ${before} if (writing) { ${writable ? afterWrite : refuse(at)} }
+        ${before} if (writing) { ${writable ? beforeWrite + afterWrite : refuse(at)} }
         return [this.#columns, this.#row];
       }.bind(own));`;
   }
   const properties = sourcesOf(info.fields).map((field) => {
     const write = field.write("this.#columns", "this.#row", "value");
     const setter = writable
-      ? `${field.check("value")} ${before} ${write} ${afterWrite}`
+      ? `${field.check("value")} ${before} ${beforeWrite} ${write} ${afterWrite}`
       : refuse(field.at);
     return `get [${field.key}]() { ${getter(field)} } set [${field.key}](value) { ${setter} }`;
   });
@@ -84,11 +85,8 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
     liveList,
     guard: strangerGuard(info),
     readOnly: (at: number) => readOnlyError(info, info.fields[at].path),
-    stale() {
-      const remedy = "copy its values, or use world.accessor(entity, component)";
-      const message = `an accessor of ${info.name} was used after its walk had ended: ${remedy}`;
-      return new EcsError("STALE_ACCESSOR", message);
-    },
+    stale: (after: string) =>
+      new EcsError("STALE_ACCESSOR", `an accessor of ${info.name} was used after ${after}`),
   };
   return generate(
     scope,
@@ -126,7 +124,9 @@ export const rowAccessor = cached<RowAccessorClass>({
 export const checkedRowAccessor = cached<RowAccessorClass>({
   members: `#walk;
     constructor(columns, row, walk) { this.#columns = columns; this.#row = row; this.#walk = walk; }`,
-  before: "if (!this.#walk.open) throw stale();",
+  before: `if (!this.#walk.open) {
+    throw stale("its walk had ended: copy its values, or use world.accessor(entity, component)");
+  }`,
   lend: "this.#walk.lend",
 });
 
@@ -139,6 +139,7 @@ export interface Cursor<Accessor> {
 /** Its accessor follows the entity: it looks the row up again after any structural change. */
 export const cursorClass = cached<new (state: ComponentState, target: number) => Cursor<object>>({
   members: `#state; #target; #mirror; #slots; #table = -2; #entity = Number.NaN; #version = -1;
+    #restores = 0;
     constructor(state, target) {
       this.#state = state;
       this.#target = target;
@@ -173,11 +174,19 @@ export const cursorClass = cached<new (state: ComponentState, target: number) =>
       accessor.#entity = entity;
       accessor.#slots = accessor.#mirror.slots;
       accessor.#version = accessor.#mirror.version;
+      accessor.#restores = accessor.#mirror.restores;
       return accessor;
+    }
+    static follow(accessor) {
+      if (accessor.#restores !== accessor.#mirror.restores && accessor.#entity !== 0) {
+        throw stale("a restore, which may have given its handle to another entity: ask for a new one");
+      }
+      return Accessor.find(accessor, accessor.#entity);
     }`,
-  before: "if (this.#version !== this.#mirror.version) Accessor.find(this, this.#entity);",
+  before: "if (this.#version !== this.#mirror.version) Accessor.follow(this);",
+  beforeWrite: "if (this.#mirror.isSealed) this.#state.checkWritable();",
   afterWrite: "this.#state.wrote(this.#entity);",
-  pinned: "Accessor.find(new Accessor(this.#state, this.#target), this.#entity)",
+  pinned: "Accessor.find(new Accessor(this.#state, this.#target), Accessor.follow(this).#entity)",
   result: `class Cursor {
     #accessor;
     constructor(state, target) { this.#accessor = new Accessor(state, target); }

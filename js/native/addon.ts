@@ -7,6 +7,8 @@ export type NativeStore = Binding.Store;
 export type NativeExecutor = Binding.Executor;
 export type NativeReplicator = Binding.Replicator;
 export type NativeKernel = Binding.Kernel;
+export type Contents = Binding.Contents;
+export type SavedDefinition = Binding.SavedDefinition;
 
 function load(): typeof Binding {
   try {

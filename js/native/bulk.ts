@@ -2,11 +2,11 @@
 import { checkInteger } from "../schema/check.js";
 import { asEntities, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import type { Packed } from "../schema/info.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
 import { layout } from "./addon.js";
 import { checkCycles } from "./pairs.js";
 import type { Storage } from "./storage.js";
-import { resolveAdded, spawnResolved } from "./structure.js";
+import { checkChangeable, resolveAdded, spawnResolved } from "./structure.js";
 
 const { maxSlots, opAdd, opDespawn } = layout;
 
@@ -18,6 +18,7 @@ export function spawnMany(
   if (checkInteger(count, "the count", 0, Number.MAX_SAFE_INTEGER) > maxSlots) {
     throw new EcsError("ENTITY_LIMIT", `${count} entities would pass the limit of ${maxSlots}`);
   }
+  storage.mirror.checkUnsealed("a spawn");
   const packed = resolveAdded(storage, bundles);
   if (storage.walks.queue === undefined) return storage.applier.spawnMany(count, packed);
   storage.entities.reserve(count);
@@ -31,6 +32,7 @@ export function changeMany(
   bundles: readonly Packed[],
 ): void {
   const { applier, entities, walks } = storage;
+  checkChangeable(storage, op, bundles);
   const isUnusual =
     walks.holding || applier.hooks !== undefined || bundles.some((it) => it.extras.length > 0);
   if (op === opAdd && isUnusual) {
@@ -59,4 +61,9 @@ export function listAlive({ entities, mirror }: Storage): EntityArray {
   const list = asEntities(new Float64Array(entities.count));
   mirror.change((native) => native.listAlive(list));
   return list;
+}
+
+/** The entities that have a component, disabled ones too, by index. */
+export function holders({ mirror }: Storage, { id }: ComponentInfo): EntityArray {
+  return asEntities(mirror.look(() => mirror.native.holders(id)));
 }

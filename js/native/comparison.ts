@@ -57,6 +57,11 @@ export class Comparison {
     if (this.#compared.length > 0) this.#compareInRounds();
   }
 
+  /** Lets the store know of every write that waits to be compared. */
+  handOver(): void {
+    for (let at = 0; at < this.#compared.length; at++) this.#compared[at].writes?.handOver();
+  }
+
   /** Makes stored references to dead entities none. Nothing is scanned if nothing has happened. */
   clearDeadReferences(): void {
     const { components, mirror } = this.storage;
@@ -106,7 +111,7 @@ export class Comparison {
       if (!mayAllDiffer && !state.writes?.isDirty) continue;
       const listing = (this.#interests.get(state)?.observers ?? 0) > 0;
       const mark = tracer?.begin("flush", `compare ${state.info.name}`) ?? 0;
-      const found = state.writes?.compare(listing, (entity) => state.isOn(entity));
+      const found = state.writes?.compare(listing);
       tracer?.end(mark);
       if (found) differences.push([state.info, found]);
     }

@@ -91,6 +91,12 @@ export class ComponentState {
     return row < 0 ? 0 : this.#targets[row];
   }
 
+  /** To be called before any write. */
+  checkWritable(): void {
+    if (this.mirror.isSealed && !this.info.traits.transient)
+      this.mirror.checkUnsealed(`a write to ${this.info.name}`);
+  }
+
   /** To be called for each write by handle. */
   wrote(entity: Entity): void {
     this.writeCount++;

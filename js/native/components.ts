@@ -1,15 +1,24 @@
 import { EcsError } from "../schema/errors.js";
+import { typeTextOf } from "../schema/fields/type-text.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
 import { ComponentState } from "./component-state.js";
 import type { Entities } from "./entities.js";
 import type { Mirror } from "./mirror.js";
 
-const TARGET = { name: "target", kind: "target", scalar: "f64", header: 0, holdsEntities: false };
+const TARGET = {
+  name: "target",
+  kind: "target",
+  typeText: '"target"',
+  scalar: "f64",
+  header: 0,
+  holdsEntities: false,
+};
 
-function describeNatively({ id, name, storage, traits, fields }: ComponentInfo) {
+function describeNatively({ id, name, kind, storage, traits, fields }: ComponentInfo) {
   const described = fields.map(({ name, codec, initial }) => ({
     name,
     kind: codec.kind,
+    typeText: typeTextOf(codec),
     scalar: codec.scalar,
     header: codec.header * codec.Column.BYTES_PER_ELEMENT,
     holdsEntities: codec.holdsEntities,
@@ -17,7 +26,9 @@ function describeNatively({ id, name, storage, traits, fields }: ComponentInfo) 
   }));
   if (storage === "relation") described.push({ ...TARGET, initial: Array(8).fill(0) });
   const { exclusive = false, onTargetDespawn = "clear" } = traits;
-  return { id, name, storage, exclusive, onTargetDespawn, fields: described };
+  const { version = 0, transient = false, acyclic = false } = traits;
+  const saving = { version, transient, acyclic, holdsObjects: kind === "object" };
+  return { id, name, storage, exclusive, onTargetDespawn, ...saving, fields: described };
 }
 
 /** The definitions that a world has met. */

@@ -78,6 +78,7 @@ export function scatter(
   const column = toColumn(field, values);
   if (column.length < entities.length) throw wrongLength("values", column.length, entities);
   const state = components.stateOf(field.component);
+  state.checkWritable();
   mirror.sync();
   if (!walks.hasQueued) {
     natively(() => mirror.native.scatter(field.id, entities, column));

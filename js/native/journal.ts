@@ -50,7 +50,7 @@ export class Journal {
       if (at + words.length > out.length || !this.components.arePlain(components)) return false;
       for (let word = 0; word < words.length; word++) out[at++] = words[word];
     }
-    if (at > out.length || this.mirror.eager) return false;
+    if (at > out.length || this.mirror.eager || this.mirror.isSealed) return false;
     this.#close(op, entity, at);
     if (bundles.length > 1) return true;
     this.#op = op;

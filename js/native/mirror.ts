@@ -42,6 +42,10 @@ export class Mirror {
   numbering = 0;
   /** Whether a user has taken a table's buffer, and so may write to it unannounced. */
   isExposed = false;
+  /** Whether a write from here would be missing from the log that is being recorded. */
+  isSealed = false;
+  /** Counts restores, after each of which a handle may stand for another entity. */
+  restores = 0;
   disposed = false;
   #layout = 0;
   #tables: (TableView | undefined)[] = [];
@@ -78,6 +82,12 @@ export class Mirror {
     return this.#exchange(() => call(this.native));
   }
 
+  /** Makes a native call that needs all to be current, and changes nothing. */
+  look<T>(call: () => T): T {
+    this.sync();
+    return this.#exchange(call);
+  }
+
   table(id: number): TableView {
     return this.#tables[id] ?? put(this.#tables, id, new TableView(this.native, id));
   }
@@ -104,6 +114,13 @@ export class Mirror {
 
   checkOpen(): void {
     if (this.disposed) throw new EcsError("WORLD_DISPOSED", "the world has been disposed");
+  }
+
+  checkUnsealed(what: string): void {
+    if (!this.isSealed) return;
+    const remedy = "use world.commands, or do it in a system";
+    const message = `this world is being recorded, and ${what} would not be in its log: ${remedy}`;
+    throw new EcsError("UNRECORDED_WRITE", message);
   }
 
   /** From here on no entity is alive and every `sync` throws. */

@@ -2,6 +2,7 @@ import { show } from "../schema/check.js";
 import { type Entity, indexOf } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Extra } from "../schema/info.js";
+import { copyOfObject } from "../schema/saved-objects.js";
 import { put } from "./mirror.js";
 
 /** An object that is ready for an entity. Without `parameters` it is adopted. */
@@ -31,6 +32,9 @@ export class ObjectStore {
 
   /** How to come by an object like the entity's. */
   recipeOf(entity: Entity): Extra {
+    // A restored object has no parameters, and must be copied as it would have been before.
+    if (this.info.traits.save)
+      return { info: this.info, instance: copyOfObject(this.info, this.of(entity)) };
     const parameters = this.#parameters[indexOf(entity)];
     return parameters
       ? { info: this.info, parameters }
@@ -75,6 +79,15 @@ export class ObjectStore {
     }
     if (this.lastValues.size === 0) this.#recycle(instance);
     this.instances[indexOf(entity)] = this.#parameters[indexOf(entity)] = undefined;
+  }
+
+  /** Lets go of every object, also those that readers have not seen, and adopts these instead. */
+  replaceAll(entities: ArrayLike<number>, instances: readonly unknown[]): void {
+    for (const unseen of this.lastValues) unseen.clear();
+    this.instances.length = this.#parameters.length = 0;
+    instances.forEach((instance, at) => {
+      this.attach(entities[at] as Entity, { instance });
+    });
   }
 
   emptyPool(): void {

@@ -22,6 +22,14 @@ export function resolveRemoved(storage: Storage, definitions: readonly unknown[]
   return storage.components.resolve(definitions, carriedOf);
 }
 
+/** Transient components are no part of a recording. */
+export function checkChangeable({ mirror }: Storage, op: number, bundles: readonly Packed[]): void {
+  if (!mirror.isSealed) return;
+  const infos = bundles.flatMap(({ components }) => components);
+  if (op === opDespawn || infos.some(({ traits }) => !traits.transient))
+    mirror.checkUnsealed(op === opDespawn ? "a despawn" : "a change of components");
+}
+
 /** Applies or queues an add, a remove or a despawn of a live entity, whose bundles are resolved. */
 export function submit(
   storage: Storage,
@@ -29,6 +37,7 @@ export function submit(
   entity: Entity,
   bundles: readonly Packed[],
 ): void {
+  checkChangeable(storage, op, bundles);
   const queue = storage.walks.queueFor(entity);
   if (queue !== undefined) {
     if (op === opAdd) checkCycles(storage, [entity], bundles);
@@ -72,9 +81,10 @@ export function spawn(storage: Storage, ...bundles: unknown[]): Entity {
 }
 
 export function spawnResolved(
-  { applier, entities, walks }: Storage,
+  { applier, entities, mirror, walks }: Storage,
   bundles: readonly Packed[],
 ): Entity {
+  mirror.checkUnsealed("a spawn");
   const { queue } = walks;
   if (queue === undefined) return applier.spawn(bundles);
   const entity = entities.take(entities.next());

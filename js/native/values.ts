@@ -87,6 +87,7 @@ export function setField(storage: Storage, entity: Entity, field: FieldInfo, val
     return;
   }
   const state = storage.components.stateOf(info);
+  state.checkWritable();
   const row = state.rowOf(entity);
   rowCode(info).write[field.id - info.id - 1](state.columns, row, value);
   state.wrote(entity);
@@ -100,6 +101,7 @@ function setObject(storage: Storage, entity: Entity, info: ComponentInfo, instan
   ]);
   if (queue !== undefined) return;
   const state = storage.components.stateOf(info);
+  state.checkWritable();
   state.rowOf(entity);
   if (state.objects?.attach(entity, { instance })) state.writes?.mark(entity);
 }
@@ -121,6 +123,7 @@ export function setValues(
   if (resets)
     packed = new Packed(packed.components, info.defaults.words.concat(packed.words.slice(1)));
   const state = storage.components.stateOf(info);
+  state.checkWritable();
   const isPair = info.kind === "relation";
   const target = isPair && given === 0 ? state.targetOf(entity) : given;
   const queue = isPair && target === 0 ? undefined : queueAdding(storage, entity, info, target);

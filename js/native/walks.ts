@@ -126,6 +126,15 @@ export class Walks {
     );
   }
 
+  /** For calls that need every change applied, which in a deferred callback later ones are not. */
+  refuseUnlessSettled(call: string): void {
+    if (!this.holding) return;
+    this.refuseDuringWalk(call);
+    if (this.#waiting.every((queue) => queue.isEmpty)) return;
+    const message = `${call}() cannot run while changes are queued behind this callback: call it after the walk`;
+    throw new EcsError("NOT_ALLOWED_NOW", message);
+  }
+
   defer(callback: () => void): void {
     this.mirror.checkOpen();
     if (this.#depth === 0) callback();

@@ -22,7 +22,7 @@ export class Writes {
   entity(entity: Entity): void {
     const index = indexOf(entity);
     if (this.#count > 0 && this.#indexes[this.#count - 1] === index) return;
-    if (this.#count === BATCH) this.#handOver();
+    if (this.#count === BATCH) this.#touch();
     this.#indexes[this.#count++] = index;
     this.isDirty = true;
   }
@@ -40,17 +40,26 @@ export class Writes {
   }
 
   /** Tells the readers. With `listing`, also returns each changed entity, followed by its target. */
-  compare(listing: boolean, isStillThere: (entity: Entity) => boolean): Float64Array | null {
-    const marked =
-      this.#marked.length > 0 ? Float64Array.from(this.#marked.filter(isStillThere)) : NOTHING;
-    const indexes = this.#indexes.subarray(0, this.#count);
-    this.#count = this.#marked.length = 0;
+  compare(listing: boolean): Float64Array | null {
+    const [indexes, marked] = this.#take();
     this.isDirty = false;
     return natively(() => this.mirror.native.compare(this.info.id, listing, indexes, marked));
   }
 
-  #handOver(): void {
-    natively(() => this.mirror.native.touch(this.info.id, this.#indexes));
-    this.#count = 0;
+  /** Tells the store what has been noted here, and compares nothing. */
+  handOver(): void {
+    if (this.#count > 0 || this.#marked.length > 0) this.#touch();
+  }
+
+  #touch(): void {
+    const [indexes, marked] = this.#take();
+    natively(() => this.mirror.native.touch(this.info.id, indexes, marked));
+  }
+
+  #take(): [Int32Array, Float64Array] {
+    const marked = this.#marked.length > 0 ? Float64Array.from(this.#marked) : NOTHING;
+    const indexes = this.#indexes.subarray(0, this.#count);
+    this.#count = this.#marked.length = 0;
+    return [indexes, marked];
   }
 }

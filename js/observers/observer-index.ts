@@ -47,6 +47,10 @@ export class ObserverIndex {
     this.#keys.delete(observer);
   }
 
+  get all(): Observer[] {
+    return [...this.#keys.keys()];
+  }
+
   at(key: Key): ReadonlySet<Observer> {
     return this.#byKey.get(key) ?? NOBODY;
   }

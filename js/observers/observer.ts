@@ -5,7 +5,7 @@ import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
 
 export type ComponentEvent = "add" | "remove" | "change" | "enable" | "disable";
-export type ObservedEvent = ComponentEvent | "enter" | "exit" | "despawn";
+export type ObservedEvent = ComponentEvent | "enter" | "exit" | "despawn" | "restore";
 
 export interface Observer {
   /** Its place in the order of registration. */

@@ -63,6 +63,14 @@ export class Observers implements Hooks {
     for (const observer of this.#index.at(entity)) this.remove(observer);
   }
 
+  /** Drops the observers that are tied to any entity, and tells those of `"restore"`. */
+  restored(): void {
+    const { all } = this.#index;
+    for (const observer of all) if (observer.entity !== undefined) this.remove(observer);
+    const calls = all.filter(({ event }) => event === "restore").map((it): Call => [it, []]);
+    this.#storage.walks.hold(() => fire(this.#storage, calls));
+  }
+
   before(op: number, entities: List, bundles: readonly Packed[]): () => void {
     const [losses, gains]: Call[][] = [[], []];
     const dying = new Set<number>(op === layout.opDespawn ? entities : []);
@@ -145,7 +153,7 @@ export class Observers implements Hooks {
   }
 
   #concerns({ event, info, condition }: Observer): Key[] {
-    if (event === "despawn") return [];
+    if (event === "despawn" || event === "restore") return [];
     if (event === "enable" || event === "disable") return [DISABLED];
     if (condition === undefined) return [info ?? ALWAYS];
     const leaves = condition.leaves();
@@ -157,6 +165,7 @@ export class Observers implements Hooks {
 
   #count(observer: Observer, step: number): void {
     const { applier, components } = this.#storage;
+    if (observer.event === "restore") return;
     if (observer.entity !== undefined) this.onTies(step);
     if (observer.event === "change") {
       this.#countCompared(observer.info ?? ALWAYS, step);

@@ -10,7 +10,17 @@ import { ANY } from "../schema/types.js";
 import { fire, type ObservedEvent, type Observer } from "./observer.js";
 import type { Observers } from "./observers.js";
 
-const EVENTS = ["add", "remove", "change", "enable", "disable", "enter", "exit", "despawn"];
+const EVENTS = [
+  "add",
+  "remove",
+  "change",
+  "enable",
+  "disable",
+  "enter",
+  "exit",
+  "despawn",
+  "restore",
+];
 
 function alive({ entities }: Storage, entity: unknown): Entity {
   if (entities.isAlive(entity)) return entity as Entity;
@@ -51,6 +61,12 @@ export function on(
   storage.mirror.checkOpen();
   if (!EVENTS.includes(event))
     throw expected(`the event must be one of ${EVENTS.join(", ")}`, event);
+  if (event === "restore") {
+    checkFunction(subject, "an observer");
+    const label = 'an observer of "restore"';
+    const observer = observers.add({ event, callback: subject as typeof callback, label });
+    return () => observers.remove(observer);
+  }
   checkFunction(callback, "an observer");
   const shown = subject === ANY ? "ANY" : show(subject);
   const label = `the observer ${callback.name ? `${callback.name} ` : ""}of "${event}" on ${shown}`;

@@ -14,6 +14,7 @@ export type { EventReader };
 
 /** Sending is not a structural change, so it happens at once even in a walk. */
 export function emit(storage: Storage, event: Packed): void {
+  storage.mirror.checkUnsealed("an event");
   storage.components.stateOf(event.components[0]);
   storage.journal.write(layout.opEmit, 0 as Entity, [event]);
   storage.tracer?.event(event.components[0].name);
@@ -26,6 +27,8 @@ export class LiveEventReader implements EventReader {
   #columns = {} as ColumnSet;
   #next = 0;
   #end = 0;
+  /** The mirror's count of restores when that was taken. */
+  #restores = 0;
 
   constructor(storage: Storage, info: ComponentInfo) {
     this.#storage = storage;
@@ -36,18 +39,29 @@ export class LiveEventReader implements EventReader {
   }
 
   get count(): number {
-    return this.#end - this.#next + this.#waiting(this.#open());
+    return this.#left() + this.#waiting(this.subscription);
+  }
+
+  /** The first of the events that were taken from the store and not given out, if there are any. */
+  get unreadFrom(): number | undefined {
+    return this.#left() > 0 ? this.#next : undefined;
+  }
+
+  get subscription(): Subscription {
+    if (this.#subscription !== undefined) return this.#subscription;
+    throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
   }
 
   each(visit: (event: never) => void): void {
     checkFunction(visit, "the argument of each");
-    const subscription = this.#open();
+    const { subscription } = this;
     const { info } = subscription.state;
     this.#deliver(info, visit);
     if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
     natively(() => this.#storage.mirror.native.takeSpool(info.id, subscription.id));
     [this.#columns, this.#end] = takenRows(this.#storage, subscription);
     this.#next = 0;
+    this.#restores = this.#storage.mirror.restores;
     this.#deliver(info, visit);
   }
 
@@ -61,9 +75,8 @@ export class LiveEventReader implements EventReader {
     this.dispose();
   }
 
-  #open(): Subscription {
-    if (this.#subscription !== undefined) return this.#subscription;
-    throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
+  #left(): number {
+    return this.#restores === this.#storage.mirror.restores ? this.#end - this.#next : 0;
   }
 
   #waiting({ state, id }: Subscription): number {
@@ -74,6 +87,6 @@ export class LiveEventReader implements EventReader {
 
   #deliver(info: ComponentInfo, visit: (event: never) => void): void {
     const { copy } = rowCode(info);
-    while (this.#next < this.#end) visit(copy(this.#columns, this.#next++, undefined) as never);
+    while (this.#left() > 0) visit(copy(this.#columns, this.#next++, undefined) as never);
   }
 }

@@ -62,6 +62,11 @@ export class Queries {
     return new LiveReader(new Selection(this.storage, shape));
   }
 
+  forgetDead(): void {
+    for (const target of this.#byTarget.keys())
+      if (!this.storage.entities.isAlive(target)) this.forget(target as Entity);
+  }
+
   /** Drops the queries about an entity that has died. Those that are still held go on working. */
   forget(target: Entity): void {
     const keys = this.#byTarget.get(target);

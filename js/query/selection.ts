@@ -36,7 +36,8 @@ export class Selection {
   /** The words that each row has in `Rows.places`. */
   readonly stride: number;
   readonly #subscriptions = new Map<Leaf | "removed", Subscription>();
-  readonly #unseenObjects = new Map<Entity, unknown>();
+  /** For `removed` of an object component, the last objects. */
+  readonly unseenObjects = new Map<Entity, unknown>();
   readonly #targeted: { target: () => number; was: number }[];
   #native: NativeQuery | undefined;
   #rows: Rows;
@@ -69,8 +70,12 @@ export class Selection {
     if (shape.removed !== undefined) {
       const state = components.stateOf(shape.removed.info);
       this.#subscriptions.set("removed", comparison.subscribe(state, layout.interestSpooled));
-      state.objects?.lastValues.add(this.#unseenObjects);
+      state.objects?.lastValues.add(this.unseenObjects);
     }
+  }
+
+  get subscriptions(): Subscription[] {
+    return [...this.#subscriptions.values()];
   }
 
   /** The store's side of it, up to date. */
@@ -93,7 +98,7 @@ export class Selection {
     this.#isClosed = true;
     this.release();
     for (const subscription of this.#subscriptions.values()) {
-      subscription.state.objects?.lastValues.delete(this.#unseenObjects);
+      subscription.state.objects?.lastValues.delete(this.unseenObjects);
       this.storage.comparison.unsubscribe(subscription);
     }
     this.#subscriptions.clear();
@@ -129,6 +134,7 @@ export class Selection {
   /** To be called when a walk or a kernel is about to write to whole tables. */
   openTables(at: number): void {
     const state = this.states[at];
+    state.checkWritable();
     state.writeCount++;
     state.openedIn = this.storage.walks.serial;
     state.writes?.tables(this.#native?.id);
@@ -137,12 +143,14 @@ export class Selection {
   /** For a kernel over picked rows, which tells the store itself which ones they were. */
   openPicked(at: number): void {
     const state = this.states[at];
+    state.checkWritable();
     state.writeCount++;
     if (state.writes !== undefined) state.writes.isDirty = true;
   }
 
   openRows(at: number, { count, handles }: Rows): void {
     const state = this.states[at];
+    state.checkWritable();
     state.writeCount++;
     state.openedIn = this.storage.walks.serial;
     for (let row = 0; state.writes !== undefined && row < count; row++)
@@ -221,8 +229,8 @@ export class Selection {
     const subscription = this.#subscriptions.get("removed");
     if (subscription === undefined) return undefined;
     if (subscription.state.objects === undefined) return takenRows(this.storage, subscription)[0];
-    const objects = new Map(this.#unseenObjects);
-    this.#unseenObjects.clear();
+    const objects = new Map(this.unseenObjects);
+    this.unseenObjects.clear();
     return objects;
   }
 }

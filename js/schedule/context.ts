@@ -33,7 +33,7 @@ export class SystemScope {
   /** The system's `uses`, as they were when it came to this world. */
   readonly uses: readonly [string, Used][];
   readonly context: Context;
-  readonly #readers: LiveEventReader[] = [];
+  readonly readers: LiveEventReader[] = [];
   readonly #sequence = new Sequence();
   readonly #stream: number;
   /** The entity whose random numbers are being given, or -1. */
@@ -47,8 +47,10 @@ export class SystemScope {
   ) {
     this.uses = snapshotUses(system.uses, system[LABEL]);
     this.#stream = streamOf(system.name);
-    for (const [, used] of this.uses)
-      for (const info of definitionsOf(used)) storage.components.stateOf(info);
+    for (const [, used] of this.uses) {
+      const infos = used.kind === "template" ? used.parts.components : definitionsOf(used);
+      for (const info of infos) storage.components.stateOf(info);
+    }
     this.context = {
       // Numbers that are no small integers make V8 store these fields as doubles from the start.
       dt: Number.NaN,
@@ -86,7 +88,7 @@ export class SystemScope {
   }
 
   release(): void {
-    for (const reader of this.#readers) reader.dispose();
+    for (const reader of this.readers) reader.dispose();
   }
 
   #draw(): number {
@@ -117,7 +119,7 @@ export class SystemScope {
         return { value: spatialEntry(liveIndex(storage, used.index).face()) };
       case "reader": {
         const reader = new LiveEventReader(storage, used.info);
-        this.#readers.push(reader);
+        this.readers.push(reader);
         return { value: { each: (visit: () => void) => reader.each(visit) } };
       }
       case "query":

@@ -17,7 +17,7 @@ export function streamOf(name: string): number {
 
 /** The numbers of one stream, seed, tick and entity, by call. */
 export class Sequence {
-  #calls = 0;
+  calls = 0;
   #left = 0;
   #right = 0;
   /** The state that all entities of the tick start from. */
@@ -37,12 +37,12 @@ export class Sequence {
     this.#left = this.#tickLeft;
     this.#right = this.#tickRight;
     this.#absorbInteger(entity);
-    this.#calls = 0;
+    this.calls = 0;
   }
 
   /** From 0 up to, but not including, 1. */
   next(): number {
-    const low = scramble(this.#left ^ this.#calls++);
+    const low = scramble(this.#left ^ this.calls++);
     const high = scramble((this.#right + low) | 0);
     return ((high >>> 5) * 2 ** 26 + (low >>> 6)) / 2 ** 53;
   }
@@ -65,15 +65,23 @@ export class WorldRandom {
   /** The tick whose numbers are being given. */
   #tick = -1;
 
-  constructor(readonly seed: number) {}
+  constructor(public seed: number) {}
 
   next(tick: number): number {
-    if (tick !== this.#tick) {
-      this.#sequence.startTick(0, this.seed, tick);
-      // No system's numbers are these, since no entity is negative.
-      this.#sequence.startEntity(-1);
-      this.#tick = tick;
-    }
+    if (tick !== this.#tick) this.resume(tick, 0);
     return this.#sequence.next();
+  }
+
+  /** How many of a tick's numbers have been given. */
+  draws(tick: number): number {
+    return tick === this.#tick ? this.#sequence.calls : 0;
+  }
+
+  resume(tick: number, draws: number): void {
+    this.#sequence.startTick(0, this.seed, tick);
+    // No system's numbers are these, since no entity is negative.
+    this.#sequence.startEntity(-1);
+    this.#sequence.calls = draws;
+    this.#tick = tick;
   }
 }

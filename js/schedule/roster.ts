@@ -25,6 +25,8 @@ export class Roster {
   readonly #guests = new WeakMap<SystemInfo, Bound>();
   /** Hooks and releases wait for the tick or frame under way, which may still run their system. */
   readonly #waiting: (() => void)[] = [];
+  /** Startup systems that a restored snapshot says have run, and that have not been added yet. */
+  readonly #startedElsewhere = new Set<string>();
   #isClosed = false;
 
   constructor(
@@ -34,6 +36,30 @@ export class Roster {
 
   get size(): number {
     return this.#systems.size;
+  }
+
+  get all(): Bound[] {
+    return [...this.#systems.values()];
+  }
+
+  /** The systems of startup phases by name, and whether each has had its turn. */
+  get startup(): [string, boolean][] {
+    const own = this.all.filter(({ system }) => this.#isOfStartup(system));
+    const states = new Map([...this.#startedElsewhere].map((name) => [name, true]));
+    for (const bound of own) states.set(bound.system.name, !this.awaitingStartup.has(bound));
+    return [...states];
+  }
+
+  /** Once startup has run, a system that the snapshot does not know has missed its turn. */
+  restoreStartup(saved: ReadonlyMap<string, boolean>, tick: number): void {
+    const hasStarted = tick > 0 || [...saved.values()].includes(true);
+    this.awaitingStartup.clear();
+    this.#startedElsewhere.clear();
+    for (const [name, hasRun] of saved) if (hasRun) this.#startedElsewhere.add(name);
+    for (const bound of this.all.filter(({ system }) => this.#isOfStartup(system))) {
+      if (!(saved.get(bound.system.name) ?? hasStarted)) this.awaitingStartup.add(bound);
+      this.#startedElsewhere.delete(bound.system.name);
+    }
   }
 
   /** Adds all of them, or none. */
@@ -51,7 +77,7 @@ export class Roster {
       const { system } = bound;
       this.#dismissGuest(system);
       this.#systems.set(system, bound);
-      if (this.phases.of("startup").includes(system.placement.phase))
+      if (this.#isOfStartup(system) && !this.#startedElsewhere.delete(system.name))
         this.awaitingStartup.add(bound);
       this.#queueHook(system, "onAdded");
     }
@@ -138,6 +164,10 @@ export class Roster {
     this.isInHook = false;
     this.storage.walks.leaveCall();
     if (errors.length > 0) throw errors[0];
+  }
+
+  #isOfStartup(system: SystemInfo): boolean {
+    return this.phases.of("startup").includes(system.placement.phase);
   }
 
   #queueHook(system: SystemInfo, name: "onAdded" | "onRemoved"): void {

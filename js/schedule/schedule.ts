@@ -7,6 +7,7 @@ import type { Binder, Bound } from "./binder.js";
 import type { Clock } from "./clock.js";
 import type { Stage } from "./kernels.js";
 import { Loop } from "./loop.js";
+import type { Pass, PassHooks } from "./passes.js";
 import { Roster } from "./roster.js";
 import type { PhaseLoop, StartOptions, WorldSchedule } from "./schedule-types.js";
 import { setInfoOf } from "./sets.js";
@@ -31,6 +32,9 @@ function quietly(action: () => void): void {
   } catch {}
 }
 
+const notInSystems = (call: string) =>
+  new EcsError("NOT_ALLOWED_NOW", `a system, a condition or a hook cannot call ${call}()`);
+
 function checkDt(dt: number): void {
   if (!Number.isFinite(dt)) throw expected("dt must be a finite number", dt);
 }
@@ -41,6 +45,8 @@ export class Schedule {
   tick = 0;
   /** Called when a step or an update is over. */
   onSettled: (() => void) | undefined;
+  /** There while commands, a history or a recording follow the passes. */
+  passHooks: PassHooks | undefined;
   readonly roster: Roster;
   /** What users get as `world.schedule`. */
   readonly face: WorldSchedule = Object.freeze({
@@ -77,7 +83,7 @@ export class Schedule {
     walks.enterCall();
     try {
       if (this.roster.awaitingStartup.size > 0) this.#runStartupOfStep();
-      this.#run(this.#current().tick, this.clock.dt, true);
+      this.#pass("tick", this.clock.dt);
       this.#runFrame(this.clock.dt);
       hasFailed = false;
     } finally {
@@ -119,6 +125,23 @@ export class Schedule {
     this.#run(stages, dt, false);
   }
 
+  /** Runs one pass by itself, as a log has it. */
+  replayPass(pass: Pass, dt: number): void {
+    this.storage.walks.enterCall();
+    try {
+      this.#pass(pass, dt);
+    } finally {
+      this.storage.walks.leaveCall();
+    }
+  }
+
+  /** For calls that, like a step, must come between passes. */
+  checkIdle(call: string): void {
+    this.storage.mirror.checkOpen();
+    this.storage.walks.refuseUnlessSettled(call);
+    if (this.storage.runningSystems > 0 || this.roster.isInHook) throw notInSystems(call);
+  }
+
   /** For a change in how bodies are run, which holds from the next tick or frame on. */
   restage(): void {
     this.#plan = undefined;
@@ -136,12 +159,8 @@ export class Schedule {
   #checkMayStep(call: string): void {
     this.storage.mirror.checkOpen();
     this.storage.walks.refuseDuringWalk(call);
-    if (this.storage.runningSystems > 0 || this.roster.isInHook || this.#isSettling) {
-      throw new EcsError(
-        "NOT_ALLOWED_NOW",
-        `a system, a condition or a hook cannot call ${call}()`,
-      );
-    }
+    if (this.storage.runningSystems > 0 || this.roster.isInHook || this.#isSettling)
+      throw notInSystems(call);
     this.#current();
   }
 
@@ -153,9 +172,9 @@ export class Schedule {
     try {
       this.#runStartup();
       while (clock.due > 0) {
-        const { tick } = this.#current();
+        this.#current();
         clock.due--;
-        this.#run(tick, clock.dt, true);
+        this.#pass("tick", clock.dt);
       }
       this.#runFrame(frameDt);
       hasFailed = false;
@@ -178,8 +197,25 @@ export class Schedule {
   }
 
   #runFrame(dt: number): void {
-    const { frame } = this.#current();
-    if (frame.length > 0) this.#run(frame, dt, false);
+    if (this.#current().frame.length > 0) this.#pass("frame", dt);
+  }
+
+  #pass(pass: Pass, dt: number): void {
+    this.passHooks?.before(pass, dt);
+    try {
+      if (pass === "tick") this.#run(this.#current().tick, dt, true);
+      else if (pass === "frame") this.#run(this.#current().frame, dt, false);
+      else if (pass === "skip") this.#run([], dt, true);
+      else this.#runStartupPhases();
+    } catch (thrown) {
+      this.#abortPass(pass, thrown);
+    }
+    this.passHooks?.after(pass, false);
+  }
+
+  #abortPass(pass: Pass, thrown: unknown): never {
+    quietly(() => this.passHooks?.after(pass, true));
+    throw thrown;
   }
 
   /** A step that has begun counts its tick, wherever it is cut short. */
@@ -187,15 +223,17 @@ export class Schedule {
     try {
       this.#runStartup();
     } catch (thrown) {
-      quietly(() => this.#run([], this.clock.dt, true));
+      quietly(() => this.#pass("skip", this.clock.dt));
       throw thrown;
     }
   }
 
   #runStartup(): void {
-    const { awaitingStartup, phases } = this.roster;
-    if (awaitingStartup.size === 0) return;
-    for (const phase of phases.of("startup")) {
+    if (this.roster.awaitingStartup.size > 0) this.#pass("startup", this.clock.dt);
+  }
+
+  #runStartupPhases(): void {
+    for (const phase of this.roster.phases.of("startup")) {
       this.#runOneByOne(this.#current().order.get(phase) ?? [], this.clock.dt, true);
     }
   }

@@ -12,13 +12,21 @@ const oneOf = (...allowed: unknown[]) => ({
   wants: allowed.map(show).join(" or "),
   accepts: (value: unknown) => allowed.includes(value),
 });
+const A_FUNCTION = { wants: "a function", accepts: isFunction };
 const OPTIONS = {
   storage: oneOf("table", "sparse"),
   transient: oneOf(true, false),
   exclusive: oneOf(true, false),
   acyclic: oneOf(true, false),
   onTargetDespawn: oneOf("clear", "despawn", "orphan"),
-  reset: { wants: "a function", accepts: isFunction },
+  reset: A_FUNCTION,
+  save: A_FUNCTION,
+  load: A_FUNCTION,
+  migrate: A_FUNCTION,
+  version: {
+    wants: "a whole number from 0 on",
+    accepts: (value: unknown) => typeof value === "number" && value === value >>> 0,
+  },
   methods: {
     wants: "an object of functions",
     accepts: (value: unknown) => isRecord(value) && Object.values(value).every(isFunction),
@@ -26,7 +34,8 @@ const OPTIONS = {
   fields: { wants: "", accepts: () => true },
 };
 
-export function traitsOf(owner: string, options: unknown, known: (keyof typeof OPTIONS)[]): Traits {
+export function traitsOf(owner: string, options: unknown, own: (keyof typeof OPTIONS)[]): Traits {
+  const known = [...own, "version", "migrate"] as const;
   checkOptions(options, owner, known);
   for (const key of known) {
     const value = options[key];
@@ -35,6 +44,13 @@ export function traitsOf(owner: string, options: unknown, known: (keyof typeof O
   }
   if (options.transient && options.storage === "table") {
     throw new EcsError("INVALID_DEFINITION", `${owner} is transient, so its storage is sparse`);
+  }
+  if (options.migrate !== undefined && !options.version) {
+    const message = `${owner} has migrate, so it needs a version above that of its old snapshots, which is 0 if it had none`;
+    throw new EcsError("INVALID_DEFINITION", message);
+  }
+  if ((options.save === undefined) !== (options.load === undefined)) {
+    throw new EcsError("INVALID_DEFINITION", `${owner} needs both save and load, or neither`);
   }
   const sparse = options.storage === "sparse" || options.transient === true;
   return { ...options, sparse, methods: { ...(options.methods as object) } };

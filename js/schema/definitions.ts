@@ -11,6 +11,7 @@ import type {
   EventWithFields,
   NoFields,
   ObjectComponent,
+  Patch,
   Resource,
   Schema,
   Singleton,
@@ -33,6 +34,18 @@ export interface StorageOptions {
   transient?: boolean;
 }
 
+/** A definition's values as an old snapshot has them. */
+export type OldValues = Record<string, unknown>;
+
+export interface VersionOptions<New = never, Old = OldValues> {
+  /** Stored in snapshots. The default is 0. */
+  version?: number;
+  /** Gives the new values for each row of a snapshot with a lower version. */
+  migrate?(old: Old, fromVersion: number): New;
+}
+
+export type Migration<S extends Schema> = VersionOptions<NoInfer<Patch<S>>>;
+
 interface MethodOptions<S extends Schema, M> {
   /** Helpers on the accessor, which is their `this`. */
   methods?: M & ThisType<Accessor<S> & M>;
@@ -42,7 +55,7 @@ interface MethodOptions<S extends Schema, M> {
 export function component<const Name extends string, const F extends Fields, M = unknown>(
   name: Name,
   fields: F,
-  options: StorageOptions & MethodOptions<SchemaFrom<F>, M> = {},
+  options: StorageOptions & MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>> = {},
 ): Component<Name, SchemaFrom<F>, M> {
   const traits = traitsOf(`component ${show(name)}`, options, ["storage", "transient", "methods"]);
   const info = newInfo("component", name, fields, traits);
@@ -52,26 +65,32 @@ export function component<const Name extends string, const F extends Fields, M =
 /** Defines a marker without data. */
 export function tag<const Name extends string>(
   name: Name,
-  options: StorageOptions = {},
+  options: StorageOptions & Migration<NoFields> = {},
 ): Tag<Name> {
   const traits = traitsOf(`tag ${show(name)}`, options, ["storage", "transient"]);
   return define(newInfo("tag", name, [], traits), {});
 }
 
-export interface ObjectComponentOptions<T, Parameters extends unknown[]> extends StorageOptions {
+export interface ObjectComponentOptions<T, Parameters extends unknown[], Saved = unknown>
+  extends StorageOptions,
+    VersionOptions<NoInfer<Saved>, unknown> {
   /** Turns pooling on. It readies a used object as the factory would have made a new one. */
   reset?: (instance: T, ...parameters: Parameters) => void;
+  /** Puts it in snapshots. It gives plain data: no functions, and no instances of classes. */
+  save?: (instance: T) => Saved;
+  /** Makes a new object of what `save` gave. */
+  load?: (saved: Saved) => T;
 }
 
 /** Defines a component that is any JavaScript object. */
-export function objectComponent<T extends object, Parameters extends unknown[]>(
+export function objectComponent<T extends object, Parameters extends unknown[], Saved = unknown>(
   name: string,
   factory: (...parameters: Parameters) => T,
-  options: ObjectComponentOptions<NoInfer<T>, NoInfer<Parameters>> = {},
+  options: ObjectComponentOptions<NoInfer<T>, NoInfer<Parameters>, Saved> = {},
 ): ObjectComponent<T, Parameters> {
   const owner = `object component ${show(name)}`;
   checkFunction(factory, `the factory of ${owner}`);
-  const traits = traitsOf(owner, options, ["storage", "transient", "reset"]);
+  const traits = traitsOf(owner, options, ["storage", "transient", "reset", "save", "load"]);
   const info = newInfo("object", name, [], { ...traits, factory: factory as () => unknown });
   const bundle = (extra: Extra) => new Packed(info.bare.components, info.bare.words, [extra]);
   function of(instance: unknown) {
@@ -88,7 +107,7 @@ export function objectComponent<T extends object, Parameters extends unknown[]>(
 export function singleton<const F extends Fields, M = unknown>(
   name: string,
   fields: F,
-  options: MethodOptions<SchemaFrom<F>, M> = {},
+  options: MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>> = {},
 ): Singleton<SchemaFrom<F>, M> {
   const traits = traitsOf(`singleton ${show(name)}`, options, ["methods"]);
   return define(newInfo("singleton", name, fields, traits), {});
@@ -103,8 +122,10 @@ export function resource<T>(name: string): Resource<T> {
 export function event<const F extends Fields = NoFields>(
   name: string,
   fields?: F,
+  options: Migration<SchemaFrom<F>> = {},
 ): EventWithFields<SchemaFrom<F>> {
-  return define(newInfo("event", name, fields ?? [], {}), {});
+  const traits = traitsOf(`event ${show(name)}`, options, []);
+  return define(newInfo("event", name, fields ?? [], traits), {});
 }
 
 const MAX_TEMPLATE_WORDS = 1 << 20;

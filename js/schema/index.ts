@@ -2,6 +2,7 @@ export type {
   Description,
   FieldDescription,
   ObjectComponentOptions,
+  OldValues,
   StorageOptions,
 } from "./definitions.js";
 export {

@@ -94,6 +94,10 @@ export interface Traits {
   readonly methods?: Readonly<Record<string, unknown>>;
   readonly factory?: (...parameters: unknown[]) => unknown;
   readonly reset?: (instance: unknown, ...parameters: unknown[]) => void;
+  readonly save?: (instance: unknown) => unknown;
+  readonly load?: (saved: unknown) => unknown;
+  readonly version?: number;
+  readonly migrate?: (old: unknown, fromVersion: number) => unknown;
   readonly exclusive?: boolean;
   readonly acyclic?: boolean;
   readonly onTargetDespawn?: "clear" | "despawn" | "orphan";

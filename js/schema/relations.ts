@@ -1,11 +1,12 @@
 import { expected, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
-import type { Fields, SchemaFrom } from "./definitions.js";
+import type { Fields, Migration, SchemaFrom } from "./definitions.js";
 import { INDEXES } from "./entity.js";
 import { type ComponentInfo, Packed } from "./info.js";
 import { ANY, type NoFields, type Relation } from "./types.js";
 
-export interface RelationOptions<F extends Fields, Exclusive extends boolean> {
+export interface RelationOptions<F extends Fields, Exclusive extends boolean>
+  extends Migration<SchemaFrom<F>> {
   /** The data of each pair. */
   fields?: F;
   /** A source has at most one target: a new one replaces the old. */

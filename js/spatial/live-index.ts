@@ -7,6 +7,7 @@ import { Selection } from "../query/selection.js";
 import { Shape } from "../query/shape.js";
 import { Condition } from "../schema/conditions.js";
 import { EcsError } from "../schema/errors.js";
+import type { FieldInfo } from "../schema/info.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 import { Searches } from "./searches.js";
 
@@ -55,6 +56,18 @@ export class LiveIndex {
   /** Inside a system, the capture at its start stands. */
   refresh(): void {
     if (this.storage.runningScripts === 0) this.#capture();
+  }
+
+  /** Captures positions part of the way to those in `later`. No writes may come between. */
+  captureBetween(later: Storage, fraction: number, blends: (field: FieldInfo) => boolean): void {
+    const { axes, radius } = this.info;
+    this.#capturedAt = Number.NaN;
+    this.#capture();
+    if (fraction === 0) return;
+    for (const { info } of this.#states) later.components.stateOf(info);
+    const [x, y, z, r] = [axes[0], axes[1], axes[2], radius].map((it) => !!it && blends(it));
+    const { native } = this.storage.mirror;
+    natively(() => native.blendPositions(this.id, later.mirror.native, fraction, [x, y, z, r]));
   }
 
   ask(exchange: Float64Array): number {

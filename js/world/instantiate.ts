@@ -41,6 +41,7 @@ export function instantiate(storage: Storage, prefab: Entity): Entity {
     const message = `the spawn of ${showEntity(prefab)} is still queued: instantiate it through defer`;
     throw new EcsError("NOT_ALLOWED_NOW", message);
   }
+  storage.mirror.checkUnsealed("a spawn");
   const originals = [prefab, ...lookUp(storage, "descendants", prefab, CHILD_OF)];
   components.stateOf(IS_A);
   entities.reserve(originals.length);

@@ -19,6 +19,8 @@ export interface WorldOptions {
   maxBytes?: number;
   /** The events or removals that may wait for one reader. The default is 1,048,576. */
   retention?: number;
+  /** The commands that may wait for the next tick. The default is 65,536. */
+  maxCommands?: number;
   /** The costly checks. The default is on when `NODE_ENV` is `development` or `test`. */
   checks?: boolean;
 }
@@ -32,6 +34,7 @@ const KNOWN = [
   "maxEntities",
   "maxBytes",
   "retention",
+  "maxCommands",
   "checks",
 ];
 
@@ -48,6 +51,7 @@ export function withDefaults(options: WorldOptions) {
     seed = 0,
     capacity = 0,
     retention = 2 ** 20,
+    maxCommands = 2 ** 16,
     executor,
   } = options;
   const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
@@ -65,6 +69,7 @@ export function withDefaults(options: WorldOptions) {
     maxEntities,
     maxBytes: limit(options.maxBytes, "maxBytes", Number.MAX_SAFE_INTEGER),
     retention: checkInteger(retention, "retention", 1, 2 * layout.maxSlots),
+    maxCommands: checkInteger(maxCommands, "maxCommands", 1, layout.maxSlots),
     capacity: checkInteger(capacity, "capacity", 0, maxEntities),
   };
 }

@@ -9,6 +9,7 @@ import { WorldRandom } from "../schedule/random.js";
 import { Schedule } from "../schedule/schedule.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
+import { Timeline } from "../timeline/timeline.js";
 import { type WorldOptions, withDefaults } from "./options.js";
 import { Spaces } from "./spaces.js";
 
@@ -23,11 +24,13 @@ export class Parts {
   readonly random: WorldRandom;
   readonly binder: Binder;
   readonly executor: NativeExecutor;
+  readonly #maxCommands: number;
+  #timeline: Timeline | undefined;
   #hasTargetQueries = false;
   #tiedObservers = 0;
 
   constructor(options: WorldOptions) {
-    const { tickRate, maxCatchUp, seed, executor, capacity, checks, ...limits } =
+    const { tickRate, maxCatchUp, seed, executor, capacity, checks, maxCommands, ...limits } =
       withDefaults(options);
     this.storage = new Storage(limits, checks);
     this.queries = new Queries(this.storage, (areThere) => {
@@ -45,6 +48,23 @@ export class Parts {
     this.schedule = new Schedule(this.storage, this.executor, this.binder, clock);
     this.spaces = new Spaces(this.storage);
     this.storage.entities.reserve(capacity);
+    this.#maxCommands = maxCommands;
+  }
+
+  /** Made at first use. */
+  get timeline(): Timeline {
+    this.#timeline ??= new Timeline(this, this.#maxCommands, () => {
+      this.spaces.reload();
+      this.queries.forgetDead();
+      this.observers.restored();
+    });
+    return this.#timeline;
+  }
+
+  dispose(): void {
+    this.#timeline?.dispose();
+    this.storage.mirror.dispose();
+    this.resources.clear();
   }
 
   readonly #forget = (entity: Entity) => {

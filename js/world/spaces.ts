@@ -1,8 +1,9 @@
 import { layout } from "../native/addon.js";
-import { changeMany } from "../native/bulk.js";
+import { changeMany, holders } from "../native/bulk.js";
 import { lookUp } from "../native/pairs.js";
 import type { Storage } from "../native/storage.js";
 import { despawn, resolveAdded, spawnResolved } from "../native/structure.js";
+import { get } from "../native/values.js";
 import { checkName, LABEL } from "../schema/check.js";
 import { CONDITION, Condition } from "../schema/conditions.js";
 import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
@@ -37,6 +38,15 @@ export class Spaces {
       if (!this.storage.entities.isAlive(anchor)) this.#anchors.delete(name);
     }
     return this.#anchors.size;
+  }
+
+  /** Finds the anchors again, after a restore. */
+  reload(): void {
+    const { storage } = this;
+    this.#anchors.clear();
+    if (!storage.components.byName.has(SPACE.name)) return;
+    for (const anchor of holders(storage, SPACE))
+      this.#anchors.set(get(storage, anchor, SPACE.fields[0], undefined, true) as string, anchor);
   }
 
   named(name: string): Space {

@@ -73,4 +73,6 @@ export interface Observable {
     options?: { existing?: boolean },
   ): Stop;
   on(event: "despawn", entity: Entity, observer: (entity: Entity) => void): Stop;
+  /** After a restore or a rollback, which no other observer hears of. */
+  on(event: "restore", observer: () => void): Stop;
 }

@@ -79,6 +79,7 @@ export class ValueCalls extends EntityCalls {
   take<What extends AnyObjectComponent>(entity: Entity, component: What): Read<What> {
     const state = this.#storage.components.stateOf(infoOfKind("object", component));
     const instance = this.get(entity, component);
+    state.checkWritable();
     state.objects?.disown(entity);
     remove(this.#storage, entity, component);
     return instance;
@@ -90,6 +91,7 @@ export class ValueCalls extends EntityCalls {
     if (info.kind !== "object" && info.kind !== "component")
       throw expected("expected a component", component);
     const state = this.#storage.components.stateOf(info);
+    state.checkWritable();
     state.rowOf(entity);
     state.writeCount++;
     state.writes?.mark(entity);

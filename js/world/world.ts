@@ -1,3 +1,4 @@
+import type { WorldCommands } from "../commands/types.js";
 import { layout, natively } from "../native/addon.js";
 import { changeMany, listAlive } from "../native/bulk.js";
 import type { Store } from "../native/store.js";
@@ -21,6 +22,7 @@ import type {
   Resource,
   Schema,
 } from "../schema/types.js";
+import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { liveIndex } from "../spatial/live-index.js";
 import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
@@ -109,7 +111,28 @@ export class World extends ScheduleCalls {
 
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
   random(): number {
+    if (this.#parts.storage.mirror.isSealed) this.#parts.timeline.recorder?.noteDraw();
     return this.#parts.random.next(this.tick);
+  }
+
+  /** Changes from outside, which are applied in order at the start of the next tick. */
+  get commands(): WorldCommands {
+    return this.#parts.timeline.commands.face;
+  }
+
+  /** All of the simulation's state. Taking it changes nothing. */
+  snapshot(options: SnapshotOptions = {}): Uint8Array {
+    return this.#parts.timeline.snapshot(options);
+  }
+
+  /** Replaces the simulation's state, or throws and changes nothing. */
+  restore(bytes: Uint8Array | ArrayBuffer, options: RestoreOptions = {}): void {
+    this.#parts.timeline.restore(bytes, options);
+  }
+
+  /** 64 bits of all simulation state, alike on any thread count, runtime and CPU. */
+  hash(): bigint {
+    return this.#parts.timeline.saver.hash();
   }
 
   /** The resource must have been set. */
@@ -208,7 +231,7 @@ export class World extends ScheduleCalls {
 
   /** Stops the world, removes its systems and frees its memory, once no walk or step is under way. */
   dispose(): void {
-    const { storage, resources, schedule } = this.#parts;
+    const { storage, schedule } = this.#parts;
     storage.walks.whenIdle(() => {
       try {
         schedule.dispose();
@@ -216,8 +239,7 @@ export class World extends ScheduleCalls {
         try {
           this.#plugins?.dispose();
         } finally {
-          storage.mirror.dispose();
-          resources.clear();
+          this.#parts.dispose();
         }
       }
     });

@@ -44,16 +44,21 @@ impl JsStore {
         self.state.with(|state| {
             let (component, indexes) = (ComponentId(component), indexes.cells::<u32>().iter());
             state.store.touch(component, indexes.map(|index| index.get() as usize));
-            let found = state.store.compare(component, marked.cells(), listing)?;
+            state.store.mark(component, marked.cells());
+            let found = state.store.compare(component, listing)?;
             Ok((!found.is_empty()).then(|| Doubles(found.into_flattened())))
         })
     }
 
-    #[napi(catch_unwind, ts_args_type = "component: number, indexes: Int32Array")]
-    pub fn touch(&self, component: u32, indexes: View) -> napi::Result<()> {
+    #[napi(
+        catch_unwind,
+        ts_args_type = "component: number, indexes: Int32Array, marked: Float64Array"
+    )]
+    pub fn touch(&self, component: u32, indexes: View, marked: View) -> napi::Result<()> {
         let indexes = indexes.cells::<u32>().iter().map(|index| index.get() as usize);
         self.state.with(|state| {
             state.store.touch(ComponentId(component), indexes);
+            state.store.mark(ComponentId(component), marked.cells());
             Ok(())
         })
     }

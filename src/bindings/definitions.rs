@@ -7,12 +7,13 @@ use napi_derive::napi;
 use super::buffers::ReadonlyArray;
 use super::store::JsStore;
 use crate::error::{Error, Result};
-use crate::schema::{Component, ComponentId, Field, OnTargetDespawn, Scalar, Storage};
+use crate::schema::{Component, ComponentId, Field, OnTargetDespawn, Saving, Scalar, Storage};
 
 #[napi(object, object_to_js = false)]
 pub struct FieldDescription {
     pub name: String,
     pub kind: String,
+    pub type_text: String,
     pub scalar: String,
     pub header: u32,
     pub holds_entities: bool,
@@ -27,6 +28,10 @@ pub struct Description {
     pub storage: String,
     pub exclusive: bool,
     pub on_target_despawn: String,
+    pub version: u32,
+    pub transient: bool,
+    pub acyclic: bool,
+    pub holds_objects: bool,
     pub fields: ReadonlyArray<FieldDescription>,
 }
 
@@ -39,14 +44,14 @@ impl TryFrom<FieldDescription> for Field {
     type Error = Error;
 
     fn try_from(field: FieldDescription) -> Result<Self> {
-        let FieldDescription { name, kind, holds_entities, initial, .. } = field;
+        let FieldDescription { name, kind, type_text, holds_entities, initial, .. } = field;
         let (scalar, header) = (scalar_named(&field.scalar)?, field.header as usize);
         let is_whole = |bytes: usize| bytes.is_multiple_of(scalar.bytes());
         if initial.len() <= header || !is_whole(header) || !is_whole(initial.len()) {
             return Err(Error::InvalidArgument(format!("{name} has a bad layout")));
         }
         let initial = initial.into_iter().map(Cell::new).collect();
-        Ok(Self { name, kind, scalar, header, holds_entities, initial })
+        Ok(Self { name, kind, type_text, scalar, header, holds_entities, initial })
     }
 }
 
@@ -54,6 +59,8 @@ impl TryFrom<FieldDescription> for Field {
 impl JsStore {
     #[napi(catch_unwind)]
     pub fn register(&self, description: Description) -> napi::Result<()> {
+        let Description { version, transient, acyclic, holds_objects, .. } = description;
+        let saving = Saving { version, transient, acyclic, holds_objects };
         let Description { id, name, exclusive, fields, .. } = description;
         let on_target_despawn = match description.on_target_despawn.as_str() {
             "despawn" => OnTargetDespawn::Despawn,
@@ -68,7 +75,7 @@ impl JsStore {
             _ => Storage::Table,
         };
         let fields = fields.into_iter().map(Field::try_from).collect::<Result<_>>()?;
-        let component = Component { name: name.into(), storage, fields };
+        let component = Component { name: name.into(), storage, saving, fields };
         self.state.with(|state| state.store.register(ComponentId(id), component))
     }
 

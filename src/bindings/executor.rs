@@ -114,7 +114,7 @@ impl JsBatch {
         let picks_rows = self.picks_rows;
         env.create_function_from_closure("runKernels", move |call| {
             let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
-            state.drained(|State { store, queries, spatial }| match picks_rows {
+            state.drained(|State { store, queries, spatial, .. }| match picks_rows {
                 true => batch.borrow_mut().run_picked(store, queries, spatial, &pool, frame),
                 false => batch.borrow_mut().run(store, queries, spatial, &pool, frame),
             })

@@ -3,6 +3,7 @@
 use napi_derive::napi;
 
 use super::spatial::Search;
+use crate::commands::log::Code;
 use crate::executor::MAX_THREADS;
 use crate::query::Step;
 use crate::store::changes::Interest;
@@ -71,5 +72,14 @@ layout! {
     search_in_box: Search::InBox,
     search_pairs: Search::Pairs,
     ack_bytes: crate::replication::ACK_BYTES,
+    log_command: Code::Command,
+    log_startup: Code::Startup,
+    log_tick: Code::Tick,
+    log_frame: Code::Frame,
+    log_threw: Code::Threw,
+    log_hash: Code::Hash,
+    log_draw: Code::Draw,
+    log_flush: Code::Flush,
+    log_skip: Code::Skip,
     max_threads: MAX_THREADS,
 }

@@ -5,6 +5,8 @@ mod store;
 
 mod buffers;
 mod changes;
+pub mod command_log;
+mod commands;
 mod definitions;
 mod executor;
 mod kernel;
@@ -13,7 +15,9 @@ pub mod loans;
 mod queries;
 mod replication;
 mod replication_plan;
+pub mod saved;
 mod sets;
+mod snapshots;
 mod spatial;
 mod state;
 

@@ -51,8 +51,25 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn capture_positions(&self, id: u32, query: u32, picks_rows: bool) -> napi::Result<()> {
-        self.state.with(|State { store, queries, spatial }| {
+        self.state.with(|State { store, queries, spatial, .. }| {
             index(spatial, id)?.capture(store, queries, QueryId(query), picks_rows)
+        })
+    }
+
+    /// Moves what was captured part of the way to where it is in another store.
+    #[napi(catch_unwind)]
+    pub fn blend_positions(
+        &self,
+        id: u32,
+        later: &JsStore,
+        fraction: f64,
+        blends: (bool, bool, bool, bool),
+    ) -> napi::Result<()> {
+        later.state.drained(|later| {
+            let blend = |state: &mut State| {
+                Ok(index(&mut state.spatial, id)?.blend(&later.store, fraction, blends.into()))
+            };
+            self.state.with(blend).map_err(|_| Error::Disposed)?
         })
     }
 

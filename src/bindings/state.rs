@@ -5,12 +5,14 @@ use crate::error::{Error, Result};
 use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
+use crate::store::image::Surroundings;
 
 pub struct State {
     pub store: Store,
     pub queries: Queries,
     /// By id.
     pub spatial: Vec<Index>,
+    pub surroundings: Surroundings,
 }
 
 /// A world's native side, shared by its `Store` object and the bare functions made from it.
@@ -23,6 +25,7 @@ impl SharedState {
             store,
             queries: Queries::default(),
             spatial: Vec::new(),
+            surroundings: Surroundings::default(),
         }))))
     }
 

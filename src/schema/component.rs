@@ -9,6 +9,8 @@ pub struct Field {
     pub name: String,
     /// The name of its constructor on `t`.
     pub kind: String,
+    /// Its whole type, as snapshots spell it. Only JavaScript looks inside.
+    pub type_text: String,
     pub scalar: Scalar,
     pub header: usize,
     /// Whether the scalars are handles, with 0 for none.
@@ -43,11 +45,22 @@ pub enum Storage {
     Event,
 }
 
+/// What only snapshots need to know of a definition.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Saving {
+    pub version: u32,
+    pub transient: bool,
+    pub acyclic: bool,
+    /// Its values are JavaScript objects.
+    pub holds_objects: bool,
+}
+
 /// Any definition that has a name and fields.
 #[derive(Debug)]
 pub struct Component {
     pub name: Rc<str>,
     pub storage: Storage,
+    pub saving: Saving,
     pub fields: Vec<Field>,
 }
 

@@ -45,6 +45,13 @@ impl Registry {
         Ok(())
     }
 
+    /// In the order of their names.
+    pub fn by_name(&self) -> Vec<(ComponentId, &Component)> {
+        let mut all: Vec<_> = self.components.iter().map(|(&id, it)| (id, it)).collect();
+        all.sort_unstable_by_key(|it| &it.1.name);
+        all
+    }
+
     /// Every field that holds entities, in the order of their numbers.
     pub fn references(&self) -> Vec<FieldId> {
         let is_reference = |id: &FieldId| self.field(*id).is_ok_and(|it| it.1.holds_entities);

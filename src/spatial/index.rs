@@ -8,6 +8,7 @@ use super::points::Points;
 use crate::error::{Error, Result};
 use crate::query::{Queries, QueryId, Row};
 use crate::schema::{FieldId, Scalar};
+use crate::store::entities::index_of;
 use crate::store::memory::{Bytes, cast};
 use crate::store::{Store, Table};
 
@@ -57,6 +58,35 @@ impl Index {
         Ok(())
     }
 
+    /// Moves each captured point part of the way to where its entity is in `later`, if it is there.
+    /// `blends` says which of x, y, z and the radius do.
+    pub fn blend(&mut self, later: &Store, fraction: f64, blends: [bool; 4]) -> Result<()> {
+        let [entities, lists @ ..] = self.points.lists_mut();
+        for ((list, field), blends) in lists.into_iter().zip(self.fields).zip(blends) {
+            let Some(field) = field.filter(|_| blends) else { continue };
+            let (owner, scalar) =
+                (later.registry().owner(field)?, later.registry().field(field)?.1.scalar);
+            for (value, &entity) in list.iter_mut().zip(entities.iter()) {
+                let place = later
+                    .entities()
+                    .slots()
+                    .alive(entity)
+                    .and(later.place_of(owner, index_of(entity)));
+                let Some((table, row)) = place else { continue };
+                let Some(bytes) = table.position_of(field).map(|at| table.column(at).bytes) else {
+                    continue;
+                };
+                let next = match scalar {
+                    Scalar::F32 => cast::<f32>(bytes)[row].get().into(),
+                    _ => cast::<f64>(bytes)[row].get(),
+                };
+                *value = between(*value, next, fraction);
+            }
+        }
+        self.is_built = false;
+        Ok(())
+    }
+
     pub fn build(&mut self) {
         if !self.is_built {
             self.grid.rebuild(&self.points);
@@ -69,6 +99,12 @@ impl Index {
     pub fn grid(&self) -> &Grid {
         &self.grid
     }
+}
+
+/// As `js/schema/blend.ts` has it.
+fn between(from: f64, to: f64, fraction: f64) -> f64 {
+    let apart = to - from;
+    if apart == 0.0 || !apart.is_finite() { from } else { from + fraction * apart }
 }
 
 /// Appends these rows of a table, or all.

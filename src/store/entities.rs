@@ -79,6 +79,10 @@ impl<'a> Slots<'a> {
         self.0.as_flattened()
     }
 
+    pub fn iter(self) -> impl Iterator<Item = Slot<'a>> {
+        self.0.iter().map(Slot)
+    }
+
     #[inline]
     pub fn get(self, index: usize) -> Option<Slot<'a>> {
         self.0.get(index).map(Slot)
@@ -134,9 +138,31 @@ impl Entities {
         (head..head + count).map(move |at| ring[at & (ring.len() - 1)].get() as usize)
     }
 
+    pub fn with_capacity(capacity: usize) -> Result<Self> {
+        Ok(Self { block: Block::zeroed(Self::bytes_for(capacity))?, capacity })
+    }
+
+    /// Replaces every slot, and leaves none with a row. They fit.
+    pub fn load(&self, header: &Header, generations: &[i32], free: &[u32]) {
+        let slots = self.slots().0;
+        let used = header.get(Word::Slots).clamp(generations.len(), self.capacity);
+        let mut alive = 0;
+        for (slot, &generation) in slots.iter().zip(generations) {
+            slot[GENERATION].set(generation);
+            Slot(slot).place(TableId::NOWHERE, 0);
+            alive += usize::from(generation > 0);
+        }
+        slots[generations.len()..used].iter().for_each(|slot| slot[GENERATION].set(0));
+        self.ring().iter().zip(free).for_each(|(cell, &index)| cell.set(index));
+        header.set(Word::Slots, generations.len());
+        header.set(Word::Alive, alive);
+        header.set(Word::FreeHead, 0);
+        header.set(Word::FreeCount, free.len());
+    }
+
     /// `capacity` is a larger power of two.
     pub fn grow(&mut self, header: &Header, capacity: usize) -> Result<()> {
-        let grown = Self { block: Block::zeroed(Self::bytes_for(capacity))?, capacity };
+        let grown = Self::with_capacity(capacity)?;
         let used = header.get(Word::Slots).min(self.capacity);
         copy(self.slots().0[..used].as_flattened(), grown.slots().0[..used].as_flattened());
         for (cell, index) in grown.ring().iter().zip(self.free_slots(header)) {

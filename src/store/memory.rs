@@ -143,6 +143,17 @@ pub fn copy<T: Pod>(from: &[Cell<T>], to: &[Cell<T>]) {
     unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr().cast_mut(), from.len()) };
 }
 
+/// Lends cells as plain bytes. Being `Send`, `read` cannot have captured a cell to write through.
+#[inline]
+pub fn with_plain<R>(bytes: &Bytes, read: impl FnOnce(&[u8]) -> R + Send) -> R {
+    // SAFETY: no cell lives in a static or a thread-local, so nothing writes to these meanwhile.
+    read(unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) })
+}
+
+pub fn cells_of<T: Pod>(values: &mut [T]) -> &Bytes {
+    bytes_of(Cell::from_mut(values).as_slice_of_cells())
+}
+
 /// Compares bit patterns.
 #[inline]
 pub fn same<T: Pod>(left: &[Cell<T>], right: &[Cell<T>]) -> bool {

@@ -7,6 +7,7 @@ pub mod changes;
 pub mod column;
 pub mod entities;
 pub mod header;
+pub mod image;
 pub mod index_set;
 mod invariants;
 mod journal;

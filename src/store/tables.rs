@@ -196,6 +196,31 @@ impl Tables {
         Ok(())
     }
 
+    /// Allocates what the tables need to hold these many rows in place of their own. Those that are
+    /// large enough stay as they are, unless the budget only allows every table its exact size.
+    pub(super) fn rooms_for(
+        &self,
+        rows: &[usize],
+        budget: &mut Budget,
+    ) -> Result<Vec<(TableId, Room)>> {
+        let tables = || self.list.iter().zip(rows.iter().copied());
+        let besides = budget.used - self.list.iter().map(|it| it.block().len()).sum::<usize>();
+        let cost = |capacities: &[usize]| {
+            let mut sizes = self.list.iter().zip(capacities).map(|(it, &rows)| it.bytes_for(rows));
+            sizes.try_fold(Budget { used: besides, ..*budget }, |sum, size| sum.exchange(0, size))
+        };
+        let roomy = tables().map(|(table, rows)| match rows <= table.capacity() {
+            true => table.capacity(),
+            false => rows.next_power_of_two().max(FIRST_CAPACITY),
+        });
+        let roomy: Vec<_> = roomy.collect();
+        let capacities = if cost(&roomy).is_ok() { &roomy } else { rows };
+        *budget = cost(capacities)?;
+        let resized = (0..).zip(self.list.iter().zip(capacities));
+        let resized = resized.filter(|(_, (table, capacity))| table.capacity() != **capacity);
+        resized.map(|(id, (table, &rows))| Ok((TableId(id), table.allocate(rows)?))).collect()
+    }
+
     /// Drops the empty tables and numbers the others anew. The caller mends the entities' slots.
     pub(super) fn drop_empty(&mut self, budget: &mut Budget) {
         let empty = self.list.extract_if(.., |table| table.is_archetype() && table.count() == 0);
@@ -230,7 +255,7 @@ impl Tables {
         Ok(())
     }
 
-    fn move_table(&mut self, id: TableId, room: Room) {
+    pub(super) fn move_table(&mut self, id: TableId, room: Room) {
         self.list[id.index()].move_to(room);
         self.epoch += 1;
         self.note_replaced(id);

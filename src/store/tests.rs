@@ -18,11 +18,23 @@ fn store() -> Store {
     let mut store =
         Store::new(Limits { entities: MAX_SLOTS, bytes: usize::MAX, retention: 16 }).unwrap();
     let initial = 7u32.to_le_bytes().map(Cell::new).into();
-    let (name, kind) = ("value".into(), "u32".into());
-    let value =
-        Field { name, kind, scalar: Scalar::U32, header: 0, holds_entities: false, initial };
+    let [name, kind, type_text] = ["value", "u32", "\"u32\""].map(String::from);
+    let value = Field {
+        name,
+        kind,
+        type_text,
+        scalar: Scalar::U32,
+        header: 0,
+        holds_entities: false,
+        initial,
+    };
     for (id, name, fields) in [(COUNTER, "Counter", vec![value]), (MARK, "Mark", vec![])] {
-        let component = Component { name: name.into(), storage: Storage::Table, fields };
+        let component = Component {
+            name: name.into(),
+            storage: Storage::Table,
+            saving: Default::default(),
+            fields,
+        };
         store.register(ComponentId(id), component).unwrap();
     }
     store.resize_journal(1 << 14).unwrap();

@@ -68,19 +68,22 @@ export class RefCodec extends Codec {
 const MAX_MEMBERS = 65_536;
 
 /** A TypeScript enum also maps each number back to its name, which is no member. */
-function valuesOf(members: Record<string, unknown>): unknown[] {
+function entriesOf(members: Record<string, unknown>): [string, unknown][] {
   const isReverse = (key: string, value: unknown) =>
     typeof value === "string" && typeof members[value] === "number" && `${members[value]}` === key;
-  return Object.entries(members).flatMap(([key, value]) => (isReverse(key, value) ? [] : [value]));
+  return Object.entries(members).filter(([key, value]) => !isReverse(key, value));
 }
 
 export class EnumCodec extends Codec {
   override readonly isSingle = true;
   readonly members: readonly (string | number)[];
+  /** Each member's key, if they were given as an object. */
+  names: readonly string[] | undefined;
   readonly #numbers: Map<unknown, number>;
 
   constructor(given: unknown) {
-    const listed = Array.isArray(given) ? given : isRecord(given) ? valuesOf(given) : [];
+    const entries = isRecord(given) ? entriesOf(given) : [];
+    const listed = Array.isArray(given) ? given : entries.map(([, value]) => value);
     const members = [...new Set(listed)];
     const isMember = (value: unknown) => typeof value === "string" || Number.isFinite(value);
     if (members.length === 0 || members.length > MAX_MEMBERS || !members.every(isMember)) {
@@ -90,6 +93,8 @@ export class EnumCodec extends Codec {
     const shown = members.slice(0, 12).map(show).join(", ") + (members.length > 12 ? ", …" : "");
     super("enum", members.length > 256 ? "u16" : "u8", 1, `one of ${shown}`, members[0]);
     this.members = members;
+    const keys = new Map(entries.map(([key, value]) => [value, key] as const).reverse());
+    this.names = isRecord(given) ? members.map((it) => keys.get(it) as string) : undefined;
     this.#numbers = new Map(members.map((member, number) => [member, number]));
   }
 

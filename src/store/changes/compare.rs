@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::watch::Watch;
 use crate::error::Result;
 use crate::schema::{ComponentId, Field, Scalar, Storage};
 use crate::store::column::{Access, by_width};
@@ -14,7 +15,7 @@ use crate::store::{Store, Table, TableId};
 const STRETCH: usize = 8;
 
 /// For values whose bytes differ: all NaNs are one value, and so is every true.
-fn mean_the_same(field: &Field, now: &Bytes, before: &Bytes) -> bool {
+pub fn mean_the_same(field: &Field, now: &Bytes, before: &Bytes) -> bool {
     fn all<T: bytemuck::Pod>(now: &Bytes, before: &Bytes, alike: impl Fn(T) -> bool) -> bool {
         let pairs = cast::<T>(now).iter().zip(cast::<T>(before));
         pairs.map(|(now, before)| (now.get(), before.get())).all(|(now, before)| {
@@ -84,54 +85,82 @@ impl Store {
         }
     }
 
-    /// Tells the readers what has changed since the last call. If `listing`, also returns it: entity
-    /// and target (or 0), by index. `marked` entities count as changed whatever their values.
-    pub fn compare(
-        &mut self,
-        component: ComponentId,
-        marked: &[Cell<Handle>],
-        listing: bool,
-    ) -> Result<Vec<[Handle; 2]>> {
-        self.drain()?;
-        let definition = self.registry.component(component)?;
-        let (slots, set) = (self.entities.slots(), self.sets.get(component));
-        let Some(watch) = self.changes.watch_mut(component) else { return Ok(Vec::new()) };
-        if definition.storage == Storage::Singleton {
-            watch.open.insert(self.tables.find(&[component]).map_or(0, TableId::index));
+    pub fn mark(&mut self, component: ComponentId, entities: &[Cell<Handle>]) {
+        if let Some(watch) = self.changes.watch_mut(component) {
+            watch.marked.extend(entities.iter().map(Cell::get));
         }
-        if self.tables.any_exposed.get() {
-            for (id, _) in self.tables.holding(component).filter(|it| it.1.exposed.get()) {
-                watch.open.insert(id.index());
-            }
-        }
+    }
 
-        let mut found: Vec<_> = marked.iter().map(|entity| [entity.get(), 0.0]).collect();
-        let mut compare = |table: &Table, rows| {
-            compare_rows(table, component, &definition.fields, rows, &mut |row| {
-                let target = set.and_then(|set| set.target_at(row));
-                found.push([table.handles()[row].get(), target.unwrap_or(0.0)]);
-            });
+    /// The table and first row in which the entity with this index has the component.
+    pub fn place_of(&self, component: ComponentId, index: usize) -> Option<(&Table, usize)> {
+        let (id, row) = match self.sets.get(component) {
+            Some(set) => (set.table, set.rows(index).next()?),
+            None => {
+                let slot = self.entities.slots().get(index).filter(|slot| slot.generation() > 0)?;
+                (slot.table(), slot.row())
+            }
         };
-        for table in watch.open.members().iter().filter_map(|&id| self.tables.get(TableId(id))) {
-            compare(table, 0..table.count());
+        Some((self.tables.get(id).filter(|it| it.has(component) && row < it.count())?, row))
+    }
+
+    /// The marked entities that still have the component.
+    pub(in crate::store) fn marked(&self, watch: &Watch) -> impl Iterator<Item = Handle> {
+        watch.marked.iter().copied().filter(|&entity| {
+            self.entities.slots().alive(entity).is_some()
+                && self.place_of(watch.component, index_of(entity)).is_some()
+        })
+    }
+
+    /// Visits, once each, the rows that may differ from their shadows.
+    pub(in crate::store) fn visit_opened<'a>(
+        &'a self,
+        watch: &Watch,
+        mut visit: impl FnMut(&'a Table, Range<usize>),
+    ) -> Result<()> {
+        let component = watch.component;
+        let is_singleton = self.registry.component(component)?.storage == Storage::Singleton;
+        let is_always_open = |table: &Table| is_singleton || table.exposed.get();
+        let open = watch.open.members().iter().filter_map(|&id| self.tables.get(TableId(id)));
+        open.filter(|it| !is_always_open(it)).for_each(|table| visit(table, 0..table.count()));
+        if is_singleton || self.tables.any_exposed.get() {
+            let always = self.tables.holding(component).filter(|it| is_always_open(it.1));
+            always.for_each(|(_, table)| visit(table, 0..table.count()));
         }
+        let (slots, set) = (self.entities.slots(), self.sets.get(component));
         for index in watch.touched.members().iter().map(|&index| index as usize) {
-            let mut compare_row = |id, row| {
+            let mut visit_row = |id, row| {
                 let table = self.tables.get(id).filter(|it| it.has(component) && row < it.count());
-                table
-                    .into_iter()
-                    .filter(|_| !watch.is_open(id))
-                    .for_each(|it| compare(it, row..row + 1));
+                if let Some(table) = table.filter(|it| !watch.is_open(id) && !is_always_open(it)) {
+                    visit(table, row..row + 1);
+                }
             };
             match (set, slots.get(index).filter(|slot| slot.generation() > 0)) {
-                (Some(set), _) => set.rows(index).for_each(|row| compare_row(set.table, row)),
-                (None, Some(slot)) => compare_row(slot.table(), slot.row()),
+                (Some(set), _) => set.rows(index).for_each(|row| visit_row(set.table, row)),
+                (None, Some(slot)) => visit_row(slot.table(), slot.row()),
                 (None, None) => {}
             }
         }
-        watch.open.clear();
-        watch.touched.clear();
-        watch.publish(found.iter().map(|change| index_of(change[0])), false);
+        Ok(())
+    }
+
+    /// Tells the readers what has changed since the last call. If `listing`, also returns it: entity
+    /// and target (or 0), by index.
+    pub fn compare(&mut self, component: ComponentId, listing: bool) -> Result<Vec<[Handle; 2]>> {
+        self.drain()?;
+        let fields = &self.registry.component(component)?.fields;
+        let set = self.sets.get(component);
+        let Some(watch) = self.changes.watch(component) else { return Ok(Vec::new()) };
+        let mut found: Vec<_> = self.marked(watch).map(|entity| [entity, 0.0]).collect();
+        self.visit_opened(watch, |table, rows| {
+            compare_rows(table, component, fields, rows, &mut |row| {
+                let target = set.and_then(|set| set.target_at(row));
+                found.push([table.handles()[row].get(), target.unwrap_or(0.0)]);
+            });
+        })?;
+        if let Some(watch) = self.changes.watch_mut(component) {
+            watch.close();
+            watch.publish(found.iter().map(|change| index_of(change[0])), false);
+        }
         if !listing {
             return Ok(Vec::new());
         }

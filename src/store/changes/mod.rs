@@ -6,8 +6,9 @@ mod watch;
 
 use std::collections::BTreeMap;
 
+pub(super) use compare::mean_the_same;
 pub use spool::Spool;
-use watch::Watch;
+pub(super) use watch::Watch;
 pub use watch::{Inbox, Interest, Subscriber};
 
 use super::memory::{Bytes, copy};
@@ -35,6 +36,26 @@ impl Changes {
 
     pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {
         self.watches.keys().copied()
+    }
+
+    pub(super) fn watch(&self, component: ComponentId) -> Option<&Watch> {
+        self.watches.get(&component)
+    }
+
+    /// Makes every reader a new one, and forgets what was opened for writing.
+    pub(super) fn reset(&mut self) {
+        for watch in self.watches.values_mut() {
+            watch.close();
+            for Subscriber { inbox, spool, .. } in watch.subscribers.values_mut() {
+                inbox.was_read = false;
+                inbox.indexes.clear();
+                spool.iter_mut().for_each(Spool::clear);
+            }
+        }
+    }
+
+    pub(super) fn retention(&self) -> usize {
+        self.retention
     }
 
     #[inline]
@@ -125,8 +146,8 @@ impl Store {
         }
         let watch = self.changes.watches.entry(component).or_insert_with(|| {
             self.transitions = Transitions::default();
-            let (subscribers, open, touched) = Default::default();
-            Watch { component, subscribers, comparing: 0, open, touched }
+            let (subscribers, open, touched, marked) = Default::default();
+            Watch { component, subscribers, comparing: 0, open, touched, marked }
         });
         let id = self.changes.next_id;
         self.changes.next_id = id.wrapping_add(1);
@@ -141,6 +162,7 @@ impl Store {
         let compared = watch.subscribers.remove(&id).is_some_and(|it| it.interest.compares());
         watch.comparing -= usize::from(compared);
         if compared && watch.comparing == 0 {
+            watch.marked.clear();
             self.tables.set_shadowed(component, false)?;
             self.transitions = Transitions::default();
         }

@@ -52,6 +52,21 @@ impl Spool {
         std::mem::take(&mut self.dropped)
     }
 
+    pub fn dropped(&self) -> usize {
+        self.dropped
+    }
+
+    pub fn clear(&mut self) {
+        self.filling.set_count(0);
+        self.taken.set_count(0);
+        self.dropped = 0;
+    }
+
+    /// `waiting` is a table of the same component.
+    pub fn replace(&mut self, waiting: Table, dropped: usize) {
+        (self.filling, self.dropped) = (waiting, dropped);
+    }
+
     pub fn take(&mut self) {
         std::mem::swap(&mut self.filling, &mut self.taken);
         self.filling.set_count(0);

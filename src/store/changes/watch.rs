@@ -51,6 +51,8 @@ pub struct Watch {
     /// What has been opened for writing since the last comparison: whole tables, and single entities.
     pub open: IndexSet,
     pub touched: IndexSet,
+    /// Entities that count as changed at the next comparison, whatever their values.
+    pub marked: Vec<Handle>,
 }
 
 impl Watch {
@@ -60,6 +62,13 @@ impl Watch {
 
     pub fn touch(&mut self, index: usize) {
         self.touched.insert(index);
+    }
+
+    /// Nothing is left to compare.
+    pub fn close(&mut self) {
+        self.open.clear();
+        self.touched.clear();
+        self.marked.clear();
     }
 
     /// Tells the readers of `changed`, and those of `added` too if the component is new.

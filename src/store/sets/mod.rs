@@ -3,9 +3,11 @@
 mod graph;
 pub mod pages;
 mod rings;
+mod saved;
 mod set;
 
 use hashbrown::HashMap;
+pub use saved::Membership;
 pub use set::Set;
 
 use super::changes::Changes;
@@ -57,6 +59,11 @@ impl Sets {
         let place = self.list.partition_point(|set| names(set.table) < names(table));
         self.list.insert(place, Set::new(component, table, storage));
         self.places.extend(self.list[place..].iter().map(|set| set.component).zip(place..));
+    }
+
+    pub(super) fn replace(&mut self, set: Set) {
+        let place = self.places[&set.component];
+        self.list[place] = set;
     }
 
     /// The rows that a transition may add to sets, if `count` tells how many for each item.

@@ -1,6 +1,7 @@
 //! Groups a table's rows by an entity index, each group in the order of insertion.
 
 use super::pages::Pages;
+use crate::error::Result;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -9,6 +10,8 @@ struct Link {
     previous: u32,
     next: u32,
 }
+
+const UNLINKED: Link = Link { key: None, previous: 0, next: 0 };
 
 /// Each group is a circular list through its rows, so every change takes constant time.
 #[derive(Default)]
@@ -40,7 +43,31 @@ impl Rings {
 
     /// Puts the table's new last row at the end of a group, whose page exists.
     pub fn push(&mut self, key: usize) {
-        let row = self.links.len() as u32;
+        self.links.push(UNLINKED);
+        self.link(self.links.len() - 1, key);
+    }
+
+    /// For `count` rows. `order` has rows and their keys, and each row at most once.
+    pub fn of(count: usize, order: impl Iterator<Item = (usize, usize)>) -> Result<Self> {
+        let mut rings = Self { heads: Pages::default(), links: vec![UNLINKED; count] };
+        for (row, key) in order {
+            rings.heads.reserve(key)?;
+            rings.link(row, key);
+        }
+        Ok(rings)
+    }
+
+    /// The rows of one group after another, which `of` turns into these groups again.
+    pub fn order(&self) -> Vec<u32> {
+        let groups = (0..self.links.len()).filter_map(|row| {
+            self.key_of(row).filter(|&key| self.head(key) == Some(row)).map(|key| self.rows(key))
+        });
+        groups.flatten().map(|row| row as u32).collect()
+    }
+
+    #[inline]
+    fn link(&mut self, row: usize, key: usize) {
+        let row = row as u32;
         let mut link = Link { key: Some(key as u32), previous: row, next: row };
         match self.head(key) {
             None => self.heads.set(key, Some(row as usize)),
@@ -50,7 +77,7 @@ impl Rings {
                 self.links[head].previous = row;
             }
         }
-        self.links.push(link);
+        self.links[row as usize] = link;
     }
 
     pub fn unlink(&mut self, row: usize) {

@@ -17,19 +17,19 @@ use crate::store::{TableId, Tables};
 pub struct Set {
     pub component: ComponentId,
     pub table: TableId,
-    by_entity: Rings,
-    pairs: Option<Pairs>,
+    pub(super) by_entity: Rings,
+    pub(super) pairs: Option<Pairs>,
 }
 
-struct Pairs {
-    exclusive: bool,
+pub(super) struct Pairs {
+    pub exclusive: bool,
     on_target_despawn: OnTargetDespawn,
     /// Each row's target. The table has a copy for JavaScript.
-    targets: Vec<Handle>,
+    pub targets: Vec<Handle>,
     /// A pair whose target has died is in no group.
-    by_target: Rings,
+    pub by_target: Rings,
     /// By source index and target. An exclusive relation needs none.
-    rows: HashMap<(usize, u64), usize>,
+    pub rows: HashMap<(usize, u64), usize>,
 }
 
 fn target_of(aside: &Aside, items: &Bytes) -> Option<Handle> {

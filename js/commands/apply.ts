@@ -1,0 +1,38 @@
+import type { Storage } from "../native/storage.js";
+import { add, despawn, remove, setDisabled, spawn } from "../native/structure.js";
+import { emit } from "../query/events.js";
+import type { Entity } from "../schema/entity.js";
+import type { Packed } from "../schema/info.js";
+import type { Command } from "./command.js";
+
+function set(storage: Storage, entity: Entity, { components, words, extras }: Packed): boolean {
+  const [info, extra] = [components[0], extras.at(0)];
+  const state = storage.components.stateOf(info);
+  const row = state.find(entity, extra?.target);
+  if (row < 0) return false;
+  if (state.objects === undefined) {
+    storage.mirror.table(state.table).write(info, words, row);
+    state.wrote(entity);
+  } else if (extra?.instance && state.objects.attach(entity, { instance: extra.instance })) {
+    state.writes?.mark(entity);
+  }
+  return true;
+}
+
+/** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */
+export function apply(storage: Storage, { op, entity, bundles }: Command): Entity | null {
+  const isDead = (handle = 0) => handle !== 0 && !storage.entities.isAlive(handle);
+  if (isDead(entity)) return null;
+  if (op !== "remove" && bundles.some(({ extras }) => extras.some(({ target }) => isDead(target))))
+    return null;
+  if (op === "spawn") return spawn(storage, ...bundles);
+  if (op === "set") return bundles.every((it) => set(storage, entity, it)) ? entity : null;
+  if (op === "despawn") despawn(storage, entity);
+  else if (op === "add") add(storage, entity, ...bundles);
+  else if (op === "remove") remove(storage, entity, ...bundles.map(removable));
+  else if (op === "emit") for (const event of bundles) emit(storage, event);
+  else setDisabled(storage, entity, op === "disable");
+  return entity;
+}
+
+const removable = (packed: Packed) => (packed.pair ? packed : packed.components[0].definition);

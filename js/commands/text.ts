@@ -1,0 +1,118 @@
+// A command by name, for another thread or a log, where definitions have other numbers.
+//
+//   [op, entity, [name, target or 0, values], …]
+import type { Storage } from "../native/storage.js";
+import { isRecord } from "../schema/check.js";
+import { EcsError, isEcsError } from "../schema/errors.js";
+import { EVERYTHING_LIVES } from "../schema/fields/types.js";
+import { type ComponentInfo, type Extra, Packed } from "../schema/info.js";
+import { fromJson, toJson } from "../schema/plain.js";
+import { isHandle, pairOf } from "../schema/relations.js";
+import { loadObject, saveObject } from "../schema/saved-objects.js";
+import { definitionNamed } from "../snapshot/conform.js";
+import { type Command, OPS } from "./command.js";
+
+interface Item {
+  readonly info: ComponentInfo;
+  readonly extra: Extra | undefined;
+  readonly values: Record<string, unknown>;
+}
+
+/** The layout of the words is told at `Packed`. */
+function itemsOf({ components, words, extras }: Packed): Item[] {
+  const items: Item[] = [];
+  for (let at = 0, nextExtra = 0; at < words.length; ) {
+    const number = words[at++];
+    const info = components.find(({ id }) => id === number);
+    if (info !== undefined) {
+      const extra = extras[nextExtra]?.info === info ? extras[nextExtra++] : undefined;
+      items.push({ info, extra, values: {} });
+      continue;
+    }
+    const { info: owner, values } = items[items.length - 1];
+    const field = owner.fields[number - owner.id - 1];
+    const end = at + Math.ceil((field?.codec.width ?? Float64Array.BYTES_PER_ELEMENT) / 4);
+    if (field !== undefined) {
+      const { buffer } = new Int32Array(words.slice(at, end));
+      const { codec } = field;
+      values[field.name] = codec.load(
+        new codec.Column(buffer, 0, codec.cells),
+        0,
+        EVERYTHING_LIVES,
+      );
+    }
+    at = end;
+  }
+  return items;
+}
+
+function valuesJson({ info, extra, values }: Item): unknown {
+  if (extra?.instance !== undefined) return { saved: saveObject(info, extra.instance) };
+  const given = extra?.parameters ? { parameters: extra.parameters } : values;
+  return toJson(given, `what was given to ${info.name}`);
+}
+
+/** A log leaves out transient objects, which are no part of the simulation and may hold anything. */
+export function commandText({ op, entity, bundles }: Command, isForLog: boolean): string {
+  const isKept = ({ info }: Item) => !(isForLog && info.kind === "object" && info.traits.transient);
+  const items = bundles.flatMap(itemsOf).filter(isKept);
+  const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
+  return JSON.stringify([op, entity, ...spelt]);
+}
+
+function bundleOf(op: Command["op"], info: ComponentInfo, target: number, values: unknown): Packed {
+  if (info.kind === "object" && isRecord(values)) {
+    const { parameters } = values;
+    const instance = "saved" in values ? loadObject(info, values.saved) : undefined;
+    const extra = Array.isArray(parameters) ? { info, parameters } : { info, instance };
+    return new Packed(info.bare.components, info.bare.words, [extra]);
+  }
+  const packed = op === "remove" ? info.bare : info.pack(values);
+  if (target === 0) return packed;
+  if (op !== "set") return pairOf(info, target, packed);
+  return new Packed(packed.components, packed.words, [{ info, target }]);
+}
+
+function fits({ op, entity }: Command, info: ComponentInfo, target: unknown): boolean {
+  if (target !== 0 && !(isHandle(target) && info.kind === "relation")) return false;
+  if (op === "emit") return info.kind === "event";
+  if (op === "set") return entity === 0 ? info.kind === "singleton" : info.isCarried;
+  return info.isCarried && (op === "remove" || info.kind !== "relation" || target !== 0);
+}
+
+const malformed = (cause?: unknown) =>
+  new EcsError("DAMAGED_DATA", "a command is malformed", { cause });
+
+function parse(storage: Storage, text: string): Command {
+  const [op, entity, ...items] = JSON.parse(text);
+  const hasEntity = op !== "spawn" && op !== "emit" && (op !== "set" || entity !== 0);
+  const most = ["spawn", "add", "remove"].includes(op)
+    ? Infinity
+    : Number(op === "set" || op === "emit");
+  if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
+    throw malformed();
+  const command = { op, entity, bundles: [] as Packed[] };
+  for (const [name, target, values] of items) {
+    if (typeof name !== "string") throw malformed();
+    const info = definitionNamed(storage, name);
+    if (info === undefined || info.traits.hidden || !fits(command, info, target)) {
+      const problem = info
+        ? "is another kind of definition here"
+        : "this world does not know: register it";
+      throw new EcsError(
+        "INVALID_ARGUMENT",
+        `a command names ${JSON.stringify(name)}, which ${problem}`,
+      );
+    }
+    command.bundles.push(bundleOf(op, info, target, fromJson(values)));
+  }
+  return command;
+}
+
+export function parseCommand(storage: Storage, text: string): Command {
+  try {
+    return parse(storage, text);
+  } catch (thrown) {
+    throw isEcsError(thrown) ? thrown : malformed(thrown);
+  }
+}

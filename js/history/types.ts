@@ -1,0 +1,39 @@
+import type { InterpolationList } from "../schema/blend.js";
+import type { Entity } from "../schema/entity.js";
+import type { SpatialIndex } from "../schema/spatial.js";
+import type { Carried, Pair } from "../schema/types.js";
+import type { Spatial } from "../spatial/types.js";
+import type { OfSingleton, Out, Read, Readable } from "../world/types.js";
+
+export interface HistoryOptions {
+  /** How far back it reaches. Each tick takes about as much memory as a snapshot. */
+  ticks: number;
+  /** As for a `Replica`: the fields of floats that are not linear between two ticks. */
+  interpolate?: InterpolationList;
+}
+
+/** A world as it was. Between two ticks floats are interpolated, and all else is as in the earlier. */
+export interface Past {
+  readonly tick: number;
+  isAlive(entity: Entity): boolean;
+  has(entity: Entity, definition: Carried | Pair): boolean;
+  get<What extends Readable>(entity: Entity, what: What, out?: Out<What>): Read<What>;
+  get<What extends OfSingleton>(singleton: What, out?: Out<What>): Read<What>;
+  tryGet<What extends Readable>(
+    entity: Entity,
+    what: What,
+    out?: Out<What>,
+  ): Read<What> | undefined;
+  spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
+}
+
+export interface History extends Disposable {
+  /** The earliest tick that it holds. The latest is `world.tick`. */
+  readonly oldest: number;
+  /** A fraction lies between two ticks. The result works for as long as they are held. */
+  at(tick: number): Past;
+  /** Restores the state after that tick, and forgets the later ones. */
+  rollback(tick: number): void;
+  /** Stops keeping ticks. */
+  dispose(): void;
+}

@@ -1,0 +1,49 @@
+import { expected } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import { typedArrayKind } from "../schema/fields/codec.js";
+
+export const NO_BYTES = new Uint8Array(0);
+/** Node 20 makes no larger array. */
+const MAX_BYTES = 2 ** 32 - 1;
+
+const isBuffer = (value: unknown): value is ArrayBuffer =>
+  Object.prototype.toString.call(value) === "[object ArrayBuffer]";
+
+/** What a user gave as bytes. Those that another thread could change are copied. */
+export function bytesOf(given: unknown, what: string): Uint8Array {
+  if (isBuffer(given)) return new Uint8Array(given);
+  if (typedArrayKind(given) !== "Uint8Array") throw expected(`${what} must be a Uint8Array`, given);
+  const bytes = given as Uint8Array;
+  return isBuffer(bytes.buffer) ? bytes : new Uint8Array(bytes);
+}
+
+export function newBytes(length: number): Uint8Array {
+  if (length > MAX_BYTES)
+    throw new EcsError("MEMORY_LIMIT", `${length} bytes would pass the limit of ${MAX_BYTES}`);
+  try {
+    return new Uint8Array(length);
+  } catch (cause) {
+    throw new EcsError("OUT_OF_MEMORY", `the system refused ${length} bytes of memory`, { cause });
+  }
+}
+
+/** `write` returns the length that it needs, and fills an array that has it. */
+export function written(write: (out: Uint8Array) => number): Uint8Array {
+  const out = newBytes(write(NO_BYTES));
+  write(out);
+  return out;
+}
+
+export function joined(parts: readonly Uint8Array[]): Uint8Array {
+  const whole = newBytes(parts.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
+export function damaged(what: string, cause?: unknown): EcsError {
+  return new EcsError("DAMAGED_DATA", `the snapshot is damaged: it has ${what}`, { cause });
+}

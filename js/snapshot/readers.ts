@@ -1,0 +1,44 @@
+import { layout } from "../native/addon.js";
+import type { Subscription } from "../native/comparison.js";
+import type { LiveEventReader } from "../query/events.js";
+import { LiveWalkable } from "../query/query.js";
+import type { Roster } from "../schedule/roster.js";
+import type { Entity } from "../schema/entity.js";
+
+/** One of a system's positions among changes, removals or events. */
+export interface SystemReader {
+  readonly system: string;
+  readonly subscription: Subscription;
+  /** Tells apart a system's readers of one definition and interest. */
+  readonly ordinal: number;
+  readonly isFixed: boolean;
+  readonly events?: LiveEventReader;
+  /** There if it reads the removals of an object component that is saved. */
+  readonly unseen?: Map<Entity, unknown>;
+}
+
+export const readerKey = (system: string, definition: string, interest: number, ordinal: number) =>
+  JSON.stringify([system, definition, interest, ordinal]);
+
+export const keyOf = ({ system, subscription: { state, interest }, ordinal }: SystemReader) =>
+  readerKey(system, state.info.name, interest, ordinal);
+
+export function systemReaders({ all, phases }: Roster): SystemReader[] {
+  return all.flatMap(({ system, query, scope }) => {
+    const { subscriptions: ofQuery, unseenObjects } = LiveWalkable.selectionOf(query);
+    const subscriptions = [...ofQuery, ...scope.readers.map((it) => it.subscription)];
+    return subscriptions.map((subscription, at) => {
+      const { state, interest } = subscription;
+      const alike = subscriptions.filter((it) => it.state === state && it.interest === interest);
+      const isSaved = state.objects !== undefined && !state.info.traits.transient;
+      return {
+        system: system.name,
+        subscription,
+        ordinal: alike.indexOf(subscription),
+        isFixed: phases.of("fixed").includes(system.placement.phase),
+        events: scope.readers[at - ofQuery.length],
+        unseen: isSaved && interest === layout.interestSpooled ? unseenObjects : undefined,
+      };
+    });
+  });
+}

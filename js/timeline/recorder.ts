@@ -1,0 +1,78 @@
+import type { Command } from "../commands/command.js";
+import { commandText } from "../commands/text.js";
+import { addon, layout, natively } from "../native/addon.js";
+import type { Pass } from "../schedule/passes.js";
+import { checkInteger, checkOptions } from "../schema/check.js";
+import { written } from "../snapshot/bytes.js";
+import type { RecordOptions } from "./types.js";
+
+export const PASS_CODES: Record<Pass, number> = {
+  startup: layout.logStartup,
+  tick: layout.logTick,
+  skip: layout.logSkip,
+  frame: layout.logFrame,
+};
+
+export function checkRecordOptions(options: RecordOptions): Required<RecordOptions> {
+  checkOptions(options, "record", ["hashEvery", "maxBytes"]);
+  const { hashEvery = 1, maxBytes = 2 ** 30 } = options;
+  return {
+    hashEvery: checkInteger(hashEvery, "hashEvery", 1, Number.MAX_SAFE_INTEGER),
+    maxBytes: checkInteger(maxBytes, "maxBytes", 1, 2 ** 31),
+  };
+}
+
+/** Writes one command log. */
+export class Recorder {
+  readonly #writer: InstanceType<typeof addon.LogWriter>;
+  #length = 0;
+  #ticks = 0;
+  #bytes: Uint8Array | undefined;
+
+  constructor(
+    tickSeconds: number,
+    snapshot: Uint8Array,
+    private readonly hash: () => bigint,
+    private readonly options: Required<RecordOptions>,
+  ) {
+    this.#writer = natively(() => new addon.LogWriter(tickSeconds, snapshot));
+    this.noteHash();
+  }
+
+  get isFull(): boolean {
+    return this.#length > this.options.maxBytes;
+  }
+
+  noteCommand(command: Command): void {
+    this.#push(layout.logCommand, commandText(command, true));
+  }
+
+  noteDraw(): void {
+    this.#push(layout.logDraw);
+  }
+
+  noteFlush(): void {
+    this.#push(layout.logFlush);
+  }
+
+  noteHash(): void {
+    this.#push(layout.logHash, undefined, undefined, this.hash());
+  }
+
+  /** Once it is over, since nothing else is logged while it runs. */
+  notePass(pass: Pass, dt: number, hasThrown: boolean): void {
+    this.#push(PASS_CODES[pass], undefined, pass === "frame" ? dt : undefined);
+    if (hasThrown) this.#push(layout.logThrew);
+    if (pass !== "tick" && pass !== "skip") return;
+    if (++this.#ticks % this.options.hashEvery === 0 || this.isFull) this.noteHash();
+  }
+
+  finish(): Uint8Array {
+    this.#bytes ??= written((out) => natively(() => this.#writer.finish(out)));
+    return this.#bytes;
+  }
+
+  #push(code: number, text?: string, dt?: number, hash?: bigint): void {
+    this.#length = natively(() => this.#writer.push(code, text, dt, hash));
+  }
+}

@@ -1,0 +1,140 @@
+import { parseCommand } from "../commands/text.js";
+import { addon, layout, natively } from "../native/addon.js";
+import type { Pass } from "../schedule/passes.js";
+import { checkFunction, checkInteger, checkOptions } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
+import { bytesOf } from "../snapshot/bytes.js";
+import { PASS_CODES } from "./recorder.js";
+import type { Timeline } from "./timeline.js";
+import type { ReplayOptions, ReplayResult } from "./types.js";
+
+const MAX_ERRORS_KEPT = 100;
+const PASSES = new Map(Object.entries(PASS_CODES).map(([pass, code]) => [code, pass as Pass]));
+
+type LogRecord = { code: number; command?: string; dt?: number; hash?: bigint };
+
+function* recordsOf(bytes: Uint8Array): Generator<LogRecord> {
+  for (let position = 0; ; ) {
+    const batch = natively(() => addon.logRecords(position, bytes));
+    if (batch.codes.length === 0) return;
+    const [commands, frames, hashes] = [
+      batch.commands.values(),
+      batch.frames.values(),
+      batch.hashes.values(),
+    ];
+    for (const code of batch.codes) {
+      if (code === layout.logCommand) yield { code, command: commands.next().value };
+      else if (code === layout.logFrame) yield { code, dt: frames.next().value };
+      else yield { code, hash: code === layout.logHash ? hashes.next().value : undefined };
+    }
+    position = batch.position;
+  }
+}
+
+function diverged(tick: number, agreed: number | undefined): EcsError {
+  let where = `at tick ${tick}`;
+  let causes =
+    "a system differs from the recorded one, or depends on more than the world and its commands";
+  if (agreed === undefined) {
+    where += ", before it began";
+    causes = "the world's definitions, or its systems' readers, are not the recorded ones";
+  } else if (tick - agreed > 1)
+    where += ` or one before it: tick ${agreed} is the last known to be alike`;
+  return new EcsError(
+    "REPLAY_DIVERGED",
+    `the replay differs from the recording ${where}: ${causes}`,
+  );
+}
+
+/** Plays records on a world that has the log's snapshot. */
+class Player {
+  readonly errors: { tick: number; error: EcsError }[] = [];
+  /** The tick of the last hash. */
+  #agreed: number | undefined;
+  /** What the last pass threw, until the next record says whether the recorded one did too. */
+  #thrown: { error: unknown } | undefined;
+
+  constructor(private readonly timeline: Timeline) {}
+
+  play({ code, command, dt, hash }: LogRecord): void {
+    const { timeline } = this;
+    const { storage, schedule, random } = timeline.simulation;
+    if (code === layout.logThrew && this.#thrown) this.#keep(this.#thrown.error);
+    else this.throwIfUnexpected();
+    this.#thrown = undefined;
+    const pass = PASSES.get(code);
+    if (hash !== undefined) {
+      if (timeline.saver.hash() !== hash) throw diverged(schedule.tick, this.#agreed);
+      this.#agreed = schedule.tick;
+    } else if (code === layout.logDraw) random.next(schedule.tick);
+    else if (code === layout.logFlush) this.#goOnAfter(() => storage.comparison.flush());
+    else if (command !== undefined)
+      this.#goOnAfter(() => timeline.commands.run(parseCommand(storage, command)));
+    else if (pass !== undefined) {
+      try {
+        schedule.replayPass(pass, dt ?? schedule.clock.dt);
+      } catch (error) {
+        this.#thrown = { error };
+      }
+    }
+  }
+
+  throwIfUnexpected(): void {
+    if (this.#thrown !== undefined) throw this.#thrown.error;
+  }
+
+  /** A refused command stopped nothing the first time either. */
+  #goOnAfter(action: () => void): void {
+    try {
+      this.timeline.asSystem(action);
+    } catch (error) {
+      this.#keep(error);
+    }
+  }
+
+  #keep(error: unknown): void {
+    const { tick } = this.timeline.simulation.schedule;
+    if (this.errors.length < MAX_ERRORS_KEPT) this.errors.push({ tick, error: error as EcsError });
+  }
+}
+
+export function replay(timeline: Timeline, given: unknown, options: ReplayOptions): ReplayResult {
+  const { storage, schedule } = timeline.simulation;
+  checkOptions(options, "replay", ["until", "onTick", "drop", "rename"]);
+  const { until = Number.MAX_SAFE_INTEGER, onTick = () => {}, ...restoring } = options;
+  checkInteger(until, "until", 0, Number.MAX_SAFE_INTEGER);
+  checkFunction(onTick, "onTick");
+  timeline.checkMayRestore("replay");
+  const bytes = bytesOf(given, "a command log");
+  const { tickSeconds, snapshotStart, snapshotEnd } = natively(() => addon.openLog(bytes));
+  if (tickSeconds !== schedule.clock.dt) {
+    const message = `the log was recorded at a tickRate of ${1 / tickSeconds}: give this world the same`;
+    throw new EcsError("SNAPSHOT_MISMATCH", message);
+  }
+  for (const { command } of recordsOf(bytes))
+    if (command !== undefined) parseCommand(storage, command);
+
+  const [player, { commands }] = [new Player(timeline), timeline];
+  timeline.restore(bytes.subarray(snapshotStart, snapshotEnd), restoring);
+  const first = schedule.tick;
+  let told = first;
+  const tell = () => {
+    player.throwIfUnexpected();
+    if (told !== schedule.tick) onTick(schedule.tick);
+    told = schedule.tick;
+  };
+  commands.isReplaying = true;
+  try {
+    for (const record of recordsOf(bytes)) {
+      if (record.code !== layout.logThrew && record.code !== layout.logHash) {
+        tell();
+        if (schedule.tick >= until) break;
+      }
+      player.play(record);
+    }
+    tell();
+  } finally {
+    commands.isReplaying = false;
+  }
+  return { ticks: schedule.tick - first, errors: player.errors };
+}

@@ -1,0 +1,156 @@
+//! Looking into snapshots, without a store.
+
+use napi_derive::napi;
+
+use super::buffers::{ReadonlyArray, View};
+use crate::error::Error;
+use crate::snapshot;
+use crate::store::image::Kind;
+use crate::store::memory::copy;
+
+#[napi(object, object_from_js = false)]
+pub struct SavedField {
+    pub name: String,
+    pub type_text: String,
+    pub width: u32,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SavedDefinition {
+    pub name: String,
+    pub storage: &'static str,
+    pub holds_objects: bool,
+    pub version: u32,
+    /// A relation's last one is the pair's target.
+    pub fields: Vec<SavedField>,
+    /// All of them, those that only wait for a reader too.
+    pub rows: f64,
+    /// Whether dropping it would lose anything.
+    pub has_data: bool,
+    pub objects: String,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SavedReader {
+    pub system: String,
+    pub definition: u32,
+    pub interest: u32,
+    pub ordinal: u32,
+    pub has_backlog: bool,
+    pub objects: String,
+    /// The entities whose objects were removed.
+    pub losers: Vec<f64>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Contents {
+    pub tick: f64,
+    pub seed: f64,
+    pub draws: f64,
+    pub startup: Vec<(String, bool)>,
+    pub definitions: Vec<SavedDefinition>,
+    pub readers: Vec<SavedReader>,
+    /// Where each snapshot of its past starts and ends.
+    pub past: Vec<(f64, f64)>,
+}
+
+/// Checks the checksum, which later calls with the same bytes do not.
+#[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
+pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
+    let opened = snapshot::open(bytes.bytes())?;
+    let past = opened.earlier()?.into_iter().map(|part| {
+        let start = part.as_ptr().addr() - bytes.bytes().as_ptr().addr();
+        (start as f64, (start + part.len()) as f64)
+    });
+    let (past, mut image) = (past.collect(), opened.image);
+    let rows = image.rows_mut().into_iter().map(|lists| lists.iter().map(|it| it.count).sum());
+    let rows: Vec<usize> = rows.collect();
+    let readers = image.readers.into_iter().map(|reader| {
+        let holds_objects = image.definitions[reader.definition].head.holds_objects;
+        SavedReader {
+            definition: reader.definition as u32,
+            interest: reader.interest as u32,
+            ordinal: reader.ordinal,
+            has_backlog: reader.has_backlog(),
+            losers: if holds_objects { reader.spool.entities } else { Vec::new() },
+            system: reader.system,
+            objects: reader.objects,
+        }
+    });
+    let readers = readers.collect();
+    let definitions = image.definitions.into_iter().zip(rows).map(|(definition, rows)| {
+        let head = definition.head;
+        let fields = head.fields.into_iter();
+        SavedDefinition {
+            name: head.name,
+            storage: Kind::name(head.kind),
+            holds_objects: head.holds_objects,
+            version: head.version,
+            fields: fields
+                .map(|it| SavedField {
+                    name: it.name,
+                    type_text: it.type_text,
+                    width: it.width as u32,
+                })
+                .collect(),
+            rows: rows as f64,
+            has_data: rows > 0 && !definition.is_untouched,
+            objects: definition.objects,
+        }
+    });
+    let (clock, startup, definitions) = (image.clock, image.startup, definitions.collect());
+    let (tick, seed, draws) = (clock.tick as f64, clock.seed as f64, clock.draws as f64);
+    Ok(Contents { tick, seed, draws, startup, definitions, readers, past })
+}
+
+/// Fills `out` with these definitions' values: all rows of one field, then of the next.
+#[napi(catch_unwind, ts_args_type = "definitions: number[], bytes: Uint8Array, out: Uint8Array")]
+pub fn saved_values(definitions: ReadonlyArray<u32>, bytes: View, out: View) -> napi::Result<()> {
+    let mut image = snapshot::reopen(bytes.bytes())?.image;
+    image.check()?;
+    let (all, mut out) = (image.rows_mut(), out.bytes());
+    for lists in definitions.iter().filter_map(|&at| all.get(at as usize)) {
+        for field in 0..lists.iter().map(|rows| rows.columns.len()).max().unwrap_or(0) {
+            for column in lists.iter().filter_map(|rows| rows.columns.get(field)) {
+                let room = out.split_off(..column.len());
+                copy(
+                    column,
+                    room.ok_or(Error::InvalidArgument("there is too little room".into()))?,
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SavedValue {
+    /// Empty for an object, whose bytes are text.
+    pub type_text: String,
+    pub bytes: Vec<u8>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SavedDifference {
+    pub kind: &'static str,
+    pub entity: Option<f64>,
+    pub component: Option<String>,
+    pub target: Option<f64>,
+    pub field: Option<String>,
+    pub system: Option<String>,
+    pub a: Option<SavedValue>,
+    pub b: Option<SavedValue>,
+}
+
+#[napi(catch_unwind, ts_args_type = "a: Uint8Array, b: Uint8Array")]
+pub fn diff_snapshots(a: View, b: View) -> napi::Result<Option<SavedDifference>> {
+    let (a, b) = (snapshot::open(a.bytes())?.image, snapshot::open(b.bytes())?.image);
+    a.check().and(b.check())?;
+    Ok(snapshot::diff([&a, &b]).map(|it| {
+        let [a, b] =
+            it.values.map(|it| it.map(|(type_text, bytes)| SavedValue { type_text, bytes }));
+        let (kind, entity, target) = (it.kind, it.entity, it.target);
+        let (component, field, system) = (it.component, it.field, it.system);
+        SavedDifference { kind, entity, component, target, field, system, a, b }
+    }))
+}

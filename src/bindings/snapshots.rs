@@ -1,0 +1,163 @@
+//! Taking a store's snapshot or hash, and restoring one.
+
+use napi::bindgen_prelude::BigInt;
+use napi_derive::napi;
+
+use super::buffers::{Doubles, ReadonlyArray, View};
+use super::changes::subscription;
+use super::state::State;
+use super::store::JsStore;
+use crate::error::{Error, Result};
+use crate::schema::ComponentId;
+use crate::snapshot::{self, Edits};
+use crate::store::image::{Clock, Head, NamedReader, Purpose, Surroundings};
+
+#[napi(object, object_to_js = false)]
+pub struct ReaderDescription {
+    pub system: String,
+    pub ordinal: u32,
+    pub component: u32,
+    pub id: u32,
+    pub is_fixed: bool,
+    pub unread_from: Option<u32>,
+    pub objects: String,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct SurroundingsDescription {
+    pub startup: ReadonlyArray<(String, bool)>,
+    pub readers: ReadonlyArray<ReaderDescription>,
+    pub objects: ReadonlyArray<(u32, String)>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct DefinitionEdit {
+    /// The definition here that it becomes. Without one it is dropped.
+    pub component: Option<u32>,
+    /// How many of the next bytes are its new values, if it has any.
+    pub length: Option<f64>,
+    pub objects: String,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct ReaderEdit {
+    pub system: Option<String>,
+    pub objects: String,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct EditsDescription {
+    pub definitions: ReadonlyArray<DefinitionEdit>,
+    pub readers: ReadonlyArray<ReaderEdit>,
+    /// An empty name drops one.
+    pub startup: ReadonlyArray<String>,
+}
+
+fn clock(tick: f64, seed: f64, draws: f64) -> Clock {
+    Clock { tick: tick as u64, seed: seed as i64, draws: draws as u64 }
+}
+
+#[napi]
+impl JsStore {
+    /// Holds for every snapshot, hash and restore until the next call.
+    #[napi(catch_unwind)]
+    pub fn set_surroundings(&self, description: SurroundingsDescription) -> napi::Result<()> {
+        let readers = description.readers.into_iter().map(|it| NamedReader {
+            system: it.system,
+            ordinal: it.ordinal,
+            subscription: subscription(it.component, it.id),
+            is_fixed: it.is_fixed,
+            unread_from: it.unread_from.map(|from| from as usize),
+            objects: it.objects,
+        });
+        let objects = description.objects.into_iter().map(|(id, text)| (ComponentId(id), text));
+        let (readers, objects) = (readers.collect(), objects.collect());
+        self.state.with(|state| {
+            state.surroundings = Surroundings { startup: description.startup.0, readers, objects };
+            Ok(())
+        })
+    }
+
+    /// Returns the snapshot's length. If `out` is shorter, it is of no use; if empty, that is quick.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "tick: number, seed: number, draws: number, past: Uint8Array, out: Uint8Array"
+    )]
+    pub fn write_snapshot(
+        &self,
+        tick: f64,
+        seed: f64,
+        draws: f64,
+        past: View,
+        out: View,
+    ) -> napi::Result<f64> {
+        let purpose = if out.bytes().is_empty() { Purpose::Measure } else { Purpose::Snapshot };
+        self.state.drained(|State { store, surroundings, .. }| {
+            let image = store.image(clock(tick, seed, draws), surroundings, purpose)?;
+            Ok(snapshot::write(&image, past.bytes(), out.bytes()) as f64)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hash(&self, tick: f64, seed: f64, draws: f64) -> napi::Result<BigInt> {
+        self.state.drained(|State { store, surroundings, .. }| {
+            let image = store.image(clock(tick, seed, draws), surroundings, Purpose::Hash)?;
+            Ok(snapshot::hash(&image).into())
+        })
+    }
+
+    /// Refuses what `restore` would, short of running out of memory.
+    #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
+    pub fn try_restore(&self, bytes: View) -> napi::Result<()> {
+        self.state.with(|state| state.store.fit(&snapshot::reopen(bytes.bytes())?.image).map(drop))
+    }
+
+    #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
+    pub fn restore(&self, bytes: View) -> napi::Result<()> {
+        self.state.with(|State { store, surroundings, .. }| {
+            store.install(&snapshot::reopen(bytes.bytes())?.image, &surroundings.readers)
+        })
+    }
+
+    /// Writes a snapshot anew for this store's definitions, and without its past. Returns its length.
+    #[napi(
+        catch_unwind,
+        ts_args_type = "edits: EditsDescription, bytes: Uint8Array, values: Uint8Array, out: Uint8Array"
+    )]
+    pub fn rewrite_snapshot(
+        &self,
+        edits: EditsDescription,
+        bytes: View,
+        values: View,
+        out: View,
+    ) -> napi::Result<f64> {
+        self.state.with(|State { store, .. }| {
+            let mut image = snapshot::reopen(bytes.bytes())?.image;
+            image.check()?;
+            let (mut values, mut definitions, mut readers) = (values.bytes(), vec![], vec![]);
+            let mut take = |length: f64| -> Result<_> {
+                let taken = values.split_off(..length as usize);
+                taken.ok_or(Error::InvalidArgument("there are too few values".into()))
+            };
+            for (definition, edit) in image.definitions.iter_mut().zip(edits.definitions) {
+                let component =
+                    edit.component.map(|id| store.registry().component(ComponentId(id)));
+                let values = edit.length.map(&mut take).transpose()?;
+                definitions.push(component.transpose()?.map(|it| (Head::of(it), values)));
+                definition.objects = edit.objects;
+            }
+            for (reader, edit) in image.readers.iter_mut().zip(edits.readers) {
+                readers.push(edit.system);
+                reader.objects = edit.objects;
+            }
+            let startup = edits.startup.into_iter().map(|it| Some(it).filter(|it| !it.is_empty()));
+            let edits = Edits { definitions, readers, startup: startup.collect() };
+            Ok(snapshot::write(&snapshot::rewrite(image, edits)?, &[], out.bytes()) as f64)
+        })
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Float64Array")]
+    pub fn holders(&self, component: u32) -> napi::Result<Doubles> {
+        self.state.drained(|state| Ok(Doubles(state.store.holders(ComponentId(component)))))
+    }
+}

@@ -1,0 +1,184 @@
+//! The first thing in which two checked images differ.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use crate::store::entities::{Handle, index_of};
+use crate::store::image::{Definition, Image, Kind, Reader, Rows};
+use crate::store::memory::same;
+
+#[derive(Default)]
+pub struct Difference {
+    /// One of the names in `docs/snapshots.md`.
+    pub kind: &'static str,
+    pub entity: Option<Handle>,
+    pub component: Option<String>,
+    pub target: Option<Handle>,
+    pub field: Option<String>,
+    pub system: Option<String>,
+    /// What each side has: a type as snapshots spell it, and a value's bytes. An object has no type.
+    pub values: [Option<(String, Vec<u8>)>; 2],
+}
+
+/// One definition in one image.
+struct Side<'i> {
+    definition: &'i Definition<'i>,
+    /// By entity index and target.
+    rows: BTreeMap<(u32, u64), (&'i Rows<'i>, usize)>,
+    objects: BTreeMap<u32, &'i str>,
+}
+
+fn sides<'i>(image: &'i Image) -> impl Iterator<Item = Side<'i>> {
+    image.definitions.iter().zip(image.carried()).map(|(definition, carried)| {
+        let mut rows = BTreeMap::new();
+        for (entities, list) in carried {
+            let mut targets = list.targets().filter(|_| definition.head.kind == Kind::Relation);
+            let entities = if definition.head.kind == Kind::Singleton { &[0] } else { entities };
+            for (row, &index) in entities.iter().enumerate() {
+                rows.insert((index, targets.next().map_or(0, f64::to_bits)), (list, row));
+            }
+        }
+        let objects = rows.keys().map(|key| key.0).zip(definition.objects.lines()).collect();
+        Side { definition, rows, objects }
+    })
+}
+
+impl Side<'_> {
+    fn field_names(&self) -> impl Iterator<Item = &str> {
+        let head = &self.definition.head;
+        let count = head.fields.len() - usize::from(head.kind == Kind::Relation);
+        head.fields[..count].iter().map(|field| field.name.as_str())
+    }
+
+    fn value(&self, key: (u32, u64), name: &str) -> Option<(String, Vec<u8>)> {
+        let at = self.field_names().position(|other| other == name)?;
+        let (field, (rows, row)) = (&self.definition.head.fields[at], self.rows.get(&key)?);
+        let bytes = rows.columns[at].value(*row, field.width).iter().map(Cell::get);
+        Some((field.type_text.clone(), bytes.collect()))
+    }
+
+    fn object(&self, index: u32) -> Option<(String, Vec<u8>)> {
+        Some((String::new(), self.objects.get(&index)?.as_bytes().to_vec()))
+    }
+}
+
+fn present([left, right]: [bool; 2]) -> [Option<(String, Vec<u8>)>; 2] {
+    [left, right].map(|is_there| Some(("\"bool\"".into(), vec![is_there.into()])))
+}
+
+/// The lowest entity index at which one definition differs, and how.
+fn first_in(sides: &[Option<Side>; 2]) -> Option<(u32, Difference)> {
+    let mut keys: Vec<_> = sides.iter().flatten().flat_map(|it| it.rows.keys().copied()).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    keys.into_iter().find_map(|key| {
+        let target = Some(f64::from_bits(key.1)).filter(|_| key.1 != 0);
+        let found = |kind, field, values| {
+            Some((key.0, Difference { kind, target, field, values, ..Difference::default() }))
+        };
+        let has = sides.each_ref().map(|it| it.as_ref().filter(|it| it.rows.contains_key(&key)));
+        let [Some(left), Some(right)] = has else {
+            let is_untouched = has.iter().flatten().any(|it| it.definition.is_untouched);
+            return found("component", None, present(has.map(|it| it.is_some())))
+                .filter(|_| !is_untouched);
+        };
+        let objects = [left, right].map(|side| side.object(key.0));
+        if objects[0] != objects[1] {
+            return found("value", None, objects);
+        }
+        left.field_names().chain(right.field_names()).find_map(|name| {
+            let values = [left, right].map(|side| side.value(key, name));
+            if values[0] == values[1] { None } else { found("value", Some(name.into()), values) }
+        })
+    })
+}
+
+fn in_data(images: [&Image; 2]) -> Option<Difference> {
+    let mut by_name = BTreeMap::<&str, [Option<Side>; 2]>::new();
+    for (which, image) in images.into_iter().enumerate() {
+        for side in sides(image) {
+            let pair = by_name.entry(&side.definition.head.name).or_default();
+            pair[which] = Some(side);
+        }
+    }
+    let slots = images[0].generations.len().max(images[1].generations.len()) as u32;
+    let in_lives = (0..slots).find_map(|index| {
+        let [left, right] = images.map(|image| image.handle_at(index));
+        let (entity, values) = (left.or(right), present([left.is_some(), left.is_none()]));
+        (left != right).then(|| Difference { kind: "entity", entity, values, ..Default::default() })
+    });
+    let in_definitions = by_name.iter().filter_map(|(name, sides)| {
+        let (index, difference) = first_in(sides)?;
+        let is_singleton =
+            sides.iter().flatten().any(|it| it.definition.head.kind == Kind::Singleton);
+        let entity = images.iter().find_map(|it| it.handle_at(index)).filter(|_| !is_singleton);
+        Some(Difference { entity, component: Some(name.to_string()), ..difference })
+    });
+    in_lives
+        .into_iter()
+        .chain(in_definitions)
+        .min_by_key(|it| it.entity.map_or(usize::MAX, index_of))
+}
+
+fn in_order([left, right]: [&Image; 2]) -> Option<Difference> {
+    let rows =
+        |image: &Image| image.tables.iter().flat_map(|it| it.entities.clone()).collect::<Vec<_>>();
+    let moved = rows(left).into_iter().zip(rows(right)).find(|(ours, theirs)| ours != theirs);
+    if let Some((index, _)) = moved {
+        return Some(Difference {
+            kind: "order",
+            entity: left.handle_at(index),
+            ..Default::default()
+        });
+    }
+    let [ours, theirs] = [left, right]
+        .map(|image| image.definitions.iter().filter(|it| !it.membership.entities.is_empty()));
+    let (set, _) = ours.zip(theirs).find(|(ours, theirs)| {
+        let targets =
+            [ours, theirs].map(|it| it.own.targets().filter(|_| it.head.kind == Kind::Relation));
+        let [our_targets, their_targets] = targets;
+        ours.membership != theirs.membership || our_targets.ne(their_targets)
+    })?;
+    Some(Difference { kind: "order", component: Some(set.head.name.clone()), ..Default::default() })
+}
+
+fn in_readers(images: [&Image; 2]) -> Option<Difference> {
+    let mut by_key = BTreeMap::<_, [Option<&Reader>; 2]>::new();
+    for (which, image) in images.into_iter().enumerate() {
+        for reader in &image.readers {
+            let (system, at, interest, ordinal) = reader.key();
+            let key = (system, &image.definitions[at].head.name, interest, ordinal);
+            by_key.entry(key).or_default()[which] = Some(reader);
+        }
+    }
+    let are_alike = |left: &Reader, right: &Reader| {
+        let mut columns = left.spool.rows.columns.iter().zip(&right.spool.rows.columns);
+        (&left.inbox, &left.spool.entities, left.dropped, &left.objects)
+            == (&right.inbox, &right.spool.entities, right.dropped, &right.objects)
+            && columns.all(|(left, right)| same::<u8>(left, right))
+    };
+    let ((system, name, ..), _) = by_key
+        .into_iter()
+        .find(|(_, [left, right])| !left.zip(*right).is_some_and(|it| are_alike(it.0, it.1)))?;
+    let (system, component) = (Some(system.to_string()), Some(name.clone()));
+    Some(Difference { kind: "pending", system, component, ..Default::default() })
+}
+
+pub fn diff(images: [&Image; 2]) -> Option<Difference> {
+    let [left, right] = images;
+    let numbers = |kind, number: fn(&Image) -> f64| {
+        let values = images.map(|it| Some(("\"f64\"".into(), number(it).to_le_bytes().to_vec())));
+        (values[0] != values[1]).then(|| Difference { kind, values, ..Default::default() })
+    };
+    let allocator = || {
+        let differs = (&left.generations, &left.free) != (&right.generations, &right.free);
+        differs.then(|| Difference { kind: "allocator", ..Default::default() })
+    };
+    in_data(images)
+        .or_else(|| numbers("tick", |it| it.clock.tick as f64))
+        .or_else(|| numbers("seed", |it| it.clock.seed as f64))
+        .or_else(|| numbers("random", |it| it.clock.draws as f64))
+        .or_else(allocator)
+        .or_else(|| in_order(images))
+        .or_else(|| in_readers(images))
+}

@@ -1,0 +1,19 @@
+//! An image as bytes. `docs/formats.md` describes them.
+
+mod diff;
+mod read;
+mod rewrite;
+mod write;
+
+pub use diff::diff;
+pub use read::{open, reopen};
+pub use rewrite::{Edits, rewrite};
+pub use write::{hash, write};
+
+use crate::encoding::Format;
+use crate::store::changes::Interest;
+
+pub static FORMAT: Format = Format { name: "snapshot", magic: *b"CLNDSNAP", version: 1 };
+
+/// By their codes.
+const INTERESTS: [Interest; 3] = [Interest::Added, Interest::Changed, Interest::Spooled];

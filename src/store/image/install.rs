@@ -1,0 +1,226 @@
+//! Replaces a store's contents with an image. All that can fail comes before the first change.
+
+use std::cell::Cell;
+
+use super::{Definition, Image, Kind, NamedReader, Reader, Rows};
+use crate::error::{Error, Result};
+use crate::schema::ComponentId;
+use crate::store::changes::Subscription;
+use crate::store::entities::{Entities, Handle, handle, index_of};
+use crate::store::memory::copy;
+use crate::store::sets::Set;
+use crate::store::table::Room;
+use crate::store::tables::Budget;
+use crate::store::{FIRST_SLOTS, Store, Table, TableId};
+
+/// The memory that an image will move into.
+struct Prepared {
+    /// For each of the image's tables.
+    tables: Vec<TableId>,
+    rooms: Vec<(TableId, Room)>,
+    entities: Option<Entities>,
+    budget: Budget,
+    sets: Vec<Set>,
+    /// By the reader's place in the image, with what will wait in its spool.
+    readers: Vec<(usize, Subscription, Table)>,
+}
+
+/// Writes one definition's rows from the top of a table, and makes them the last compared.
+fn fill(table: &Table, id: ComponentId, rows: &Rows) {
+    for (position, values) in table.positions_of(id).zip(&rows.columns) {
+        for column in [Some(position), table.shadow_of(position)].into_iter().flatten() {
+            copy(values, table.column(column).range(0, rows.count).bytes);
+        }
+    }
+}
+
+impl Store {
+    /// Readers that the image does not have become new ones.
+    pub fn install(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
+        self.drain()?;
+        let ids = self.fit(image)?;
+        let prepared = self.or_unmake_tables(|store| store.prepare(image, &ids, readers))?;
+        let Prepared { tables, rooms, entities, budget, sets, readers } = prepared;
+
+        for (id, table) in (0..).map(TableId).zip(self.tables.all()) {
+            if table.count() > 0 {
+                self.tables.set_count(id, 0);
+            }
+        }
+        rooms.into_iter().for_each(|(id, room)| self.tables.move_table(id, room));
+        if let Some(entities) = entities {
+            self.entities = entities;
+        }
+        self.budget = budget;
+        self.entities.load(&self.header, &image.generations, &image.free);
+        self.changes.reset();
+        self.fill_tables(image, &ids, &tables);
+        self.reset_singletons();
+        for set in sets {
+            self.tables.note_replaced(set.table);
+            self.sets.replace(set);
+        }
+        for (definition, &id) in image.definitions.iter().zip(&ids) {
+            self.fill_own(image, definition, id);
+            self.reopen(image, definition, id);
+        }
+        for (at, subscription, waiting) in readers {
+            let Reader { inbox, dropped, .. } = &image.readers[at];
+            let subscriber = self.changes.subscriber_mut(subscription)?;
+            subscriber.inbox.was_read = inbox.is_some();
+            inbox.iter().flatten().for_each(|&it| _ = subscriber.inbox.indexes.insert(it as usize));
+            if let Some(spool) = &mut subscriber.spool {
+                spool.replace(waiting, *dropped as usize);
+            }
+        }
+        self.publish();
+        self.publish_eager();
+        Ok(())
+    }
+
+    fn prepare(
+        &mut self,
+        image: &Image,
+        ids: &[ComponentId],
+        readers: &[NamedReader],
+    ) -> Result<Prepared> {
+        let readers = self.prepare_readers(image, ids, readers)?;
+        let mut tables = Vec::new();
+        for table in &image.tables {
+            let mut components: Vec<_> = table.definitions().map(|at| ids[at]).collect();
+            components.sort_unstable();
+            tables.push(self.tables.find_or_make(&components, &self.registry)?);
+        }
+        let is_singleton =
+            |table: &Table| !table.is_archetype() && self.sets.get(table.components()[0]).is_none();
+        let mut rows: Vec<_> = self.tables.all().iter().map(|it| is_singleton(it).into()).collect();
+        image.tables.iter().zip(&tables).for_each(|(it, id)| rows[id.index()] = it.entities.len());
+
+        let mut sets = Vec::new();
+        for set in self.sets.all() {
+            let component = self.registry.component(set.component)?;
+            let place = (set.component, set.table, component.storage);
+            let at = image.definitions.binary_search_by_key(&&*component.name, |it| &it.head.name);
+            match at.map(|at| &image.definitions[at]).ok().filter(|it| it.own.count > 0) {
+                Some(Definition { own, membership, .. }) => {
+                    let targets = if set.is_relation() { own.targets().collect() } else { vec![] };
+                    rows[set.table.index()] = own.count;
+                    sets.push(Set::of(place, membership, targets)?);
+                }
+                None if self.tables.all()[set.table.index()].count() == 0 => {}
+                None => sets.push(Set::new(place.0, place.1, place.2)),
+            }
+        }
+
+        let (slots, present) = (image.generations.len(), self.entities.capacity());
+        let capacity =
+            if slots > present { slots.next_power_of_two().max(FIRST_SLOTS) } else { present };
+        let grown = Entities::bytes_for(capacity) - self.entities.block().len();
+        let mut budget = Budget { used: self.budget.used + grown, ..self.budget };
+        let rooms = self.tables.rooms_for(&rows, &mut budget)?;
+        let entities =
+            (capacity > present).then(|| Entities::with_capacity(capacity)).transpose()?;
+        Ok(Prepared { tables, rooms, entities, budget, sets, readers })
+    }
+
+    fn prepare_readers(
+        &self,
+        image: &Image,
+        ids: &[ComponentId],
+        named: &[NamedReader],
+    ) -> Result<Vec<(usize, Subscription, Table)>> {
+        let mut prepared = Vec::new();
+        for NamedReader { system, ordinal, subscription, .. } in named {
+            let id = subscription.component;
+            let Some(definition) = ids.iter().position(|&other| other == id) else { continue };
+            let interest = self.changes.subscriber(*subscription)?.interest;
+            let key = (system.as_str(), definition, interest as u8, *ordinal);
+            let Ok(at) = image.readers.binary_search_by_key(&key, Reader::key) else { continue };
+            let spool = &image.readers[at].spool;
+            // A reader whose callback threw has what it had taken as well.
+            if spool.rows.count > 2 * self.changes.retention() {
+                let (count, name) = (spool.rows.count, &image.definitions[definition].head.name);
+                return Err(Error::SnapshotMismatch(format!(
+                    "{count} of {name} wait for the system {system}, past this world's retention: raise it"
+                )));
+            }
+            let mut waiting = Table::new([id].into(), &self.registry)?;
+            waiting.move_to(waiting.allocate(spool.rows.count)?);
+            waiting.handles().iter().zip(&spool.entities).for_each(|(cell, &it)| cell.set(it));
+            fill(&waiting, id, &spool.rows);
+            waiting.set_count(spool.rows.count);
+            prepared.push((at, *subscription, waiting));
+        }
+        Ok(prepared)
+    }
+
+    fn fill_tables(&self, image: &Image, ids: &[ComponentId], tables: &[TableId]) {
+        let slots = self.entities.slots();
+        for (saved, &id) in image.tables.iter().zip(tables) {
+            let table = &self.tables.all()[id.index()];
+            for (row, (cell, &index)) in table.handles().iter().zip(&saved.entities).enumerate() {
+                let Some(slot) = slots.get(index as usize) else { continue };
+                slot.place(id, row);
+                cell.set(handle(index as usize, slot.generation()));
+            }
+            saved.parts.iter().for_each(|(at, rows)| fill(table, ids[*at], rows));
+            self.tables.set_count(id, saved.entities.len());
+        }
+    }
+
+    fn reset_singletons(&self) {
+        for (id, component) in self.registry.by_name() {
+            let is_singleton = Kind::of(component.storage) == Kind::Singleton;
+            let Some(table) = self.tables.find(&[id]).filter(|_| is_singleton) else { continue };
+            let columns = component.fields.iter().map(|it| super::Data::Borrowed(&it.initial));
+            fill(
+                &self.tables.all()[table.index()],
+                id,
+                &Rows { count: 1, columns: columns.collect() },
+            );
+            self.tables.set_count(table, 1);
+        }
+    }
+
+    fn fill_own(
+        &self,
+        image: &Image,
+        Definition { own, membership, .. }: &Definition,
+        id: ComponentId,
+    ) {
+        let Some(home) = self.tables.find(&[id]).filter(|_| own.count > 0) else { return };
+        let table = &self.tables.all()[home.index()];
+        let entities = membership.entities.iter().filter_map(|&index| image.handle_at(index));
+        table.handles().iter().zip(entities).for_each(|(cell, entity)| Cell::set(cell, entity));
+        fill(table, id, own);
+        self.tables.set_count(home, own.count);
+    }
+
+    /// Leaves the writes that had not been compared for the next comparison to find.
+    fn reopen(&mut self, image: &Image, definition: &Definition, id: ComponentId) {
+        let Definition { head, compared, marked, .. } = definition;
+        if self.changes.watch(id).is_none_or(|watch| watch.comparing == 0) {
+            return;
+        }
+        let place = |at: usize, entity: Handle| match head.kind {
+            Kind::Singleton => Some((self.tables.get(self.tables.find(&[id])?)?, 0)),
+            Kind::Relation => {
+                let (set, target) = (self.sets.get(id)?, compared.rows.columns.last()?.handle(at));
+                Some((self.tables.get(set.table)?, set.find(entity, Some(target))?))
+            }
+            _ => self.place_of(id, index_of(entity)),
+        };
+        for (at, &entity) in compared.entities.iter().enumerate() {
+            let Some((table, row)) = place(at, entity) else { continue };
+            for (position, values) in table.positions_of(id).zip(&compared.rows.columns) {
+                let Some(shadow) = table.shadow_of(position).map(|it| table.column(it)) else {
+                    break;
+                };
+                copy(values.value(at, shadow.width), shadow.value(row));
+            }
+        }
+        let Some(watch) = self.changes.watch_mut(id) else { return };
+        compared.entities.iter().for_each(|&entity| watch.touch(index_of(entity)));
+        watch.marked.extend(marked.iter().filter_map(|&index| image.handle_at(index)));
+    }
+}

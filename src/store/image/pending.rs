@@ -1,0 +1,135 @@
+//! The part of an image that says what has not been compared or read yet.
+
+use std::cell::Cell;
+
+use super::{Data, Loose, NamedReader, Purpose, Reader, Rows};
+use crate::error::Result;
+use crate::schema::{Component, ComponentId, Storage};
+use crate::store::changes::{Interest, mean_the_same};
+use crate::store::entities::{Handle, index_of};
+use crate::store::memory::same;
+use crate::store::{Store, Table};
+
+impl Reader<'_> {
+    /// Readers stand in this order.
+    pub fn key(&self) -> (&str, usize, u8, u32) {
+        (&self.system, self.definition, self.interest as u8, self.ordinal)
+    }
+
+    /// Whether it holds removals or events, which no later reader could find out about.
+    pub fn has_backlog(&self) -> bool {
+        self.spool.rows.count > 0 || self.dropped > 0
+    }
+}
+
+/// A row that has been written since the last comparison.
+struct Written<'a> {
+    entity: Handle,
+    table: &'a Table,
+    row: usize,
+}
+
+fn ascending(indexes: impl Iterator<Item = usize>) -> Vec<u32> {
+    let mut indexes: Vec<_> = indexes.map(|index| index as u32).collect();
+    indexes.sort_unstable();
+    indexes.dedup();
+    indexes
+}
+
+impl Store {
+    /// What the next comparison would find, by index, and the entities that are marked.
+    fn written(&self, id: ComponentId, it: &Component) -> Result<(Vec<Written<'_>>, Vec<u32>)> {
+        let Some(watch) = self.changes.watch(id).filter(|watch| watch.comparing > 0) else {
+            return Ok(Default::default());
+        };
+        let mut found = Vec::new();
+        self.visit_opened(watch, |table, rows| {
+            let differs = |&row: &usize| {
+                table.positions_of(id).zip(&it.fields).any(|(position, field)| {
+                    let now = table.column(position).value(row);
+                    let before = table.shadow_of(position).map(|it| table.column(it).value(row));
+                    before.is_some_and(|old| !same(now, old) && !mean_the_same(field, now, old))
+                })
+            };
+            let entity = |row: usize| table.handles()[row].get();
+            found.extend(rows.filter(differs).map(|row| Written {
+                entity: entity(row),
+                table,
+                row,
+            }));
+        })?;
+        found.sort_unstable_by_key(|it| (index_of(it.entity), it.row));
+        Ok((found, ascending(self.marked(watch).map(index_of))))
+    }
+
+    pub(super) fn last_compared(
+        &self,
+        id: ComponentId,
+        component: &Component,
+    ) -> Result<(Loose<'_>, Vec<u32>)> {
+        let (written, marked) = self.written(id, component)?;
+        let columns = component.fields.iter().enumerate().map(|(at, field)| {
+            let values = written.iter().filter_map(|Written { table, row, .. }| {
+                let shadow = table.shadow_of(table.position_of(id.field(at))?)?;
+                Some(table.column(shadow).value(*row))
+            });
+            Data::joined(values).canonical(field)
+        });
+        let rows = Rows { count: written.len(), columns: columns.collect() };
+        Ok((Loose { entities: written.iter().map(|it| it.entity).collect(), rows }, marked))
+    }
+
+    /// `None` if it says no more than its absence would. Its `definition` is the caller's to set.
+    pub(super) fn reader_image(
+        &self,
+        named: &NamedReader,
+        purpose: Purpose,
+    ) -> Result<Option<Reader<'_>>> {
+        if purpose == Purpose::Hash && !named.is_fixed {
+            return Ok(None);
+        }
+        let id = named.subscription.component;
+        let component = self.registry.component(id)?;
+        let subscriber = self.changes.subscriber(named.subscription)?;
+        let mut reader = Reader {
+            system: named.system.clone(),
+            definition: 0,
+            interest: subscriber.interest,
+            ordinal: named.ordinal,
+            inbox: None,
+            spool: Loose::default(),
+            dropped: 0,
+            objects: named.objects.clone(),
+        };
+        if let Some(spool) = &subscriber.spool {
+            let (taken, filling) = (spool.rows(true), spool.rows(false));
+            let unread = named.unread_from.unwrap_or(usize::MAX).min(taken.count());
+            let parts = [(taken, unread..taken.count()), (filling, 0..filling.count())];
+            let entities = parts.iter().flat_map(|(table, rows)| &table.handles()[rows.clone()]);
+            reader.spool.entities = entities.map(Cell::get).collect();
+            reader.spool.rows.count = reader.spool.entities.len();
+            for (at, field) in component.fields.iter().enumerate() {
+                let values =
+                    parts.iter().map(|it| it.0.column(at).range(it.1.start, it.1.len()).bytes);
+                reader.spool.rows.columns.push(Data::joined(values).canonical(field));
+            }
+            reader.dropped = spool.dropped() as u64;
+            return Ok(reader.has_backlog().then_some(reader));
+        }
+        if !subscriber.inbox.was_read {
+            return Ok((purpose == Purpose::Hash).then_some(reader));
+        }
+        let mut waiting = subscriber.inbox.indexes.members().to_vec();
+        // When a write gets compared depends on who looks, so the hash counts it as waiting already.
+        if purpose == Purpose::Hash && subscriber.interest == Interest::Changed {
+            let (written, marked) = self.written(id, component)?;
+            waiting.extend(written.iter().map(|it| index_of(it.entity) as u32).chain(marked));
+        }
+        let is_singleton = component.storage == Storage::Singleton;
+        let counts = |&index: &usize| is_singleton || self.place_of(id, index).is_some();
+        let waiting = ascending(waiting.into_iter().map(|index| index as usize).filter(counts));
+        let is_listed = purpose != Purpose::Hash || !waiting.is_empty();
+        reader.inbox = Some(waiting);
+        Ok(is_listed.then_some(reader))
+    }
+}
