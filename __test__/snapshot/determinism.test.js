@@ -10,7 +10,7 @@ test("games differ from each other, and from tick to tick", () => {
   expect(new Set(hashes).size).toBe(hashes.length);
 });
 
-test.each([0, 1])("game %i is alike on one thread and on four", (seed) => {
+test.each([0, 2, 3])("game %i is alike on one thread and on four", (seed) => {
   const [one, four] = [1, 4].map((threads) => new Executor({ threads }));
   const options = { ticks: 12, crowd: 12_000 };
   expect(play(seed, { ...options, executor: four })).toEqual(

@@ -153,11 +153,12 @@ export class Mirror {
       this.journalLength = 0;
       this.eager = header[wordEager] !== 0;
       this.pending = false;
-      if (header[wordLayout] !== this.#layout) natively(() => this.#refresh());
+      if (header[wordLayout] !== this.#layout) natively(this.#refresh);
     }
   }
 
-  #refresh(): void {
+  /** Bound once, since a closure in `#exchange` would be allocated in every call. */
+  readonly #refresh = (): void => {
     const { native } = this;
     const header = this.#header;
     this.#layout = header[wordLayout];
@@ -177,7 +178,7 @@ export class Mirror {
       this.#tables[id]?.retire();
       if (id < this.#tables.length) this.#tables[id] = undefined;
     }
-  }
+  };
 
   #forgetTables(): void {
     for (const table of this.#tables) table?.retire();

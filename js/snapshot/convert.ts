@@ -6,7 +6,7 @@ import type { Codec, NumberArray } from "../schema/fields/codec.js";
 import { EnumCodec } from "../schema/fields/scalars.js";
 import { ListCodec } from "../schema/fields/sequences.js";
 import { codecOfText, typeTextOf } from "../schema/fields/type-text.js";
-import { copyOf, EVERYTHING_LIVES } from "../schema/fields/types.js";
+import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import type { ComponentInfo, FieldInfo } from "../schema/info.js";
 import { damaged, newBytes } from "./bytes.js";
 import type { Names } from "./names.js";
@@ -75,7 +75,9 @@ export const ownFields = ({ storage, fields }: SavedDefinition) =>
 /** Whether storing it loses nothing. */
 function survives(codec: Codec, value: unknown): boolean {
   if (!codec.accepts(value)) return false;
-  const stored = copyOf(codec, value);
+  const column = new codec.Column(codec.cells);
+  codec.store(column, 0, value);
+  const stored = codec.load(column, 0, EVERYTHING_LIVES);
   const isAlike = (a: unknown, b: unknown) => a === b || Object.is(a, b);
   if (typeof value !== "object" || value === null) return isAlike(stored, value);
   return Array.from(value as unknown[]).every(
