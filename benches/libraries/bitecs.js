@@ -1,6 +1,8 @@
 // Typed arrays indexed by entity id. A query's list is live, so it is looked up only once.
 // Changes are gathered by an `onSet` observer, which each write has to set off.
+// A snapshot is restored onto the entities that it was taken of, which spares making them.
 import * as bit from "bitecs";
+import { createSnapshotDeserializer, createSnapshotSerializer } from "bitecs/serialization";
 import { indexedAccess, overEntityLists, storeWriter, typedStores } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
 import { announcing, columnSum, propagation, sortedDigest } from "./shared/views.js";
@@ -66,6 +68,15 @@ export function createWorld(schema, { capacity }) {
     ...indexedAccess(stores, spawner),
     ...systems,
     watch,
+    saver() {
+      const components = Object.values(stores);
+      const deserialize = createSnapshotDeserializer(world, components);
+      const ids = new Map(Array.from(bit.getAllEntities(world), (entity) => [entity, entity]));
+      return {
+        take: createSnapshotSerializer(world, components),
+        restore: (packet) => deserialize(packet, ids),
+      };
+    },
     sortedDigest: ([keyName, key], [name, field]) =>
       sortedDigest([...matching([keyName, name])()], stores[keyName][key], stores[name][field]),
     setParent: (child, parent) => bit.addComponent(world, child, ChildOf(parent)),

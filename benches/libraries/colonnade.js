@@ -3,6 +3,7 @@ import {
   component,
   Executor,
   generationOf,
+  history,
   system,
   t,
   template,
@@ -96,6 +97,15 @@ export function createWorld(schema, options) {
       await attachWorkers(world, { count });
     },
     step: () => world.step(),
+    saver: () => ({
+      take: () => world.snapshot(),
+      restore: (bytes) => world.restore(bytes),
+      hash: () => world.hash(),
+    }),
+    rewinder(ticks) {
+      const past = history(world, { ticks });
+      return () => past.rollback(world.tick - ticks);
+    },
     spawner(values) {
       if (newBundles) return compile(`() => world.spawn(${bundlesSource(values)})`, scope);
       const blueprint = templateOf(values);

@@ -13,10 +13,12 @@ import memory from "./memory.js";
 import neighbours from "./neighbours.js";
 import packed5 from "./packed-5.js";
 import randomAccess from "./random-access.js";
+import rollback from "./rollback.js";
 import rooms from "./rooms.js";
 import rustLimit from "./rust-limit.js";
 import scaling from "./scaling.js";
 import simpleIter from "./simple-iter.js";
+import snapshot from "./snapshot.js";
 import sorted from "./sorted.js";
 import steer from "./steer.js";
 import threads from "./threads.js";
@@ -42,6 +44,8 @@ export const workloads = [
   hierarchy,
   cascade,
   neighbours,
+  snapshot,
+  rollback,
   rooms,
   rustLimit,
   scaling,

@@ -91,6 +91,7 @@ function parse(storage: Storage, text: string): Command {
     : Number(op === "set" || op === "emit");
   if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
     throw malformed();
+  if (items.length === 0 && most === 1 && entity === 0) throw malformed();
   const command = { op, entity, bundles: [] as Packed[] };
   for (const [name, target, values] of items) {
     if (typeof name !== "string") throw malformed();

@@ -1,8 +1,12 @@
 //! An image as bytes. `docs/formats.md` describes them.
 
 mod diff;
+#[cfg(test)]
+mod fuzzing;
 mod read;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use diff::diff;

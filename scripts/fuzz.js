@@ -1,0 +1,20 @@
+// Fuzzes one decoder: `npm run fuzz -- snapshot 600`. It needs `cargo install cargo-fuzz`.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { root, run } from "./run.js";
+
+const [target = "snapshot", seconds = "60"] = process.argv.slice(2);
+const [fixtures, corpus] = [
+  join(root, "__test__/snapshot/fixtures"),
+  join(root, "fuzz/corpus", target),
+];
+mkdirSync(corpus, { recursive: true });
+// A target takes a body, and gives it a head and a right checksum.
+for (const name of readdirSync(fixtures).filter((it) => it.startsWith(target.replace("_", "-"))))
+  writeFileSync(join(corpus, name), readFileSync(join(fixtures, name)).subarray(20, -8));
+
+const limits = [`-max_total_time=${seconds}`, "-timeout=2", "-malloc_limit_mb=64"];
+// Sanitizers are a nightly feature, which this lets a stable compiler use.
+run("cargo", ["fuzz", "run", target, "--", ...limits], {
+  env: { ...process.env, RUSTC_BOOTSTRAP: "1" },
+});
