@@ -151,7 +151,7 @@ test("a snapshot has the history only if asked, and histories of one world are i
   const { world, past, runner } = running(9);
   const next = running(2, { ticks: 8 });
   const short = history(next.world, { ticks: 1 });
-  next.world.restore(world.snapshot({ history: true }));
+  next.world.restore(world.snapshot({ history: past }));
   expect([next.past.oldest, short.oldest, next.past.at(5).get(runner, Position.x)]).toEqual([
     5, 8, 50,
   ]);

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|body: &[u8]| _ = colonnade_fuzz::saved::command_log(body));
+libfuzzer_sys::fuzz_target!(|body: &[u8]| {
+    colonnade_fuzz::saved::command_log(body);
+});

@@ -26,6 +26,10 @@ export class Ring {
     return this.#frames.slice(0, this.#count);
   }
 
+  isKeptFor(history: object): boolean {
+    return this.#reaches.has(history);
+  }
+
   /** Without `ticks`, that history ends. */
   keepFor(history: object, ticks?: number): void {
     if (ticks === undefined) this.#reaches.delete(history);

@@ -1,8 +1,9 @@
+import type { History } from "../history/types.js";
 import type { Entity } from "../schema/entity.js";
 
 export interface SnapshotOptions {
   /** Also saves the ticks that the world's history holds. */
-  history?: boolean;
+  history?: boolean | History;
 }
 
 /**

@@ -75,7 +75,8 @@ export class Timeline implements PassHooks {
   snapshot(options: SnapshotOptions): Uint8Array {
     checkOptions(options, "snapshot", ["history"]);
     const { history = false } = options;
-    if (typeof history !== "boolean") throw expected("history must be true or false", history);
+    if (typeof history !== "boolean" && !this.#ring.isKeptFor(history))
+      throw expected("history must be true, false or one of this world's histories", history);
     return this.saver.snapshot(joined(history ? this.#ring.frames.map(({ bytes }) => bytes) : []));
   }
 
