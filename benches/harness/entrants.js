@@ -1,7 +1,6 @@
 // The vocabulary in which a workload lists who takes part, and what Colonnade aims for.
 
-/** Each peer's adapter in libraries/, and its npm package. */
-export const PEERS = {
+const ECS_PEERS = {
   bitecs: "bitecs",
   piecs: "piecs",
   oecs: "@oasys/oecs",
@@ -9,6 +8,9 @@ export const PEERS = {
   woven: "@woven-ecs/core",
   arancini: "arancini",
 };
+
+/** Each peer's adapter in libraries/, and its npm package. */
+export const PEERS = { ...ECS_PEERS, colyseus: "@colyseus/schema" };
 
 export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "javascript", "rust"];
 
@@ -24,15 +26,15 @@ export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "javascript", "rus
  * @property {"time" | "bytes"} [measures] Time by default.
  * @property {boolean} [perItem] Divides the figure by the size.
  * @property {number} [tolerance] How far the checksum may differ, relatively. None by default.
- * @property {object} [target] From `speedOf`, `timeWithin` or `atMost`.
+ * @property {object} [target] From `speedOf`, `timeWithin`, `bytesWithin` or `atMost`.
  */
 
 /** @returns {Entrant} */
 export const colonnade = (variant, details) => ({ library: "colonnade", variant, ...details });
 
-/** Those named, or all. @returns {Entrant[]} */
+/** Those named, or all that are an ECS. @returns {Entrant[]} */
 export const peers = (...names) =>
-  (names.length > 0 ? names : Object.keys(PEERS)).map((library) => ({ library }));
+  (names.length > 0 ? names : Object.keys(ECS_PEERS)).map((library) => ({ library }));
 
 export const inGroup = (group, details, entrants) =>
   entrants.map((entrant) => ({ group, ...details, ...entrant }));
@@ -50,6 +52,9 @@ export const speedOf = (rival, factor) => ({ kind: "speed", rival, limit: factor
 
 /** At most `factor` times the time of a rival. */
 export const timeWithin = (rival, factor) => ({ kind: "time", rival, limit: factor });
+
+/** At most `factor` times the bytes of a rival. */
+export const bytesWithin = (rival, factor) => ({ kind: "bytes", rival, limit: factor });
 
 /** At most this many nanoseconds or bytes. */
 export const atMost = (limit) => ({ kind: "absolute", limit });

@@ -11,6 +11,7 @@ import {
   write,
 } from "../../index.js";
 import { flocking } from "./colonnade/flocking.js";
+import { serve } from "./colonnade/replication.js";
 import { viewCalls } from "./colonnade/views.js";
 import { mapValues } from "./shared/adapter.js";
 import { compile, rowFunction, TICK_RATE, tableLoop } from "./shared/loops.js";
@@ -96,6 +97,7 @@ export function createWorld(schema, options) {
       const { attachWorkers } = await import("../../dist/workers/index.js");
       await attachWorkers(world, { count });
     },
+    serve: (...given) => serve(world, components, ...given),
     step: () => world.step(),
     saver: () => ({
       take: () => world.snapshot(),

@@ -13,6 +13,7 @@ import memory from "./memory.js";
 import neighbours from "./neighbours.js";
 import packed5 from "./packed-5.js";
 import randomAccess from "./random-access.js";
+import replicate from "./replicate.js";
 import rollback from "./rollback.js";
 import rooms from "./rooms.js";
 import rustLimit from "./rust-limit.js";
@@ -46,6 +47,7 @@ export const workloads = [
   neighbours,
   snapshot,
   rollback,
+  replicate,
   rooms,
   rustLimit,
   scaling,
