@@ -2,7 +2,7 @@
 // see, and never holds anything else.
 import { deepStrictEqual, ok } from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { ANY } from "colonnade";
+import { ANY, World } from "colonnade";
 import { test } from "vitest";
 import {
   allowed,
@@ -147,8 +147,10 @@ class Client {
 
 function run(seed, options) {
   const random = randomness(seed);
-  const game = new Game(OPTIONS, { origin: random.pick([0, 2 ** 32 - 9, 2 ** 53 - 999]) });
-  const { world, net } = game;
+  // With a limit in reach, each change is applied at once.
+  const world = new World(random.pick([{}, { maxBytes: 500_000 }]));
+  const game = new Game(OPTIONS, { world, origin: random.pick([0, 2 ** 32 - 9, 2 ** 53 - 999]) });
+  const { net } = game;
   const play = new Play(world, random);
   for (let i = 0; i < 15; i++) play.spawn();
   const towers = net.view({ sources: world.query(TOWERS.term), radius: TOWERS.radius });

@@ -1,6 +1,7 @@
-import { component, event, relation, singleton, spatialIndex, t, tag, World } from "colonnade";
+import { ANY, component, event, relation, singleton, spatialIndex, t, tag, World } from "colonnade";
 import { Replica } from "colonnade/client";
 import { Replicator } from "colonnade/replication";
+import { checksum } from "../../dist/client/checksum.js";
 import { Health, Position } from "../support/fixtures.js";
 
 export { Health, Position };
@@ -82,4 +83,23 @@ export function randomness(seed) {
   };
   const below = (bound) => Math.floor(next() * bound);
   return { next, below, chance: (odds) => next() < odds, pick: (list) => list[below(list.length)] };
+}
+
+/** These bytes, followed by their checksum. */
+export function sealed(body) {
+  const bytes = new Uint8Array(body.length + 4);
+  const view = new DataView(bytes.buffer);
+  bytes.set(body);
+  view.setUint32(body.length, checksum(view, body.length), true);
+  return bytes;
+}
+
+/** What observers of these events hear, in order. */
+export function listen(replica, events = ["add", "remove", "change"]) {
+  const log = [];
+  for (const event of events) {
+    replica.on(event, ANY, (entity, definition) => log.push([event, entity, `${definition}`]));
+  }
+  replica.on("exit", replica.query(), (entity, reason) => log.push([reason, entity]));
+  return log;
 }

@@ -122,7 +122,7 @@ export class Replicator implements Disposable {
       for (const [view, sources, ids] of views) {
         native.addView(view.radius, sources, Uint32Array.from(ids));
       }
-      return native.encode(this.#world.tick, index?.id, teleported);
+      return native.encode(this.#world.tick, storage.mirror.usedSlots, index?.id, teleported);
     });
   }
 

@@ -122,16 +122,27 @@ impl JsReplicator {
     /// Returns the length of each peer's packet, by its number. The index must have been built.
     #[napi(
         catch_unwind,
-        ts_args_type = "tick: number, index: number | undefined, teleported: Float64Array",
+        ts_args_type = "tick: number, indexes: number, index: number | undefined, teleported: Float64Array",
         ts_return_type = "Float64Array"
     )]
-    pub fn encode(&self, tick: f64, index: Option<u32>, teleported: View) -> napi::Result<Doubles> {
+    pub fn encode(
+        &self,
+        tick: f64,
+        indexes: u32,
+        index: Option<u32>,
+        teleported: View,
+    ) -> napi::Result<Doubles> {
         let (views, teleported) = (self.views.take(), copied(&teleported));
         self.state.drained(|State { store, spatial, .. }| {
             let index = index.map(|id| super::spatial::index(spatial, id)).transpose()?;
             let grid = index.map(|index| index.grid());
-            let request =
-                Request { tick: tick as u64, grid, views: &views, teleported: &teleported };
+            let request = Request {
+                tick: tick as u64,
+                indexes: indexes as usize,
+                grid,
+                views: &views,
+                teleported: &teleported,
+            };
             self.replicator.with(|it| {
                 it.encode(store, &self.pool, request)?;
                 Ok(Doubles(it.packet_lengths().map(|length| length as f64).collect()))

@@ -12,3 +12,4 @@ mod timing;
 
 pub use batch::{Batch, BoundKernel, Compiled};
 pub use pool::{MAX_THREADS, Pool};
+pub use prefetch::Stride;

@@ -16,11 +16,15 @@ const OWN_LEAD: usize = 4;
 
 /// An array's address, which is only ever a hint, and the bytes of an element.
 #[derive(Clone, Copy, Default)]
-struct Stride(usize, usize);
+pub struct Stride(usize, usize);
 
 impl Stride {
+    pub fn of<T>(list: &[T]) -> Self {
+        Self(list.as_ptr() as usize, size_of::<T>())
+    }
+
     #[inline]
-    fn prefetch(self, element: u32) {
+    pub fn prefetch(self, element: u32) {
         let address = self.0.wrapping_add(self.1 * element as usize) as *const i8;
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch reads nothing and cannot fault, whatever the address.

@@ -66,9 +66,11 @@ impl Window {
     /// The frame of the newest of these packets that was acknowledged.
     #[inline]
     pub fn confirmed(&self, packets: Packets) -> Option<u64> {
-        let oldest = (self.next % WINDOW) as u32;
-        let place = (packets & self.acknowledged).rotate_right(oldest).checked_ilog2()?;
-        Some(self.frames[(oldest + place) as usize % WINDOW as usize])
+        let (confirmed, place) = (packets & self.acknowledged, self.next % WINDOW);
+        // Those below the next packet's place are newer than those above.
+        let newer = confirmed & (packet_bit(place) - 1);
+        let newest = if newer != 0 { newer } else { confirmed }.checked_ilog2()?;
+        Some(self.frames[newest as usize % WINDOW as usize])
     }
 
     /// Returns whether the bytes acknowledge a packet of this window. Anything else changes nothing.

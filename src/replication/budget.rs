@@ -1,24 +1,24 @@
 //! Chooses what goes into a packet that cannot hold everything.
 
 use super::events::Outbox;
-use super::record::Record;
+use super::pieces::Piece;
+use super::record::{Need, Record};
 use super::scene::Scene;
 use super::sight::Sight;
-use super::writer::Due;
+use super::slots::{Bits, members};
 
 /// How often the nearest entity is sent, and an event, for each time that the farthest one is.
-const NEAREST: f64 = 5.0;
-const EVENT: f64 = 10.0;
+const NEAREST: f32 = 5.0;
+const EVENT: f32 = 10.0;
 
-/// The events and records that wait, most urgent first. Urgency grows with the wait, so all get a turn.
-#[derive(Default)]
-pub struct Ranking {
-    /// The bits of each one's urgency, inverted, over its place: events first, and then records.
-    order: Vec<u64>,
-    /// The least that each of the chosen takes.
-    sizes: Vec<usize>,
-    events: usize,
-    is_chosen: Vec<bool>,
+/// A record that a packet should hold.
+#[derive(Clone, Copy)]
+pub struct Due<'a> {
+    pub slot: u32,
+    /// Its place among what the peer knows.
+    pub place: u32,
+    pub need: Need,
+    pub piece: Option<&'a Piece>,
 }
 
 pub struct Rivals<'a> {
@@ -26,19 +26,35 @@ pub struct Rivals<'a> {
     pub sight: &'a Sight,
     pub outbox: &'a Outbox,
     pub due: &'a [Due<'a>],
+    pub radius: f64,
 }
 
 impl Rivals<'_> {
     /// From 1 to `NEAREST`. Where an entity out of view is must not show in the order.
-    fn weight(&self, slot: usize, radius: f64) -> f64 {
-        let Some(viewer) = self.sight.viewer.filter(|_| self.sight.near.has(slot)) else {
+    #[inline]
+    fn weight(&self, slot: usize, [x, y, z]: [f64; 3]) -> f32 {
+        if !self.sight.near.has(slot) {
             return 1.0;
-        };
-        let (from, to) = (self.scene.position(viewer), self.scene.position(slot));
-        let distance = from.iter().zip(to).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt();
-        let share = if distance == 0.0 { 0.0 } else { (distance / radius).min(1.0) };
-        NEAREST / (1.0 + (NEAREST - 1.0) * share)
+        }
+        let to = self.scene.position(slot);
+        let squared = (to[0] - x).powi(2) + (to[1] - y).powi(2) + (to[2] - z).powi(2);
+        // `min` turns the NaN of a missing position, or of no radius, into 1.
+        let share = ((squared as f32).sqrt() / self.radius as f32).min(1.0);
+        NEAREST / (1.0 + (NEAREST - 1.0) * if squared == 0.0 { 0.0 } else { share })
     }
+}
+
+/// The events and records that wait, most urgent first. Urgency grows with the wait, so all get a turn.
+#[derive(Default)]
+pub struct Ranking {
+    /// The bits of each one's urgency, inverted, over its place: events first, and then records.
+    order: Vec<u64>,
+    first_record: usize,
+    /// The least that each of the chosen takes.
+    sizes: Vec<usize>,
+    /// The chosen events, which are the oldest, and records.
+    events: usize,
+    records: Bits,
 }
 
 impl Ranking {
@@ -46,32 +62,32 @@ impl Ranking {
     pub fn choose(
         &mut self,
         rivals: &Rivals,
-        (room, radius): (usize, f64),
+        room: usize,
         served_at: impl Fn(&Due) -> u64,
         spare: &mut Record,
     ) {
-        let Rivals { scene, outbox, due, .. } = *rivals;
-        let frame = scene.ledger.frame;
-        let events = outbox.waiting.iter().map(|event| (frame + 1 - event.1) as f64 * EVENT);
+        let Rivals { scene, sight, outbox, due, .. } = *rivals;
+        let centre = sight.viewer.map_or([f64::NAN; 3], |viewer| scene.position(viewer));
+        let waited = |since: u64| (scene.ledger.frame - since) as i64 as f32;
+        let events = outbox.waiting.iter().map(|event| waited(event.1 - 1) * EVENT);
         let records = due.iter().map(|due| match due.need.audiences {
-            0 => f64::INFINITY,
-            _ => (frame - served_at(due)) as f64 * rivals.weight(due.slot as usize, radius),
+            0 => f32::INFINITY,
+            _ => waited(served_at(due)) * rivals.weight(due.slot as usize, centre),
         });
-        let ranks = events.chain(records).map(|urgency| u64::from(!(urgency as f32).to_bits()));
-        self.events = outbox.waiting.len();
+        let ranks = events.chain(records).map(|urgency| u64::from(!urgency.to_bits()));
         self.order.clear();
-        self.order.extend(ranks.zip(0..).map(|(rank, place)| rank << 32 | place));
-        self.is_chosen.clear();
-        self.is_chosen.resize(self.order.len(), false);
+        ranks.for_each(|rank| self.order.push(rank << 32 | self.order.len() as u64));
+        (self.first_record, self.events) = (outbox.waiting.len(), 0);
+        self.records.reset(due.len());
         self.sizes.clear();
 
         let (mut used, mut sorted) = (0, 0);
         for turn in 0..self.order.len() {
             if turn == sorted {
-                sorted += sort_front(&mut self.order[turn..], turn.max(room / 8 + 1));
+                sorted += sort_front(&mut self.order[turn..], turn.max(room / 6 + 1));
             }
             let place = self.order[turn] as u32 as usize;
-            let size = match place.checked_sub(self.events).map(|place| &due[place]) {
+            let size = match place.checked_sub(self.first_record).map(|place| &due[place]) {
                 None => outbox.waiting[place].0,
                 Some(Due { piece: Some(piece), .. }) => 1 + piece.len(),
                 Some(due) => {
@@ -84,7 +100,7 @@ impl Ranking {
                 break;
             }
             self.sizes.push(size);
-            self.is_chosen[place] = true;
+            self.mark(turn, true);
         }
     }
 
@@ -94,15 +110,26 @@ impl Ranking {
         while saved < excess && self.sizes.len() > keep {
             // Most of the excess is heads and layouts, and each record that goes takes some along.
             saved += self.sizes.pop().map_or(0, |size| size + 1);
-            self.is_chosen[self.order[self.sizes.len()] as u32 as usize] = false;
+            self.mark(self.sizes.len(), false);
         }
         self.sizes.len() < before
     }
 
-    /// How many events are chosen, which are the oldest, and for each record whether it is.
-    pub fn chosen(&self) -> (usize, &[bool]) {
-        let (events, records) = self.is_chosen.split_at(self.events);
-        (events.partition_point(|&is_chosen| is_chosen), records)
+    pub fn events(&self) -> usize {
+        self.events
+    }
+
+    /// Places among those that are due, ascending.
+    pub fn records(&self) -> impl Iterator<Item = usize> {
+        members(&self.records.0)
+    }
+
+    fn mark(&mut self, turn: usize, is_chosen: bool) {
+        match (self.order[turn] as u32 as usize).checked_sub(self.first_record) {
+            Some(record) => self.records.set(record, is_chosen),
+            None if is_chosen => self.events += 1,
+            None => self.events -= 1,
+        }
     }
 }
 

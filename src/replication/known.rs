@@ -1,6 +1,7 @@
 //! What one peer has of one slot, as far as the server can tell.
 
 use super::ack::{Packets, Window, packet_bit};
+use super::ledger::Head;
 use super::plan::Audiences;
 use super::record::Need;
 use super::scene::Scene;
@@ -85,29 +86,39 @@ impl<R: Receipts> Known<R> {
         self.maybe == 0
     }
 
-    /// What is to be sent, if the peer should have these parts.
-    #[inline]
-    pub fn need(&self, scene: &Scene, audiences: Audiences) -> Option<Need> {
+    /// Whether it has these parts of the slot's present entity, and no others.
+    #[inline(always)]
+    pub fn has_just(&self, head: &Head, audiences: Audiences) -> bool {
+        let is_sure = (self.sure == audiences) & (self.maybe == audiences);
+        is_sure & (head.generation == self.generation) & (audiences != 0)
+    }
+
+    /// What is to be sent, if it `has_just` the right parts.
+    #[inline(always)]
+    pub fn update(&self, frame: u64) -> Need {
+        let Self { sure, base, .. } = *self;
+        let takes_differences = R::IS_RELIABLE && base + 1 == frame;
+        Need { kind: Kind::Update, audiences: sure, held: sure, base, takes_differences }
+    }
+
+    /// What is to be sent, if it should have these parts.
+    pub fn need(&self, scene: &Scene, audiences: Audiences) -> Need {
         let (head, frame) = (&scene.ledger.heads[self.slot as usize], scene.ledger.frame);
         let is_same = head.generation == self.generation;
-        let (mut held, mut base) = (self.sure & audiences, self.base);
-        let kind = if audiences == 0 {
+        let need = Need { audiences, held: self.sure & audiences, ..self.update(frame) };
+        if audiences == 0 {
             let has_died = || !scene.lives(self.slot as usize, self.generation);
             let is_despawned = if self.told == 0 { self.was_despawned } else { has_died() };
-            if is_despawned { Kind::Despawned } else { Kind::Left }
-        } else if !is_same || held == 0 {
-            held = 0;
-            base = if is_same && self.told & audiences != 0 { base } else { frame };
-            Kind::Enter
-        } else if self.sure != audiences || self.maybe != audiences {
-            Kind::Reshape
-        } else if head.changed_at > base {
-            Kind::Update
+            Need { kind: if is_despawned { Kind::Despawned } else { Kind::Left }, ..need }
+        } else if !is_same || need.held == 0 {
+            // Only a teleport since it came into view is news.
+            let base = if is_same && self.told & audiences != 0 { self.base } else { frame };
+            Need { kind: Kind::Enter, held: 0, base, ..need }
+        } else if self.has_just(head, audiences) {
+            need
         } else {
-            return None;
-        };
-        let takes_differences = R::IS_RELIABLE && base + 1 == frame;
-        Some(Need { kind, audiences, held, base, takes_differences })
+            Need { kind: Kind::Reshape, ..need }
+        }
     }
 
     /// Nothing that the peer may see has changed since `base`.
@@ -116,7 +127,7 @@ impl<R: Receipts> Known<R> {
         (self.base, self.served_at) = (frame, frame);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sent(&mut self, scene: &Scene, need: Need, window: &Window) {
         if !matches!(need.kind, Kind::Update) {
             let generation = scene.ledger.heads[self.slot as usize].generation;

@@ -1,14 +1,16 @@
 //! One client, as the server sees it.
 
 use super::ack::Window;
-use super::assembly::{Assembly, Scratch};
+use super::assembly::{Assembly, Budget};
+use super::budget::{Due, Ranking};
 use super::events::{Events, Outbox};
 use super::known::{Certain, InFlight, Known};
 use super::pieces::Pieces;
 use super::scene::Scene;
-use super::sight::Eyes;
+use super::sight::{Eyes, Sight};
 use super::slots::Bits;
 use super::wire::{OPENING, UNRELIABLE, VERSION, put_varint};
+use super::writer::Writer;
 use crate::spatial::Grid;
 use crate::store::entities::Handle;
 
@@ -21,10 +23,20 @@ pub struct Frame<'a> {
     pub views: &'a [Bits],
 }
 
-/// What it has, and room for the next state of that.
+/// What one thread uses for peer after peer, and so keeps in its cache.
+#[derive(Default)]
+pub struct Scratch<'a> {
+    sight: Sight,
+    due: Vec<Due<'a>>,
+    writer: Writer,
+    ranking: Ranking,
+    reliable: Vec<Known<Certain>>,
+    unreliable: Vec<Known<InFlight>>,
+}
+
 enum Holdings {
-    Reliable([Vec<Known<Certain>>; 2]),
-    Unreliable([Vec<Known<InFlight>>; 2]),
+    Reliable(Vec<Known<Certain>>),
+    Unreliable(Vec<Known<InFlight>>),
 }
 
 pub struct Peer {
@@ -47,8 +59,8 @@ impl Peer {
             max_bytes: None,
             packet: Vec::new(),
             holdings: match stream {
-                Some(_) => Holdings::Unreliable(Default::default()),
-                None => Holdings::Reliable(Default::default()),
+                Some(_) => Holdings::Unreliable(Vec::new()),
+                None => Holdings::Reliable(Vec::new()),
             },
             window: Window::new(stream.unwrap_or(0), sequence),
             outbox: Outbox::default(),
@@ -62,8 +74,8 @@ impl Peer {
     /// How many slots its last packet had to consider.
     pub fn load(&self) -> usize {
         match &self.holdings {
-            Holdings::Reliable([known, _]) => known.len(),
-            Holdings::Unreliable([known, _]) => known.len(),
+            Holdings::Reliable(known) => known.len(),
+            Holdings::Unreliable(known) => known.len(),
         }
     }
 
@@ -82,8 +94,8 @@ impl Peer {
     pub fn restart(&mut self) {
         self.window.restart();
         match &mut self.holdings {
-            Holdings::Reliable(lists) => *lists = Default::default(),
-            Holdings::Unreliable(lists) => *lists = Default::default(),
+            Holdings::Reliable(known) => *known = Vec::new(),
+            Holdings::Unreliable(known) => *known = Vec::new(),
         }
     }
 
@@ -114,20 +126,16 @@ impl Peer {
         if !self.is_reliable() && self.window.is_exhausted() {
             self.restart();
         }
-        let is_opening = self.put_header(frame.scene);
-        let mut assembly = Assembly {
-            scene: frame.scene,
-            pieces: frame.pieces,
-            window: &self.window,
-            outbox: &mut self.outbox,
-            packet: &mut self.packet,
-            is_opening,
-            max_bytes: self.max_bytes,
-            radius: self.eyes.radius,
-        };
-        match &mut self.holdings {
-            Holdings::Reliable([known, spare]) => assembly.run(known, spare, scratch),
-            Holdings::Unreliable([known, spare]) => assembly.run(known, spare, scratch),
+        let (has_manifest, radius) = (self.put_header(frame.scene), self.eyes.radius);
+        let Scratch { sight, due, writer, ranking, reliable, unreliable } = scratch;
+        let Self { window, outbox, packet, holdings, max_bytes, .. } = self;
+        let Frame { scene, pieces, .. } = *frame;
+        let budget =
+            max_bytes.map(|max_bytes| (Budget { max_bytes, radius, has_manifest }, ranking));
+        let mut assembly = Assembly { scene, pieces, sight, window, outbox, packet, writer, due };
+        match holdings {
+            Holdings::Reliable(known) => assembly.run([known, reliable], budget),
+            Holdings::Unreliable(known) => assembly.run([known, unreliable], budget),
         }
         self.window.sent(frame.scene.ledger.frame);
     }

@@ -7,8 +7,9 @@ use super::plan::{Audiences, EVERYONE, PUBLIC};
 use super::record::{Need, Record};
 use super::scene::Scene;
 use super::wire::Kind;
+use crate::executor::Stride;
 
-pub const INLINE: usize = 22;
+const INLINE: usize = 22;
 /// Peers see all of an entity, or its public parts, or those for everyone.
 const OUTLOOKS: [Audiences; 3] = [Audiences::MAX, PUBLIC, EVERYONE];
 
@@ -18,7 +19,7 @@ pub enum Payload {
 }
 
 pub struct Piece {
-    pub key: Option<u64>,
+    pub key: u64,
     pub payload: Payload,
     bases: Range<u64>,
 }
@@ -44,9 +45,14 @@ impl Piece {
     }
 }
 
+/// Has a cache line to itself.
+#[derive(Default)]
+#[repr(align(64))]
+struct Cell(OnceLock<Piece>);
+
 /// By whether they hold differences, by outlook, and by slot. Lists that no peer needs are empty.
 #[derive(Default)]
-pub struct Pieces([[Vec<OnceLock<Piece>>; OUTLOOKS.len()]; 2]);
+pub struct Pieces([[Vec<Cell>; OUTLOOKS.len()]; 2]);
 
 impl Pieces {
     /// To be called after each capture. `needed` is for whole values, and for differences.
@@ -57,8 +63,8 @@ impl Pieces {
                 let occurs =
                     outlook == Audiences::MAX || used & outlook != 0 && used & !outlook != 0;
                 if is_needed && occurs {
-                    list.resize_with(scene.ledger.heads.len(), OnceLock::new);
-                    scene.ledger.changed.iter().for_each(|&slot| _ = list[slot as usize].take());
+                    list.resize_with(scene.ledger.heads.len(), Cell::default);
+                    scene.ledger.changed.iter().for_each(|&slot| _ = list[slot as usize].0.take());
                 } else {
                     *list = Vec::new();
                 }
@@ -66,8 +72,30 @@ impl Pieces {
         }
     }
 
-    /// The piece that meets a need, unless that is the peer's own.
-    #[inline]
+    /// The list that most peers take most pieces from.
+    pub fn usual(&self, has_differences: bool) -> Stride {
+        Stride::of(&self.0[usize::from(has_differences)][0])
+    }
+
+    /// Makes the differences that anyone may see of these changed slots. In their order, that is
+    /// several times as fast as when peers come upon them.
+    pub fn prepare(&self, scene: &Scene, slots: &[u32]) {
+        let (mut record, base) = (Record::default(), scene.ledger.frame - 1);
+        for slot in slots.iter().map(|&slot| slot as usize) {
+            let audiences = scene.ledger.heads[slot].audiences & PUBLIC;
+            let need = Need {
+                kind: Kind::Update,
+                audiences,
+                held: audiences,
+                base,
+                takes_differences: true,
+            };
+            self.find(scene, slot, need, &mut record);
+        }
+    }
+
+    /// The piece that meets the need for an update, unless that is the peer's own.
+    #[inline(always)]
     pub fn find(
         &self,
         scene: &Scene,
@@ -75,16 +103,27 @@ impl Pieces {
         need: Need,
         spare: &mut Record,
     ) -> Option<&Piece> {
-        if !matches!(need.kind, Kind::Update) {
-            return None;
-        }
         let carried = scene.ledger.heads[slot].audiences;
         let outlook = OUTLOOKS.iter().position(|outlook| carried & outlook == need.audiences)?;
-        let piece =
-            self.0[usize::from(need.takes_differences)][outlook].get(slot)?.get_or_init(|| {
-                spare.encode(scene, slot, need);
-                Piece::of(spare)
-            });
+        let Cell(cell) = self.0[usize::from(need.takes_differences)][outlook].get(slot)?;
+        let piece = match cell.get() {
+            Some(piece) => piece,
+            None => make(cell, scene, slot, need, spare),
+        };
         piece.bases.contains(&need.base).then_some(piece)
     }
+}
+
+#[inline(never)]
+fn make<'a>(
+    cell: &'a OnceLock<Piece>,
+    scene: &Scene,
+    slot: usize,
+    need: Need,
+    spare: &mut Record,
+) -> &'a Piece {
+    // Outside the lock, so that no thread sleeps on it.
+    spare.encode(scene, slot, need);
+    let piece = Piece::of(spare);
+    cell.get_or_init(|| piece)
 }

@@ -32,9 +32,9 @@ pub struct Record {
 }
 
 impl Record {
-    /// Stands for the layout. It is `None` if there is nothing to tell.
-    pub fn key(&self) -> Option<u64> {
-        (!self.layout.is_empty()).then(|| xxh3_64(&self.layout))
+    /// Stands for the layout. It is 0 if there is nothing to tell.
+    pub fn key(&self) -> u64 {
+        if self.layout.is_empty() { 0 } else { xxh3_64(&self.layout).max(1) }
     }
 
     pub fn encode(&mut self, scene: &Scene, slot: usize, need: Need) {
@@ -93,8 +93,10 @@ impl Record {
         let (start, mut is_changed) = (self.layout.len(), false);
         put_varint(&mut self.layout, 1 + 2 * number as u64 + u64::from(differs));
         let mask = self.layout.len();
-        self.layout.resize(mask + part.fields.len().div_ceil(8), 0);
         for (position, values) in part.fields.iter().enumerate() {
+            if position % 8 == 0 {
+                self.layout.push(0);
+            }
             let changed_at = match values {
                 Values::Words(_, words) => words[row].changed_at,
                 Values::Blobs(blobs) => blobs[row].changed_at,

@@ -2,9 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::assembly::Scratch;
 use super::events::Events;
-use super::peer::{Frame, Peer};
+use super::peer::{Frame, Peer, Scratch};
 use super::pieces::Pieces;
 use super::plan::Plan;
 use super::scene::Scene;
@@ -29,6 +28,8 @@ pub struct View {
 
 pub struct Request<'a> {
     pub tick: u64,
+    /// How many entity indexes are in use. JavaScript may be ahead of the store's header.
+    pub indexes: usize,
     pub grid: Option<&'a Grid>,
     pub views: &'a [View],
     pub teleported: &'a [Handle],
@@ -90,7 +91,7 @@ impl Replicator {
         if self.events.take(store)? {
             self.peers.iter_mut().flatten().for_each(Peer::start_afresh);
         }
-        self.scene.capture(store, request.tick, request.teleported)?;
+        self.scene.capture(store, request.tick, request.indexes, request.teleported)?;
         self.events.capture(store, &self.scene)?;
         let may_lag =
             |peer: &Peer| !peer.is_reliable() || peer.is_paused || peer.max_bytes.is_some();
@@ -104,6 +105,13 @@ impl Replicator {
         // A peer that has nothing yet may be about to see everything.
         let load = |peer: &&mut Peer| Some(peer.load()).filter(|&it| it > 0);
         let load = peers.iter().map(|peer| load(peer).unwrap_or(scene.ledger.heads.len())).sum();
+        let reliable = peers.iter().filter(|peer| peer.is_reliable() && !may_lag(peer));
+        if reliable.map(|peer| peer.load()).sum::<usize>() > 2 * scene.ledger.heads.len() {
+            let mut shares: Vec<_> = scene.ledger.changed.chunks(256).collect();
+            in_shares(pool, &mut shares, 4 * scene.ledger.changed.len(), |shares| {
+                shares.iter().for_each(|slots| pieces.prepare(scene, slots))
+            });
+        }
         let idle = Mutex::new(Vec::<Scratch>::new());
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
         in_shares(pool, &mut peers, load, |peers| {

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::schema::ComponentId;
 use crate::store::Store;
 use crate::store::entities::Handle;
-use crate::store::header::Word;
 
 pub struct Scene {
     pub tick: u64,
@@ -51,9 +50,15 @@ impl Scene {
         })
     }
 
-    pub fn capture(&mut self, store: &Store, tick: u64, teleported: &[Handle]) -> Result<()> {
+    pub fn capture(
+        &mut self,
+        store: &Store,
+        tick: u64,
+        indexes: usize,
+        teleported: &[Handle],
+    ) -> Result<()> {
         let (ledger, slots) = (&mut self.ledger, store.entities().slots());
-        ledger.begin_frame(store.header().get(Word::Slots).min(store.entities().capacity()) + 1);
+        ledger.begin_frame(indexes.min(store.entities().capacity()) + 1);
         let bound = ledger.heads.len();
         self.tick = tick;
         for (number, part) in self.parts.iter_mut().enumerate() {
@@ -110,6 +115,7 @@ impl Scene {
     }
 
     /// Not finite if it has none.
+    #[inline]
     pub fn position(&self, slot: usize) -> [f64; 3] {
         std::array::from_fn(|axis| self.axes.get(axis).map_or(0.0, |keys| keys.at(slot)))
     }

@@ -25,7 +25,7 @@ pub fn look(
         if radius == f64::INFINITY { Some([0.0; 3]) } else { from.map(|it| scene.position(it)) };
     found.clear();
     centre.into_iter().for_each(|centre| grid.within(centre, radius, None, found));
-    found.iter().for_each(|&entity| near.set(slot_of(entity), true));
+    near.add_all(found);
 }
 
 #[derive(Default)]

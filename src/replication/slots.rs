@@ -43,6 +43,15 @@ impl Bits {
         self.0.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
     }
 
+    /// Adds the slots of entities.
+    pub fn add_all(&mut self, entities: &[Handle]) {
+        for slot in entities.iter().map(|&entity| slot_of(entity)) {
+            if let Some(word) = self.0.get_mut(slot / 64) {
+                *word |= 1 << (slot % 64);
+            }
+        }
+    }
+
     pub fn include(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
     }
