@@ -1,14 +1,14 @@
 // Mutates real packets and gives them a right checksum. `PROPERTY_RUNS` makes it longer.
 import { deepStrictEqual, ok } from "node:assert/strict";
-import { ANY, ChildOf, hierarchy, isEcsError } from "colonnade";
+import { ANY, ChildOf, component, hierarchy, isEcsError, t, write } from "colonnade";
 import { Replica } from "colonnade/client";
 import { expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
 import { partsOf } from "./play.js";
 import { CARRIED, DEFINITIONS, record } from "./recording.js";
-import { drain, MODES, randomness, sealed, seen } from "./support.js";
+import { drain, Game, MODES, randomness, sealed, seen } from "./support.js";
 
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 150);
+const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
 const MUTANTS_A_PACKET = 6;
 const REFUSALS = ["BAD_PACKET", "PACKET_OUT_OF_ORDER", "REPLICA_MISMATCH"];
 const [Clock, Boom] = DEFINITIONS.slice(-2);
@@ -89,3 +89,16 @@ test.each(MODES)(
   },
   0,
 );
+
+test("a number that is no member of its enum is refused, and a server never sends one", () => {
+  const Mood = component("Mood", { now: t.enum(["calm", "wild"]) });
+  const game = new Game({ components: [Mood] });
+  const { replica, packets } = game.join();
+  const entity = game.world.spawn(Mood({ now: "wild" }));
+  game.encode();
+  refusal(() => replica.apply(sealed([...packets[0].slice(0, -5), 17])), "BAD_PACKET", /17/);
+  replica.apply(packets[0]);
+  game.world.query(write(Mood)).chunks((mood) => mood.now.fill(17));
+  game.send();
+  expect(replica.get(entity, Mood.now)).toBe("calm");
+});

@@ -24,13 +24,13 @@ import {
 
 const OPTIONS = { components: [Position, Health, Match, Hit], interest: Grid };
 
-test("replicating changes nothing of what readers, observers and searches are told", () => {
+test("replicating changes neither the hash nor what readers, observers and searches are told", () => {
   function run(replicates) {
     const world = new World();
     const [log, entity] = [[], world.spawn(Position, Health)];
-    const game = replicates && new Game(OPTIONS, { world });
-    if (game) game.join({ entity, radius: 5 });
-    const send = () => game && game.send();
+    const game = replicates ? new Game(OPTIONS, { world }) : undefined;
+    game?.join({ entity, radius: 5 });
+    const send = () => game?.send();
     world.register(Grid);
     world.on("change", Health, () => log.push(["observer", world.tick]));
     const hits = world.reader(Hit);
@@ -54,7 +54,7 @@ test("replicating changes nothing of what readers, observers and searches are to
       send();
       world.set(entity, Health.now, tick < 2 ? 100 : 50);
     }
-    return [log, hits.count];
+    return [log, hits.count, world.hash()];
   }
   expect(run(true)).toEqual(run(false));
   expect(run(true)[0]).toContainEqual(["search", 1]);

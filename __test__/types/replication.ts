@@ -48,6 +48,7 @@ function read(reader: WorldReader): void {
   reader.on("change", Position, (changed) => typeOf(changed).is<Entity>(), { entity });
   reader.on("add", ChildOf, (_, parent) => typeOf(parent).is<Entity>());
   reader.on("change", Match, () => {});
+  reader.on("restore", () => {});
   reader.on("despawn", entity, () => {});
   reader.reader(Hit).each((hit) => typeOf(hit.victim).is<Entity | null>());
   // @ts-expect-error

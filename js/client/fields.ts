@@ -1,6 +1,8 @@
 // Reads values off the wire. They are kept as they came, and made presentable only when asked for.
+import { isFloat } from "../schema/blend.js";
 import { INDEXES } from "../schema/entity.js";
 import type { Codec } from "../schema/fields/codec.js";
+import { EnumCodec } from "../schema/fields/scalars.js";
 import { BytesCodec, ListCodec } from "../schema/fields/sequences.js";
 import { damaged, type Input, unzigzag } from "./input.js";
 
@@ -9,19 +11,23 @@ export type Raw = number | string | Uint8Array | readonly Raw[];
 /** One for each field. It never changes once a replica has it. */
 export type Row = readonly Raw[];
 
-const [BYTE, INTEGER, SINGLE, DOUBLE, QUANTISED, REFERENCE] = [0, 1, 2, 3, 4, 5];
+const [BYTE, INTEGER, SINGLE, DOUBLE, QUANTISED, REFERENCE, MEMBER] = [0, 1, 2, 3, 4, 5, 6];
 const MAX_STEPS = 2 ** 50;
 
 const bits = new Int32Array(1);
 const single = new Float32Array(bits.buffer);
 
-export const isFloat = ({ scalar, holdsEntities }: Codec): boolean =>
-  !holdsEntities && (scalar === "f32" || scalar === "f64");
+/** How many values a boolean or an enum has, or each in a list of those. 0 for other types. */
+function membersOf(codec: Codec): number {
+  if (codec instanceof ListCodec) return membersOf(codec.element);
+  return codec instanceof EnumCodec ? codec.members.length : codec.kind === "bool" ? 2 : 0;
+}
 
 function codingOf(codec: Codec, step: number): number {
+  if (membersOf(codec) > 0) return MEMBER;
   if (codec.holdsEntities) return REFERENCE;
   if (isFloat(codec)) return step !== 0 ? QUANTISED : codec.scalar === "f32" ? SINGLE : DOUBLE;
-  return codec.scalar === "u8" || codec.scalar === "bool" ? BYTE : INTEGER;
+  return codec.scalar === "u8" ? BYTE : INTEGER;
 }
 
 export function readHandle(input: Input): number {
@@ -41,7 +47,7 @@ export class FieldReader {
     /** 0 unless it is quantised. */
     readonly step: number,
   ) {
-    const range = 256 ** codec.Column.BYTES_PER_ELEMENT;
+    const range = membersOf(codec) || 256 ** codec.Column.BYTES_PER_ELEMENT;
     this.#coding = codingOf(codec, step);
     this.#min = codec.scalar.startsWith("i") ? -range / 2 : 0;
     this.#max = this.#min + range - 1;
@@ -79,6 +85,8 @@ export class FieldReader {
         return input.byte();
       case INTEGER:
         return this.#integer(unzigzag(input.varint()));
+      case MEMBER:
+        return input.upTo(this.#max, "a boolean or a member of an enum");
       case DOUBLE:
         return input.f64();
       default:

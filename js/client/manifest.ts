@@ -1,12 +1,12 @@
 // The list of a server's definitions, by which a client checks its own and learns their numbers.
+
+import { isFloat } from "../schema/blend.js";
 import { expected, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import type { Codec } from "../schema/fields/codec.js";
-import { EnumCodec } from "../schema/fields/scalars.js";
-import { BytesCodec, ListCodec } from "../schema/fields/sequences.js";
+import { typeTextOf } from "../schema/fields/type-text.js";
 import { type ComponentInfo, type FieldInfo, findInfo } from "../schema/info.js";
 import { checksum } from "./checksum.js";
-import { FieldReader, isFloat } from "./fields.js";
+import { FieldReader } from "./fields.js";
 import { damaged, type Input, viewOf } from "./input.js";
 
 export const [MIN_STEP, MAX_STEP] = [1e-12, 1e12];
@@ -29,17 +29,10 @@ export function replicableInfo(definition: unknown): ComponentInfo {
   throw expected(rule, definition);
 }
 
-function typeOf(codec: Codec): unknown[] {
-  if (codec instanceof EnumCodec) return [codec.kind, ...codec.members];
-  if (codec instanceof BytesCodec) return [codec.kind, codec.max];
-  if (codec instanceof ListCodec) return [codec.kind, codec.max, typeOf(codec.element)];
-  return codec.kind === "buffer" ? [codec.kind, codec.cells, [codec.scalar]] : [codec.kind];
-}
-
 const encoder = new TextEncoder();
 
 function signatureOf({ kind, traits, fields }: ComponentInfo): number {
-  const types = fields.map(({ name, codec }) => [name, typeOf(codec)]);
+  const types = fields.map(({ name, codec }) => [name, JSON.parse(typeTextOf(codec))]);
   const bytes = encoder.encode(JSON.stringify([kind, traits.exclusive === true, ...types]));
   return checksum(viewOf(bytes), bytes.length);
 }

@@ -1,23 +1,9 @@
 // A replica between two of its recent ticks.
-import type { ComponentInfo, FieldInfo } from "../schema/info.js";
-import { isFloat, type Raw, type Row } from "./fields.js";
+import type { Blender } from "../schema/blend.js";
+import type { ComponentInfo } from "../schema/info.js";
+import type { Row } from "./fields.js";
 import { Scene, type Version } from "./moment.js";
 import type { Present } from "./present.js";
-
-export type Interpolation = "linear" | "angle" | "step";
-
-const TURN = 2 * Math.PI;
-
-function mix(from: Raw, to: Raw, share: number, isAngle: boolean): Raw {
-  if (typeof from !== "number") {
-    const [first, second] = [from as Raw[], to as Raw[]];
-    if (first.length !== second.length) return from;
-    return first.map((element, at) => mix(element, second[at], share, isAngle));
-  }
-  const apart = (to as number) - from;
-  if (apart === 0 || !Number.isFinite(apart)) return from;
-  return from + share * (isAngle ? apart - TURN * Math.round(apart / TURN) : apart);
-}
 
 /** All but floats are as in the last packet at or before its tick. */
 export class Between extends Scene {
@@ -30,7 +16,7 @@ export class Between extends Scene {
   constructor(
     private readonly present: Present,
     tick: number,
-    private readonly modes: ReadonlyMap<FieldInfo, Interpolation>,
+    private readonly blender: Blender,
   ) {
     super();
     const { history } = present;
@@ -61,10 +47,7 @@ export class Between extends Scene {
     const next = super.row(later, info, isAny ? this.firstTarget(version, info) : target);
     if (next === undefined || next === row) return row;
     const share = (this.tick - this.#from) / (this.#to - this.#from);
-    return info.fields.map((field, at) => {
-      const mode = isFloat(field.codec) ? this.modes.get(field) : "step";
-      return mode === "step" ? row[at] : mix(row[at], next[at], share, mode === "angle");
-    });
+    return info.fields.map((field, at) => this.blender.between(field, row[at], next[at], share));
   }
 
   #asOf(slot: number, tick: number): Version | undefined {

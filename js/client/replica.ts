@@ -1,6 +1,7 @@
+import { Blender } from "../schema/blend.js";
 import { checkInteger, checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import { type ComponentInfo, type FieldInfo, infoOfKind } from "../schema/info.js";
+import { type ComponentInfo, infoOfKind } from "../schema/info.js";
 import type { EventReader, WorldReader } from "../schema/reader.js";
 import type { EventChannel, Schema } from "../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
@@ -8,8 +9,8 @@ import { Inbox, readEvents } from "./events.js";
 import { type Binary, bytesOf, Input } from "./input.js";
 import { type Catalog, readManifest, replicableInfo } from "./manifest.js";
 import { Observers } from "./observers.js";
-import { byName, checkList, floatSettings } from "./options.js";
-import { Between, type Interpolation } from "./past.js";
+import { byName, checkList } from "./options.js";
+import { Between } from "./past.js";
 import { Present } from "./present.js";
 import { Reads } from "./reads.js";
 import { readRecords } from "./records.js";
@@ -29,7 +30,7 @@ class Past extends Reads {
 /** A client's copy of what one peer may see, under the server's handles. */
 export class Replica extends Reads implements WorldReader {
   readonly #definitions: ReadonlyMap<string, ComponentInfo>;
-  readonly #modes: ReadonlyMap<FieldInfo, Interpolation>;
+  readonly #blender: Blender;
   readonly #present: Present;
   readonly #observers: Observers;
   readonly #connection = new Connection();
@@ -40,16 +41,13 @@ export class Replica extends Reads implements WorldReader {
   constructor(definitions: readonly Replicable[], options: ReplicaOptions = {}) {
     checkList(definitions, "the definitions of a replica");
     checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
-    const { historyTicks = 32, interpolate = [] } = options;
+    const { historyTicks = 32, interpolate } = options;
     const present = new Present(checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS));
     super(present);
     this.#present = present;
     this.#observers = new Observers(present);
     this.#definitions = byName(Array.from(definitions, replicableInfo));
-    this.#modes = floatSettings(interpolate, "interpolate", this.#definitions, {
-      wants: '"angle" or "step"',
-      accepts: (mode) => mode === "angle" || mode === "step",
-    });
+    this.#blender = new Blender(interpolate);
   }
 
   /** The server's tick in the last packet. */
@@ -105,7 +103,7 @@ export class Replica extends Reads implements WorldReader {
   /** The interpolated past. A tick outside the history gives its nearest end. */
   at(tick: number): ReplicaPast {
     if (typeof tick !== "number" || Number.isNaN(tick)) throw expected("at takes a tick", tick);
-    return new Past(new Between(this.#present, tick, this.#modes));
+    return new Past(new Between(this.#present, tick, this.#blender));
   }
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */

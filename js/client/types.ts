@@ -1,5 +1,5 @@
+import type { InterpolationList } from "../schema/blend.js";
 import type { Entity } from "../schema/entity.js";
-import type { FieldType } from "../schema/fields/types.js";
 import type { ExitReason, ReaderObservable, ReadonlyQuery, WorldReader } from "../schema/reader.js";
 import type { Term } from "../schema/terms.js";
 import type {
@@ -7,7 +7,6 @@ import type {
   AnyRelation,
   AnySingleton,
   EventChannel,
-  Field,
   Tag,
 } from "../schema/types.js";
 
@@ -18,7 +17,7 @@ export interface ReplicaOptions {
   /** How far back `at` reaches: 32 ticks by default. */
   readonly historyTicks?: number;
   /** Floats are linear, unless listed as angles in radians or as changing in steps. */
-  readonly interpolate?: readonly (readonly [Field<FieldType, unknown>, "angle" | "step"])[];
+  readonly interpolate?: InterpolationList;
 }
 
 /** A replica at a tick that may be a fraction. Read it at once: later packets wear it away. */

@@ -1,9 +1,11 @@
 // Checks a replicator's options.
 import { MAX_STEP, MIN_STEP, replicableInfo, writeManifest } from "../client/manifest.js";
-import { byName, checkList, floatSettings, unwrapped } from "../client/options.js";
+import { byName, checkList } from "../client/options.js";
+import { isFloat } from "../schema/blend.js";
 import { checkOptions, expected, isRecord } from "../schema/check.js";
+import { EnumCodec } from "../schema/fields/scalars.js";
 import { ListCodec } from "../schema/fields/sequences.js";
-import { type ComponentInfo, FieldInfo, findInfo } from "../schema/info.js";
+import { type ComponentInfo, EventField, FieldInfo, findInfo } from "../schema/info.js";
 import { type SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
 
 export interface Listed {
@@ -21,7 +23,7 @@ export interface Plan {
 }
 
 function field(value: unknown, rule: string, accepts: (field: FieldInfo) => boolean): FieldInfo {
-  const inner = unwrapped(value);
+  const inner = value instanceof EventField ? value.field : value;
   if (inner instanceof FieldInfo && accepts(inner)) return inner;
   throw expected(rule, value);
 }
@@ -57,16 +59,31 @@ function listedOf(entry: unknown): Listed {
   return addressed(info, "to" in entry ? (entry.to ?? null) : undefined);
 }
 
+function stepsOf(quantize: unknown, listed: ReadonlyMap<string, ComponentInfo>): Plan["steps"] {
+  checkList(quantize, "quantize");
+  const steps = new Map<FieldInfo, number>();
+  for (const entry of quantize) {
+    if (!Array.isArray(entry))
+      throw expected("quantize takes entries like [Position.x, 0.01]", entry);
+    const rule = "quantize takes float fields of the definitions that are listed";
+    const fits = (it: FieldInfo) =>
+      isFloat(it.codec) && listed.get(it.component.name) === it.component;
+    const [quantised, step] = [field(entry[0], rule, fits), entry[1]];
+    if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP)) {
+      throw expected(`${quantised.path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
+    }
+    steps.set(quantised, step);
+  }
+  return steps;
+}
+
 export function planOf(options: unknown): Plan {
   checkOptions(options, "new Replicator", ["components", "owner", "quantize", "interest"]);
   const { components, owner, quantize = [], interest } = options;
   checkList(components, "components");
   const listed = Array.from(components, listedOf);
   const infos = listed.map(({ info }) => info);
-  const steps = floatSettings<number>(quantize, "quantize", byName(infos), {
-    wants: `a step from ${MIN_STEP} to ${MAX_STEP}`,
-    accepts: (step) => typeof step === "number" && step >= MIN_STEP && step <= MAX_STEP,
-  });
+  const steps = stepsOf(quantize, byName(infos));
   const isRef = (it: FieldInfo) => it.component.kind === "component" && it.codec.kind === "ref";
   const rule = "owner takes a component's t.ref() field";
   return {
@@ -80,8 +97,10 @@ export function planOf(options: unknown): Plan {
 
 export function formatsOf({ fields }: ComponentInfo, steps: Plan["steps"]) {
   return fields.map((field) => {
-    const element = field.codec instanceof ListCodec ? field.codec.element : undefined;
-    const textWidth = element?.isSingle === false ? element.width : undefined;
-    return { step: steps.get(field), textWidth };
+    const { codec } = field;
+    const element = codec instanceof ListCodec ? codec.element : codec;
+    const members = element instanceof EnumCodec ? element.members.length : undefined;
+    const textWidth = element !== codec && !element.isSingle ? element.width : undefined;
+    return { step: steps.get(field), members, textWidth };
   });
 }

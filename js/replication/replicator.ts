@@ -44,6 +44,7 @@ export class Replicator implements Disposable {
     this.#world = world;
     this.#link = new Link(partsOf(world), plan, hidden?.[ORIGIN] ?? 0);
     this.#copy = this.#link.native.copier();
+    partsOf(world).restoreHooks.add(this.#restored);
     all.add(this);
   }
 
@@ -99,12 +100,22 @@ export class Replicator implements Disposable {
     this.#peers.clear();
     this.#teleported.clear();
     this.#link.dispose();
+    partsOf(this.#world).restoreHooks.delete(this.#restored);
     replicators.get(this.#world)?.delete(this);
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
+
+  /** A handle that is dead now may go to any entity, whose secrets its old peer must not get. */
+  readonly #restored = (): void => {
+    this.#teleported.clear();
+    natively(() => this.#link.native.restored());
+    for (const peer of this.#peers.values()) {
+      if (peer.entity !== null && !this.#world.isAlive(peer.entity)) peer.update({ entity: null });
+    }
+  };
 
   /** Returns the length of each peer's packet. */
   #assemble(): Float64Array {

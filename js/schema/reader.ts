@@ -110,6 +110,8 @@ export interface ReaderObservable {
     entity: Entity,
     observer: (entity: Entity, reason?: ExitReason) => void,
   ): Stop;
+  /** After all state was replaced. A world has then dropped the observers tied to entities. */
+  on(event: "restore", observer: () => void): Stop;
 }
 
 /** For code that only reads, and serves a server's `World` and a client's `Replica` alike. */

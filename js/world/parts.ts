@@ -24,6 +24,8 @@ export class Parts {
   readonly random: WorldRandom;
   readonly binder: Binder;
   readonly executor: NativeExecutor;
+  /** Run before any observer of "restore" can spawn, and so hand a dead handle out again. */
+  readonly restoreHooks = new Set<() => void>();
   readonly #maxCommands: number;
   #timeline: Timeline | undefined;
   #hasTargetQueries = false;
@@ -56,6 +58,7 @@ export class Parts {
     this.#timeline ??= new Timeline(this, this.#maxCommands, () => {
       this.spaces.reload();
       this.queries.forgetDead();
+      for (const hook of this.restoreHooks) hook();
       this.observers.restored();
     });
     return this.#timeline;

@@ -107,7 +107,10 @@ impl JsReplicator {
 
     #[napi(catch_unwind)]
     pub fn restored(&self) -> napi::Result<()> {
-        self.state.drained(|state| self.replicator.with(|it| it.restored(&mut state.store)))
+        self.state.drained(|state| {
+            self.replicator.0.borrow_mut().iter_mut().for_each(|it| it.restored(&state.store));
+            Ok(())
+        })
     }
 
     #[napi(

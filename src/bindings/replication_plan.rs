@@ -13,6 +13,7 @@ use crate::schema::{ComponentId, FieldId, Registry};
 #[napi(object, object_to_js = false)]
 pub struct FieldFormat {
     pub step: Option<f64>,
+    pub members: Option<u32>,
     pub text_width: Option<u32>,
 }
 
@@ -66,7 +67,8 @@ impl Listed {
         let component = ComponentId(self.component);
         let fields = registry.component(component)?.fields.iter().zip(self.fields);
         let width = |format: &FieldFormat| format.text_width.map(|width| width as usize);
-        let formats = fields.map(|(field, it)| Format::new(field, it.step, width(&it))).collect();
+        let formats =
+            fields.map(|(field, it)| Format::new(field, it.step, it.members, width(&it))).collect();
         let key = self.key.map(FieldId);
         if let Some(subscription) = self.subscription {
             let position = |key| (0..).take(256).find(|&at| Some(component.field(at)) == key);

@@ -16,6 +16,8 @@ const NAN_64: i64 = 0x7ff8 << 48;
 pub enum Coding {
     Bool,
     Byte,
+    /// Of an enum with this many members.
+    Member(u32),
     Integer,
     Single,
     Double,
@@ -24,7 +26,15 @@ pub enum Coding {
 }
 
 impl Coding {
-    pub fn of(scalar: Scalar, holds_entities: bool, step: Option<f64>) -> Self {
+    pub fn of(
+        scalar: Scalar,
+        holds_entities: bool,
+        step: Option<f64>,
+        members: Option<u32>,
+    ) -> Self {
+        if let Some(members) = members {
+            return Self::Member(members);
+        }
         match (scalar, step) {
             _ if holds_entities => Self::Reference,
             (Scalar::F32 | Scalar::F64, Some(step)) => Self::Quantised(step),
@@ -41,7 +51,9 @@ impl Coding {
         let double = || if value.is_nan() { NAN_64 } else { value.to_bits() as i64 };
         match self {
             Self::Bool => (value != 0.0).into(),
-            Self::Byte | Self::Integer => value as i64,
+            // A raw column can hold a number that is no member, and a client would refuse the packet.
+            Self::Member(members) if value >= members.into() => 0,
+            Self::Byte | Self::Member(_) | Self::Integer => value as i64,
             Self::Single if value.is_nan() => NAN_32,
             Self::Single => (value as f32).to_bits().into(),
             Self::Double => double(),
@@ -65,7 +77,7 @@ impl Coding {
                 out.push(0);
                 out.extend(word.to_le_bytes());
             }
-            Self::Reference => put_varint(out, word as u64),
+            Self::Member(_) | Self::Reference => put_varint(out, word as u64),
         }
     }
 

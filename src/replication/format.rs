@@ -26,10 +26,15 @@ pub struct Format {
 
 impl Format {
     /// `text_width` is only for a list. A string by itself is a list of bytes.
-    pub fn new(field: &Field, step: Option<f64>, text_width: Option<usize>) -> Self {
+    pub fn new(
+        field: &Field,
+        step: Option<f64>,
+        members: Option<u32>,
+        text_width: Option<usize>,
+    ) -> Self {
         Self {
             scalar: field.scalar,
-            coding: Coding::of(field.scalar, field.holds_entities, step),
+            coding: Coding::of(field.scalar, field.holds_entities, step, members),
             header: field.header,
             text_width,
             is_single: !["string", "bytes", "tuple", "array", "buffer"].contains(&&*field.kind),

@@ -78,13 +78,12 @@ impl Replicator {
     }
 
     /// The world's past was replaced: nothing that peers have, or that waits for them, holds.
-    pub fn restored(&mut self, store: &mut Store) -> Result<()> {
+    pub fn restored(&mut self, store: &Store) {
         self.scene.forget_the_living();
         for peer in self.peers.iter_mut().flatten() {
             peer.start_afresh();
             peer.eyes.restored(store.entities().slots());
         }
-        self.events.take(store).map(drop)
     }
 
     pub fn encode(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
