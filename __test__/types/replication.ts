@@ -50,6 +50,7 @@ function read(reader: WorldReader): void {
   reader.on("change", Match, () => {});
   reader.on("restore", () => {});
   reader.on("despawn", entity, () => {});
+  reader.on("restore", () => {});
   reader.reader(Hit).each((hit) => typeOf(hit.victim).is<Entity | null>());
   // @ts-expect-error
   reader.singleton(Match).round = 2;

@@ -3,10 +3,15 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { root } from "../support/child.js";
 
+// Only Solid's own declarations need the DOM's.
+const checks = ["typescript", "typescript-5.4"].flatMap((compiler) =>
+  ["__test__/types", "__test__/types/ui"].map((project) => [compiler, project]),
+);
+
 // Each `@ts-expect-error` beside this file fails the check if its line does compile.
-test.each(["typescript", "typescript-5.4"])("the declarations hold under %s", (compiler) => {
+test.each(checks)("the declarations hold under %s, in %s", (compiler, project) => {
   const tsc = join(root, "node_modules", compiler, "bin/tsc");
-  const { stdout, status } = spawnSync(process.execPath, [tsc, "-p", "__test__/types"], {
+  const { stdout, status } = spawnSync(process.execPath, [tsc, "-p", project], {
     cwd: root,
     encoding: "utf8",
   });
