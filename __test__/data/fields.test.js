@@ -195,3 +195,28 @@ test("with checks, a write to a read-only buffer is an error and is taken back",
   refusal(() => world.query(Bag).each((bag) => bag.heat.fill(1)), "READ_ONLY", /Bag\.heat/);
   expect(world.get(entity, Bag.heat)).toEqual(new Float32Array(2));
 });
+
+test("a field's description has all that its type was given", () => {
+  const Kit = component("Kit", {
+    mode: t.enum({ Off: 0, On: "on" }),
+    names: t.array(t.string(8), 3),
+    aim: t.buffer(t.f32(), 2),
+  });
+  expect(describe(Kit).fields).toEqual([
+    { name: "mode", type: "enum", members: [0, "on"], default: 0 },
+    {
+      name: "names",
+      type: "array",
+      element: { type: "string", maxBytes: 8 },
+      length: 3,
+      default: [],
+    },
+    {
+      name: "aim",
+      type: "buffer",
+      element: { type: "f32" },
+      length: 2,
+      default: new Float32Array(2),
+    },
+  ]);
+});

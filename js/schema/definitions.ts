@@ -1,6 +1,7 @@
 import { checkFunction, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
 import { EcsError } from "./errors.js";
+import { describeType, type TypeDescription } from "./fields/description.js";
 import { copyOf, type FieldType } from "./fields/types.js";
 import { type Extra, infoOf, type Kind, Packed, packedOf } from "./info.js";
 import type {
@@ -146,10 +147,8 @@ export function template<const Parts extends readonly BundleLike[]>(
   ) as unknown as Template<Parts>;
 }
 
-export interface FieldDescription {
+export interface FieldDescription extends TypeDescription {
   readonly name: string;
-  /** The name of its constructor on `t`. */
-  readonly type: string;
   readonly default: unknown;
 }
 
@@ -177,7 +176,7 @@ export function describe(definition: Definition): Description {
   } = traits;
   const fields = info.fields.map(({ name, codec, initial }) => ({
     name,
-    type: codec.kind,
+    ...describeType(codec),
     default: copyOf(codec, initial),
   }));
   if (storage === "table" || storage === "sparse")

@@ -19,6 +19,7 @@ export type { Entity, EntityArray } from "./entity.js";
 export { generationOf, indexOf } from "./entity.js";
 export type { EcsErrorCode } from "./errors.js";
 export { EcsError, isEcsError } from "./errors.js";
+export type { TypeDescription } from "./fields/description.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";
 export type { AnyQuery, EventReader, ExitReason, ReadonlyQuery, WorldReader } from "./reader.js";
