@@ -249,3 +249,14 @@ test("a space's first spawn leaves nothing behind if it is refused", () => {
   refusal(() => world.space("cave").spawn(Broken), "INVALID_VALUE");
   expect(world.spawnMany(2)).toHaveLength(2);
 });
+
+test("an object that is kept stays on its entity, and never goes to the pool", () => {
+  const Path = objectComponent("Path", () => ({}), { reset() {} });
+  const world = new World();
+  const entity = world.spawn(Path);
+  const path = world.keep(entity, Path);
+  expect(world.get(entity, Path)).toBe(path);
+  world.despawn(entity);
+  expect(world.get(world.spawn(Path), Path)).not.toBe(path);
+  refusal(() => world.keep(entity, Path), "DEAD_ENTITY");
+});

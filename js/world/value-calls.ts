@@ -75,6 +75,14 @@ export class ValueCalls extends EntityCalls {
     else setValues(this.#storage, entity as Entity, what, values, true);
   }
 
+  /** Returns an entity's object, which is then never pooled, so it can be held past its removal. */
+  keep<What extends AnyObjectComponent>(entity: Entity, component: What): Read<What> {
+    const state = this.#storage.components.stateOf(infoOfKind("object", component));
+    const instance = this.get(entity, component);
+    state.objects?.disown(entity);
+    return instance;
+  }
+
   /** Removes an object component and returns its object, which is then never pooled. */
   take<What extends AnyObjectComponent>(entity: Entity, component: What): Read<What> {
     const state = this.#storage.components.stateOf(infoOfKind("object", component));
