@@ -5,6 +5,8 @@ import type { Entity } from "../schema/entity.js";
 import type { Packed } from "../schema/info.js";
 import type { Command } from "./command.js";
 
+export type SpawnIn = (space: string, bundles: readonly Packed[]) => Entity;
+
 function set(storage: Storage, entity: Entity, { components, words, extras }: Packed): boolean {
   const [info, extra] = [components[0], extras.at(0)];
   const state = storage.components.stateOf(info);
@@ -20,11 +22,13 @@ function set(storage: Storage, entity: Entity, { components, words, extras }: Pa
 }
 
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */
-export function apply(storage: Storage, { op, entity, bundles }: Command): Entity | null {
+export function apply(storage: Storage, command: Command, spawnIn: SpawnIn): Entity | null {
+  const { op, entity, bundles, space } = command;
   const isDead = (handle = 0) => handle !== 0 && !storage.entities.isAlive(handle);
   if (isDead(entity)) return null;
   if (op !== "remove" && bundles.some(({ extras }) => extras.some(({ target }) => isDead(target))))
     return null;
+  if (space !== undefined) return spawnIn(space, bundles);
   if (op === "spawn") return spawn(storage, ...bundles);
   if (op === "set") return bundles.every((it) => set(storage, entity, it)) ? entity : null;
   if (op === "despawn") despawn(storage, entity);

@@ -1,6 +1,6 @@
 // A command, and the calls that check and make one. They need no world.
 
-import { expected } from "../schema/check.js";
+import { checkName, expected } from "../schema/check.js";
 import { dataOf, isOfSingleton } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -25,6 +25,8 @@ export interface Command {
   readonly entity: Entity;
   /** For `set` and `emit`, exactly one. That of a `set` has no pair's target among its words. */
   readonly bundles: readonly Packed[];
+  /** For a spawn, the name of its space. */
+  readonly space?: string;
 }
 
 const NOBODY = 0 as Entity;
@@ -60,6 +62,10 @@ export function commandCalls(
     give({ op, entity: handle(entity), bundles });
   return {
     spawn: (...bundles) => spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added) }),
+    spawnIn(space, ...bundles) {
+      checkName(space, "a space");
+      return spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added), space });
+    },
     despawn: (entity) => onEntity("despawn", entity),
     add: (entity, ...bundles) => onEntity("add", entity, bundles.map(added)),
     remove: (entity, ...definitions) => onEntity("remove", entity, definitions.map(carriedOf)),

@@ -3,7 +3,7 @@ import type { Storage } from "../native/storage.js";
 import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
-import { apply } from "./apply.js";
+import { apply, type SpawnIn } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { neverApplied, portOf } from "./connection.js";
 import { parseCommand } from "./text.js";
@@ -22,6 +22,7 @@ export interface QueueHost {
   /** Refuses direct writes, or allows them, if the world is being recorded. */
   seal(isSealed: boolean): void;
   flush(): void;
+  readonly spawnIn: SpawnIn;
 }
 
 const skippedSpawn = () =>
@@ -101,7 +102,7 @@ export class CommandQueue {
     this.host.seal(false);
     this.#isInCallback = false;
     try {
-      const entity = apply(storage, command);
+      const entity = apply(storage, command, this.host.spawnIn);
       if (entity === null) this.#skipped++;
       return entity;
     } finally {

@@ -1,6 +1,6 @@
 // A command by name, for another thread or a log, where definitions have other numbers.
 //
-//   [op, entity, [name, target or 0, values], …]
+//   [op, entity or a spawn's space, [name, target or 0, values], …]
 import type { Storage } from "../native/storage.js";
 import { isRecord } from "../schema/check.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
@@ -53,11 +53,11 @@ function valuesJson({ info, extra, values }: Item): unknown {
 }
 
 /** A log leaves out transient objects, which are no part of the simulation and may hold anything. */
-export function commandText({ op, entity, bundles }: Command, isForLog: boolean): string {
+export function commandText({ op, entity, bundles, space }: Command, isForLog: boolean): string {
   const isKept = ({ info }: Item) => !(isForLog && info.kind === "object" && info.traits.transient);
   const items = bundles.flatMap(itemsOf).filter(isKept);
   const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
-  return JSON.stringify([op, entity, ...spelt]);
+  return JSON.stringify([op, space ?? entity, ...spelt]);
 }
 
 function bundleOf(op: Command["op"], info: ComponentInfo, target: number, values: unknown): Packed {
@@ -84,7 +84,9 @@ const malformed = (cause?: unknown) =>
   new EcsError("DAMAGED_DATA", "a command is malformed", { cause });
 
 function parse(storage: Storage, text: string): Command {
-  const [op, entity, ...items] = JSON.parse(text);
+  const [op, subject, ...items] = JSON.parse(text);
+  const space = op === "spawn" && typeof subject === "string" ? subject : undefined;
+  const entity = space === undefined ? subject : 0;
   const hasEntity = op !== "spawn" && op !== "emit" && (op !== "set" || entity !== 0);
   const most = ["spawn", "add", "remove"].includes(op)
     ? Infinity
@@ -92,7 +94,7 @@ function parse(storage: Storage, text: string): Command {
   if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
     throw malformed();
   if (items.length === 0 && most === 1 && entity === 0) throw malformed();
-  const command = { op, entity, bundles: [] as Packed[] };
+  const command = { op, entity, bundles: [] as Packed[], space };
   for (const [name, target, values] of items) {
     if (typeof name !== "string") throw malformed();
     const info = definitionNamed(storage, name);

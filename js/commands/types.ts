@@ -16,6 +16,8 @@ export interface CommandPort extends Phantom<{ kind: "command port" }> {}
 /** Each is checked now, and applied at the start of the next tick. A full queue throws. */
 export interface Commands {
   spawn(...bundles: BundleLike[]): SpawnTicket;
+  /** Spawns in the space of that name. */
+  spawnIn(space: string, ...bundles: BundleLike[]): SpawnTicket;
   /** Never refused, even by a full queue. */
   despawn(entity: Entity): void;
   add(entity: Entity, ...bundles: BundleLike[]): void;

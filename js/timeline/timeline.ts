@@ -1,3 +1,4 @@
+import type { SpawnIn } from "../commands/apply.js";
 import { CommandQueue } from "../commands/queue.js";
 import { LiveHistory } from "../history/history.js";
 import { Ring } from "../history/ring.js";
@@ -24,6 +25,7 @@ export class Timeline implements PassHooks {
   constructor(
     readonly simulation: Simulation,
     private readonly maxCommands: number,
+    private readonly spawnIn: SpawnIn,
     private readonly onRestored: () => void,
   ) {
     this.saver = new Saver(simulation);
@@ -38,6 +40,7 @@ export class Timeline implements PassHooks {
       applying: (command) => this.recorder?.noteCommand(command),
       seal: (isSealed) => this.#seal(isSealed),
       flush: () => this.#flushCommands(),
+      spawnIn: this.spawnIn,
     });
     return this.#commands;
   }

@@ -1,3 +1,4 @@
+import type { SpawnIn } from "../commands/apply.js";
 import type { NativeExecutor } from "../native/addon.js";
 import { nativeExecutor } from "../native/executor.js";
 import { Storage } from "../native/storage.js";
@@ -55,7 +56,7 @@ export class Parts {
 
   /** Made at first use. */
   get timeline(): Timeline {
-    this.#timeline ??= new Timeline(this, this.#maxCommands, () => {
+    this.#timeline ??= new Timeline(this, this.#maxCommands, this.#spawnIn, () => {
       this.spaces.reload();
       this.queries.forgetDead();
       for (const hook of this.restoreHooks) hook();
@@ -69,6 +70,9 @@ export class Parts {
     this.storage.mirror.dispose();
     this.resources.clear();
   }
+
+  readonly #spawnIn: SpawnIn = (space, bundles) =>
+    this.spaces.named(space).spawn(...(bundles as never[]));
 
   readonly #forget = (entity: Entity) => {
     this.queries.forget(entity);

@@ -45,8 +45,14 @@ export class Spaces {
     const { storage } = this;
     this.#anchors.clear();
     if (!storage.components.byName.has(SPACE.name)) return;
-    for (const anchor of holders(storage, SPACE))
-      this.#anchors.set(get(storage, anchor, SPACE.fields[0], undefined, true) as string, anchor);
+    for (const anchor of holders(storage, SPACE)) this.#anchors.set(this.#nameOf(anchor), anchor);
+  }
+
+  of(entity: Entity): Space | null {
+    const { storage } = this;
+    if (this.#anchors.size === 0) return null;
+    const anchor = storage.components.stateOf(IN_SPACE).targetOf(entity) as Entity;
+    return anchor === 0 ? null : this.named(this.#nameOf(anchor));
   }
 
   named(name: string): Space {
@@ -86,5 +92,9 @@ export class Spaces {
       [LABEL]: `the space ${name}`,
     };
     return Object.freeze(space) as unknown as Space;
+  }
+
+  #nameOf(anchor: Entity): string {
+    return get(this.storage, anchor, SPACE.fields[0], undefined, true) as string;
   }
 }

@@ -109,6 +109,11 @@ export class World extends ScheduleCalls {
     return this.#parts.spaces.named(name);
   }
 
+  /** The space that the entity was spawned in. A dead one has none. */
+  spaceOf(entity: Entity): Space | null {
+    return this.#parts.spaces.of(entity);
+  }
+
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
   random(): number {
     if (this.#parts.storage.mirror.isSealed) this.#parts.timeline.recorder?.noteDraw();
