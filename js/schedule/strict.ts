@@ -18,7 +18,7 @@ type Method = (...parameters: unknown[]) => unknown;
 const WRITING = { set: 2, replace: 2, scatter: 2, markChanged: 2, singleton: 1, emit: 1 };
 /** The calls that need only a mention of what they name. A `write` term among it needs more. */
 const MENTIONING =
-  `spawn spawnMany add addMany insert remove removeMany despawnMany take has get tryGet
+  `spawn spawnMany add addMany insert remove removeMany despawnMany take keep has get tryGet
   cursor accessor gather query reader on target targets sources ancestors descendants root backrefs
   resource hasResource removeResource spatial`.split(/\s+/);
 
