@@ -224,3 +224,52 @@ test.each([
     world.start();`);
   expect(printed).toBe("true");
 });
+
+test.each(routes)(
+  "a command of %s does not reach whoever gets its handle after a restore",
+  (_, connect) => {
+    const world = new World();
+    const [kept, commands] = [world.spawn(Position), connect(world)];
+    const bytes = world.snapshot();
+    const bullet = world.spawn();
+    commands.despawn(bullet);
+    commands.set(kept, Position.x, 1);
+    world.restore(bytes);
+    const player = world.spawn(Position);
+    commands.set(player, Position.x, 2);
+    world.step();
+    expect([player, world.commands.skipped]).toEqual([bullet, 1]);
+    expect([...world.gather([kept, player], Position.x)]).toEqual([1, 2]);
+  },
+);
+
+test("a restore takes back what a tick gave, and keeps what a frame gave", () => {
+  const world = new World();
+  const giving = (phase, bundle) =>
+    system({ name: phase, phase, run: () => void world.commands.spawn(bundle) });
+  world.addSystems(giving("fixed", Frozen), giving("update", Health));
+  const bytes = world.snapshot();
+  world.step();
+  world.restore(bytes);
+  world.commands.flush();
+  expect([world.query(Frozen).count, world.query(Health).count]).toEqual([0, 1]);
+});
+
+test.each(["spawn", "spawnIn"])(
+  "an observer that throws does not undo %s or lose its ticket",
+  async (call) => {
+    const world = new World();
+    world.on("add", Frozen, () => [world.spawn(Health), undefined.oops]);
+    const ticket = world.commands[call](...(call === "spawn" ? [] : ["cave"]), Frozen);
+    refusal(() => world.step(), "OBSERVER_FAILED");
+    expect([await ticket.done, world.commands.failed]).toEqual([world.query(Frozen).first, 0]);
+  },
+);
+
+test("a refusal behind a system's error is thrown by the next step", () => {
+  const world = new World({ maxEntities: 0 });
+  world.addSystems(system({ name: "once", run: ({ tick }) => tick > 0 || undefined.oops }));
+  world.commands.spawn();
+  refusal(() => world.step(), "SYSTEM_FAILED");
+  refusal(() => world.step(), "COMMAND_FAILED");
+});

@@ -207,3 +207,32 @@ test("a world that cannot play a log is told why, and stays as it was", () => {
     expect([other.isAlive(entity), other.tick]).toEqual([true, 0]);
   }
 });
+
+test("refused commands are left out of a log, and what observers do at a flush is in it", () => {
+  const Link = objectComponent("Link", () => undefined.oops, { transient: true });
+  const Bag = objectComponent("Bag", (it) => it, { save: () => 0, load: () => ({}) });
+  const [world, other] = [opened(), opened()];
+  for (const it of [world, other]) it.on("change", Position, () => it.singleton(Score).points++);
+  const entity = world.spawn(Position);
+  const recording = record(world);
+  refusal(() => world.commands.spawn(Bag(new WeakMap())), "NOT_SAVABLE", /Bag/);
+  world.commands.spawn(Link);
+  world.commands.defer(() => {
+    world.commands.set(entity, Position.x, 1);
+    world.flush();
+    world.commands.set(entity, Position.x, 0);
+  });
+  refusal(() => world.step(), "COMMAND_FAILED", /oops/);
+  replay(other, recording.stop());
+  expect([other.get(Score.points), other.entityCount]).toEqual([2, 1]);
+});
+
+test("a log can be tried on changed definitions, without its hashes", () => {
+  const world = opened(scoring(() => 1));
+  world.spawn(tag("Beta"));
+  const log = logOf(world, 3);
+  const next = opened(scoring(() => 2));
+  refusal(() => replay(next, log, { drop: ["Beta"] }), "REPLAY_DIVERGED", /verify: false/);
+  replay(next, log, { drop: ["Beta"], verify: false });
+  expect(next.get(Score.points)).toBe(6);
+});

@@ -96,7 +96,7 @@ test("an observer that throws is reported, and the edit stands as one step", () 
   const { world, editor, edit, undo } = edited();
   const stop = world.on("add", Position, () => JSON.parse("{"));
   const body = (tx) => tx.add(tx.spawn(Position), Frozen);
-  expect(causeOf(() => edit(body)).code).toBe("OBSERVER_FAILED");
+  refusal(() => edit(body), "OBSERVER_FAILED");
   expect([world.query(Position, Frozen).count, editor.canUndo]).toEqual([1, true]);
   stop();
   undo();

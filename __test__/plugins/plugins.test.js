@@ -11,6 +11,10 @@ const logging = (name, log) =>
     dispose: (world) => log.push(`dispose ${name} ${world.entityCount}`),
   });
 
+test("a misspelt hook is refused", () => {
+  refusal(() => plugin({ name: "typo", install() {}, setle() {} }), "INVALID_ARGUMENT", /"setle"/);
+});
+
 test("what install returns becomes part of that world alone", () => {
   const counting = named("counting", {
     install: (world) => ({

@@ -1,8 +1,10 @@
 import {
   ANY,
   component,
+  event,
   history,
   objectComponent,
+  reader,
   relation,
   singleton,
   spatialIndex,
@@ -187,4 +189,17 @@ test("keeping it makes no garbage", () => {
   );
   // The smallest object takes 16 bytes.
   expect(Number(printed)).toBeLessThan(8);
+});
+
+test("a rollback lets go of what waited for a system that has been removed", () => {
+  const Ping = event("Ping");
+  const deaf = system({ name: "deaf", uses: { pings: reader(Ping) }, run() {} });
+  const { world, past } = running(0);
+  world.addSystems(deaf);
+  world.emit(Ping);
+  world.step();
+  world.removeSystems(deaf);
+  world.step();
+  past.rollback(1);
+  expect(world.tick).toBe(1);
 });

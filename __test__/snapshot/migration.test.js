@@ -247,3 +247,11 @@ test("a singleton that was only looked at need not be known", () => {
   const [into] = saved((world) => world.get(singleton("Idle", ["x"])));
   expect(into([]).entityCount).toBe(0);
 });
+
+test("what migrate gives is rounded, but may not wrap around", () => {
+  const [into, entity] = saved((world) => world.spawn(component("Gold", ["n"])({ n: 300.1 })));
+  const define = (type) => component("Gold", { n: type }, { version: 1, migrate: (old) => old });
+  mismatch(() => into([define(t.u8())]), /300.1 for Gold.n, which t.u8 cannot hold/);
+  const Wide = define(t.u16());
+  expect(into([Wide]).get(entity, Wide.n)).toBe(300);
+});

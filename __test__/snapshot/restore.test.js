@@ -401,3 +401,62 @@ test("diff names the first difference, with entities before all else", () => {
   ])
     expect(after(change)).toMatchObject(expected);
 });
+
+test("diff tells definitions apart whose values are equal", () => {
+  const of = (fields, options) => {
+    const world = new World();
+    world.spawn(component("Body", fields, options));
+    return world.snapshot();
+  };
+  for (const other of [
+    of(["y", "x"]),
+    of(["x", "y"], { version: 1 }),
+    of({ x: t.f32(), y: t.f64() }),
+  ])
+    expect(diff(of(["x", "y"]), other)).toMatchObject({ kind: "definition", component: "Body" });
+});
+
+test("save and load cannot change the world", () => {
+  const world = new World();
+  let meddle = () => {};
+  const Bag = objectComponent("Bag", () => ({}), {
+    save: () => meddle(),
+    load: () => meddle() ?? {},
+  });
+  world.spawn(Bag);
+  const [bytes, hash] = [world.snapshot(), world.hash()];
+  const meddlings = [
+    () => world.spawn(),
+    () => world.clear(),
+    () => world.step(),
+    () => world.random(),
+    () => world.restore(bytes),
+  ];
+  for (meddle of meddlings) {
+    expect(refusal(() => world.snapshot(), "NOT_SAVABLE").cause.code).toBe("NOT_ALLOWED_NOW");
+    expect(refusal(() => world.restore(bytes), "SNAPSHOT_MISMATCH").cause.code).toBe(
+      "NOT_ALLOWED_NOW",
+    );
+  }
+  meddle = () => {};
+  expect(world.hash()).toBe(hash);
+});
+
+test("a system's readers of one event keep their own backlogs when its uses are reordered", () => {
+  const heard = [];
+  const listening = (keys, run) =>
+    system({
+      name: "listen",
+      uses: Object.fromEntries(keys.map((key) => [key, reader(Hit)])),
+      run,
+    });
+  const [world, next] = [new World(), new World()];
+  world.addSystems(listening(["fast", "slow"], ({ fast }) => fast.each(() => {})));
+  world.emit(Hit);
+  world.step();
+  const run = (ctx) => ["fast", "slow"].map((key) => ctx[key].each(() => heard.push(key)));
+  next.addSystems(listening(["slow", "fast"], run));
+  next.restore(world.snapshot());
+  next.step();
+  expect(heard).toEqual(["slow"]);
+});

@@ -55,3 +55,14 @@ past.set(entity, Health.now, 1);
 world.hash() satisfies bigint;
 world.on("restore", () => {});
 diff(world.snapshot(), world.snapshot({ history: true }))?.entity satisfies Entity | undefined;
+
+interface OldHealth {
+  percent: number;
+}
+component("Newer", ["now"], { version: 1, migrate: (old: OldHealth) => ({ now: old.percent }) });
+relation("Newer", {
+  fields: ["now"],
+  version: 1,
+  migrate: (old: OldHealth) => ({ now: old.percent }),
+});
+world.snapshot().buffer satisfies ArrayBuffer;

@@ -2,6 +2,7 @@ import type { Storage } from "../native/storage.js";
 import { add, despawn, remove, setDisabled, spawn } from "../native/structure.js";
 import { emit } from "../query/events.js";
 import type { Entity } from "../schema/entity.js";
+import type { Liveness } from "../schema/fields/codec.js";
 import type { Packed } from "../schema/info.js";
 import type { Command } from "./command.js";
 
@@ -21,13 +22,17 @@ function set(storage: Storage, entity: Entity, { components, words, extras }: Pa
   return true;
 }
 
+/** Whether its entity is dead, or the target of a pair that it adds or sets. */
+export function namesTheDead({ op, entity, bundles }: Command, world: Liveness): boolean {
+  const isDead = (handle = 0) => handle !== 0 && !world.isAlive(handle);
+  const hasDeadTarget = ({ extras }: Packed) => extras.some(({ target }) => isDead(target));
+  return isDead(entity) || (op !== "remove" && bundles.some(hasDeadTarget));
+}
+
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */
 export function apply(storage: Storage, command: Command, spawnIn: SpawnIn): Entity | null {
   const { op, entity, bundles, space } = command;
-  const isDead = (handle = 0) => handle !== 0 && !storage.entities.isAlive(handle);
-  if (isDead(entity)) return null;
-  if (op !== "remove" && bundles.some(({ extras }) => extras.some(({ target }) => isDead(target))))
-    return null;
+  if (namesTheDead(command, storage.entities)) return null;
   if (space !== undefined) return spawnIn(space, bundles);
   if (op === "spawn") return spawn(storage, ...bundles);
   if (op === "set") return bundles.every((it) => set(storage, entity, it)) ? entity : null;

@@ -1,9 +1,11 @@
 import { addon, natively } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import { checkFunction } from "../schema/check.js";
+import { SPACE } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
-import { apply, type SpawnIn } from "./apply.js";
+import type { Liveness } from "../schema/fields/codec.js";
+import { apply, namesTheDead, type SpawnIn } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { neverApplied, portOf } from "./connection.js";
 import { parseCommand } from "./text.js";
@@ -14,11 +16,16 @@ import type { WorldCommands } from "./types.js";
 interface Entry {
   readonly command: Command | (() => void);
   readonly ticket?: Ticket;
+  /** Whether the simulation gave it to itself, so that a restore takes it back. */
+  isOwn?: boolean;
 }
 
 export interface QueueHost {
-  /** Told of each command before it is applied. If it throws, the command is refused. */
-  applying(command: Command): void;
+  /** Whether a tick is under way. */
+  isTicking(): boolean;
+  /** What a recording would log for a command. It throws if that cannot be done. */
+  textToLog(command: Command): string | undefined;
+  log(text: string): void;
   /** Refuses direct writes, or allows them, if the world is being recorded. */
   seal(isSealed: boolean): void;
   flush(): void;
@@ -26,7 +33,10 @@ export interface QueueHost {
 }
 
 const skippedSpawn = () =>
-  new EcsError("DEAD_ENTITY", "the spawn was skipped, as the target of one of its pairs has died");
+  new EcsError(
+    "DEAD_ENTITY",
+    "the spawn was skipped: a pair's target has died, or a restore undid it",
+  );
 const messageOf = (thrown: unknown) => String((thrown as Error | undefined)?.message ?? thrown);
 
 /** A world's end of its command queue. */
@@ -42,6 +52,8 @@ export class CommandQueue {
   #skipped = 0;
   #failed = 0;
   #error: EcsError | undefined;
+  /** How many commands were waiting at the last restore, and what was alive after it. */
+  #earlier: { count: number; world: Liveness } | undefined;
 
   constructor(
     private readonly storage: Storage,
@@ -94,21 +106,39 @@ export class CommandQueue {
     return error;
   }
 
-  /** Applies one command now, and throws if it is refused. */
+  /** Applies one command now, and throws if it is refused. What observers throw is kept for later. */
   run(command: Command): Entity | null {
-    const { storage } = this;
-    const wasInCallback = this.#isInCallback;
-    this.host.applying(command);
+    const { applier } = this.storage;
+    const [text, wasInCallback] = [this.host.textToLog(command), this.#isInCallback];
+    let [hasChanged, applied]: [boolean, Entity | null] = [false, null];
+    applier.onWritten = (entity, bundles) => {
+      hasChanged = true;
+      // A space's first spawn is preceded by that of its hidden entity.
+      if (bundles[0]?.components[0] !== SPACE && (bundles.length > 0 || !command.space))
+        applied ??= entity;
+    };
     this.host.seal(false);
     this.#isInCallback = false;
     try {
-      const entity = apply(storage, command, this.host.spawnIn);
-      if (entity === null) this.#skipped++;
-      return entity;
+      applied = apply(this.storage, command, this.host.spawnIn);
+      hasChanged = applied !== null;
+      this.#skipped += Number(!hasChanged);
+    } catch (thrown) {
+      if (applied === null) throw thrown;
+      this.#error ??= thrown as EcsError;
     } finally {
+      applier.onWritten = undefined;
       this.#isInCallback = wasInCallback;
       this.host.seal(true);
+      if (hasChanged && text !== undefined) this.host.log(text);
     }
+    return applied;
+  }
+
+  /** What waits was given in another timeline, whose handles may go to other entities in this one. */
+  restored(): void {
+    const count = this.#native.size();
+    this.#earlier = count > 0 ? { count, world: this.storage.entities.frozen() } : undefined;
   }
 
   dispose(): void {
@@ -128,24 +158,36 @@ export class CommandQueue {
       walks.defer(() => this.#runEntry(entry));
     } else {
       const despawned = !isCallback && command.op === "despawn" ? command.entity : undefined;
+      if (!isCallback && command.bundles.some(({ extras }) => extras.length > 0))
+        this.host.textToLog(command);
+      entry.isOwn = this.host.isTicking();
       if (natively(() => this.#native.holdPlace(despawned))) this.#entries.push(entry);
     }
   }
 
   #drainAll(): void {
-    const [texts, entries] = [this.#native.take(), this.#entries.values()];
-    this.#entries = [];
+    const [texts, entries, earlier] = [this.#native.take(), this.#entries.values(), this.#earlier];
+    [this.#entries, this.#earlier] = [[], undefined];
     texts.forEach((text, place) => {
-      if (text === "") this.#runQueued(entries.next().value as Entry);
-      else this.#runText(text, place);
+      const restored = earlier && place < earlier.count ? earlier.world : undefined;
+      if (text === "") this.#runQueued(entries.next().value as Entry, restored);
+      else this.#runText(text, place, restored);
     });
   }
 
-  #runQueued(entry: Entry): void {
+  /** `restored` is the world as a restore left it, if there has been one since the command was given. */
+  #runQueued(entry: Entry, restored?: Liveness): void {
+    const { command, isOwn, ticket } = entry;
     try {
-      this.#runEntry(entry);
+      if (
+        restored &&
+        (isOwn || (typeof command !== "function" && namesTheDead(command, restored)))
+      ) {
+        this.#skipped++;
+        ticket?.refuse(skippedSpawn());
+      } else this.#runEntry(entry);
     } catch (thrown) {
-      this.#fail(thrown, entry.ticket?.isWatched);
+      this.#fail(thrown, ticket?.isWatched);
     }
   }
 
@@ -174,7 +216,7 @@ export class CommandQueue {
     }
   }
 
-  #runText(text: string, place: number): void {
+  #runText(text: string, place: number, restored?: Liveness): void {
     const refuse = (error: unknown) =>
       this.#native.reply(place, 0, [
         isEcsError(error) ? error.code : "COMMAND_FAILED",
@@ -182,7 +224,9 @@ export class CommandQueue {
       ]);
     try {
       const command = parseCommand(this.storage, text);
-      const entity = this.run(command);
+      const isStale = restored !== undefined && namesTheDead(command, restored);
+      const entity = isStale ? null : this.run(command);
+      this.#skipped += Number(isStale);
       if (command.op !== "spawn") return;
       if (entity === null) refuse(skippedSpawn());
       else this.#native.reply(place, entity);

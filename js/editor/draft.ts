@@ -1,4 +1,4 @@
-import { type BundleLike, EcsError, type Entity, isEcsError, type World } from "../index.js";
+import { type BundleLike, EcsError, type Entity, type World } from "../index.js";
 import { doomedWith, relationsIn, sourcesOf, visitReferrers } from "./links.js";
 import { type Change, changesBack, OPS, type Patch } from "./patch.js";
 import { type State, stateOf } from "./state.js";
@@ -8,8 +8,6 @@ import { type State, stateOf } from "./state.js";
  * change, so the inverse is a comparison, whatever bundles and observers have done.
  */
 export class Draft {
-  /** The first failure of an observer. Its change has been applied, so it refuses nothing. */
-  observerError: unknown;
   /** Whether a command is being applied, so that any caller is an observer or a factory. */
   isInCommand = false;
   readonly #before = new Map<Entity | null, State>();
@@ -25,10 +23,6 @@ export class Draft {
     this.isInCommand = true;
     try {
       command();
-    } catch (thrown) {
-      if (!isEcsError(thrown, "OBSERVER_FAILED") && !isEcsError(thrown, "NOT_SETTLED"))
-        throw thrown;
-      this.observerError ??= thrown;
     } finally {
       this.isInCommand = false;
     }

@@ -130,6 +130,5 @@ export class LiveEditor implements Editor {
       this.#draft = undefined;
     }
     this.#fields.tell();
-    if (draft.observerError !== undefined) throw draft.observerError;
   }
 }

@@ -32,6 +32,8 @@ export class Applier implements QueueTarget {
   hooks: Hooks | undefined = undefined;
   /** Called with each entity that has been despawned, while it is set. */
   onDespawned: ((entity: Entity) => void) | undefined = undefined;
+  /** Likewise with each change that has gone through here, before observers hear that it has. */
+  onWritten: ((entity: Entity, bundles: readonly Packed[]) => void) | undefined = undefined;
   /** The mirror's version when a pair last went into the journal. */
   #pairsAt = -1;
 
@@ -53,6 +55,7 @@ export class Applier implements QueueTarget {
     const spawn = () => {
       const entity = entities.next();
       journal.write(opSpawn, entity, bundles);
+      this.onWritten?.(entity, bundles);
       return [entities.take(entity)];
     };
     return this.#spawnWith(1, bundles, spawn)[0];
@@ -166,6 +169,7 @@ export class Applier implements QueueTarget {
     } else {
       mirror.change((native) => native.changeMany(op, itemsOf(bundles), asArray(list)));
     }
+    this.onWritten?.(list[0], bundles);
   }
 
   #notePairs(bundles: readonly Packed[]): void {

@@ -2,6 +2,7 @@
 import { expected } from "../schema/check.js";
 import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
+import type { Liveness } from "../schema/fields/codec.js";
 import { layout } from "./addon.js";
 import type { Mirror } from "./mirror.js";
 
@@ -31,6 +32,11 @@ export class Entities {
 
   isAlive(entity: unknown): boolean {
     return this.slotOf(entity) >= 0;
+  }
+
+  /** Tells what is alive now, whatever happens later. */
+  frozen(): Liveness {
+    return new Entities({ slots: this.mirror.slots.slice() } as Mirror, 0);
   }
 
   /** A live entity's table, and a negative number for anything else or a spawn that is queued. */

@@ -42,8 +42,9 @@ export class Mirror {
   numbering = 0;
   /** Whether a user has taken a table's buffer, and so may write to it unannounced. */
   isExposed = false;
-  /** Whether a write from here would be missing from the log that is being recorded. */
+  /** Whether writes are refused: for a recording or, if `isFrozen`, under a snapshot or a restore. */
   isSealed = false;
+  isFrozen = false;
   /** Counts restores, after each of which a handle may stand for another entity. */
   restores = 0;
   disposed = false;
@@ -116,8 +117,15 @@ export class Mirror {
     if (this.disposed) throw new EcsError("WORLD_DISPOSED", "the world has been disposed");
   }
 
+  /** Whether what happens now must be logged. */
+  get isRecording(): boolean {
+    return this.isSealed && !this.isFrozen;
+  }
+
   checkUnsealed(what: string): void {
     if (!this.isSealed) return;
+    if (this.isFrozen)
+      throw new EcsError("NOT_ALLOWED_NOW", `save, load and migrate cannot make ${what}`);
     const remedy = "use world.commands, or do it in a system";
     const message = `this world is being recorded, and ${what} would not be in its log: ${remedy}`;
     throw new EcsError("UNRECORDED_WRITE", message);

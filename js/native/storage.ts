@@ -42,6 +42,23 @@ export class Storage {
     return this.walks.tracer;
   }
 
+  /** Runs something that calls users' `save`, `load` or `migrate`, which may only read the world. */
+  frozen<T>(action: () => T): T {
+    const { mirror, walks } = this;
+    const before = [mirror.isSealed, mirror.isFrozen];
+    mirror.sync();
+    walks.enterCall();
+    this.runningSystems++;
+    mirror.isSealed = mirror.isFrozen = true;
+    try {
+      return action();
+    } finally {
+      [mirror.isSealed, mirror.isFrozen] = before;
+      this.runningSystems--;
+      walks.leaveCall();
+    }
+  }
+
   /** What a reader or a new observer does before it looks, unless a system or a walk is under way. */
   flushIfIdle(): void {
     if (this.runningSystems === 0 && !this.walks.holding) this.comparison.flush();

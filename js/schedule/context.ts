@@ -33,7 +33,8 @@ export class SystemScope {
   /** The system's `uses`, as they were when it came to this world. */
   readonly uses: readonly [string, Used][];
   readonly context: Context;
-  readonly readers: LiveEventReader[] = [];
+  /** By their keys in `uses`. */
+  readonly readers = new Map<string, LiveEventReader>();
   readonly #sequence = new Sequence();
   readonly #stream: number;
   /** The entity whose random numbers are being given, or -1. */
@@ -72,7 +73,10 @@ export class SystemScope {
         // Unread, a reader would keep its events, and an index would be captured for every script.
         if (system.kind === "kernel" && (used.kind === "reader" || used.kind === "spatial"))
           continue;
-        Object.defineProperty(this.context, key, { enumerable: true, ...this.#property(used) });
+        Object.defineProperty(this.context, key, {
+          enumerable: true,
+          ...this.#property(key, used),
+        });
       }
     } catch (thrown) {
       this.release();
@@ -88,7 +92,7 @@ export class SystemScope {
   }
 
   release(): void {
-    for (const reader of this.readers) reader.dispose();
+    for (const reader of this.readers.values()) reader.dispose();
   }
 
   #draw(): number {
@@ -102,7 +106,7 @@ export class SystemScope {
     return this.#sequence.next();
   }
 
-  #property(used: Used): PropertyDescriptor {
+  #property(key: string, used: Used): PropertyDescriptor {
     const { storage, world } = this;
     switch (used.kind) {
       case "singleton":
@@ -119,7 +123,7 @@ export class SystemScope {
         return { value: spatialEntry(liveIndex(storage, used.index).face()) };
       case "reader": {
         const reader = new LiveEventReader(storage, used.info);
-        this.readers.push(reader);
+        this.readers.set(key, reader);
         return { value: { each: (visit: () => void) => reader.each(visit) } };
       }
       case "query":

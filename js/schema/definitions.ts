@@ -45,7 +45,7 @@ export interface VersionOptions<New = never, Old = OldValues> {
   migrate?(old: Old, fromVersion: number): New;
 }
 
-export type Migration<S extends Schema> = VersionOptions<NoInfer<Patch<S>>>;
+export type Migration<S extends Schema, Old = OldValues> = VersionOptions<NoInfer<Patch<S>>, Old>;
 
 interface MethodOptions<S extends Schema, M> {
   /** Helpers on the accessor, which is their `this`. */
@@ -53,10 +53,15 @@ interface MethodOptions<S extends Schema, M> {
 }
 
 /** Defines data that entities can carry. One definition serves any number of worlds. */
-export function component<const Name extends string, const F extends Fields, M = unknown>(
+export function component<
+  const Name extends string,
+  const F extends Fields,
+  M = unknown,
+  Old = OldValues,
+>(
   name: Name,
   fields: F,
-  options: StorageOptions & MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>> = {},
+  options: StorageOptions & MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>, Old> = {},
 ): Component<Name, SchemaFrom<F>, M> {
   const traits = traitsOf(`component ${show(name)}`, options, ["storage", "transient", "methods"]);
   const info = newInfo("component", name, fields, traits);
@@ -105,10 +110,10 @@ export function objectComponent<T extends object, Parameters extends unknown[], 
 }
 
 /** Defines one record for each world. It is simulation state, and can be watched. */
-export function singleton<const F extends Fields, M = unknown>(
+export function singleton<const F extends Fields, M = unknown, Old = OldValues>(
   name: string,
   fields: F,
-  options: MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>> = {},
+  options: MethodOptions<SchemaFrom<F>, M> & Migration<SchemaFrom<F>, Old> = {},
 ): Singleton<SchemaFrom<F>, M> {
   const traits = traitsOf(`singleton ${show(name)}`, options, ["methods"]);
   return define(newInfo("singleton", name, fields, traits), {});
@@ -120,10 +125,10 @@ export function resource<T>(name: string): Resource<T> {
 }
 
 /** Defines a channel of events. Without fields, it is a signal. */
-export function event<const F extends Fields = NoFields>(
+export function event<const F extends Fields = NoFields, Old = OldValues>(
   name: string,
   fields?: F,
-  options: Migration<SchemaFrom<F>> = {},
+  options: Migration<SchemaFrom<F>, Old> = {},
 ): EventWithFields<SchemaFrom<F>> {
   const traits = traitsOf(`event ${show(name)}`, options, []);
   return define(newInfo("event", name, fields ?? [], traits), {});

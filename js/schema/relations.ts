@@ -1,12 +1,12 @@
 import { expected, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
-import type { Fields, Migration, SchemaFrom } from "./definitions.js";
+import type { Fields, Migration, OldValues, SchemaFrom } from "./definitions.js";
 import { INDEXES } from "./entity.js";
 import { type ComponentInfo, Packed } from "./info.js";
 import { ANY, type NoFields, type Relation } from "./types.js";
 
-export interface RelationOptions<F extends Fields, Exclusive extends boolean>
-  extends Migration<SchemaFrom<F>> {
+export interface RelationOptions<F extends Fields, Exclusive extends boolean, Old = OldValues>
+  extends Migration<SchemaFrom<F>, Old> {
   /** The data of each pair. */
   fields?: F;
   /** A source has at most one target: a new one replaces the old. */
@@ -42,7 +42,11 @@ export function pairOf(info: ComponentInfo, target: number, values: Packed = inf
 export function relation<
   const F extends Fields = NoFields,
   const Exclusive extends boolean = false,
->(name: string, options: RelationOptions<F, Exclusive> = {}): Relation<SchemaFrom<F>, Exclusive> {
+  Old = OldValues,
+>(
+  name: string,
+  options: RelationOptions<F, Exclusive, Old> = {},
+): Relation<SchemaFrom<F>, Exclusive> {
   const owner = `relation ${show(name)}`;
   const traits = traitsOf(owner, options, ["fields", "exclusive", "acyclic", "onTargetDespawn"]);
   const info = newInfo("relation", name, options.fields ?? [], traits);

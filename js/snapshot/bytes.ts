@@ -1,6 +1,7 @@
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { typedArrayKind } from "../schema/fields/codec.js";
+import type { Bytes } from "./types.js";
 
 export const NO_BYTES = new Uint8Array(0);
 /** Node 20 makes no larger array. */
@@ -17,7 +18,7 @@ export function bytesOf(given: unknown, what: string): Uint8Array {
   return isBuffer(bytes.buffer) ? bytes : new Uint8Array(bytes);
 }
 
-export function newBytes(length: number): Uint8Array {
+export function newBytes(length: number): Bytes {
   if (length > MAX_BYTES)
     throw new EcsError("MEMORY_LIMIT", `${length} bytes would pass the limit of ${MAX_BYTES}`);
   try {
@@ -28,7 +29,7 @@ export function newBytes(length: number): Uint8Array {
 }
 
 /** `write` returns the length that it needs, and fills an array that has it. */
-export function written(write: (out: Uint8Array) => number): Uint8Array {
+export function written(write: (out: Uint8Array) => number): Bytes {
   const out = newBytes(write(NO_BYTES));
   write(out);
   return out;

@@ -147,7 +147,7 @@ class Conformer {
     return this.opened.contents.readers.map((reader) => {
       const [system, info] = [this.names.ofSystem(reader.system), this.#infos[reader.definition]];
       const key = system && info && readerKey(system, info.name, reader.interest, reader.ordinal);
-      if (key && reader.hasBacklog && !readerKeys.has(key)) {
+      if (key && reader.hasBacklog && !readerKeys.has(key) && !this.names.isRollback) {
         const what = `${info.kind === "event" ? "events" : "removals"} of ${info.name}`;
         const remedy = "add the system before restoring, or use rename or drop";
         const name = JSON.stringify(`system:${reader.system}`);

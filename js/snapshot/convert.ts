@@ -1,5 +1,6 @@
 // Turns the saved values of a definition that has changed into those of the present one.
 import type { SavedDefinition } from "../native/addon.js";
+import { isFloat } from "../schema/blend.js";
 import { failure, isRecord, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Codec, NumberArray } from "../schema/fields/codec.js";
@@ -85,6 +86,16 @@ function survives(codec: Codec, value: unknown): boolean {
   );
 }
 
+/** Whether a column of integers would wrap it around, which is no mere rounding. */
+function overflows(codec: Codec, value: unknown): boolean {
+  if (isFloat(codec) || codec.holdsEntities || elementOf(codec) instanceof EnumCodec) return false;
+  const numbers = (typeof value === "object" ? Array.from(value as unknown[]) : [value]).filter(
+    (it) => typeof it === "number",
+  );
+  const stored = new codec.Column(numbers);
+  return numbers.some((number, at) => stored[at] !== Math.trunc(number));
+}
+
 function migrated(info: ComponentInfo, from: number, sources: Map<string, Source>, row: number) {
   const old = Object.fromEntries([...sources].map(([name, { read }]) => [name, read(row)]));
   let values: unknown;
@@ -132,6 +143,10 @@ export function convert(
       let value = given[field.name];
       if (value !== undefined && !codec.accepts(value))
         throw mismatch(`${path} must be ${codec.wants}, but migrate gave ${show(value)}`);
+      if (value !== undefined && overflows(codec, value))
+        throw mismatch(
+          `migrate gave ${show(value)} for ${path}, which t.${codec.scalar} cannot hold`,
+        );
       if (value === undefined) {
         value = source ? source.read(row) : field.initial;
         if (source && !survives(codec, value)) {

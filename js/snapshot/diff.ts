@@ -38,6 +38,7 @@ function messageOf({
     entity: `entity ${entity} is alive ${only}`,
     component: `${whose} is ${only}`,
     value: Object(a) === a ? `${whose} differs` : `${whose} ${values}`,
+    definition: `${what} is defined differently in the two snapshots`,
     tick: `the tick ${values}`,
     seed: `the seed ${values}`,
     random: `the number of calls of world.random() in this tick ${values}`,

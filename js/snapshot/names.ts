@@ -9,7 +9,11 @@ export class Names {
   readonly #rename: ReadonlyMap<string, string>;
   readonly #all: string[];
 
-  constructor(options: RestoreOptions) {
+  /** In a rollback, a system that is absent has been removed, and what waited for it may go. */
+  constructor(
+    options: RestoreOptions,
+    readonly isRollback = false,
+  ) {
     checkOptions(options, "restore", ["drop", "rename"]);
     const { drop = [], rename = {} } = options;
     if (!Array.isArray(drop) || !drop.every(isText))

@@ -26,7 +26,8 @@ export const keyOf = ({ system, subscription: { state, interest }, ordinal }: Sy
 export function systemReaders({ all, phases }: Roster): SystemReader[] {
   return all.flatMap(({ system, query, scope }) => {
     const { subscriptions: ofQuery, unseenObjects } = LiveWalkable.selectionOf(query);
-    const subscriptions = [...ofQuery, ...scope.readers.map((it) => it.subscription)];
+    const events = [...scope.readers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, it]) => it);
+    const subscriptions = [...ofQuery, ...events.map((it) => it.subscription)];
     return subscriptions.map((subscription, at) => {
       const { state, interest } = subscription;
       const alike = subscriptions.filter((it) => it.state === state && it.interest === interest);
@@ -36,7 +37,7 @@ export function systemReaders({ all, phases }: Roster): SystemReader[] {
         subscription,
         ordinal: alike.indexOf(subscription),
         isFixed: phases.of("fixed").includes(system.placement.phase),
-        events: scope.readers[at - ofQuery.length],
+        events: events[at - ofQuery.length],
         unseen: isSaved && interest === layout.interestSpooled ? unseenObjects : undefined,
       };
     });

@@ -7,6 +7,7 @@ import type { Schedule } from "../schedule/schedule.js";
 import { NO_BYTES, newBytes, written } from "./bytes.js";
 import { saveObjects, saveUnseen } from "./object-text.js";
 import { type SystemReader, systemReaders } from "./readers.js";
+import type { Bytes } from "./types.js";
 
 /** The parts of a world that hold simulation state. */
 export interface Simulation {
@@ -31,7 +32,7 @@ export class Saver {
 
   constructor(private readonly simulation: Simulation) {}
 
-  snapshot(past: Uint8Array): Uint8Array {
+  snapshot(past: Uint8Array): Bytes {
     this.#prepare("snapshot");
     return written((out) => this.#writeInto(out, past));
   }
@@ -90,9 +91,11 @@ export class Saver {
       this.#awaiting === schedule.roster.awaitingStartup.size &&
       this.#restores === mirror.restores;
     if (!isCurrent || components.withObjects.some(isSaved) || this.#readers.some(hasUnread))
-      this.#tell(true);
+      storage.frozen(this.#tellAll);
     comparison.handOver();
   }
+
+  readonly #tellAll = () => this.#tell(true);
 
   #tell(withObjects: boolean): void {
     const { storage, schedule } = this.simulation;

@@ -1,6 +1,9 @@
 import type { History } from "../history/types.js";
 import type { Entity } from "../schema/entity.js";
 
+/** A `Uint8Array` that has an ordinary `ArrayBuffer` to itself. */
+export type Bytes = ReturnType<Uint8Array["slice"]>;
+
 export interface SnapshotOptions {
   /** Also saves the ticks that the world's history holds. */
   history?: boolean | History;
@@ -22,6 +25,7 @@ export interface Difference {
     | "entity"
     | "component"
     | "value"
+    | "definition"
     | "tick"
     | "seed"
     | "random"

@@ -1,9 +1,8 @@
-import type { Command } from "../commands/command.js";
-import { commandText } from "../commands/text.js";
 import { addon, layout, natively } from "../native/addon.js";
 import type { Pass } from "../schedule/passes.js";
 import { checkInteger, checkOptions } from "../schema/check.js";
 import { written } from "../snapshot/bytes.js";
+import type { Bytes } from "../snapshot/types.js";
 import type { RecordOptions } from "./types.js";
 
 export const PASS_CODES: Record<Pass, number> = {
@@ -27,7 +26,7 @@ export class Recorder {
   readonly #writer: InstanceType<typeof addon.LogWriter>;
   #length = 0;
   #ticks = 0;
-  #bytes: Uint8Array | undefined;
+  #bytes: Bytes | undefined;
 
   constructor(
     tickSeconds: number,
@@ -43,8 +42,8 @@ export class Recorder {
     return this.#length > this.options.maxBytes;
   }
 
-  noteCommand(command: Command): void {
-    this.#push(layout.logCommand, commandText(command, true));
+  noteCommand(text: string): void {
+    this.#push(layout.logCommand, text);
   }
 
   noteDraw(): void {
@@ -67,7 +66,7 @@ export class Recorder {
     if (++this.#ticks % this.options.hashEvery === 0 || this.isFull) this.noteHash();
   }
 
-  finish(): Uint8Array {
+  finish(): Bytes {
     this.#bytes ??= written((out) => natively(() => this.#writer.finish(out)));
     return this.#bytes;
   }

@@ -1,7 +1,7 @@
 import { parseCommand } from "../commands/text.js";
 import { addon, layout, natively } from "../native/addon.js";
 import type { Pass } from "../schedule/passes.js";
-import { checkFunction, checkInteger, checkOptions } from "../schema/check.js";
+import { checkFunction, checkInteger, checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { bytesOf } from "../snapshot/bytes.js";
 import { PASS_CODES } from "./recorder.js";
@@ -37,7 +37,8 @@ function diverged(tick: number, agreed: number | undefined): EcsError {
     "a system differs from the recorded one, or depends on more than the world and its commands";
   if (agreed === undefined) {
     where += ", before it began";
-    causes = "the world's definitions, or its systems' readers, are not the recorded ones";
+    causes =
+      'its definitions or readers have changed (then pass verify: false), or an observer of "restore" wrote to it';
   } else if (tick - agreed > 1)
     where += ` or one before it: tick ${agreed} is the last known to be alike`;
   return new EcsError(
@@ -54,7 +55,10 @@ class Player {
   /** What the last pass threw, until the next record says whether the recorded one did too. */
   #thrown: { error: unknown } | undefined;
 
-  constructor(private readonly timeline: Timeline) {}
+  constructor(
+    private readonly timeline: Timeline,
+    private readonly verifies: boolean,
+  ) {}
 
   play({ code, command, dt, hash }: LogRecord): void {
     const { timeline } = this;
@@ -64,7 +68,8 @@ class Player {
     this.#thrown = undefined;
     const pass = PASSES.get(code);
     if (hash !== undefined) {
-      if (timeline.saver.hash() !== hash) throw diverged(schedule.tick, this.#agreed);
+      if (this.verifies && timeline.saver.hash() !== hash)
+        throw diverged(schedule.tick, this.#agreed);
       this.#agreed = schedule.tick;
     } else if (code === layout.logDraw) random.next(schedule.tick);
     else if (code === layout.logFlush) this.#goOnAfter(() => storage.comparison.flush());
@@ -87,6 +92,8 @@ class Player {
   #goOnAfter(action: () => void): void {
     try {
       this.timeline.asSystem(action);
+      const error = this.timeline.commands.takeError();
+      if (error !== undefined) this.#keep(error);
     } catch (error) {
       this.#keep(error);
     }
@@ -100,9 +107,15 @@ class Player {
 
 export function replay(timeline: Timeline, given: unknown, options: ReplayOptions): ReplayResult {
   const { storage, schedule } = timeline.simulation;
-  checkOptions(options, "replay", ["until", "onTick", "drop", "rename"]);
-  const { until = Number.MAX_SAFE_INTEGER, onTick = () => {}, ...restoring } = options;
+  checkOptions(options, "replay", ["verify", "until", "onTick", "drop", "rename"]);
+  const {
+    verify = true,
+    until = Number.MAX_SAFE_INTEGER,
+    onTick = () => {},
+    ...restoring
+  } = options;
   checkInteger(until, "until", 0, Number.MAX_SAFE_INTEGER);
+  if (typeof verify !== "boolean") throw expected("verify must be true or false", verify);
   checkFunction(onTick, "onTick");
   timeline.checkMayRestore("replay");
   const bytes = bytesOf(given, "a command log");
@@ -114,7 +127,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
   for (const { command } of recordsOf(bytes))
     if (command !== undefined) parseCommand(storage, command);
 
-  const [player, { commands }] = [new Player(timeline), timeline];
+  const [player, { commands }] = [new Player(timeline, verify), timeline];
   timeline.restore(bytes.subarray(snapshotStart, snapshotEnd), restoring);
   const first = schedule.tick;
   let told = first;

@@ -1,5 +1,6 @@
 import type { SpawnIn } from "../commands/apply.js";
 import { CommandQueue } from "../commands/queue.js";
+import { commandText } from "../commands/text.js";
 import { LiveHistory } from "../history/history.js";
 import { Ring } from "../history/ring.js";
 import type { History, HistoryOptions } from "../history/types.js";
@@ -10,7 +11,7 @@ import { bytesOf, joined } from "../snapshot/bytes.js";
 import { Names } from "../snapshot/names.js";
 import { restore } from "../snapshot/restore.js";
 import { Saver, type Simulation } from "../snapshot/saver.js";
-import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
+import type { Bytes, RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
 import type { Recording, RecordOptions } from "./types.js";
 
@@ -21,6 +22,7 @@ export class Timeline implements PassHooks {
   readonly #ring: Ring;
   #commands: CommandQueue | undefined;
   #dt = 0;
+  #isTicking = false;
 
   constructor(
     readonly simulation: Simulation,
@@ -37,7 +39,9 @@ export class Timeline implements PassHooks {
     const { storage } = this.simulation;
     if (this.#commands === undefined) storage.mirror.checkOpen();
     this.#commands ??= new CommandQueue(storage, this.maxCommands, {
-      applying: (command) => this.recorder?.noteCommand(command),
+      isTicking: () => this.#isTicking,
+      textToLog: (command) => this.recorder && commandText(command, true),
+      log: (text) => this.recorder?.noteCommand(text),
       seal: (isSealed) => this.#seal(isSealed),
       flush: () => this.#flushCommands(),
       spawnIn: this.spawnIn,
@@ -46,6 +50,7 @@ export class Timeline implements PassHooks {
   }
 
   before(pass: Pass, dt: number): void {
+    this.#isTicking = pass === "tick";
     if (pass === "tick" && this.#commands !== undefined) this.asSystem(this.#drain);
     if (this.recorder === undefined) return;
     this.#dt = dt;
@@ -53,7 +58,9 @@ export class Timeline implements PassHooks {
   }
 
   after(pass: Pass, hasThrown: boolean): void {
-    const refusal = pass === "tick" ? this.#commands?.takeError() : undefined;
+    this.#isTicking = false;
+    // Behind another error, it waits for the next tick.
+    const refusal = pass === "tick" && !hasThrown ? this.#commands?.takeError() : undefined;
     try {
       if (pass === "tick" || pass === "skip") this.#ring.capture(this.simulation.schedule.tick);
     } finally {
@@ -75,7 +82,18 @@ export class Timeline implements PassHooks {
     }
   }
 
-  snapshot(options: SnapshotOptions): Uint8Array {
+  /** Compares values between passes. What observers then write is part of a recording. */
+  compare(): void {
+    this.recorder?.noteFlush();
+    this.#seal(false);
+    try {
+      this.simulation.storage.comparison.flush();
+    } finally {
+      this.#seal(true);
+    }
+  }
+
+  snapshot(options: SnapshotOptions): Bytes {
     checkOptions(options, "snapshot", ["history"]);
     const { history = false } = options;
     if (typeof history !== "boolean" && !this.#ring.isKeptFor(history))
@@ -109,7 +127,7 @@ export class Timeline implements PassHooks {
     const history = new LiveHistory(storage, this.#ring, options, (tick) => {
       this.checkMayRestore("rollback");
       const { bytes } = this.#ring.frameOf(tick);
-      this.#replaceState(bytes, new Names({}), () => this.#ring.forgetAfter(tick));
+      this.#replaceState(bytes, new Names({}, true), () => this.#ring.forgetAfter(tick));
     });
     try {
       this.#ring.capture(schedule.tick);
@@ -156,10 +174,10 @@ export class Timeline implements PassHooks {
     const { walks } = this.simulation.storage;
     walks.enterCall();
     try {
-      let past: Uint8Array[] = [];
-      this.asSystem(() => {
-        past = restore(this.simulation, this.saver, bytes, names);
-      });
+      const past = this.simulation.storage.frozen(() =>
+        restore(this.simulation, this.saver, bytes, names),
+      );
+      this.#commands?.restored();
       try {
         keepPast(past);
       } finally {
@@ -171,17 +189,10 @@ export class Timeline implements PassHooks {
   }
 
   #flushCommands(): void {
-    const { storage, schedule } = this.simulation;
-    schedule.checkIdle("commands.flush");
+    this.simulation.schedule.checkIdle("commands.flush");
     this.asSystem(() => {
       this.commands.drain();
-      this.recorder?.noteFlush();
-      this.#seal(false);
-      try {
-        storage.comparison.flush();
-      } finally {
-        this.#seal(true);
-      }
+      this.compare();
     });
     const refusal = this.commands.takeError();
     if (refusal !== undefined) throw refusal;

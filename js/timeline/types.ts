@@ -1,5 +1,5 @@
 import type { EcsError } from "../schema/errors.js";
-import type { RestoreOptions } from "../snapshot/types.js";
+import type { Bytes, RestoreOptions } from "../snapshot/types.js";
 
 export interface RecordOptions {
   /** The ticks between two hashes. With the default, 1, a replay names the very tick that differs. */
@@ -12,10 +12,12 @@ export interface Recording {
   /** Whether the log has reached `maxBytes`, and so has ended by itself. */
   readonly isFull: boolean;
   /** Ends it, and gives the log. */
-  stop(): Uint8Array;
+  stop(): Bytes;
 }
 
 export interface ReplayOptions extends RestoreOptions {
+  /** With `false`, hashes are not compared: for trying a log on code that has changed on purpose. */
+  verify?: boolean;
   /** Stops once the world has reached this tick. */
   until?: number;
   /** Called after each tick. It must leave the world as it is. */

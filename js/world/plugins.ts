@@ -1,7 +1,7 @@
 import type { Storage } from "../native/storage.js";
 import { refuseAsync } from "../schedule/placement.js";
 import type { Schedule } from "../schedule/schedule.js";
-import { checkName, expected, failure, isRecord, show } from "../schema/check.js";
+import { checkName, checkOptions, expected, failure, isRecord, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Dependency, HostOf, Plugin } from "./plugin-types.js";
 import type { World } from "./world.js";
@@ -39,6 +39,7 @@ export function plugin<Adds, const Dependencies extends readonly Dependency[] = 
   >,
 ): Plugin<Adds, HostOf<Dependencies>> {
   checkPlugin(options as unknown);
+  checkOptions(options, "plugin", ["name", "dependencies", "install", "settle", "dispose"]);
   return options;
 }
 

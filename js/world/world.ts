@@ -22,7 +22,7 @@ import type {
   Resource,
   Schema,
 } from "../schema/types.js";
-import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
+import type { Bytes, RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { liveIndex } from "../spatial/live-index.js";
 import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
@@ -116,7 +116,9 @@ export class World extends ScheduleCalls {
 
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
   random(): number {
-    if (this.#parts.storage.mirror.isSealed) this.#parts.timeline.recorder?.noteDraw();
+    const { mirror } = this.#parts.storage;
+    if (mirror.isRecording) this.#parts.timeline.recorder?.noteDraw();
+    else mirror.checkUnsealed("a random number");
     return this.#parts.random.next(this.tick);
   }
 
@@ -126,7 +128,7 @@ export class World extends ScheduleCalls {
   }
 
   /** All of the simulation's state. Taking it changes nothing. */
-  snapshot(options: SnapshotOptions = {}): Uint8Array {
+  snapshot(options: SnapshotOptions = {}): Bytes {
     return this.#parts.timeline.snapshot(options);
   }
 
@@ -197,8 +199,8 @@ export class World extends ScheduleCalls {
 
   /** Compares watched values and tells their observers: now or, during a walk, at its end. */
   flush(): void {
-    const { comparison, walks } = this.#parts.storage;
-    walks.defer(() => comparison.flush());
+    const { comparison, mirror, walks } = this.#parts.storage;
+    walks.defer(() => (mirror.isRecording ? this.#parts.timeline.compare() : comparison.flush()));
   }
 
   /** Despawns every entity and resets singletons. All else stays, and so does the memory. */

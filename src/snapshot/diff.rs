@@ -88,7 +88,9 @@ fn first_in(sides: &[Option<Side>; 2]) -> Option<(u32, Difference)> {
         }
         left.field_names().chain(right.field_names()).find_map(|name| {
             let values = [left, right].map(|side| side.value(key, name));
-            if values[0] == values[1] { None } else { found("value", Some(name.into()), values) }
+            let types = values.each_ref().map(|value| value.as_ref().map(|it| &it.0));
+            let kind = if types[0] == types[1] { "value" } else { "definition" };
+            if values[0] == values[1] { None } else { found(kind, Some(name.into()), values) }
         })
     })
 }
@@ -107,17 +109,23 @@ fn in_data(images: [&Image; 2]) -> Option<Difference> {
         let (entity, values) = (left.or(right), present([left.is_some(), left.is_none()]));
         (left != right).then(|| Difference { kind: "entity", entity, values, ..Default::default() })
     });
-    let in_definitions = by_name.iter().filter_map(|(name, sides)| {
+    let in_values = by_name.iter().filter_map(|(name, sides)| {
         let (index, difference) = first_in(sides)?;
         let is_singleton =
             sides.iter().flatten().any(|it| it.definition.head.kind == Kind::Singleton);
         let entity = images.iter().find_map(|it| it.handle_at(index)).filter(|_| !is_singleton);
         Some(Difference { entity, component: Some(name.to_string()), ..difference })
     });
-    in_lives
-        .into_iter()
-        .chain(in_definitions)
-        .min_by_key(|it| it.entity.map_or(usize::MAX, index_of))
+    in_lives.into_iter().chain(in_values).min_by_key(|it| it.entity.map_or(usize::MAX, index_of))
+}
+
+fn in_definitions([left, right]: [&Image; 2]) -> Option<Difference> {
+    let differs = |ours: &&Definition| {
+        let at = right.definitions.binary_search_by_key(&&ours.head.name, |it| &it.head.name);
+        at.is_ok_and(|at| right.definitions[at].head != ours.head)
+    };
+    let component = Some(left.definitions.iter().find(differs)?.head.name.clone());
+    Some(Difference { kind: "definition", component, ..Default::default() })
 }
 
 fn in_order([left, right]: [&Image; 2]) -> Option<Difference> {
@@ -175,6 +183,7 @@ pub fn diff(images: [&Image; 2]) -> Option<Difference> {
         differs.then(|| Difference { kind: "allocator", ..Default::default() })
     };
     in_data(images)
+        .or_else(|| in_definitions(images))
         .or_else(|| numbers("tick", |it| it.clock.tick as f64))
         .or_else(|| numbers("seed", |it| it.clock.seed as f64))
         .or_else(|| numbers("random", |it| it.clock.draws as f64))
