@@ -12,7 +12,7 @@ import type { Names } from "./names.js";
 import { migrateObjects, splitUnseen } from "./object-text.js";
 import { readerKey } from "./readers.js";
 
-const BUILT_IN = [DISABLED, SPACE, IN_SPACE, infoOf(ChildOf), infoOf(IsA)];
+export const BUILT_IN = [DISABLED, SPACE, IN_SPACE, infoOf(ChildOf), infoOf(IsA)];
 const MAX_PROBLEMS_SHOWN = 30;
 
 /** A snapshot whose checksum is right. */
