@@ -1,0 +1,2 @@
+export type { SessionEvents, SessionStatus } from "./session.js";
+export { WorldSession } from "./session.js";

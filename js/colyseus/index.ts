@@ -1,0 +1,2 @@
+export { WorldRoom } from "./room.js";
+export type { CloseReason, Player } from "./types.js";
