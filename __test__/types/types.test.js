@@ -3,9 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { root } from "../support/child.js";
 
-// Only Solid's own declarations need the DOM's.
+// Only Solid's own declarations need the DOM's, and only Colyseus's need Node's.
 const checks = ["typescript", "typescript-5.4"].flatMap((compiler) =>
-  ["__test__/types", "__test__/types/ui"].map((project) => [compiler, project]),
+  ["__test__/types", "__test__/types/ui", "__test__/types/colyseus"].map((project) => [
+    compiler,
+    project,
+  ]),
 );
 
 // Each `@ts-expect-error` beside this file fails the check if its line does compile.

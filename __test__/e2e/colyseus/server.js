@@ -1,0 +1,104 @@
+// One process of a cluster. It prints a line of JSON for each thing that happens in a room.
+import { writeSync } from "node:fs";
+import { matchMaker, Server } from "@colyseus/core";
+import { RedisDriver } from "@colyseus/redis-driver";
+import { RedisPresence } from "@colyseus/redis-presence";
+import { WebSocketTransport } from "@colyseus/ws-transport";
+import { component } from "colonnade";
+import { Arena } from "../../colyseus/arena.js";
+import { Position } from "../../colyseus/definitions.js";
+
+const { port, redisPort, release = 1, ...settings } = JSON.parse(process.argv[2]);
+const print = (line) => writeSync(1, `${JSON.stringify(line)}\n`);
+
+const Score = {
+  1: component("Score", ["points"]),
+  2: component("Score", ["total", "bonus"]),
+}[release];
+
+class Reporting extends Arena {
+  handOverSeconds = settings.handOverSeconds ?? 30;
+  restoreOptions = settings.restoreOptions ?? {};
+  seatReservationTime = settings.seatSeconds ?? 30;
+
+  note(what, details) {
+    print({ what, roomId: this.roomId, details });
+  }
+
+  createWorld(options) {
+    const world = super.createWorld(options);
+    world.register(Score);
+    this.onMessage("hide", (client, other) => this.playerOf(client).peer.hide(other));
+    this.onMessage("meddle", () => {
+      this.meddling = setInterval(() => world.spawn(Position), 10);
+    });
+    this.onMessage("lock", () => this.lock());
+    this.onMessage("pause", () => {
+      this.paused = true;
+    });
+    this.onMessage("view", (client) => {
+      const view = this.net.view({ sources: world.query(Position), radius: 1 });
+      this.playerOf(client).peer.update({ views: [view] });
+    });
+    this.onMessage("ask", (client) => {
+      const { auth, userData } = client;
+      client.send("answer", { auth, userData, options: this.options, port });
+    });
+    return world;
+  }
+
+  onAuth(_, { name }) {
+    return { account: `${name}'s` };
+  }
+
+  async onStart({ map, maxClients = Infinity, isPrivate = false }) {
+    super.onStart();
+    this.world.spawn(Score({ [release === 1 ? "points" : "total"]: 8 }));
+    this.maxClients = maxClients;
+    await this.setMetadata({ map });
+    await this.setPrivate(isPrivate);
+  }
+
+  async onResume() {
+    this.note("resume", this.summary());
+    await new Promise((resolve) => setTimeout(resolve, settings.resumeMs ?? 0));
+  }
+
+  onHandOverFailed({ message }, snapshot) {
+    this.note("failed", { message, hasSnapshot: snapshot instanceof Uint8Array });
+  }
+
+  onClose(reason) {
+    clearInterval(this.meddling);
+    this.note(reason, reason === "moved" ? this.summary() : undefined);
+  }
+
+  onError({ message }) {
+    this.note("error", message);
+  }
+
+  summary() {
+    const { world, past } = this;
+    const drifter = world.query(Position).first;
+    return {
+      hash: String(world.hash()),
+      tick: world.tick,
+      oldest: past.oldest,
+      earlier: past.at(past.oldest).tryGet(drifter, Position),
+      score: world.get(world.query(Score).first, Score),
+    };
+  }
+}
+
+const redis = { host: "127.0.0.1", port: redisPort };
+const server = new Server({
+  transport: new WebSocketTransport(),
+  presence: new RedisPresence(redis),
+  driver: new RedisDriver(redis),
+  publicAddress: `127.0.0.1:${port}`,
+  greet: false,
+});
+server.define("arena", Reporting, { definedIn: port }).filterBy(["map"]);
+await server.listen(port, "127.0.0.1");
+await matchMaker.stats.persist(true);
+print({ what: "listening" });
