@@ -205,7 +205,7 @@ describe("two processes", () => {
 });
 
 describe("more processes", () => {
-  test("many rooms spread out, and move again at once", async () => {
+  test("many rooms survive a second shutdown in the middle of the first", async () => {
     const cluster = await startCluster();
     const a = await cluster.add();
     const sessions = await Promise.all(
