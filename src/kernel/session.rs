@@ -5,7 +5,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::links::{Links, Question, Request, Search};
+use super::links::{Links, Question, Request, Search, Source};
 
 /// `length` elements. Compiled code checks every index against it, and reads zero beyond.
 #[derive(Clone, Copy)]
@@ -50,8 +50,9 @@ pub struct Session<'a> {
     links: &'a Links,
     oracle: &'a dyn Oracle,
     /// One for each source.
+    given: &'a [Span],
+    /// For a kernel that searches, a copy of those, and the results by source.
     spans: Vec<Cell<Span>>,
-    /// The results of searches, by source.
     found: Vec<Vec<f64>>,
     effects: &'a mut Effects,
     /// A panic cannot unwind through compiled code, so it waits here.
@@ -59,26 +60,25 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
+    /// Allocates nothing, since a small table takes less time to run than that would.
     pub(super) fn new(
         links: &'a Links,
-        spans: &[Span],
+        given: &'a [Span],
         oracle: &'a dyn Oracle,
         effects: &'a mut Effects,
     ) -> Self {
-        assert_eq!(spans.len(), links.sources.len(), "a kernel needs a span for each source");
-        let found = vec![Vec::new(); spans.len()];
-        Self {
-            links,
-            oracle,
-            spans: spans.iter().copied().map(Cell::new).collect(),
-            found,
-            effects,
-            panic: None,
-        }
+        assert_eq!(given.len(), links.sources.len(), "a kernel needs a span for each source");
+        Self { links, oracle, given, spans: Vec::new(), found: Vec::new(), effects, panic: None }
     }
 
-    /// Stays valid, and is kept current, for as long as the session lives.
-    pub(super) fn spans(&self) -> *const Span {
+    /// Called once. The spans stay valid, and are kept current, for as long as the session lives.
+    #[inline]
+    pub(super) fn open_spans(&mut self) -> *const Span {
+        if !self.links.sources.iter().any(|source| matches!(source, Source::Found { .. })) {
+            return self.given.as_ptr();
+        }
+        self.spans.extend(self.given.iter().copied().map(Cell::new));
+        self.found.resize(self.given.len(), Vec::new());
         self.spans.as_ptr().cast()
     }
 

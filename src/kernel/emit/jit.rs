@@ -144,7 +144,7 @@ impl Code {
     #[inline]
     pub unsafe fn call(&self, arguments: Arguments) -> u64 {
         let Arguments { columns, present, rows, frame, session, order } = arguments;
-        let (columns, present, spans) = (columns.as_ptr(), present.as_ptr(), session.spans());
+        let (columns, present, spans) = (columns.as_ptr(), present.as_ptr(), session.open_spans());
         let (mut start, mut outcome) = (rows.start, NO_FAULT);
         if let (Some(wide), whole @ 1..) = (self.wide, rows.len() / avx2::LANES * avx2::LANES) {
             start += whole;
