@@ -89,10 +89,6 @@ impl<'a> Plan<'a> {
         cost(&self.program.graph, &self.steps).saturating_add(self.program.stores.len() as u32)
     }
 
-    pub fn has_loops(&self) -> bool {
-        self.program.live_ops().any(|op| matches!(op, Op::Loop(_)))
-    }
-
     /// Those that are read or written, each once.
     pub fn columns(&self) -> Vec<Column> {
         let mut columns: Vec<Column> =

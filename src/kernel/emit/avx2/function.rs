@@ -3,11 +3,11 @@
 use iced_x86::Code::*;
 use iced_x86::Register::RAX;
 
-use super::LANES;
 use super::lifetimes::Lifetimes;
 use super::listing::{Address, Arg, Item, Listing, put};
 use super::stack::{END, FIRST_FAULT, MAX_VECTORS_IN_A_TURN, ROW, Stack, VECTOR_REGISTERS};
 use super::walk::Walk;
+use super::{LANES, has_loops};
 use crate::kernel::emit::function::{copies_in_a_turn, gains_by_interleaving};
 use crate::kernel::ir::Column;
 use crate::kernel::plan::Plan;
@@ -30,7 +30,7 @@ pub fn build(plan: &Plan, columns: &[Column]) -> (Listing, Stack) {
 /// For a long chain of dependent operations, as many as there is room for. A loop takes only one,
 /// since it goes round until the last of its rows has left.
 fn vectors_in_lockstep(plan: &Plan, columns: &[Column]) -> usize {
-    if plan.has_loops() || !gains_by_interleaving(plan) {
+    if has_loops(plan) || !gains_by_interleaving(plan) {
         return 1;
     }
     let mut trial = Walk::new(plan, columns);

@@ -73,7 +73,11 @@ pub fn is_available() -> bool {
 pub fn takes(plan: &Plan) -> bool {
     let graph = &plan.program.graph;
     let calls = plan.operations().into_iter().any(|value| matches!(graph[value].op, Op::Call(_)));
-    !(calls && plan.has_loops())
+    !(calls && has_loops(plan))
+}
+
+fn has_loops(plan: &Plan) -> bool {
+    plan.program.live_ops().any(|op| matches!(op, Op::Loop(_)))
 }
 
 pub fn emit(plan: &Plan, columns: &[Column]) -> Result<Assembled, CompileError> {
