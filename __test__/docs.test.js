@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { root, runModule } from "./support/child.js";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
-const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
 const examples = pages.flatMap((page) =>
   [...read(page).matchAll(/^```js\r?\n(.*?)^```/gms)].map(([, source], at) => [
     page,

@@ -15,10 +15,10 @@ export function runModule(source, flags = []) {
 }
 
 /** As `runModule`, under Deno. */
-export function runOnDeno(source) {
+export function runOnDeno(source, flags = []) {
   const deno = [join(root, "node_modules/deno/bin.cjs"), "run", "--no-lock", "--ext=js"];
   const permissions = ["--allow-ffi", "--allow-env", "--allow-read"];
-  return execFileSync(process.execPath, [...deno, ...permissions, "-"], {
+  return execFileSync(process.execPath, [...deno, ...permissions, ...flags, "-"], {
     cwd: root,
     env: { ...process.env, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" },
     input: source,
