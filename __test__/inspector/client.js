@@ -25,7 +25,7 @@ export async function inspected(world, options) {
   async function list(query) {
     let reply;
     do reply = await get("entities", query);
-    while (reply.progress < 1);
+    while (reply.isUpdating);
     return reply;
   }
   return {

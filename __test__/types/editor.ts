@@ -1,5 +1,6 @@
 import { type Entity, World } from "colonnade";
 import { type Edit, editor } from "colonnade/editor";
+import { type Inspector, inspect } from "colonnade/inspector";
 import { typeOf } from "./same.js";
 import { Position } from "./world.js";
 
@@ -17,3 +18,5 @@ x.set("far");
 world.editor.transact((tx) => tx.set(entity, Position, { z: 1 }));
 // @ts-expect-error not installed
 new World().editor;
+
+typeOf(inspect(world, { port: 7000, readOnly: true })).is<Promise<Inspector>>();

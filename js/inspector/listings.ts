@@ -41,6 +41,12 @@ export class Listings {
     return listing.shown;
   }
 
+  /** Whether a newer result than that of `of` is on its way. */
+  isUpdating(search: string): boolean {
+    const listing = this.#bySearch.get(search);
+    return listing !== undefined && (listing.isStale || !listing.newest.isDone);
+  }
+
   /** For a change that whoever is looking expects to see. */
   outdate(): void {
     for (const listing of this.#bySearch.values()) listing.isStale = true;

@@ -1,21 +1,17 @@
-import {
-  type Entity,
-  type EntityArray,
-  includeDisabled,
-  indexOf,
-  type World,
-  where,
-} from "../index.js";
+import { type Entity, includeDisabled, indexOf, type World, where } from "../index.js";
 import { parseSearch, type Search } from "./search.js";
 
-/** The longest that a scan holds the thread, in milliseconds. */
+/** A scan lets go of the thread after this many milliseconds. */
 const SLICE = 1;
-const ENTITIES_BETWEEN_CLOCK_READS = 64;
+const ENTITIES_IN_A_STEP = 128;
+const ROOM_TO_GROW = 1.1;
 const BUCKET_SIZE = 4096;
 
 /** One pass over a world's entities, a slice at a time. Matches are kept in the order of their indexes. */
 export class Scan {
   total = 0;
+  /** From 0 to 1. */
+  progress = 0;
   /** The milliseconds that it has taken. */
   cost = 0;
   /** When its last slice ended. */
@@ -25,39 +21,27 @@ export class Scan {
   readonly #world: World;
   readonly #search: Search;
   readonly #buckets: { count: number; handles: Float64Array }[] = [];
-  #candidates: EntityArray | undefined;
-  #next = 0;
+  #steps: Iterator<void> | undefined = this.#run();
 
   constructor(world: World, text: string) {
-    const start = performance.now();
     this.#world = world;
     this.#search = parseSearch(world, text);
-    // The world keeps no query with a `where`, so searches leave nothing behind.
-    this.#candidates = world.query(where(this.#search.picksTable), includeDisabled()).entities();
-    this.cost = performance.now() - start;
   }
 
   get isDone(): boolean {
-    return this.#candidates === undefined;
-  }
-
-  /** From 0 to 1. */
-  get progress(): number {
-    return this.#candidates === undefined ? 1 : this.#next / this.#candidates.length;
+    return this.#steps === undefined;
   }
 
   slice(): void {
     const start = performance.now();
-    const candidates = this.#candidates ?? [];
     try {
-      do {
-        const end = Math.min(this.#next + ENTITIES_BETWEEN_CLOCK_READS, candidates.length);
-        for (; this.#next < end; this.#next++) this.#consider(candidates[this.#next]);
-      } while (this.#next < candidates.length && performance.now() - start < SLICE);
+      while (this.#steps !== undefined && performance.now() - start < SLICE)
+        if (this.#steps.next().done) this.#steps = undefined;
     } catch (thrown) {
       this.error = thrown;
+      this.#steps = undefined;
     }
-    if (this.#next >= candidates.length || this.error !== undefined) this.#candidates = undefined;
+    if (this.isDone) this.progress = 1;
     this.endedAt = performance.now();
     this.cost += this.endedAt - start;
   }
@@ -74,6 +58,31 @@ export class Scan {
       skip = Math.max(0, skip - bucket.count);
     }
     return found as Entity[];
+  }
+
+  /** Yields wherever a slice may end. */
+  *#run(): Iterator<void> {
+    // The world keeps no query with a `where`, so searches leave nothing behind.
+    const query = this.#world.query(where(this.#search.picksTable), includeDisabled());
+    // Rows move between slices, so handles are copied in one go. Touching fresh memory is most
+    // of what that would cost, and can be done before.
+    let copy = new Float64Array(Math.ceil(query.count * ROOM_TO_GROW));
+    for (let at = 0; at < copy.length; at += BUCKET_SIZE)
+      yield void copy.fill(0, at, at + BUCKET_SIZE);
+    if (query.count > copy.length) copy = new Float64Array(query.count);
+    let length = 0;
+    query.chunks((count, entities) => {
+      copy.set(entities.subarray(0, count), length);
+      length += count;
+    });
+    for (let at = 0; at < length; at += ENTITIES_IN_A_STEP) {
+      this.progress = at / length;
+      yield this.#considerAll(copy.subarray(at, Math.min(at + ENTITIES_IN_A_STEP, length)));
+    }
+  }
+
+  #considerAll(entities: Float64Array): void {
+    for (let at = 0; at < entities.length; at++) this.#consider(entities[at] as Entity);
   }
 
   #consider(entity: Entity): void {

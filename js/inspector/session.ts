@@ -54,12 +54,14 @@ export class Session {
 
   entities(query: URLSearchParams) {
     const { world } = this;
-    const scan = this.#listings.of(query.get("search") ?? "");
+    const search = query.get("search") ?? "";
+    const scan = this.#listings.of(search);
+    const isUpdating = this.#listings.isUpdating(search);
     const pages = Math.max(1, Math.ceil(scan.total / PAGE_SIZE));
     const page = Math.min(numberIn(query, "page"), pages - 1);
     const alive = scan.matches(page * PAGE_SIZE, PAGE_SIZE).filter((it) => world.isAlive(it));
     const rows = alive.map((entity) => rowOf(world, entity));
-    return { total: scan.total, progress: scan.progress, page, pages, rows };
+    return { total: scan.total, progress: scan.progress, isUpdating, page, pages, rows };
   }
 
   async act(editor: Editor, request: Record<string, unknown>): Promise<{ result?: unknown }> {

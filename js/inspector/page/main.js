@@ -4,6 +4,8 @@ import { byId, bytes, count, setText } from "./dom.js";
 import { showEntities, showMatches, showTables } from "./lists.js";
 
 const POLL_MILLISECONDS = 250;
+/** For when the answer to what the user just did is still being worked out. */
+const HURRIED_MILLISECONDS = 50;
 const NOTICE_MILLISECONDS = 8000;
 const STATUS_TEXTS = {
   manual: "not started, or stepped by its program",
@@ -15,9 +17,11 @@ const STATUS_TEXTS = {
 const view = { search: "", page: 0, entity: 0, version: 0 };
 let wake = () => {};
 let noticeTimer;
+let isHurried = true;
 
 function look(changes) {
   Object.assign(view, changes, { version: view.version + 1 });
+  isHurried = true;
   wake();
 }
 
@@ -87,6 +91,7 @@ async function refresh() {
     get("entities", { search, page }),
   ]);
   if (version !== view.version) return;
+  isHurried &&= list.isUpdating === true;
   if (state.error === undefined) showState(state);
   else notify(state.error);
   if (list.error === undefined) {
@@ -108,6 +113,7 @@ for (;;) {
   try {
     if (!document.hidden) await refresh();
   } catch (thrown) {
+    isHurried = false;
     showStatus("offline");
     // The next answer may come from another process.
     forgetBars();
@@ -116,6 +122,6 @@ for (;;) {
   if (version !== view.version) continue;
   await new Promise((resolve) => {
     wake = resolve;
-    setTimeout(resolve, POLL_MILLISECONDS);
+    setTimeout(resolve, isHurried && !document.hidden ? HURRIED_MILLISECONDS : POLL_MILLISECONDS);
   });
 }
