@@ -1,6 +1,10 @@
-/** The median and the 99th percentile of a typed array. */
-export function summarize(times) {
+/** The given percentiles of a typed array. */
+export function percentiles(times, percents) {
   const sorted = times.toSorted();
-  const percentile = (percent) => sorted[Math.ceil((sorted.length * percent) / 100) - 1];
-  return { median: percentile(50), p99: percentile(99) };
+  return percents.map((percent) => sorted[Math.ceil((sorted.length * percent) / 100) - 1]);
+}
+
+export function summarize(times) {
+  const [median, p99] = percentiles(times, [50, 99]);
+  return { median, p99 };
 }

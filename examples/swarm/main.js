@@ -6,7 +6,7 @@ import { firstDifference } from "./compare.js";
 import { progressLine } from "./progress.js";
 import { components, createSwarm } from "./swarm.js";
 
-const { agents, ticks } = readOptions("npm start", { agents: 100_000, ticks: 600 });
+const { agents, ticks } = readOptions("npm run swarm", { agents: 100_000, ticks: 600 });
 const count = (number) => number.toLocaleString("en");
 const milliseconds = (time) => `${time.toFixed(3)} ms`.padStart(11);
 
