@@ -212,6 +212,18 @@ describe("observers", () => {
     );
   });
 
+  test("that an observer of a loss adds hear of the rest of the packet", () => {
+    const { game, world, replica } = joined([Health]);
+    const [dies, hurt] = world.spawnMany(2, Health);
+    game.tick();
+    const log = [];
+    replica.on("despawn", dies, () => replica.on("change", Health, (it) => log.push(it)));
+    world.despawn(dies);
+    world.set(hurt, Health.now, 1);
+    game.tick();
+    expect(log).toEqual([hurt]);
+  });
+
   test("that throw stop neither the packet nor each other, and cannot apply one", () => {
     const { game, world, replica, packets } = joined([Health]);
     const entity = world.spawn(Health);

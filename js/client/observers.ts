@@ -64,8 +64,11 @@ export class Observers {
   /** Tells of an update around its `commit`. An observer that throws stops nothing. */
   announce(update: Update, commit: () => void): void {
     const isHeard = this.ofQueries.size + this.byEntity.size > 0;
-    const news = isHeard ? new News(this, this.present, update) : undefined;
+    let news = isHeard ? new News(this, this.present, update) : undefined;
+    const made = this.#made;
     const errors = this.#fire(news?.before ?? []);
+    // An observer that was added just now has seen the old state, and must hear of the new.
+    if (this.#made !== made) news = new News(this, this.present, update);
     commit();
     for (const entity of news?.despawned ?? []) this.byEntity.delete(entity);
     errors.push(...this.#fire(news?.after ?? []));
