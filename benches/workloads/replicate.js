@@ -6,6 +6,8 @@ const RADIUS = 185;
 const MAX_SPEED = 100;
 const MEASURED_TICKS = 30;
 const RIVAL = "colyseus";
+/** Its clients share the server's heap, so they keep no more than they must. */
+const UNRELIABLE = { reliable: false, historyTicks: 0 };
 
 const pair = { x: "f32", y: "f32" };
 const schema = { Position: pair, Velocity: pair };
@@ -13,7 +15,7 @@ const schema = { Position: pair, Velocity: pair };
 const rival = { library: RIVAL };
 const quantised = (target) =>
   colonnade("quantised", { options: { step: 0.01 }, tolerance: 1e-6, target });
-const unreliable = (target) => colonnade("unreliable", { options: { reliable: false }, target });
+const unreliable = (target) => colonnade("unreliable", { options: UNRELIABLE, target });
 const withOptions = (options, entrants) =>
   entrants.map((entrant) => ({ ...entrant, options: { ...entrant.options, ...options } }));
 
@@ -52,7 +54,7 @@ export default {
     ]),
     // Its clients lag by design, so there is nothing to compare them with.
     ...inGroup("1,200 bytes a packet", {}, [
-      colonnade("unreliable", { options: { reliable: false, step: 0.01, maxBytes: 1200 } }),
+      colonnade("unreliable", { options: { ...UNRELIABLE, step: 0.01, maxBytes: 1200 } }),
     ]),
     ...inGroup(
       "1,000 clients",
@@ -65,6 +67,7 @@ export default {
       withOptions({ clients: 1, decodes: true }, [
         colonnade(undefined, { target: speedOf(RIVAL) }),
         quantised(speedOf(RIVAL)),
+        colonnade("no history", { options: { historyTicks: 0 }, target: speedOf(RIVAL) }),
         rival,
       ]),
     ),

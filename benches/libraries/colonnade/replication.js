@@ -5,7 +5,7 @@ import { spatialIndex, system, write } from "../../../index.js";
 
 export function serve(world, { Position, Velocity }, scene, options, send) {
   const { bodies, sights, side, radius } = scene;
-  const { step, reliable, maxBytes } = options;
+  const { step, reliable, maxBytes, historyTicks } = options;
   const entities = world.spawnMany(bodies.x.length, Position, Velocity);
   const fields = { x: Position.x, y: Position.y, vx: Velocity.x, vy: Velocity.y };
   for (const [name, field] of Object.entries(fields)) world.scatter(entities, field, bodies[name]);
@@ -45,7 +45,7 @@ export function serve(world, { Position, Velocity }, scene, options, send) {
       y: world.gather(entities, Position.y),
     }),
     newClient() {
-      const replica = new Replica([Position]);
+      const replica = new Replica([Position], { historyTicks });
       return {
         apply: (bytes) => replica.apply(bytes) && reliable === false && replica.ack(),
         position: (body) => replica.tryGet(entities[body], Position),
