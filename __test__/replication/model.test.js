@@ -2,7 +2,7 @@
 // see, and never holds anything else.
 import { deepStrictEqual, ok } from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { ANY, World } from "colonnade";
+import { ANY, history, or, World } from "colonnade";
 import { test } from "vitest";
 import {
   allowed,
@@ -17,7 +17,7 @@ import {
   partsOf,
   TOWERS,
 } from "./play.js";
-import { drain, Game, Match, randomness, seen } from "./support.js";
+import { Burning, drain, Game, Health, Match, randomness, Secret, seen } from "./support.js";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 12);
 const TICKS = 50;
@@ -212,3 +212,36 @@ test.each([
   },
   0,
 );
+
+test("a few changes in large tables are all found, also across rollbacks", () => {
+  const random = randomness(0);
+  const game = new Game({ components: [Health, Burning, Secret] });
+  const { world } = game;
+  // Enough of them that pieces are made ahead.
+  const replicas = [0, 1, 2, 3].map(() => game.join().replica);
+  const all = [...world.spawnMany(600, Health), ...world.spawnMany(400, Health, Secret)];
+  const past = history(world, { ticks: 3 });
+  const actions = [
+    (entity) => world.add(entity, Health({ now: random.below(3) })),
+    (entity) => world.add(entity, Secret({ text: `${random.below(3)}` })),
+    (entity) => world.add(entity, Burning),
+    (entity) => world.remove(entity, random.pick([Health, Burning, Secret])),
+    (entity) => world.despawn(entity),
+    (entity) => world.disable(entity),
+    () => all.push(world.spawn(Health)),
+    () => world.removeMany(world.query(Burning), Burning) ?? world.compact(),
+    () => random.chance(0.2) && past.rollback(past.oldest),
+  ];
+  const text = (reader, entity) =>
+    `${reader.tryGet(entity, Health.now)} ${reader.has(entity, Burning)} ${reader.tryGet(entity, Secret.text)}`;
+  const stateOf = (reader) =>
+    new Map(Array.from(reader.query(or(Health, Burning, Secret)), (it) => [it, text(reader, it)]));
+  for (let tick = 0; tick < 8 * RUNS; tick++) {
+    for (let moves = random.below(6); moves > 0; moves--) {
+      const entity = random.pick(all);
+      if (world.isAlive(entity)) random.pick(actions)(entity);
+    }
+    game.tick();
+    deepStrictEqual(stateOf(replicas[tick % 4]), stateOf(world));
+  }
+}, 0);

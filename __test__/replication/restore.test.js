@@ -1,4 +1,4 @@
-import { history, World } from "colonnade";
+import { history, record, replay, World } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
 import { Game, Grid, Health, Hit, Match, MODES, Position, Secret, seen } from "./support.js";
@@ -90,4 +90,20 @@ describe.each(MODES)("%s", (_, mode) => {
       [1, []],
     ]);
   });
+});
+
+test("a world can be replicated while it is recorded, and replays without a replicator", () => {
+  const [world, copy] = [new World(), new World()];
+  const recording = record(world);
+  const game = new Game(OPTIONS, { world });
+  const { peer, replica } = game.join();
+  world.commands.spawn(Health);
+  world.commands.emit(Hit);
+  game.tick();
+  expect(replica.entityCount).toBe(1);
+  peer.hide(seen(replica)[0]);
+  game.tick();
+  copy.register(Health, Hit);
+  replay(copy, recording.stop());
+  expect([copy.hash(), replica.entityCount]).toEqual([world.hash(), 0]);
 });

@@ -7,6 +7,7 @@ mod budget;
 mod coding;
 mod events;
 mod format;
+mod imprint;
 mod keys;
 mod known;
 mod ledger;
