@@ -10,6 +10,7 @@ import {
   Health,
   Hit,
   listen,
+  Match,
   MODES,
   Owner,
   Position,
@@ -95,8 +96,9 @@ describe.each(MODES)("%s", (_, mode) => {
   });
 
   test("a budget is kept and used, and serves the near more often than the far", () => {
-    const game = new Game({ components: [Position], interest: Grid });
+    const game = new Game({ components: [Position, Match], interest: Grid });
     const { world } = game;
+    world.set(Match.round, 2);
     const line = Array.from({ length: 200 }, (_, x) => world.spawn(Position({ x: 199 - x })));
     const { replica, packets } = game.join({
       ...mode,
@@ -105,7 +107,7 @@ describe.each(MODES)("%s", (_, mode) => {
       maxBytes: 200,
     });
     game.tick();
-    expect(seen(replica).length).toBeGreaterThan(9);
+    expect([seen(replica).length > 7, replica.get(Match.round)]).toEqual([true, 2]);
     expect(seen(replica)).toEqual(line.slice(-replica.entityCount));
     const log = listen(replica, ["change"]);
     for (let tick = 0; tick < 200; tick++) {
@@ -126,6 +128,21 @@ describe.each(MODES)("%s", (_, mode) => {
     world.despawnMany(line.slice(0, 100));
     game.tick();
     expect(seen(replica)).toEqual(line.slice(100));
+  });
+
+  test("a stream of removals holds up neither a large entity nor those behind it", () => {
+    const game = new Game({ components: [Health, Blob] });
+    const { replica } = game.join({ ...mode, maxBytes: 100 });
+    const crowd = game.world.spawnMany(40, Health);
+    game.tick(10);
+    const large = game.world.spawn(Blob({ text: "x".repeat(1000) }));
+    const small = game.world.spawn(Health);
+    for (const entity of crowd.slice(0, 6)) {
+      game.world.despawn(entity);
+      game.tick();
+    }
+    expect([replica.isAlive(large), replica.isAlive(small)]).toEqual([true, true]);
+    expect(replica.isAlive(crowd[4])).toBe(false);
   });
 
   test("what is larger than the budget goes alone", () => {

@@ -168,7 +168,7 @@ impl<'a> Assembly<'a, '_> {
     ) -> usize {
         let Self { scene, sight, window, outbox, packet, writer, due, .. } = self;
         let (header, limit) = (packet.len(), max_bytes.saturating_sub(CHECKSUM_BYTES));
-        let rivals = Rivals { scene, sight, outbox, due, radius };
+        let rivals = Rivals { scene, sight, outbox, due, radius, sequence: window.next() };
         let served_at = |due: &Due| known[due.place as usize].served_at;
         ranking.choose(&rivals, limit.saturating_sub(header), served_at, &mut writer.record);
         loop {

@@ -5,7 +5,7 @@ use super::pieces::Piece;
 use super::record::{Need, Record};
 use super::scene::Scene;
 use super::sight::Sight;
-use super::slots::{Bits, members};
+use super::slots::{Bits, SINGLETONS, members};
 
 /// How often the nearest entity is sent, and an event, for each time that the farthest one is.
 const NEAREST: f32 = 5.0;
@@ -27,14 +27,30 @@ pub struct Rivals<'a> {
     pub outbox: &'a Outbox,
     pub due: &'a [Due<'a>],
     pub radius: f64,
+    pub sequence: u64,
 }
 
 impl Rivals<'_> {
+    /// The least that an event or a record takes, by its key in a ranking.
+    fn size(&self, key: u64, spare: &mut Record) -> usize {
+        let place = key as u32 as usize;
+        match place.checked_sub(self.outbox.waiting.len()).map(|place| &self.due[place]) {
+            None => self.outbox.waiting[place].0,
+            Some(Due { piece: Some(piece), .. }) => 1 + piece.len(),
+            Some(due) => {
+                spare.encode(self.scene, due.slot as usize, due.need);
+                1 + spare.values.len()
+            }
+        }
+    }
+
     /// From 1 to `NEAREST`. Where an entity out of view is must not show in the order.
     #[inline]
     fn weight(&self, slot: usize, [x, y, z]: [f64; 3]) -> f32 {
         if !self.sight.near.has(slot) {
             return 1.0;
+        } else if slot == SINGLETONS {
+            return NEAREST;
         }
         let to = self.scene.position(slot);
         let squared = (to[0] - x).powi(2) + (to[1] - y).powi(2) + (to[2] - z).powi(2);
@@ -81,20 +97,21 @@ impl Ranking {
         self.records.reset(due.len());
         self.sizes.clear();
 
+        // Something large may never fit beside removals, so it takes turns with them.
+        let is_no_removal = |key: &u64| !(key >> 32) as u32 != f32::INFINITY.to_bits();
+        if rivals.sequence % 2 == 1
+            && let Some(first) = self.order.iter().copied().filter(is_no_removal).min()
+            && rivals.size(first, spare) > room / 2
+        {
+            self.order.retain(is_no_removal);
+        }
+
         let (mut used, mut sorted) = (0, 0);
         for turn in 0..self.order.len() {
             if turn == sorted {
                 sorted += sort_front(&mut self.order[turn..], turn.max(room / 6 + 1));
             }
-            let place = self.order[turn] as u32 as usize;
-            let size = match place.checked_sub(self.first_record).map(|place| &due[place]) {
-                None => outbox.waiting[place].0,
-                Some(Due { piece: Some(piece), .. }) => 1 + piece.len(),
-                Some(due) => {
-                    spare.encode(scene, due.slot as usize, due.need);
-                    1 + spare.values.len()
-                }
-            };
+            let size = rivals.size(self.order[turn], spare);
             used += size;
             if used > room && turn > 0 {
                 break;
