@@ -10,6 +10,8 @@ import { serve } from "../server/serve.js";
 import { MAX_PLAYERS, TICK_RATE } from "../shared/rules.js";
 
 const WARM_UP_MS = 1000;
+/** For joining and leaving. */
+const GRACE_MS = 60_000;
 
 const { clients, seconds } = readOptions(
   "npm run arena:load",
@@ -22,10 +24,12 @@ const figures = meter(arena);
 const server = await serve(arena);
 
 // A process of their own, so that their decoding is no part of the server's ticks.
-const crowd = fork(new URL("clients.js", import.meta.url), [server.url, clients]);
+const crowd = fork(new URL("clients.js", import.meta.url), [server.url, clients], {
+  timeout: seconds * 1000 + GRACE_MS,
+});
 crowd.on("exit", (code) => {
   if (code === 0) return;
-  console.error("The clients failed.");
+  console.error(code === null ? "The clients took too long." : "The clients failed.");
   process.exit(1);
 });
 await once(crowd, "message");
@@ -38,7 +42,8 @@ figures();
 await sleep(seconds * 1000);
 const measured = figures();
 crowd.send("stop");
-const [{ packets, shots, kills }] = await once(crowd, "message");
+const [{ packets, shots, kills, oldestTick }] = await once(crowd, "message");
+const behind = arena.world.tick - oldestTick;
 await server.close();
 
 const ranks = { median: 50, p90: 90, p99: 99, max: 100 };
@@ -49,3 +54,6 @@ console.log(`Tick time    ${cells.join(", ")}
 Ticks        ${measured.times.length}, and ${measured.droppedSeconds.toFixed(2)} s dropped
 Each client  ${rate.toFixed(1)} kB/s
 All clients  applied ${packets} packets, fired ${shots} shots, made ${kills} kills`);
+if (behind > TICK_RATE) {
+  console.log(`\nThe slowest client ended ${behind} ticks behind: this machine is short of CPU.`);
+}
