@@ -273,3 +273,22 @@ test("a refusal behind a system's error is thrown by the next step", () => {
   refusal(() => world.step(), "SYSTEM_FAILED");
   refusal(() => world.step(), "COMMAND_FAILED");
 });
+
+test("spawns in a loop that never yields leave nothing behind", () => {
+  const source = `
+    import { World } from "colonnade";
+    const world = new World();
+    function heapAfter(spawns) {
+      for (let i = 0; i < spawns; i++) {
+        const ticket = world.commands.spawn();
+        world.commands.flush();
+        world.despawn(ticket.entity);
+      }
+      gc();
+      return process.memoryUsage().heapUsed;
+    }
+    const before = heapAfter(2000);
+    console.log((heapAfter(20_000) - before) / 20_000);`;
+  const bytesPerSpawn = Number(runModule(source, ["--expose-gc"]));
+  expect(bytesPerSpawn).toBeLessThan(50);
+});
