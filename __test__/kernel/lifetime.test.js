@@ -13,6 +13,7 @@ import {
   write,
 } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { runModule } from "../support/child.js";
 import { freshWorld } from "./scene.js";
 
 const Value = component("Value", { n: t.f64() });
@@ -170,4 +171,25 @@ test("an observer of a kernel's effect may dispose of the world", () => {
     system({ name: "end", query: [Value], kernel: (_, { despawn, entity }) => despawn(entity) }),
   );
   expect(fired).toBe(9);
+});
+
+test("a kernel with thousands of live values does not overrun a worker's small stack", () => {
+  const worker = `import("colonnade").then(({ component, system, World, write }) => {
+    const all = Array.from({ length: 2400 }, (_, at) => at + 1);
+    const chain = all.map((at) => "v" + at + "=v" + (at - 1) + "*1.0001");
+    const sum = all.map((at) => "s+=v" + at + ";").join("");
+    const h = new Function("v0", "next", "const " + chain + ";let s=next(v2400);" + sum + "return s");
+    const Body = component("Body", ["x"]);
+    const kernel = (body, { dt, h }) => {
+      body.x += h(dt, (a) => h(a, (b) => h(b, (c) => h(c, (d) => d))));
+    };
+    const world = new World();
+    world.addSystems(system({ name: "vast", query: [write(Body)], uses: { h }, kernel }));
+    const [entity] = world.spawnMany(16, Body);
+    world.step();
+    console.log(world.get(entity, Body.x) > 0);
+  })`;
+  const printed = runModule(`import { Worker } from "node:worker_threads";
+    new Worker(${JSON.stringify(worker)}, { eval: true, resourceLimits: { stackSizeMb: 0.3 } });`);
+  expect(printed).toBe("true");
 });

@@ -268,3 +268,16 @@ test("both sides run on Deno", () => {
     console.log(replica.get(entity, Health.now), peer.ack(replica.ack()));`);
   expect(printed).toBe("3 true");
 });
+
+test("a handle column that has been overwritten does not upset interest", () => {
+  const world = new World({ checks: false });
+  world.spawnMany(10, Position);
+  const net = new Replicator(world, { components: [Position], interest: Grid });
+  const replica = new Replica([Position]);
+  net.connect({ radius: Infinity });
+  world
+    .query(write(Position))
+    .chunks(({ x }) => new Float64Array(x.buffer, 0, 1).fill(2 ** 24 + 40));
+  net.encode((_, bytes) => replica.apply(bytes));
+  expect(replica.query(Position).count).toBe(9);
+});

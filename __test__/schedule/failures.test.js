@@ -1,4 +1,4 @@
-import { component, system, systemSet, t } from "colonnade";
+import { component, system, systemSet, t, World } from "colonnade";
 import { expect, test } from "vitest";
 import { Health, refusal } from "../support/fixtures.js";
 import { fail, loggedWorld } from "./logging.js";
@@ -62,4 +62,21 @@ test("walks and systems cannot let time pass", () => {
     refusal(() => world.schedule.runPhase("update"), "NOT_ALLOWED_NOW");
   });
   expect([world.tick, world.droppedTime]).toEqual([0, 0]);
+});
+
+test("a stack that overflows anywhere in a step leaves the world usable", () => {
+  const world = new World();
+  world.addSystems(system({ name: "idle", run() {} }));
+  world.step();
+  const dive = () => {
+    try {
+      dive();
+    } catch {
+      world.step();
+    }
+  };
+  dive();
+  const { tick } = world;
+  world.step();
+  expect(world.tick).toBe(tick + 1);
 });

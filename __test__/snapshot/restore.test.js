@@ -20,6 +20,7 @@ import {
   write,
 } from "colonnade";
 import { expect, test } from "vitest";
+import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 
 const Score = singleton("Score", { points: t.u32().default(7) });
@@ -459,4 +460,19 @@ test("a system's readers of one event keep their own backlogs when its uses are 
   next.restore(world.snapshot());
   next.step();
   expect(heard).toEqual(["slow"]);
+});
+
+test("diff takes large objects without filling the heap", () => {
+  const printed = runModule(
+    `import { diff, objectComponent, World } from "colonnade";
+    const Text = objectComponent("Text", (text) => ({ text }), { save: (it) => it.text, load: (text) => ({ text }) });
+    const [a, b] = ["a", "b"].map((letter) => {
+      const world = new World();
+      world.spawn(Text(letter.repeat(8e6)));
+      return world.snapshot();
+    });
+    console.log(diff(a, b).b.length);`,
+    ["--max-old-space-size=100"],
+  );
+  expect(printed).toBe("8000000");
 });

@@ -285,11 +285,13 @@ export class Schedule {
     } catch (thrown) {
       errors = [thrown];
       this.#tidyUp(compares, isTick);
+    } finally {
+      // Tidying up can itself overflow the stack.
+      if (isTick) this.tick++;
+      storage.runningSystems--;
     }
-    tracer?.end(mark);
-    if (isTick) this.tick++;
-    storage.runningSystems--;
     try {
+      tracer?.end(mark);
       roster.settle();
     } catch (thrown) {
       errors ??= [thrown];

@@ -7,10 +7,12 @@ import { bytesOf, damaged } from "./bytes.js";
 import { readLine } from "./object-text.js";
 import type { Difference } from "./types.js";
 
-function decoded(saved: { typeText: string; bytes: number[] } | undefined): unknown {
+function decoded(
+  saved: { typeText: string; bytes: number[]; object: string } | undefined,
+): unknown {
   if (saved === undefined) return undefined;
   const bytes = new Uint8Array(saved.bytes);
-  if (saved.typeText === "") return readLine(new TextDecoder().decode(bytes));
+  if (saved.typeText === "") return readLine(saved.object);
   const codec = codecOfText(saved.typeText, bytes.length);
   if (codec === undefined) throw damaged("a type that cannot be");
   const column = new codec.Column(bytes.buffer, 0, codec.cells);

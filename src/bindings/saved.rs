@@ -8,6 +8,8 @@ use crate::snapshot;
 use crate::store::image::Kind;
 use crate::store::memory::copy;
 
+const MAX_FIELD_BYTES: usize = 256 * 1024;
+
 #[napi(object, object_from_js = false)]
 pub struct SavedField {
     pub name: String,
@@ -125,9 +127,19 @@ pub fn saved_values(definitions: ReadonlyArray<u32>, bytes: View, out: View) -> 
 
 #[napi(object, object_from_js = false)]
 pub struct SavedValue {
-    /// Empty for an object, whose bytes are text.
+    /// Empty for an object, which may be too large for an array of bytes.
     pub type_text: String,
     pub bytes: Vec<u8>,
+    pub object: String,
+}
+
+impl From<(String, Vec<u8>)> for SavedValue {
+    fn from((type_text, mut bytes): (String, Vec<u8>)) -> Self {
+        let text = if type_text.is_empty() { std::mem::take(&mut bytes) } else { Vec::new() };
+        // A field that is wider than any can be is cut, and then fits no type.
+        bytes.truncate(MAX_FIELD_BYTES);
+        Self { type_text, bytes, object: String::from_utf8_lossy(&text).into() }
+    }
 }
 
 #[napi(object, object_from_js = false)]
@@ -147,8 +159,7 @@ pub fn diff_snapshots(a: View, b: View) -> napi::Result<Option<SavedDifference>>
     let (a, b) = (snapshot::open(a.bytes())?.image, snapshot::open(b.bytes())?.image);
     a.check().and(b.check())?;
     Ok(snapshot::diff([&a, &b]).map(|it| {
-        let [a, b] =
-            it.values.map(|it| it.map(|(type_text, bytes)| SavedValue { type_text, bytes }));
+        let [a, b] = it.values.map(|it| it.map(SavedValue::from));
         let (kind, entity, target) = (it.kind, it.entity, it.target);
         let (component, field, system) = (it.component, it.field, it.system);
         SavedDifference { kind, entity, component, target, field, system, a, b }

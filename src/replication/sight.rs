@@ -26,6 +26,8 @@ pub fn look(
     found.clear();
     centre.into_iter().for_each(|centre| grid.within(centre, radius, None, found));
     near.add_all(found);
+    // The grid took its handles from a column that a user can overwrite.
+    near.keep_below(scene.ledger.heads.len());
 }
 
 #[derive(Default)]

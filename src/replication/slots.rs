@@ -52,6 +52,12 @@ impl Bits {
         }
     }
 
+    pub fn keep_below(&mut self, end: usize) {
+        let mut words = self.0.iter_mut().skip(end / 64);
+        words.next().into_iter().for_each(|word| *word &= (1 << (end % 64)) - 1);
+        words.for_each(|word| *word = 0);
+    }
+
     pub fn include(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
     }

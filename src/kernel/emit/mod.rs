@@ -72,13 +72,13 @@ pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted
     let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
     let columns = scalar.columns();
     let wide = vector.as_ref().filter(|plan| target.is_wide() && avx2::takes(plan));
+    let wide = wide.map(|plan| avx2::emit(plan, &columns)).transpose()?.flatten();
     let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), searches, wide.is_some());
-    let lanes = match (wide, &vector) {
+    let lanes = match (&wide, &vector) {
         (Some(_), _) => avx2::LANES as u32,
         (None, Some(_)) => simd::LANES,
         (None, None) => 1,
     };
-    let wide = wide.map(|plan| avx2::emit(plan, &columns)).transpose()?;
     Ok(Emitted {
         code: Code::new(isa, body, wide)?,
         columns,

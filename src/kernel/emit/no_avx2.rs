@@ -26,6 +26,6 @@ pub fn takes(_: &Plan) -> bool {
     false
 }
 
-pub fn emit(_: &Plan, _: &[Column]) -> Result<Assembled, CompileError> {
+pub fn emit(_: &Plan, _: &[Column]) -> Result<Option<Assembled>, CompileError> {
     Err(CompileError::internal("AVX2 code was asked for on another architecture"))
 }

@@ -52,6 +52,8 @@ use crate::kernel::session::{Session, Span};
 use crate::kernel::{CompileError, Frame};
 
 pub const LANES: usize = 8;
+/// A frame lies on JavaScript's stack, of which a Node worker keeps only 192 KiB beyond V8's limit.
+const MAX_FRAME_BYTES: usize = 64 * 1024;
 
 pub type Entry = unsafe extern "sysv64" fn(
     *const *mut u8,
@@ -80,8 +82,12 @@ fn has_loops(plan: &Plan) -> bool {
     plan.program.live_ops().any(|op| matches!(op, Op::Loop(_)))
 }
 
-pub fn emit(plan: &Plan, columns: &[Column]) -> Result<Assembled, CompileError> {
+/// `None` if its frame would be too large.
+pub fn emit(plan: &Plan, columns: &[Column]) -> Result<Option<Assembled>, CompileError> {
     let (listing, stack) = function::build(plan, columns);
     let allocation = allocate::allocate(&listing);
-    assemble::assemble(&listing, &allocation, &stack).map_err(CompileError::internal)
+    if stack.spill(allocation.slot_count).offset as usize > MAX_FRAME_BYTES {
+        return Ok(None);
+    }
+    assemble::assemble(&listing, &allocation, &stack).map(Some).map_err(CompileError::internal)
 }
