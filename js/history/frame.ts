@@ -18,7 +18,7 @@ export class Frame {
   isUnpacked = false;
   #storage: Storage | undefined;
   /** Loaded when first asked for. */
-  readonly #objects = new Map<string, string | Map<Entity, unknown>>();
+  readonly #objects = new Map<string, Map<Entity, unknown>>();
 
   get bytes(): Uint8Array {
     return this.room.subarray(0, this.length);
@@ -28,23 +28,22 @@ export class Frame {
   unpacked(live: Storage): Storage {
     this.#storage ??= new Storage(LIMITS, false);
     if (this.isUnpacked) return this.#storage;
-    const { bytes, contents } = open(this.bytes);
     this.#objects.clear();
-    for (const { name, objects } of contents.definitions) {
-      this.#storage.components.stateOf(live.components.byName.get(name)?.info as ComponentInfo);
-      this.#objects.set(name, objects);
-    }
-    restoreStore(this.#storage, bytes);
+    for (const { info } of live.components.byName.values()) this.#storage.components.stateOf(info);
+    restoreStore(this.#storage, this.bytes);
     this.isUnpacked = true;
     return this.#storage;
   }
 
   /** It has been unpacked, and the entity has the component. */
   objectOf(entity: Entity, info: ComponentInfo): unknown {
-    let objects = this.#objects.get(info.name) ?? "";
-    if (typeof objects === "string") {
+    let objects = this.#objects.get(info.name);
+    if (objects === undefined) {
+      const saved = open(this.bytes).contents.definitions.find(({ name }) => name === info.name);
       const entities = holders(this.#storage as Storage, info);
-      objects = new Map(loadObjects(info, objects).map((instance, at) => [entities[at], instance]));
+      objects = new Map(
+        loadObjects(info, saved?.objects ?? "").map((instance, at) => [entities[at], instance]),
+      );
       this.#objects.set(info.name, objects);
     }
     return objects.get(entity);
