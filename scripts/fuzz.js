@@ -13,7 +13,12 @@ mkdirSync(corpus, { recursive: true });
 for (const name of readdirSync(fixtures).filter((it) => it.startsWith(target.replace("_", "-"))))
   writeFileSync(join(corpus, name), readFileSync(join(fixtures, name)).subarray(20, -8));
 
-const limits = [`-max_total_time=${seconds}`, "-timeout=2", "-malloc_limit_mb=64"];
+const limits = [
+  `-max_total_time=${seconds}`,
+  "-max_len=16384",
+  "-timeout=2",
+  "-malloc_limit_mb=64",
+];
 // Sanitizers are a nightly feature, which this lets a stable compiler use.
 run("cargo", ["fuzz", "run", target, "--", ...limits], {
   env: { ...process.env, RUSTC_BOOTSTRAP: "1" },

@@ -1,11 +1,10 @@
 import { Executor, record, replay } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Arena } from "../../examples/arena/game/arena.js";
-import { autopilot } from "../../examples/arena/load/autopilot.js";
 import * as d from "../../examples/arena/shared/definitions.js";
 import * as rules from "../../examples/arena/shared/rules.js";
-import { drain, randomness } from "../replication/support.js";
-import { emptyArena, IDLE, joinDirectly, run } from "./support.js";
+import { drain } from "../replication/support.js";
+import { churn, emptyArena, IDLE, joinDirectly, run } from "./support.js";
 
 const { FULL_HEALTH, GUN, MAX_REWIND, SHIP_RADIUS } = rules;
 
@@ -161,21 +160,6 @@ test("a full arena seats nobody, until somebody leaves", () => {
   arena.leave(players[0]);
   expect(joinDirectly(arena, "")).not.toBe(null);
 });
-
-/** Players come and go at random, some within one tick. `check` runs every hundred ticks. */
-function churn(arena, ticks, check = () => {}) {
-  const random = randomness(7);
-  for (let tick = 1; tick <= ticks; tick++) {
-    if (arena.players.size < 8 && random.chance(0.05)) joinDirectly(arena, `Guest ${tick}`);
-    for (const player of arena.players) {
-      if (tick % 2 === 0) player.steer(autopilot(player.replica, (player.entity ?? 0) * 0.37));
-      if (random.chance(player.entity === null ? 0.1 : 0.002)) arena.leave(player);
-      if (random.chance(0.01)) player.link.bufferedAmount = random.chance(0.2) ? 1e6 : 0;
-    }
-    arena.world.step();
-    if (tick % 100 === 0) check();
-  }
-}
 
 test("under churn, ships stay in bounds, replicas follow, and nothing is left behind", () => {
   const arena = new Arena();
