@@ -11,6 +11,17 @@ export const README_EXAMPLE = /```js\n(.*?)```/s.exec(
 )[1];
 export const README_OUTPUT = "1.6666666269302368";
 
+export const DENO = [
+  join(root, "node_modules/deno/bin.cjs"),
+  "run",
+  "--allow-ffi",
+  "--allow-env",
+  "--allow-read",
+];
+
+export const asCommonJs = (source) =>
+  source.replace(/import (\{.*?\}) from (".*?")/gs, "const $1 = require($2)");
+
 /** A user's shell has none of what npm, vitest or a git hook set for this repository. */
 const OURS = /^(npm_(lifecycle|package|config_local_prefix)|NODE_(ENV|PATH)$|GIT_(DIR|INDEX|WORK))/;
 const shell = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OURS.test(name)));
@@ -53,8 +64,8 @@ export class Project {
   }
 
   /** Saves a script and runs it. `launcher` is what Node is given before the script's name. */
-  run(name, source, launcher = []) {
+  run(name, source, launcher = [], env = {}) {
     writeFileSync(join(this.folder, name), source);
-    return output(this.folder, process.execPath, [...launcher, name]);
+    return output(this.folder, process.execPath, [...launcher, name], env);
   }
 }

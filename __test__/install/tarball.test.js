@@ -2,15 +2,15 @@ import { readFileSync, rmSync } from "node:fs";
 import { join, posix } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { root } from "../../scripts/run.js";
-import { output, Project, README_EXAMPLE, README_OUTPUT, scratchFolder } from "./project.js";
-
-const DENO = [
-  join(root, "node_modules/deno/bin.cjs"),
-  "run",
-  "--allow-ffi",
-  "--allow-env",
-  "--allow-read",
-];
+import {
+  asCommonJs,
+  DENO,
+  output,
+  Project,
+  README_EXAMPLE,
+  README_OUTPUT,
+  scratchFolder,
+} from "./project.js";
 
 const scratch = scratchFolder();
 let tarball;
@@ -41,11 +41,8 @@ describe("a tarball installed with scripts off", () => {
     expect(await project.run("example.mjs", README_EXAMPLE, DENO)).toBe(README_OUTPUT);
   });
 
-  test.runIf(process.features.require_module)("runs it by require", async () => {
-    const source = README_EXAMPLE.replace(
-      /import (\{.*?\}) from (".*?")/gs,
-      "const $1 = require($2)",
-    );
+  test("runs it by require", async () => {
+    const source = asCommonJs(README_EXAMPLE);
     expect(source).toContain('require("colonnade")');
     expect(await project.run("example.cjs", source)).toBe(README_OUTPUT);
   });

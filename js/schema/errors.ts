@@ -1,5 +1,6 @@
 /** Stable across releases. `docs/errors.md` says what each means. */
 export type EcsErrorCode =
+  | "ADDON_MISMATCH"
   | "ADDON_MISSING"
   | "ALREADY_PRESENT"
   | "BAD_PACKET"

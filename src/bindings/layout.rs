@@ -12,6 +12,12 @@ use crate::store::record::{self, Op};
 use crate::store::sets::pages::PAGE_BITS;
 use crate::store::{TableId, entities};
 
+/// That of the package which this layout belongs to.
+#[napi]
+pub fn version() -> &'static str {
+    env!("CARGO_PKG_VERSION")
+}
+
 macro_rules! layout {
     ($($name:ident: $value:expr,)*) => {
         #[napi(object)]
