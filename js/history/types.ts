@@ -1,9 +1,7 @@
 import type { InterpolationList } from "../schema/blend.js";
-import type { Entity } from "../schema/entity.js";
+import type { WorldReader } from "../schema/reader.js";
 import type { SpatialIndex } from "../schema/spatial.js";
-import type { Carried, Pair } from "../schema/types.js";
 import type { Spatial } from "../spatial/types.js";
-import type { OfSingleton, Out, Read, Readable } from "../world/types.js";
 
 export interface HistoryOptions {
   /** How far back it reaches. Each tick takes about as much memory as a snapshot. */
@@ -13,17 +11,7 @@ export interface HistoryOptions {
 }
 
 /** A world as it was. Between two ticks floats are interpolated, and all else is as in the earlier. */
-export interface Past {
-  readonly tick: number;
-  isAlive(entity: Entity): boolean;
-  has(entity: Entity, definition: Carried | Pair): boolean;
-  get<What extends Readable>(entity: Entity, what: What, out?: Out<What>): Read<What>;
-  get<What extends OfSingleton>(singleton: What, out?: Out<What>): Read<What>;
-  tryGet<What extends Readable>(
-    entity: Entity,
-    what: What,
-    out?: Out<What>,
-  ): Read<What> | undefined;
+export interface Past extends Pick<WorldReader, "tick" | "isAlive" | "has" | "get" | "tryGet"> {
   spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
 }
 

@@ -1,20 +1,8 @@
 import type { ComponentEvent } from "../observers/observer.js";
-import type { Query } from "../query/types.js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType, Input } from "../schema/fields/types.js";
-import type { Read } from "../schema/reader.js";
-import type { Term } from "../schema/terms.js";
-import type {
-  ANY,
-  AnyRelation,
-  AnySingleton,
-  Carried,
-  Field,
-  Pair,
-  Patch,
-  SchemaOf,
-  WithFields,
-} from "../schema/types.js";
+import type { Read, ReaderObservable } from "../schema/reader.js";
+import type { ANY, Carried, Field, Pair, Patch, SchemaOf, WithFields } from "../schema/types.js";
 
 /** An array, an `EntityArray`, a query, or any other iterable of entities. */
 export type EntityList = Iterable<Entity> | Float64Array;
@@ -39,40 +27,11 @@ export interface WorldStats {
   viewsComputed: number;
 }
 
-type Stop = () => void;
-type OfOne = { entity?: Entity };
-type Presence = "add" | "remove" | "change";
-
-/** Each form returns the way to stop observing. */
-export interface Observable {
-  /** An observer of a relation also gets the pair's target. */
-  on(
-    event: Presence,
-    relation: AnyRelation | Pair,
-    observer: (entity: Entity, target: Entity) => void,
-    options?: OfOne,
-  ): Stop;
-  on(
-    event: Presence,
-    any: typeof ANY,
-    observer: (entity: Entity, definition: Carried, target?: Entity) => void,
-    options?: OfOne,
-  ): Stop;
-  on(
+/** What any reader can observe, and what only a world can. It returns the way to stop. */
+export type Observe = ReaderObservable["on"] &
+  ((
     event: ComponentEvent,
     definition: Carried | Pair | typeof ANY,
     observer: (entity: Entity) => void,
-    options?: OfOne,
-  ): Stop;
-  on(event: "change", singleton: AnySingleton, observer: () => void): Stop;
-  /** With `existing`, `"enter"` fires now for what matches, and `"exit"` when it is stopped. */
-  on<Terms extends readonly Term[]>(
-    event: "enter" | "exit",
-    query: Query<Terms>,
-    observer: (entity: Entity) => void,
-    options?: { existing?: boolean },
-  ): Stop;
-  on(event: "despawn", entity: Entity, observer: (entity: Entity) => void): Stop;
-  /** After a restore or a rollback, which no other observer hears of. */
-  on(event: "restore", observer: () => void): Stop;
-}
+    options?: { entity?: Entity },
+  ) => () => void);

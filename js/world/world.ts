@@ -31,7 +31,7 @@ import type { Added, Dependency, Plugin } from "./plugin-types.js";
 import { Plugins, pluginName } from "./plugins.js";
 import { ScheduleCalls } from "./schedule-calls.js";
 import type { Space } from "./spaces.js";
-import type { Observable, WorldStats } from "./types.js";
+import type { Observe, WorldStats } from "./types.js";
 import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
 
 /** @internal */
@@ -191,7 +191,7 @@ export class World extends ScheduleCalls {
   }
 
   /** Observes changes, and returns the way to stop. */
-  readonly on: Observable["on"] = (...given: unknown[]) => {
+  readonly on: Observe = (...given: unknown[]) => {
     const [event, subject, observer, options] = given as never[];
     const { binder, observers, storage } = this.#parts;
     return on(storage, observers, event, subject, binder.strictness.exempt(observer), options);
