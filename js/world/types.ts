@@ -1,7 +1,9 @@
 import type { ComponentEvent } from "../observers/observer.js";
+import type { Query } from "../query/types.js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType, Input } from "../schema/fields/types.js";
 import type { Read, ReaderObservable } from "../schema/reader.js";
+import type { Term } from "../schema/terms.js";
 import type { ANY, Carried, Field, Pair, Patch, SchemaOf, WithFields } from "../schema/types.js";
 
 /** An array, an `EntityArray`, a query, or any other iterable of entities. */
@@ -27,11 +29,20 @@ export interface WorldStats {
   viewsComputed: number;
 }
 
-/** What any reader can observe, and what only a world can. It returns the way to stop. */
-export type Observe = ReaderObservable["on"] &
-  ((
+interface WorldObservable {
+  on(
     event: ComponentEvent,
     definition: Carried | Pair | typeof ANY,
     observer: (entity: Entity) => void,
     options?: { entity?: Entity },
-  ) => () => void);
+  ): () => void;
+  on<Terms extends readonly Term[]>(
+    event: "enter" | "exit",
+    query: Query<Terms>,
+    observer: (entity: Entity) => void,
+    options?: { existing?: boolean },
+  ): () => void;
+}
+
+/** What any reader can observe, and what only a world can. It returns the way to stop. */
+export type Observe = ReaderObservable["on"] & WorldObservable["on"];

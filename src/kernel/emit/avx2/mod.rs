@@ -86,7 +86,7 @@ fn has_loops(plan: &Plan) -> bool {
 pub fn emit(plan: &Plan, columns: &[Column]) -> Result<Option<Assembled>, CompileError> {
     let (listing, stack) = function::build(plan, columns);
     let allocation = allocate::allocate(&listing);
-    if stack.spill(allocation.slot_count).offset as usize > MAX_FRAME_BYTES {
+    if stack.spill(allocation.slot_count).offset > MAX_FRAME_BYTES {
         return Ok(None);
     }
     assemble::assemble(&listing, &allocation, &stack).map(Some).map_err(CompileError::internal)
