@@ -128,7 +128,9 @@ test("every direct write is refused while recording, and changes nothing", () =>
     },
   });
   world.spawn(Frozen);
+  cursor.at(entity).x = 0;
   const recording = record(world);
+  refusal(() => cursor.at(entity).x++, "UNRECORDED_WRITE");
   const writes = [
     () => world.spawn(Frozen),
     () => world.spawnMany(2),

@@ -44,6 +44,7 @@ interface Flavour {
   members: string;
   /** Runs before each read and write. */
   before?: string;
+  /** Takes the place of `before` for a write. */
   beforeWrite?: string;
   afterWrite?: string;
   /** Called with each read-only buffer's field and view. */
@@ -54,7 +55,13 @@ interface Flavour {
 }
 
 function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
-  const { members, before = "", beforeWrite = "", afterWrite = "", result = "Accessor" } = flavour;
+  const {
+    members,
+    before = "",
+    beforeWrite = before,
+    afterWrite = "",
+    result = "Accessor",
+  } = flavour;
   const refuse = (at: number) => `throw readOnly(${at});`;
   function getter(field: FieldSource): string {
     const { at, codec, key } = field;
@@ -76,7 +83,7 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
   const properties = sourcesOf(info.fields).map((field) => {
     const write = field.write("this.#columns", "this.#row", "value");
     const setter = writable
-      ? `${field.check("value")} ${before} ${beforeWrite} ${write} ${afterWrite}`
+      ? `${field.check("value")} ${beforeWrite} ${write} ${afterWrite}`
       : refuse(field.at);
     return `get [${field.key}]() { ${getter(field)} } set [${field.key}](value) { ${setter} }`;
   });
@@ -139,7 +146,7 @@ export interface Cursor<Accessor> {
 /** Its accessor follows the entity: it looks the row up again after any structural change. */
 export const cursorClass = cached<new (state: ComponentState, target: number) => Cursor<object>>({
   members: `#state; #target; #mirror; #slots; #table = -2; #entity = Number.NaN; #version = -1;
-    #restores = 0;
+    #restores = 0; #writableAt = -1;
     constructor(state, target) {
       this.#state = state;
       this.#target = target;
@@ -182,9 +189,14 @@ export const cursorClass = cached<new (state: ComponentState, target: number) =>
         throw stale("a restore, which may have given its handle to another entity: ask for a new one");
       }
       return Accessor.find(accessor, accessor.#entity);
+    }
+    static allowWrites(accessor) {
+      if (accessor.#version !== accessor.#mirror.version) Accessor.follow(accessor);
+      accessor.#state.checkWritable();
+      accessor.#writableAt = accessor.#version;
     }`,
   before: "if (this.#version !== this.#mirror.version) Accessor.follow(this);",
-  beforeWrite: "if (this.#mirror.isSealed) this.#state.checkWritable();",
+  beforeWrite: "if (this.#writableAt !== this.#mirror.version) Accessor.allowWrites(this);",
   afterWrite: "this.#state.wrote(this.#entity);",
   pinned: "Accessor.find(new Accessor(this.#state, this.#target), Accessor.follow(this).#entity)",
   result: `class Cursor {

@@ -34,7 +34,7 @@ export class Mirror {
 
   /** Whether the store has, or may have, changes that these views do not show yet. */
   pending = false;
-  /** Moves whenever a row may have moved, or is about to. */
+  /** Moves whenever a row may have moved, or is about to, and when writes become refused. */
   version = 0;
   /** Moves when tables come or go. */
   tableSet = 0;
@@ -115,6 +115,13 @@ export class Mirror {
 
   checkOpen(): void {
     if (this.disposed) throw new EcsError("WORLD_DISPOSED", "the world has been disposed");
+  }
+
+  /** The journal's last record, and a cursor that has written, would otherwise go on unchecked. */
+  seal(): void {
+    this.sync();
+    this.isSealed = true;
+    this.version++;
   }
 
   /** Whether what happens now must be logged. */

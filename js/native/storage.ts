@@ -46,10 +46,10 @@ export class Storage {
   frozen<T>(action: () => T): T {
     const { mirror, walks } = this;
     const before = [mirror.isSealed, mirror.isFrozen];
-    mirror.sync();
+    mirror.seal();
     walks.enterCall();
     this.runningSystems++;
-    mirror.isSealed = mirror.isFrozen = true;
+    mirror.isFrozen = true;
     try {
       return action();
     } finally {

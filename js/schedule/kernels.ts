@@ -127,7 +127,8 @@ function nativeStage(
       try {
         call(dt, tick);
       } finally {
-        applyEffects();
+        // Calling it would allocate, for the closure in it.
+        if (replay !== undefined) applyEffects();
       }
     };
   }

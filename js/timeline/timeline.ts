@@ -218,8 +218,7 @@ export class Timeline implements PassHooks {
 
   #seal(isSealed: boolean): void {
     const { mirror } = this.simulation.storage;
-    mirror.isSealed = isSealed && this.recorder !== undefined;
-    // The journal's last record could otherwise be repeated unchecked.
-    if (mirror.isSealed) mirror.sync();
+    if (isSealed && this.recorder !== undefined) mirror.seal();
+    else mirror.isSealed = false;
   }
 }
