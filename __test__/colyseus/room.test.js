@@ -1,3 +1,4 @@
+import "./use-ws.js";
 import { matchMaker, ServerError } from "@colyseus/core";
 import { component, system, World } from "colonnade";
 import { describe, expect, test } from "vitest";

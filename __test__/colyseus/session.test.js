@@ -1,3 +1,4 @@
+import "./use-ws.js";
 import { Replica } from "colonnade/client";
 import { WorldSession } from "colonnade/colyseus/client";
 import { build } from "esbuild";

@@ -55,7 +55,8 @@ export const SCENARIOS = {
       return resident();
     });
     const figures = `${arena.world.tick} ticks, at ${sizes.map(mebibytes).join(", ")} after each fifth`;
-    assert.ok(sizes[4] < sizes[1] + 32e6, figures);
+    // In a short run V8's young generation is still growing.
+    assert.ok(sizes[4] < sizes[1] + (scale < 1 ? 96e6 : 32e6), figures);
     arena.world.store.checkInvariants();
     return figures;
   },
