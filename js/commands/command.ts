@@ -2,7 +2,7 @@
 
 import { checkName, expected } from "../schema/check.js";
 import { dataOf, isOfSingleton } from "../schema/conditions.js";
-import type { Entity } from "../schema/entity.js";
+import { type Entity, NOBODY } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { carriedOf, FieldInfo, infoOfKind, Packed, packedOf } from "../schema/info.js";
 import { isHandle } from "../schema/relations.js";
@@ -28,8 +28,6 @@ export interface Command {
   /** For a spawn, the name of its space. */
   readonly space?: string;
 }
-
-const NOBODY = 0 as Entity;
 
 function handle(entity: unknown): Entity {
   if (isHandle(entity)) return entity as Entity;

@@ -2,7 +2,7 @@ import type { Storage } from "../native/storage.js";
 import { get } from "../native/values.js";
 import type { Blender } from "../schema/blend.js";
 import { dataOf, isOfSingleton } from "../schema/conditions.js";
-import { type Entity, showEntity } from "../schema/entity.js";
+import { type Entity, NOBODY, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { carriedOf, FieldInfo } from "../schema/info.js";
 import { pairOf } from "../schema/relations.js";
@@ -18,7 +18,6 @@ export interface PastSource {
   frameOf(tick: number): Frame;
 }
 
-const NOBODY = 0 as Entity;
 /** What each index of an unpacked tick was last captured for. */
 const captures = new WeakMap<LiveIndex, string>();
 

@@ -42,21 +42,31 @@ export class Storage {
     return this.walks.tracer;
   }
 
-  /** Runs something that calls users' `save`, `load` or `migrate`, which may only read the world. */
-  frozen<T>(action: () => T): T {
-    const { mirror, walks } = this;
-    const before = [mirror.isSealed, mirror.isFrozen];
-    mirror.seal();
-    walks.enterCall();
+  /** So that it cannot step or restore, and its readers compare nothing. */
+  asSystem<T>(action: () => T): T {
+    this.walks.enterCall();
     this.runningSystems++;
-    mirror.isFrozen = true;
     try {
       return action();
     } finally {
-      [mirror.isSealed, mirror.isFrozen] = before;
       this.runningSystems--;
-      walks.leaveCall();
+      this.walks.leaveCall();
     }
+  }
+
+  /** Runs something that calls users' `save`, `load` or `migrate`, which may only read the world. */
+  frozen<T>(action: () => T): T {
+    return this.asSystem(() => {
+      const { mirror } = this;
+      const before = [mirror.isSealed, mirror.isFrozen];
+      mirror.seal();
+      mirror.isFrozen = true;
+      try {
+        return action();
+      } finally {
+        [mirror.isSealed, mirror.isFrozen] = before;
+      }
+    });
   }
 
   /** What a reader or a new observer does before it looks, unless a system or a walk is under way. */

@@ -2,7 +2,7 @@ import type { Storage } from "../native/storage.js";
 import { despawn, setDisabled } from "../native/structure.js";
 import { LiveEventReader } from "../query/events.js";
 import { LABEL } from "../schema/check.js";
-import type { Entity } from "../schema/entity.js";
+import { type Entity, NOBODY } from "../schema/entity.js";
 import type { Resource } from "../schema/types.js";
 import { liveIndex } from "../spatial/live-index.js";
 import type { World } from "../world/world.js";
@@ -24,9 +24,6 @@ export interface Context extends Record<string, unknown> {
   /** NaN in a body that is not run for one entity. */
   entity: number;
 }
-
-/** What stands for the entity in a singleton's one row. */
-const NOBODY = 0 as Entity;
 
 /** A system's context in one world, and what that holds on to. */
 export class SystemScope {

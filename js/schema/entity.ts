@@ -24,6 +24,9 @@ export interface EntityArray extends Float64Array {
 /** Part of the public contract, so it holds without the addon. */
 export const INDEXES = 2 ** 24;
 
+/** What stands for the entity where there is none, as in a singleton's one row. */
+export const NOBODY = 0 as Entity;
+
 /** The entity's slot. No two live entities of a world share one. */
 export function indexOf(entity: Entity): number {
   return entity & (INDEXES - 1);

@@ -91,7 +91,7 @@ class Player {
   /** A refused command stopped nothing the first time either. */
   #goOnAfter(action: () => void): void {
     try {
-      this.timeline.asSystem(action);
+      this.timeline.simulation.storage.asSystem(action);
       const error = this.timeline.commands.takeError();
       if (error !== undefined) this.#keep(error);
     } catch (error) {

@@ -51,7 +51,8 @@ export class Timeline implements PassHooks {
 
   before(pass: Pass, dt: number): void {
     this.#isTicking = pass === "tick";
-    if (pass === "tick" && this.#commands !== undefined) this.asSystem(this.#drain);
+    if (pass === "tick" && this.#commands !== undefined)
+      this.simulation.storage.asSystem(this.#drain);
     if (this.recorder === undefined) return;
     this.#dt = dt;
     this.#seal(false);
@@ -67,19 +68,6 @@ export class Timeline implements PassHooks {
       if (this.recorder !== undefined) this.#log(this.recorder, pass, hasThrown);
     }
     if (refusal !== undefined) throw refusal;
-  }
-
-  /** So that it cannot step or restore, and its readers compare nothing. */
-  asSystem(action: () => void): void {
-    const { storage } = this.simulation;
-    storage.walks.enterCall();
-    storage.runningSystems++;
-    try {
-      action();
-    } finally {
-      storage.runningSystems--;
-      storage.walks.leaveCall();
-    }
   }
 
   /** Compares values between passes. What observers then write is part of a recording. */
@@ -190,7 +178,7 @@ export class Timeline implements PassHooks {
 
   #flushCommands(): void {
     this.simulation.schedule.checkIdle("commands.flush");
-    this.asSystem(() => {
+    this.simulation.storage.asSystem(() => {
       this.commands.drain();
       this.compare();
     });

@@ -5,7 +5,7 @@ import { remove } from "../native/structure.js";
 import { get, setField, setValues } from "../native/values.js";
 import { expected } from "../schema/check.js";
 import { Access, accessOf, isOfSingleton } from "../schema/conditions.js";
-import type { Entity } from "../schema/entity.js";
+import { type Entity, NOBODY } from "../schema/entity.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { FieldType } from "../schema/fields/types.js";
 import { FieldInfo, fieldOf, infoOf, infoOfKind } from "../schema/info.js";
@@ -24,9 +24,6 @@ import type {
 } from "../schema/types.js";
 import { EntityCalls, listOf } from "./entity-calls.js";
 import type { EntityList, OfSingleton, Out, Read, Readable, Written } from "./types.js";
-
-/** What stands for the entity in a singleton's one row. */
-const NOBODY = 0 as Entity;
 
 /** The part of `World` that reads and writes values by handle. */
 export class ValueCalls extends EntityCalls {
