@@ -1,58 +1,73 @@
-// Lists what the declarations offer: each export of each entry point, its members and its arity.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+// Spells out what the declarations promise: the exports, and every type that those mention.
+// Each member, overload and case has a line, so that adding one changes no other.
+import { relative } from "node:path";
 import ts from "typescript-5.4";
 import { root } from "../support/child.js";
+import { declarations, isOurs, isPrivate } from "./declarations.js";
 
-const isOurs = (symbol) =>
-  symbol.declarations?.some((it) => !it.getSourceFile().fileName.includes("node_modules"));
-const isHidden = ({ name, declarations }) =>
-  name.startsWith("__") ||
-  name.startsWith("#") ||
-  ts.getCombinedModifierFlags(declarations[0]) & ts.ModifierFlags.Private;
+export const LISTING = new URL("surface.txt", import.meta.url);
 
-/** Such as `(1-2)`: the fewest and the most arguments of any of its signatures. */
-function arityOf(type) {
-  const signatures = [...type.getCallSignatures(), ...type.getConstructSignatures()];
-  if (signatures.length === 0) return "";
-  const most = signatures.map((it) =>
-    it.declaration && ts.hasRestParameter(it.declaration) ? Infinity : it.parameters.length,
-  );
-  return `(${Math.min(...signatures.map((it) => it.minArgumentCount))}-${Math.max(...most)})`;
+const printer = ts.createPrinter({ removeComments: true });
+
+/** On one line, and alike wherever the declarations' files are. */
+const print = (node) =>
+  printer
+    .printNode(ts.EmitHint.Unspecified, node, node.getSourceFile())
+    .replace(/import\("[^"]*"\)\./g, "")
+    .replace(/^(export )?(declare )?|;$/g, "")
+    .replace(/\s+/g, " ");
+
+const isNamed = (node) =>
+  ts.isInterfaceDeclaration(node) ||
+  ts.isClassDeclaration(node) ||
+  ts.isTypeAliasDeclaration(node) ||
+  ts.isEnumDeclaration(node) ||
+  ts.isFunctionDeclaration(node) ||
+  ts.isVariableDeclaration(node);
+
+const membersOf = (node) =>
+  node.members.filter((it) => !isPrivate(it)).map((it) => `{ ${print(it)} }`);
+
+function partsOfType(type) {
+  if (ts.isUnionTypeNode(type)) return type.types.map((it) => `| ${print(it)}`);
+  if (ts.isIntersectionTypeNode(type)) return type.types.flatMap(partsOfType);
+  if (ts.isTypeLiteralNode(type)) return membersOf(type);
+  return [`= ${print(type)}`];
 }
 
-export function surface() {
-  const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const entries = Object.entries(exports).filter(([, { types }]) => types);
-  const paths = entries.map(([, { types }]) => join(root, types));
-  const options = {
-    module: ts.ModuleKind.NodeNext,
-    target: ts.ScriptTarget.ESNext,
-    strict: true,
-    types: [],
+function linesOf(node) {
+  if (ts.isFunctionDeclaration(node)) return [print(node)];
+  if (ts.isVariableDeclaration(node)) return [`const ${print(node)}`];
+  const name = node.name.text;
+  const kind = ts.isClassDeclaration(node) ? "class" : "type";
+  const generics = node.typeParameters ? `<${node.typeParameters.map(print).join(", ")}>` : "";
+  const parts = ts.isTypeAliasDeclaration(node)
+    ? partsOfType(node.type)
+    : [...(node.heritageClauses ?? []).map(print), ...membersOf(node)];
+  return [`${kind} ${name}${generics}`, ...parts.map((part) => `${kind} ${name} ${part.trim()}`)];
+}
+
+/** Such as `schema`. Two folders may each have a type of one name. */
+const folderOf = (node) => relative(root, node.getSourceFile().fileName).split(/[\\/]/)[1];
+
+export function surface(edit) {
+  const { checker, resolve, exported } = declarations(edit);
+  const reached = new Set();
+  const reach = (symbol) => {
+    for (const node of symbol.declarations ?? [])
+      if (isNamed(node) && isOurs(node)) reached.add(node);
   };
-  const program = ts.createProgram(paths, options);
-  const checker = program.getTypeChecker();
-  const lines = entries.flatMap(([entry], at) => {
-    const module = checker.getSymbolAtLocation(program.getSourceFile(paths[at]));
-    return (module ? checker.getExportsOfModule(module) : []).flatMap((exported) => {
-      const symbol =
-        exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-      const [value, declared] = [
-        checker.getTypeOfSymbol(symbol),
-        checker.getDeclaredTypeOfSymbol(symbol),
-      ];
-      const name = `colonnade${entry.slice(1)} ${exported.name}`;
-      const members = [value, declared].flatMap((type) => type.getProperties());
-      const shown = members.filter((it) => isOurs(it) && !isHidden(it));
-      return [
-        name + arityOf(value),
-        ...shown.map(
-          (it) =>
-            `${name}.${it.name}${arityOf(checker.getNonNullableType(checker.getTypeOfSymbol(it)))}`,
-        ),
-      ];
-    });
-  });
-  return `${[...new Set(lines)].sort().join("\n")}\n`;
+  const visit = (node) => {
+    const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
+    if (symbol) reach(resolve(symbol));
+    ts.forEachChild(node, visit);
+  };
+  for (const { symbol } of exported) reach(symbol);
+  // A set's loop takes in what is added meanwhile.
+  for (const node of reached) visit(node);
+  const lines = [
+    ...exported.map((it) => `${it.entry} exports ${it.isValue ? "value" : "type"} ${it.name}`),
+    ...[...reached].flatMap((node) => linesOf(node).map((line) => `${folderOf(node)}: ${line}`)),
+  ];
+  return [...new Set(lines)].sort();
 }

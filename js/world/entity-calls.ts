@@ -26,6 +26,7 @@ import type { EntityList } from "./types.js";
 
 const { opAdd, opDespawn, opRemove } = layout;
 
+/** @internal */
 export function listOf(storage: Storage, entities: EntityList): EntityArray {
   if (!(entities instanceof LiveWalkable)) return toEntityArray(entities);
   if (LiveWalkable.selectionOf(entities).storage === storage) return entities.entities();
@@ -36,6 +37,7 @@ export function listOf(storage: Storage, entities: EntityList): EntityArray {
 export class EntityCalls {
   readonly #storage: Storage;
 
+  /** @internal */
   constructor(storage: Storage) {
     this.#storage = storage;
   }

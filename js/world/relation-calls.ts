@@ -12,6 +12,7 @@ import { ValueCalls } from "./value-calls.js";
 export class RelationCalls extends ValueCalls {
   readonly #storage: Storage;
 
+  /** @internal */
   constructor(storage: Storage) {
     super(storage);
     this.#storage = storage;

@@ -9,6 +9,7 @@ import { RelationCalls } from "./relation-calls.js";
 export class ScheduleCalls extends RelationCalls {
   readonly #schedule: Schedule;
 
+  /** @internal */
   constructor(storage: Storage, schedule: Schedule) {
     super(storage);
     this.#schedule = schedule;

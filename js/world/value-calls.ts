@@ -29,6 +29,7 @@ import type { EntityList, OfSingleton, Out, Read, Readable, Written } from "./ty
 export class ValueCalls extends EntityCalls {
   readonly #storage: Storage;
 
+  /** @internal */
   constructor(storage: Storage) {
     super(storage);
     this.#storage = storage;
