@@ -7,11 +7,11 @@ import type { Observer } from "./observer.js";
 
 export const ALWAYS = null;
 type Key = Entity | ComponentInfo | string | typeof ALWAYS;
-const NOBODY: ReadonlySet<Observer> = new Set();
+const NO_OBSERVERS: ReadonlySet<Observer> = new Set();
 const pairKey = (info: ComponentInfo, target: number) => `${info.id} ${target}`;
 
 /** The one pair without which an entity is nothing to this observer. */
-function pairOf({ event, info, target, condition }: Observer): Item | undefined {
+function neededPair({ event, info, target, condition }: Observer): Item | undefined {
   if (info && target)
     return event === "enable" || event === "disable" ? undefined : { info, target };
   for (const { leaf } of condition?.parts ?? []) {
@@ -30,7 +30,7 @@ export class ObserverIndex {
   readonly #relations = new Set<ComponentInfo>();
 
   add(observer: Observer, concerns: Key[]): void {
-    const pair = pairOf(observer);
+    const pair = neededPair(observer);
     const narrow = observer.entity ?? (pair && pairKey(pair.info, pair.target));
     const keys = narrow === undefined ? concerns : [narrow];
     if (pair && observer.condition) this.#relations.add(pair.info);
@@ -52,11 +52,11 @@ export class ObserverIndex {
   }
 
   at(key: Key): ReadonlySet<Observer> {
-    return this.#byKey.get(key) ?? NOBODY;
+    return this.#byKey.get(key) ?? NO_OBSERVERS;
   }
 
   atPair(info: ComponentInfo, target: number): ReadonlySet<Observer> {
-    return target === 0 ? NOBODY : this.at(pairKey(info, target));
+    return target === 0 ? NO_OBSERVERS : this.at(pairKey(info, target));
   }
 
   /** At least those whose query the entity may enter or leave. */

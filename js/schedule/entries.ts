@@ -11,9 +11,6 @@ import type { ComponentInfo, Packed } from "../schema/info.js";
 import { checkTarget, isHandle, pairOf } from "../schema/relations.js";
 import type { Searches } from "../spatial/searches.js";
 
-const packed = (info: ComponentInfo, values: unknown) =>
-  values === undefined ? info.bare : info.pack(values);
-
 /** Gives a new accessor each time, so that two can be held at once, as in a kernel. */
 export function accessorsOf(storage: Storage, info: ComponentInfo, writable: boolean) {
   const Cursor = cursorClass(new Access(info, 0, writable));
@@ -26,7 +23,7 @@ export function componentEntry(storage: Storage, info: ComponentInfo, writable: 
   return {
     has: (entity: Entity) => storage.entities.isAlive(entity) && state.isOn(entity),
     at: accessorsOf(storage, info, writable),
-    add: (entity: Entity, values: unknown) => add(storage, entity, packed(info, values)),
+    add: (entity: Entity, values: unknown) => add(storage, entity, info.bundle(values)),
     remove(entity: Entity) {
       if (storage.entities.isAlive(entity)) remove(storage, entity, info.definition);
     },
@@ -42,7 +39,7 @@ export function relationEntry(storage: Storage, info: ComponentInfo) {
       entities.isAlive(entity) && isHandle(target) && state.isOn(entity, target),
     add(entity: Entity, target: Entity, values: unknown) {
       checkTarget(target, info.name);
-      add(storage, entity, pairOf(info, target, packed(info, values)));
+      add(storage, entity, pairOf(info, target, info.bundle(values)));
     },
     remove(entity: Entity, ...target: Entity[]) {
       if (!entities.isAlive(entity)) return;
@@ -53,7 +50,7 @@ export function relationEntry(storage: Storage, info: ComponentInfo) {
 }
 
 export function eventEntry(storage: Storage, info: ComponentInfo) {
-  return { emit: (values: unknown) => emit(storage, packed(info, values)) };
+  return { emit: (values: unknown) => emit(storage, info.bundle(values)) };
 }
 
 export function spatialEntry(searches: Searches) {
@@ -65,7 +62,7 @@ export function templateEntry(storage: Storage, parts: Packed, settable: readonl
   const byName = new Map(settable.map((info) => [info.name, info]));
   function override(name: string, values: unknown): Packed {
     const info = byName.get(name);
-    if (info !== undefined) return packed(info, values);
+    if (info !== undefined) return info.bundle(values);
     const known = [...byName.keys()].join(", ") || "none";
     const message = `the template has no component ${show(name)} with fields: it has ${known}`;
     throw new EcsError("INVALID_ARGUMENT", message);

@@ -3,27 +3,17 @@ import type { Storage } from "../native/storage.js";
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { Backends } from "./backends.js";
-import type { Binder, Bound } from "./binder.js";
+import type { Binder } from "./binder.js";
 import type { Clock } from "./clock.js";
 import type { Stage } from "./kernels.js";
 import { Loop } from "./loop.js";
 import type { Pass, PassHooks } from "./passes.js";
+import { Planner } from "./planner.js";
 import { Roster } from "./roster.js";
-import type { PhaseLoop, StartOptions, WorldSchedule } from "./schedule-types.js";
+import type { StartOptions, WorldSchedule } from "./schedule-types.js";
 import { setInfoOf } from "./sets.js";
-import { type Gates, Stager } from "./stages.js";
+import { Stager } from "./stages.js";
 import type { SystemInfo } from "./system.js";
-
-/** What runs, until the systems or the watched components change. */
-interface Plan {
-  readonly rosterRevision: number;
-  readonly comparisonRevision: number;
-  readonly order: ReadonlyMap<string, readonly Bound[]>;
-  /** Of every phase but those of startup. */
-  readonly stages: ReadonlyMap<string, readonly Stage[]>;
-  readonly tick: readonly Stage[];
-  readonly frame: readonly Stage[];
-}
 
 /** For tidying up after an error, which a second one must not hide. */
 function quietly(action: () => void): void {
@@ -59,10 +49,8 @@ export class Schedule {
     },
   } satisfies WorldSchedule);
   readonly #backends = new Backends(this);
-  readonly #stager: Stager;
+  readonly #planner: Planner;
   readonly #loop: Loop;
-  #alone = new WeakMap<Bound, readonly Stage[]>();
-  #plan: Plan | undefined;
   #isSettling = false;
 
   constructor(
@@ -72,7 +60,8 @@ export class Schedule {
     readonly clock: Clock,
   ) {
     this.roster = new Roster(storage, binder);
-    this.#stager = new Stager(storage, executor, binder, this.#backends);
+    const stager = new Stager(storage, executor, binder, this.#backends);
+    this.#planner = new Planner(this.roster, stager, storage.comparison);
     this.#loop = new Loop(clock, (dt) => this.#catchUp(dt));
   }
 
@@ -101,7 +90,7 @@ export class Schedule {
 
   start(options: StartOptions): void {
     this.storage.mirror.checkOpen();
-    this.#current();
+    this.#planner.current();
     this.#loop.start(options);
   }
 
@@ -116,13 +105,7 @@ export class Schedule {
   runAlone(system: SystemInfo, dt: number): void {
     checkDt(dt);
     this.storage.mirror.checkOpen();
-    const bound = this.roster.boundOf(system);
-    let stages = this.#alone.get(bound);
-    if (stages === undefined) {
-      stages = [this.#stager.bodyOf([bound])];
-      this.#alone.set(bound, stages);
-    }
-    this.#run(stages, dt, false);
+    this.#run(this.#planner.alone(system), dt);
   }
 
   /** Runs one pass by itself, as a log has it. */
@@ -144,8 +127,7 @@ export class Schedule {
 
   /** For a change in how bodies are run, which holds from the next tick or frame on. */
   restage(): void {
-    this.#plan = undefined;
-    this.#alone = new WeakMap();
+    this.#planner.forget();
   }
 
   dispose(): void {
@@ -161,7 +143,7 @@ export class Schedule {
     this.storage.walks.refuseDuringWalk(call);
     if (this.storage.runningSystems > 0 || this.roster.isInHook || this.#isSettling)
       throw notInSystems(call);
-    this.#current();
+    this.#planner.current();
   }
 
   /** Ticks that an error keeps from running stay due. */
@@ -172,7 +154,7 @@ export class Schedule {
     try {
       this.#runStartup();
       while (clock.due > 0) {
-        this.#current();
+        this.#planner.current();
         clock.due--;
         this.#pass("tick", clock.dt);
       }
@@ -197,15 +179,15 @@ export class Schedule {
   }
 
   #runFrame(dt: number): void {
-    if (this.#current().frame.length > 0) this.#pass("frame", dt);
+    if (this.#planner.current().frame.length > 0) this.#pass("frame", dt);
   }
 
   #pass(pass: Pass, dt: number): void {
     this.passHooks?.before(pass, dt);
     try {
-      if (pass === "tick") this.#run(this.#current().tick, dt, true);
-      else if (pass === "frame") this.#run(this.#current().frame, dt, false);
-      else if (pass === "skip") this.#run([], dt, true);
+      if (pass === "tick") this.#run(this.#planner.current().tick, dt, pass);
+      else if (pass === "frame") this.#run(this.#planner.current().frame, dt, pass);
+      else if (pass === "skip") this.#run([], dt, "tick");
       else this.#runStartupPhases();
     } catch (thrown) {
       this.#abortPass(pass, thrown);
@@ -233,44 +215,24 @@ export class Schedule {
   }
 
   #runStartupPhases(): void {
-    for (const phase of this.roster.phases.of("startup")) {
-      this.#runOneByOne(this.#current().order.get(phase) ?? [], this.clock.dt, true);
-    }
-  }
-
-  /** Each is ticked off as its turn comes, so those that an error skips still get theirs. */
-  #runOneByOne(members: readonly Bound[], dt: number, onlyAwaiting: boolean): void {
-    const { awaitingStartup, sets } = this.roster;
-    const gates: Gates = new Map();
-    const chosen = onlyAwaiting ? members.filter((it) => awaitingStartup.has(it)) : members;
-    const stages = chosen.flatMap((bound) => [
-      () => void awaitingStartup.delete(bound),
-      ...this.#stager.stagesOf([bound], sets, gates),
-    ]);
-    this.#run(stages, dt, false);
+    for (const phase of this.roster.phases.of("startup"))
+      this.#run(this.#planner.awaitingIn(phase), this.clock.dt);
   }
 
   #runPhase(phase: string, dt: number): void {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.storage.walks.refuseDuringWalk("runPhase");
-    const { order, stages } = this.#current();
-    const planned = stages.get(phase);
-    if (planned !== undefined) {
-      this.#run(planned, dt, false);
-      return;
-    }
-    this.roster.phases.loopOf(phase, "runPhase");
-    this.#runOneByOne(order.get(phase) ?? [], dt, false);
+    this.#run(this.#planner.wholePhase(phase), dt);
   }
 
   /** Values are compared before the first stage and after each, also after one that throws. */
-  #run(stages: readonly Stage[], dt: number, isTick: boolean): void {
+  #run(stages: readonly Stage[], dt: number, kind?: "tick" | "frame"): void {
     const { storage, roster } = this;
     const { comparison, walks } = storage;
     const compares = walks.queue === undefined;
     const { tracer } = walks;
-    const kind = isTick ? "tick" : stages === this.#plan?.frame ? "frame" : undefined;
+    const isTick = kind === "tick";
     const mark = tracer?.begin(kind, kind ?? "") ?? 0;
     let errors: unknown[] | undefined;
     walks.enterCall();
@@ -304,33 +266,5 @@ export class Schedule {
     const { comparison } = this.storage;
     if (compares) quietly(() => comparison.flush());
     if (isTick) quietly(() => comparison.clearDeadReferences());
-  }
-
-  #current(): Plan {
-    const plan = this.#plan;
-    const isCurrent =
-      plan?.rosterRevision === this.roster.revision &&
-      plan.comparisonRevision === this.storage.comparison.revision;
-    return isCurrent ? plan : this.#replan();
-  }
-
-  #replan(): Plan {
-    const { phases, sets, revision } = this.roster;
-    const order = this.roster.order();
-    const stages = new Map<string, Stage[]>();
-    for (const [phase, members] of order) {
-      if (!phases.of("startup").includes(phase))
-        stages.set(phase, this.#stager.stagesOf(members, sets));
-    }
-    const ofLoop = (loop: PhaseLoop) => phases.of(loop).flatMap((phase) => stages.get(phase) ?? []);
-    this.#plan = {
-      rosterRevision: revision,
-      comparisonRevision: this.storage.comparison.revision,
-      order,
-      stages,
-      tick: ofLoop("fixed"),
-      frame: ofLoop("frame"),
-    };
-    return this.#plan;
   }
 }

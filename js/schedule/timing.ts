@@ -1,7 +1,6 @@
 // The stages of a world that is traced. Any other world has none of these wrappers.
 import type { Tracer } from "../native/tracer.js";
-
-type Stage = (dt: number, tick: number) => void;
+import type { Stage } from "./kernels.js";
 
 /** The numbers in each record of `src/executor/timing.rs`. */
 const TIMING_WORDS = 4;

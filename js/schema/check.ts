@@ -59,6 +59,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** No instance of a class, in whatever realm it was made. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  const prototype = isRecord(value) && (Object.getPrototypeOf(value) ?? Object.prototype);
+  return prototype && Object.getPrototypeOf(prototype) === null;
+}
+
 /** A misspelt option would otherwise be ignored in silence. */
 export function checkOptions<T>(
   options: T,

@@ -145,6 +145,11 @@ export class ComponentInfo {
     this.bare = new Packed([this], [this.id], extras);
   }
 
+  /** The component with these values, if any are given. */
+  bundle(values: unknown): Packed {
+    return values === undefined ? this.bare : this.pack(values);
+  }
+
   /** The component with every default spelt out. */
   get defaults(): Packed {
     this.#defaults ??= this.pack(Object.fromEntries(this.fields.map((f) => [f.name, f.initial])));

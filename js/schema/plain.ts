@@ -1,5 +1,5 @@
 // Plain data as JSON, with nothing lost. An array's first element says what it stands for.
-import { isRecord, show } from "./check.js";
+import { isPlainObject, isRecord, show } from "./check.js";
 import { EcsError } from "./errors.js";
 import { ARRAYS, type NumberArray, typedArrayKind } from "./fields/codec.js";
 
@@ -8,11 +8,6 @@ const ARRAYS_BY_NAME = new Map(Object.values(ARRAYS).map((Typed) => [Typed.name,
 
 /** Its constructor's name if it is a built-in, in whatever realm. */
 const builtIn = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
-
-function isPlainObject(value: unknown): value is Record<string, unknown> {
-  const prototype = isRecord(value) && (Object.getPrototypeOf(value) ?? Object.prototype);
-  return prototype && Object.getPrototypeOf(prototype) === null;
-}
 
 /** `owner` is who gave the value, for errors. */
 export function toJson(value: unknown, owner: string, depth = 0): unknown {

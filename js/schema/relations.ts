@@ -53,7 +53,7 @@ export function relation<
   return define(info, (target: unknown, values: unknown) => {
     if (target === ANY && values === undefined) return info.bare;
     checkTarget(target, name);
-    return pairOf(info, target, values === undefined ? undefined : info.pack(values));
+    return pairOf(info, target, info.bundle(values));
   });
 }
 

@@ -1,7 +1,15 @@
 import type { Storage } from "../native/storage.js";
 import { refuseAsync } from "../schedule/placement.js";
 import type { Schedule } from "../schedule/schedule.js";
-import { checkName, checkOptions, expected, failure, isRecord, show } from "../schema/check.js";
+import {
+  checkName,
+  checkOptions,
+  expected,
+  failure,
+  isPlainObject,
+  isRecord,
+  show,
+} from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Dependency, HostOf, Plugin } from "./plugin-types.js";
 import type { World } from "./world.js";
@@ -45,12 +53,11 @@ export function plugin<Adds, const Dependencies extends readonly Dependency[] = 
 
 /** Inherited members would be lost, so a promise or an instance of a class will not do. */
 function checkAdditions(world: World, name: string, additions: unknown): void {
-  const prototype = isRecord(additions) && (Object.getPrototypeOf(additions) ?? Object.prototype);
-  if (!prototype || Object.getPrototypeOf(prototype) !== null) {
+  if (!isPlainObject(additions)) {
     const rule = `install of ${labelOf(name)} must return a plain object of new members, or nothing`;
     throw expected(rule, additions, "INVALID_DEFINITION");
   }
-  const taken = Reflect.ownKeys(additions as object).find((key) => key in world);
+  const taken = Reflect.ownKeys(additions).find((key) => key in world);
   if (taken === undefined) return;
   const message = `${labelOf(name)} adds ${show(taken)}, which this world already has: rename it`;
   throw new EcsError("DUPLICATE_NAME", message);

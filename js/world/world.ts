@@ -186,8 +186,7 @@ export class World extends ScheduleCalls {
   }
 
   emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void {
-    const info = infoOfKind("event", event);
-    emit(this.#parts.storage, values === undefined ? info.bare : info.pack(values));
+    emit(this.#parts.storage, infoOfKind("event", event).bundle(values));
   }
 
   /** Observes changes, and returns the way to stop. */
@@ -263,8 +262,13 @@ export class World extends ScheduleCalls {
   }
 }
 
+/** @internal */
+export function partsFor(call: string, world: World): Parts {
+  if (!(world instanceof World)) throw expected(`${call} takes a world first`, world);
+  return partsOf(world);
+}
+
 /** Tells whether a system was vectorised, and if not, why. */
 export function explain(world: World, system: System): Explanation {
-  if (!(world instanceof World)) throw expected("explain takes a world first", world);
-  return partsOf(world).schedule.roster.explain(systemInfoOf(system));
+  return partsFor("explain", world).schedule.roster.explain(systemInfoOf(system));
 }
