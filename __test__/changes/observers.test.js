@@ -171,6 +171,12 @@ test.each([
   refusal(() => new World().on(event, subject, () => {}), "INVALID_ARGUMENT");
 });
 
+test("existing must be a boolean", () => {
+  const world = new World();
+  const observe = () => world.on("enter", world.query(Health), () => {}, { existing: "no" });
+  refusal(observe, "INVALID_ARGUMENT", /existing/);
+});
+
 // Asking every observer about every change would outlast the test's time-out.
 test("20,000 observers of one parent each hear of their own children only", () => {
   const world = new World();

@@ -79,6 +79,10 @@ test("moving between tables, the same value, a value put back and another NaN ar
   const entity = world.spawn(Position({ x: 1, y: Number.NaN }));
   const reader = caughtUp(world, changed(Position), not(Hurt));
   world.add(entity, Hurt);
+  expect(taken(reader)).toEqual([]);
+  world.remove(entity, Hurt);
+  expect(taken(reader)).toEqual([]);
+  world.add(entity, Hurt);
   world.remove(entity, Hurt);
   world.set(entity, Position.x, 2);
   world.set(entity, Position.x, 1);

@@ -221,3 +221,16 @@ test("a browser's bundle holds no addon", () => {
   const folders = Object.keys(metafile.inputs).flatMap((path) => path.split("/")[1] ?? []);
   expect(new Set(folders)).toEqual(new Set(["primitives", "schema"]));
 });
+
+test.each([
+  () => new BitSet(64),
+  () => new SparseSet(null),
+  () => new SparseMap({ 1: "a" }),
+  () => new SparseMap([1, 2]),
+  () => new BinaryHeap((a, b) => a - b, 16),
+  () => topologicalSort(3, []),
+  () => topologicalSort([1, 2]),
+  () => topologicalSort([1, 2], [1, 2]),
+])("what is no list is refused by name: %#", (make) => {
+  refusal(make, "INVALID_ARGUMENT", /must be a list/);
+});

@@ -1,28 +1,12 @@
 // The fixtures were written by the release that brought their format. They are never written again.
 import { readFileSync } from "node:fs";
 import { ChildOf, component, diff, isEcsError, record, replay, World } from "colonnade";
-import { xxhash3 } from "hash-wasm";
 import { expect, test } from "vitest";
+import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
 import { Bag, giveInput, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}.bin`, import.meta.url));
-
-/** Gives altered bytes a right length and checksum. */
-async function resealed(bytes) {
-  const sealed = Buffer.from(bytes);
-  sealed.writeBigUInt64LE(BigInt(sealed.length), 12);
-  sealed.writeBigUInt64LE(BigInt(`0x${await xxhash3(sealed.subarray(0, -8))}`), sealed.length - 8);
-  return sealed;
-}
-
-function replaced(bytes, from, to) {
-  const [old, copy] = [Buffer.from(from.buffer ?? from), Buffer.from(bytes)];
-  const at = copy.lastIndexOf(old);
-  expect(at).toBeGreaterThan(0);
-  copy.set(Buffer.from(to.buffer ?? to), at);
-  return resealed(copy);
-}
 
 test("a snapshot of format 1 opens whole", () => {
   const { world } = openGame(0);

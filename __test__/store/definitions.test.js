@@ -58,8 +58,18 @@ test("a list of names makes f64 fields", () => {
     { name: "a", type: "f64", default: 0 },
     { name: "b", type: "f64", default: 0 },
   ]);
-  const storage = { storage: "table", transient: false };
+  const storage = { version: 0, storage: "table", transient: false };
   expect(describe(Frozen)).toEqual({ kind: "tag", name: "Frozen", fields: [], ...storage });
+  expect(describe(tag("Later", { version: 3 })).version).toBe(3);
+});
+
+test("register takes all that a module of definitions exports, or nothing", () => {
+  const [Body, Solid] = [component("Body", ["x"]), tag("Solid")];
+  const world = new World();
+  refusal(() => world.register(Frozen, "Body"), "INVALID_ARGUMENT");
+  expect(world.definitions()).toEqual([]);
+  world.register(...Object.values({ Body, Rock: template(Body({ x: 1 }), Solid) }));
+  expect(world.definitions()).toEqual([Body, Solid]);
 });
 
 test("any text can name a component or a field, and stays text", () => {

@@ -122,6 +122,7 @@ test("a disposed world refuses its calls, and what was kept of it is harmless", 
   const calls = [
     () => world.spawn(Position),
     () => world.spawnMany(1),
+    () => world.random(),
     () => world.add(entity, Health),
     () => world.get(entity, Position),
     () => world.step(),

@@ -6,7 +6,7 @@ import { EcsError } from "../schema/errors.js";
 import { copyOf } from "../schema/fields/types.js";
 import { type ComponentInfo, carriedOf, FieldInfo, infoOfKind } from "../schema/info.js";
 import type { OfSingleton, Out, Read, Readable, ReadonlyQuery } from "../schema/reader.js";
-import type { Term } from "../schema/terms.js";
+import type { NoChange, Term } from "../schema/terms.js";
 import type {
   AnyRelation,
   AnySingleton,
@@ -72,7 +72,7 @@ export class Reads {
   }
 
   /** The same terms give the same query. Its entities are in the order of their indexes. */
-  query<const Terms extends readonly Term[]>(...terms: Terms): ReadonlyQuery<Terms> {
+  query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): ReadonlyQuery<Terms> {
     this.#queries ??= new Queries(this.#scene);
     return this.#queries.of(terms) as unknown as ReadonlyQuery<Terms>;
   }

@@ -85,6 +85,8 @@ export function on(
     return () => observers.remove(observer);
   }
 
+  const { existing = false } = options;
+  if (typeof existing !== "boolean") throw expected("existing must be a boolean", existing);
   const query = queryOf(storage, subject);
   const { condition } = LiveQuery.selectionOf(query).shape;
   const observer = observers.add({ event, callback, label, condition });
@@ -97,7 +99,7 @@ export function on(
     );
   };
   try {
-    if (options.existing && event === "enter") tellOfAll(observer);
+    if (existing && event === "enter") tellOfAll(observer);
   } catch (thrown) {
     // The caller gets no way to unsubscribe.
     observers.remove(observer);
@@ -106,7 +108,7 @@ export function on(
   return () => {
     if (!observer.isActive) return;
     observers.remove(observer);
-    if (!options.existing || event !== "exit" || storage.mirror.disposed) return;
+    if (!existing || event !== "exit" || storage.mirror.disposed) return;
     tellOfAll({ ...observer, isActive: true });
   };
 }

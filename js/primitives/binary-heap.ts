@@ -1,4 +1,4 @@
-import { checkFunction } from "../schema/check.js";
+import { checkFunction, checkIterable } from "../schema/check.js";
 
 /** A priority queue. It gives first what `compare` would sort first; ties come in no set order. */
 export class BinaryHeap<Item> {
@@ -8,7 +8,7 @@ export class BinaryHeap<Item> {
   constructor(compare: (a: Item, b: Item) => number, items: Iterable<Item> = []) {
     checkFunction(compare, "compare");
     this.#compare = compare;
-    for (const item of items) this.push(item);
+    for (const item of checkIterable(items, "items")) this.push(item);
   }
 
   get size(): number {

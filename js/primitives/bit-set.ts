@@ -1,4 +1,4 @@
-import { expected } from "../schema/check.js";
+import { checkIterable, expected } from "../schema/check.js";
 import { checkKey, isKey } from "./keys.js";
 
 const MAX_WORDS = 2 ** 26;
@@ -14,7 +14,7 @@ export class BitSet implements Iterable<number> {
   #words = new Int32Array(0);
 
   constructor(keys: Iterable<number> = []) {
-    for (const key of keys) this.add(key);
+    for (const key of checkIterable(keys, "keys")) this.add(key);
   }
 
   /** Counted when asked. */

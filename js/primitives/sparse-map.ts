@@ -1,3 +1,4 @@
+import { checkIterable } from "../schema/check.js";
 import { SparseSet } from "./sparse-set.js";
 
 /** A map from whole numbers, with the order and the costs of a `SparseSet`. */
@@ -6,7 +7,10 @@ export class SparseMap<Value> implements Iterable<[number, Value]> {
   readonly #values: Value[] = [];
 
   constructor(entries: Iterable<readonly [number, Value]> = []) {
-    for (const [key, value] of entries) this.set(key, value);
+    for (const entry of checkIterable(entries, "entries")) {
+      checkIterable(entry, "each entry");
+      this.set(...entry);
+    }
   }
 
   get size(): number {

@@ -1,3 +1,4 @@
+import { checkIterable } from "../schema/check.js";
 import { checkKey, isKey } from "./keys.js";
 
 const PAGE_BITS = 10;
@@ -10,7 +11,7 @@ export class SparseSet implements Iterable<number> {
   readonly #pages: (Int32Array | undefined)[] = [];
 
   constructor(keys: Iterable<number> = []) {
-    for (const key of keys) this.add(key);
+    for (const key of checkIterable(keys, "keys")) this.add(key);
   }
 
   get size(): number {

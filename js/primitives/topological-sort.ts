@@ -1,4 +1,4 @@
-import { checkFunction, expected, show } from "../schema/check.js";
+import { checkFunction, checkIterable, expected, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { BinaryHeap } from "./binary-heap.js";
 
@@ -23,7 +23,7 @@ export function topologicalSort<Node>(
   compare: (a: Node, b: Node) => number = () => 0,
 ): Node[] {
   checkFunction(compare, "compare");
-  const list = [...new Set(nodes)];
+  const list = [...new Set(checkIterable(nodes, "nodes"))];
   const places = new Map(list.map((node, place) => [node, place]));
   const placeOf = (node: Node) => {
     const place = places.get(node);
@@ -31,7 +31,8 @@ export function topologicalSort<Node>(
     return place;
   };
   const [earlier, later] = [0, 1].map(() => list.map((): number[] => []));
-  for (const [first, second] of edges) {
+  for (const edge of checkIterable(edges, "edges")) {
+    const [first, second] = checkIterable(edge, "each edge");
     later[placeOf(first)].push(placeOf(second));
     earlier[placeOf(second)].push(placeOf(first));
   }

@@ -1,6 +1,6 @@
 import type { Entity, EntityArray } from "../schema/entity.js";
 import type { AnyQuery } from "../schema/reader.js";
-import type { AccessorsOf, ColumnsOf, FilterLike, Term } from "../schema/terms.js";
+import type { AccessorsOf, ColumnsOf, FilterLike, NoChange, Term } from "../schema/terms.js";
 import type { AnyRelation, Field } from "../schema/types.js";
 
 export type { AnyQuery };
@@ -17,11 +17,11 @@ export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
 /** A set of entities that its world keeps current. */
 export interface Query<Terms extends readonly Term[] = []> extends Walkable<Terms> {
   /** The query with these terms after its own. */
-  and<const More extends readonly Term[]>(...terms: More): Query<[...Terms, ...More]>;
+  and<const More extends readonly NoChange<Term>[]>(...terms: More): Query<[...Terms, ...More]>;
   /** The query without the entities that match any of these. */
-  not(...terms: FilterLike[]): Query<Terms>;
+  not(...terms: NoChange<FilterLike>[]): Query<Terms>;
   /** The query with only the entities that match at least one of these. */
-  or(...terms: FilterLike[]): Query<Terms>;
+  or(...terms: NoChange<FilterLike>[]): Query<Terms>;
   includeDisabled(): Query<Terms>;
   /** Ties go by entity index, and NaN comes last. */
   sortBy(field: Field, order?: "asc" | "desc"): Query<Terms>;

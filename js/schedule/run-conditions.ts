@@ -3,7 +3,7 @@ import type { AnyQuery } from "../query/types.js";
 import { checkInteger } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { infoOfKind } from "../schema/info.js";
-import type { Term } from "../schema/terms.js";
+import type { NoChange, Term } from "../schema/terms.js";
 import type { Resource } from "../schema/types.js";
 import type { World } from "../world/world.js";
 import type { RunCondition } from "./schedule-types.js";
@@ -21,7 +21,7 @@ export function resourceEquals<T>(resource: Resource<T>, value: NoInfer<T>): Run
 }
 
 /** Holds while any entity matches the terms. */
-export function anyMatch(...terms: Term[]): RunCondition {
+export function anyMatch(...terms: NoChange<Term>[]): RunCondition {
   if (new Shape(terms).hasChanges) {
     const remedy = "put them in the system's own query";
     throw new EcsError(

@@ -19,6 +19,11 @@ export interface SystemSet extends Phantom<{ kind: "set" }> {
   readonly name: string;
 }
 
+/** What a body or a hook may return: anything but a promise, for which nothing would wait. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function without `return` gives void
+export type Finished = void | null | boolean | number | bigint | string | symbol | NoPromise;
+type NoPromise = object & { then?: undefined };
+
 export type RunCondition = (world: World) => boolean;
 
 export type SetOptions = {
@@ -38,9 +43,9 @@ export type SchedulingOptions = SetOptions & {
   priority?: number;
   /** With `checks` on, the world refuses it all that `query` and `uses` do not declare. */
   strict?: boolean;
-  onAdded?: (world: World) => void;
+  onAdded?: (world: World) => Finished;
   /** Also runs when the world is disposed. */
-  onRemoved?: (world: World) => void;
+  onRemoved?: (world: World) => Finished;
 };
 
 export interface PhaseOptions {

@@ -9,19 +9,19 @@ import type {
   RunContext,
   Uses,
 } from "./context-types.js";
-import type { SchedulingOptions } from "./schedule-types.js";
+import type { Finished, SchedulingOptions } from "./schedule-types.js";
 
 interface Bodies<Terms extends readonly Term[], U> {
   /** Compiled to machine code and run on the executor, once an entity. It sees only its parameters. */
-  kernel: (...parameters: [...AccessorsOf<Terms>, context: KernelContext<U>]) => void;
+  kernel: (...parameters: [...AccessorsOf<Terms>, context: KernelContext<U>]) => Finished;
   /** Run in JavaScript, once an entity. */
-  each: (...parameters: [...AccessorsOf<Terms>, context: EachContext<Terms, U>]) => void;
+  each: (...parameters: [...AccessorsOf<Terms>, context: EachContext<Terms, U>]) => Finished;
   /** Run in JavaScript, once a table. */
   chunks: (
     ...parameters: [...ColumnsOf<Terms>, count: number, context: ChunksContext<Terms, U>]
-  ) => void;
+  ) => Finished;
   /** Run in JavaScript, once. */
-  run: (context: RunContext<Terms, U>) => void;
+  run: (context: RunContext<Terms, U>) => Finished;
   /** Run on workers, if the world has any, once a range of rows. */
   parallel: ParallelBody;
 }

@@ -6,7 +6,7 @@ import { EcsError } from "../schema/errors.js";
 import { isNumberArray } from "../schema/fields/codec.js";
 import { type ComponentInfo, findInfo, infoOfKind, Packed } from "../schema/info.js";
 import { SpatialInfo } from "../schema/spatial.js";
-import type { Term } from "../schema/terms.js";
+import type { NoChange, Term } from "../schema/terms.js";
 import type { EventChannel, Schema } from "../schema/types.js";
 import type { UsedQuery, UsedReader } from "./context-types.js";
 
@@ -34,7 +34,9 @@ class Declared {
 }
 
 /** In `uses`, gives a JavaScript body the world's query for these terms. */
-export function query<const Terms extends readonly Term[]>(...terms: Terms): UsedQuery<Terms> {
+export function query<const Terms extends readonly NoChange<Term>[]>(
+  ...terms: Terms
+): UsedQuery<Terms> {
   if (new Shape(terms).hasChanges) {
     const message =
       "a query in uses cannot have added, changed or removed: put them in the system's own query";

@@ -55,6 +55,11 @@ export function checkFunction(value: unknown, what: string): void {
   if (typeof value !== "function") throw expected(`${what} must be a function`, value);
 }
 
+export function checkIterable<T>(value: Iterable<T>, what: string): Iterable<T> {
+  if (typeof value?.[Symbol.iterator] === "function") return value;
+  throw expected(`${what} must be a list, or another iterable`, value);
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

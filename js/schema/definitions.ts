@@ -3,7 +3,7 @@ import { define, newInfo, traitsOf } from "./define.js";
 import { EcsError } from "./errors.js";
 import { describeType, type TypeDescription } from "./fields/description.js";
 import { copyOf, type FieldType } from "./fields/types.js";
-import { type Extra, infoOf, type Kind, Packed, packedOf } from "./info.js";
+import { type Extra, infoOf, Packed, packedOf } from "./info.js";
 import type {
   Accessor,
   BundleLike,
@@ -77,16 +77,22 @@ export function tag<const Name extends string>(
   return define(newInfo("tag", name, [], traits), {});
 }
 
-export interface ObjectComponentOptions<T, Parameters extends unknown[], Saved = unknown>
-  extends StorageOptions,
-    VersionOptions<NoInfer<Saved>, unknown> {
-  /** Turns pooling on. It readies a used object as the factory would have made a new one. */
-  reset?: (instance: T, ...parameters: Parameters) => void;
+interface Saving<T, Saved> {
   /** Puts it in snapshots. It gives plain data: no functions, and no instances of classes. */
-  save?: (instance: T) => Saved;
+  save: (instance: T) => Saved;
   /** Makes a new object of what `save` gave. */
-  load?: (saved: Saved) => T;
+  load: (saved: Saved) => T;
 }
+
+export type ObjectComponentOptions<
+  T,
+  Parameters extends unknown[],
+  Saved = unknown,
+> = StorageOptions &
+  VersionOptions<NoInfer<Saved>, unknown> & {
+    /** Turns pooling on. It readies a used object as the factory would have made a new one. */
+    reset?: (instance: T, ...parameters: Parameters) => void;
+  } & (Saving<T, Saved> | { save?: undefined; load?: undefined });
 
 /** Defines a component that is any JavaScript object. */
 export function objectComponent<T extends object, Parameters extends unknown[], Saved = unknown>(
@@ -158,8 +164,10 @@ export interface FieldDescription extends TypeDescription {
 }
 
 export interface Description {
-  readonly kind: Kind;
+  readonly kind: "component" | "tag" | "object" | "relation" | "singleton" | "resource" | "event";
   readonly name: string;
+  /** As snapshots store it. */
+  readonly version: number;
   readonly fields: readonly FieldDescription[];
   /** For components, tags and object components. */
   readonly storage?: "table" | "sparse";
@@ -174,6 +182,7 @@ export interface Description {
 export function describe(definition: Definition): Description {
   const { kind, name, storage, traits, ...info } = infoOf(definition);
   const {
+    version = 0,
     transient = false,
     exclusive = false,
     acyclic = false,
@@ -185,7 +194,8 @@ export function describe(definition: Definition): Description {
     default: copyOf(codec, initial),
   }));
   if (storage === "table" || storage === "sparse")
-    return { kind, name, fields, storage, transient };
-  if (kind === "relation") return { kind, name, fields, exclusive, acyclic, onTargetDespawn };
-  return { kind, name, fields };
+    return { kind, name, version, fields, storage, transient };
+  if (kind === "relation")
+    return { kind, name, version, fields, exclusive, acyclic, onTargetDespawn };
+  return { kind, name, version, fields };
 }

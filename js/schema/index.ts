@@ -22,7 +22,14 @@ export { EcsError, isEcsError } from "./errors.js";
 export type { TypeDescription } from "./fields/description.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";
-export type { AnyQuery, EventReader, ExitReason, ReadonlyQuery, WorldReader } from "./reader.js";
+export type {
+  AnyQuery,
+  EventReader,
+  ExitReason,
+  Read,
+  ReadonlyQuery,
+  WorldReader,
+} from "./reader.js";
 export { ChildOf, IsA, relation } from "./relations.js";
 export type { SpatialIndex, SpatialIndexOptions } from "./spatial.js";
 export { spatialIndex } from "./spatial.js";
@@ -70,6 +77,7 @@ export type {
   EventWithFields,
   Field,
   Filter,
+  NoFields,
   ObjectComponent,
   Pair,
   Patch,

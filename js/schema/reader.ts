@@ -2,7 +2,7 @@
 import type { Entity, EntityArray } from "./entity.js";
 import type { FieldType } from "./fields/types.js";
 import type { phantom } from "./phantom.js";
-import type { AccessorsOf, FilterLike, Term } from "./terms.js";
+import type { AccessorsOf, FilterLike, NoChange, Term } from "./terms.js";
 import type {
   AccessorOf,
   ANY,
@@ -52,9 +52,11 @@ export interface AnyQuery extends Iterable<Entity> {
 export interface ReadonlyQuery<Terms extends readonly Term[] = []> extends AnyQuery {
   /** What the callback gets is valid until it returns. */
   each(visit: (...parameters: [...AccessorsOf<Terms>, entity: Entity]) => void): void;
-  and<const More extends readonly Term[]>(...terms: More): ReadonlyQuery<[...Terms, ...More]>;
-  not(...terms: FilterLike[]): ReadonlyQuery<Terms>;
-  or(...terms: FilterLike[]): ReadonlyQuery<Terms>;
+  and<const More extends readonly NoChange<Term>[]>(
+    ...terms: More
+  ): ReadonlyQuery<[...Terms, ...More]>;
+  not(...terms: NoChange<FilterLike>[]): ReadonlyQuery<Terms>;
+  or(...terms: NoChange<FilterLike>[]): ReadonlyQuery<Terms>;
   includeDisabled(): ReadonlyQuery<Terms>;
   sortBy(field: Field, order?: "asc" | "desc"): ReadonlyQuery<Terms>;
   hierarchy(relation: AnyRelation, maxDepth?: number): ReadonlyQuery<Terms>;
@@ -127,7 +129,7 @@ export interface WorldReader {
     what: What,
     out?: Out<What>,
   ): Read<What> | undefined;
-  query<const Terms extends readonly Term[]>(...terms: Terms): ReadonlyQuery<Terms>;
+  query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): ReadonlyQuery<Terms>;
   singleton<S extends AnySingleton>(singleton: S): ReadonlyAccessorOf<S> | AccessorOf<S>;
   target(entity: Entity, relation: AnyRelation): Entity | null;
   targets(entity: Entity, relation: AnyRelation): EntityArray;

@@ -5,7 +5,7 @@ import type { NumberArray } from "./fields/codec.js";
 import type { FieldType } from "./fields/types.js";
 import { FieldInfo, findInfo } from "./info.js";
 import type { Phantom } from "./phantom.js";
-import type { FilterLike } from "./terms.js";
+import type { FilterLike, NoChange } from "./terms.js";
 import type { AnyComponent, Field } from "./types.js";
 
 type NumberType = FieldType<number, NumberArray>;
@@ -23,7 +23,7 @@ export interface SpatialIndexOptions<S extends Flat> {
   /** Each entity's own radius. An entity without this field's component is left out. */
   readonly radius?: Field<NumberType>;
   /** Terms that an entity must also match. */
-  readonly filter?: readonly FilterLike[];
+  readonly filter?: readonly NoChange<FilterLike>[];
 }
 
 /** What a spatial index is at run time. */

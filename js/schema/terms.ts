@@ -30,14 +30,29 @@ export interface Write<C extends Data | AnySingleton = Data>
 export interface Optional<T extends Data | Write = Data | Write>
   extends Phantom<{ kind: "optional"; of: T }> {}
 
-/** `added` or `changed`, which only a reader or a system can have. */
+/** `added`, `changed` or a term that holds one, which only a reader or a system can have. */
 export interface Change extends Phantom<{ kind: "filter"; change: true }> {}
 
-export interface Removed<C extends Carried = Carried> extends Phantom<{ kind: "removed"; of: C }> {}
+export interface Removed<C extends Carried = Carried>
+  extends Phantom<{ kind: "removed"; of: C; change: true }> {}
 
-export type Term = Carried | Pair | Write | Optional | Removed | Filter;
+export type Term =
+  Carried | Pair | Write | Optional | Phantom<{ kind: "removed"; of: Carried }> | Filter;
 /** What `has`, `not`, `or` and `and` take. */
 export type FilterLike = Carried | Pair | Filter;
+
+/** Refuses what is known to be a change term. One that is only known as a `Term` passes. */
+export type NoChange<T> = T &
+  Phantom<{ kind: string; change?: "needs world.reader, or a system's own query" }>;
+
+type WithChange<Parts extends readonly unknown[]> = [Extract<Parts[number], Change>] extends [never]
+  ? never
+  : unknown;
+
+interface Combinator {
+  <Parts extends FilterLike[]>(...terms: Parts & WithChange<Parts>): Change;
+  (...terms: FilterLike[]): Filter;
+}
 
 type Form = "accessor" | "columns";
 
@@ -72,7 +87,7 @@ export type ColumnsOf<Terms extends readonly Term[]> = Arguments<Terms, "columns
 
 const asTerm = (term: Access | Condition | Modifier) => term as never;
 
-function combine(operator: "and" | "or" | "not", taker: string, terms: unknown[]): Filter {
+function combine(operator: "and" | "or" | "not", taker: string, terms: readonly unknown[]) {
   const rule = `${taker} takes components, tags, pairs and terms that give no argument`;
   if (terms.length === 0) throw new EcsError("INVALID_QUERY", `${rule}, but got none`);
   const parts = terms.map((term) => {
@@ -98,13 +113,13 @@ export function optional<T extends Data | Write>(term: T): Optional<T> {
 }
 
 /** Selects entities that have all of these, and gives no argument. */
-export const has = (...terms: FilterLike[]): Filter => combine("and", "has", terms);
+export const has: Combinator = (...terms: unknown[]) => combine("and", "has", terms);
 /** Selects entities that match all of these. */
-export const and = (...terms: FilterLike[]): Filter => combine("and", "and", terms);
+export const and: Combinator = (...terms: unknown[]) => combine("and", "and", terms);
 /** Selects entities that match at least one of these. */
-export const or = (...terms: FilterLike[]): Filter => combine("or", "or", terms);
+export const or: Combinator = (...terms: unknown[]) => combine("or", "or", terms);
 /** Selects entities that match none of these. */
-export const not = (...terms: FilterLike[]): Filter => combine("not", "not", terms);
+export const not: Combinator = (...terms: unknown[]) => combine("not", "not", terms);
 
 /** Selects entities that have a pair of any relation with this target. */
 export function related(target: Entity): Filter {

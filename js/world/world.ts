@@ -11,9 +11,9 @@ import type { Explanation, System } from "../schedule/types.js";
 import { expected } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import { type ComponentInfo, findInfo, infoOf, infoOfKind } from "../schema/info.js";
+import { type ComponentInfo, findInfo, infoOf, infoOfKind, Packed } from "../schema/info.js";
 import { type SpatialIndex, SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
-import type { Term } from "../schema/terms.js";
+import type { NoChange, Term } from "../schema/terms.js";
 import type {
   AnySingleton,
   Definition,
@@ -21,6 +21,7 @@ import type {
   Patch,
   Resource,
   Schema,
+  Template,
 } from "../schema/types.js";
 import type { Bytes, RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { liveIndex } from "../spatial/live-index.js";
@@ -74,9 +75,13 @@ export class World extends ScheduleCalls {
     return this.#plugins?.has(name) ?? false;
   }
 
-  /** Makes definitions known before their first use. */
-  register(...definitions: (Definition | SpatialIndex)[]): void {
-    for (const info of definitions.map((it) => (it instanceof SpatialInfo ? it : infoOf(it)))) {
+  /** Makes definitions known before their first use. A template stands for those that it holds. */
+  register(...definitions: (Definition | Template | SpatialIndex)[]): void {
+    const infos = definitions.flatMap<ComponentInfo | SpatialInfo>((it) => {
+      if (it instanceof Packed) return it.components;
+      return it instanceof SpatialInfo ? it : infoOf(it);
+    });
+    for (const info of infos) {
       if (info instanceof SpatialInfo) liveIndex(this.#parts.storage, info).face();
       else this.#parts.storage.components.stateOf(info);
     }
@@ -117,6 +122,7 @@ export class World extends ScheduleCalls {
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
   random(): number {
     const { mirror } = this.#parts.storage;
+    mirror.checkOpen();
     if (mirror.isRecording) this.#parts.timeline.recorder?.noteDraw();
     else mirror.checkUnsealed("a random number");
     return this.#parts.random.next(this.tick);
@@ -165,7 +171,7 @@ export class World extends ScheduleCalls {
   }
 
   /** The same terms give the same query. */
-  query<const Terms extends readonly Term[]>(...terms: Terms): Query<Terms> {
+  query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): Query<Terms> {
     return this.#parts.queries.of(new Shape(terms)) as unknown as Query<Terms>;
   }
 
