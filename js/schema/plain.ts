@@ -18,7 +18,7 @@ export function toJson(value: unknown, owner: string, depth = 0): unknown {
   }
   if (value === undefined) return ["undefined"];
   if (typeof value === "bigint") return ["bigint", value.toString(16)];
-  if (depth > MAX_DEPTH) {
+  if (depth >= MAX_DEPTH) {
     const message = `${owner} holds a cycle, or is nested over ${MAX_DEPTH} deep`;
     throw new EcsError("NOT_SAVABLE", message);
   }
@@ -38,7 +38,7 @@ export function toJson(value: unknown, owner: string, depth = 0): unknown {
 /** Throws some error for what `toJson` cannot have given. */
 export function fromJson(json: unknown, depth = 0): unknown {
   if (typeof json !== "object" || json === null) return json;
-  if (depth > MAX_DEPTH + 1) throw new RangeError("it is nested too deeply");
+  if (depth > MAX_DEPTH) throw new RangeError("it is nested too deeply");
   const inner = (part: unknown) => fromJson(part, depth + 1);
   if (!Array.isArray(json))
     return Object.fromEntries(Object.entries(json).map(([key, part]) => [key, inner(part)]));

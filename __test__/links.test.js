@@ -1,0 +1,52 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { root } from "./support/child.js";
+
+const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
+
+const proseOf = (path) => readFileSync(path, "utf8").replace(/^```.*?^```/gms, "");
+
+/** As GitHub makes them. */
+const anchorsOf = (path) =>
+  Array.from(proseOf(path).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
+const linksOf = (path) =>
+  Array.from(
+    proseOf(path)
+      .replace(/`[^`\n]*`/g, "")
+      .matchAll(/\]\(([^)]+)\)|(?:href|src)="([^"]+)"/g),
+    ([, inMarkdown, inHtml]) => inMarkdown ?? inHtml,
+  );
+
+function leadsNowhere(path, link) {
+  if (/^https?:/.test(link)) return false;
+  const [file, anchor] = link.split("#");
+  const target = file === "" ? path : join(dirname(path), file);
+  return !existsSync(target) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
+}
+
+test("every link and anchor in the manual resolves", () => {
+  const broken = pages.flatMap((page) => {
+    const path = join(root, page);
+    return linksOf(path).flatMap((link) => (leadsNowhere(path, link) ? `${page}: ${link}` : []));
+  });
+  expect(broken).toEqual([]);
+});
+
+test("a missing page or heading would be noticed", () => {
+  const links = ["worlds.md#values", "#the-store", "world.md", "worlds.md#value", "#store"];
+  const found = links.filter((link) => leadsNowhere(join(root, "docs/worlds.md"), link));
+  expect(found).toEqual(links.slice(2));
+});
+
+test("the README lists every page", () => {
+  const links = linksOf(join(root, "README.md"));
+  expect(manual.filter((name) => !links.includes(`docs/${name}`))).toEqual([]);
+});
