@@ -20,18 +20,19 @@ export function readEvents(input: Input, channels: readonly Listed[]): [Componen
 }
 
 export class Inbox implements EventReader {
+  readonly #info: ComponentInfo;
+  readonly #world: Liveness;
+  /** The channel's readers. */
+  readonly #all: Set<Inbox>;
   #rows: Row[] = [];
   /** How many of the rows have been given out. */
   #next = 0;
   #dropped = 0;
 
-  constructor(
-    private readonly info: ComponentInfo,
-    private readonly world: Liveness,
-    /** The channel's readers. */
-    private readonly all: Set<Inbox>,
-  ) {
-    all.add(this);
+  constructor(info: ComponentInfo, world: Liveness, all: Set<Inbox>) {
+    this.#info = info;
+    this.#world = world;
+    this.#all = all.add(this);
   }
 
   get count(): number {
@@ -39,25 +40,25 @@ export class Inbox implements EventReader {
     return this.#rows.length - this.#next;
   }
 
-  push(row: Row): void {
-    if (this.count === RETENTION) {
-      this.#dropped += RETENTION;
-      this.#rows.length = this.#next;
+  static push(inbox: Inbox, row: Row): void {
+    if (inbox.count === RETENTION) {
+      inbox.#dropped += RETENTION;
+      inbox.#rows.length = inbox.#next;
     }
-    this.#rows.push(row);
+    inbox.#rows.push(row);
   }
 
   each(visit: (event: never) => void): void {
     checkFunction(visit, "the argument of each");
     this.#checkOpen();
     if (this.#dropped > 0) {
-      const message = `a reader of ${this.info.name} fell ${RETENTION} behind, and ${this.#dropped} were dropped`;
+      const message = `a reader of ${this.#info.name} fell ${RETENTION} behind, and ${this.#dropped} were dropped`;
       this.#dropped = 0;
       throw new EcsError("READER_OVERFLOW", `${message}: read more often, or dispose of it`);
     }
     try {
       for (let left = this.count; left > 0 && this.#next < this.#rows.length; left--) {
-        visit(copyRow(this.info, this.#rows[this.#next++], this.world) as never);
+        visit(copyRow(this.#info, this.#rows[this.#next++], this.#world) as never);
       }
     } finally {
       this.#rows.splice(0, this.#next);
@@ -66,12 +67,13 @@ export class Inbox implements EventReader {
   }
 
   dispose(): void {
-    this.all.delete(this);
+    this.#all.delete(this);
     this.#rows = [];
   }
 
   #checkOpen(): void {
-    if (!this.all.has(this)) throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
+    if (!this.#all.has(this))
+      throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
   }
 
   [Symbol.dispose](): void {

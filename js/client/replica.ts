@@ -89,7 +89,7 @@ export class Replica extends Reads implements WorldReader {
       this.#connection.applied(header, isFresh);
       this.#present.commit(update);
       for (const [info, row] of events) {
-        for (const inbox of this.#inboxes.get(info) ?? []) inbox.push(row);
+        for (const inbox of this.#inboxes.get(info) ?? []) Inbox.push(inbox, row);
       }
     });
     return true;

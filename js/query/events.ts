@@ -39,22 +39,22 @@ export class LiveEventReader implements EventReader {
   }
 
   get count(): number {
-    return this.#left() + this.#waiting(this.subscription);
+    return this.#left() + this.#waiting(LiveEventReader.subscriptionOf(this));
   }
 
   /** The first of the events that were taken from the store and not given out, if there are any. */
-  get unreadFrom(): number | undefined {
-    return this.#left() > 0 ? this.#next : undefined;
+  static unreadFrom(reader: LiveEventReader | undefined): number | undefined {
+    return reader !== undefined && reader.#left() > 0 ? reader.#next : undefined;
   }
 
-  get subscription(): Subscription {
-    if (this.#subscription !== undefined) return this.#subscription;
+  static subscriptionOf(reader: LiveEventReader): Subscription {
+    if (reader.#subscription !== undefined) return reader.#subscription;
     throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
   }
 
   each(visit: (event: never) => void): void {
     checkFunction(visit, "the argument of each");
-    const { subscription } = this;
+    const subscription = LiveEventReader.subscriptionOf(this);
     const { info } = subscription.state;
     this.#deliver(info, visit);
     if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;

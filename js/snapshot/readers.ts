@@ -1,6 +1,6 @@
 import { layout } from "../native/addon.js";
 import type { Subscription } from "../native/comparison.js";
-import type { LiveEventReader } from "../query/events.js";
+import { LiveEventReader } from "../query/events.js";
 import { LiveWalkable } from "../query/query.js";
 import type { Roster } from "../schedule/roster.js";
 import type { Entity } from "../schema/entity.js";
@@ -27,7 +27,7 @@ export function systemReaders({ all, phases }: Roster): SystemReader[] {
   return all.flatMap(({ system, query, scope }) => {
     const { subscriptions: ofQuery, unseenObjects } = LiveWalkable.selectionOf(query);
     const events = [...scope.readers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, it]) => it);
-    const subscriptions = [...ofQuery, ...events.map((it) => it.subscription)];
+    const subscriptions = [...ofQuery, ...events.map(LiveEventReader.subscriptionOf)];
     return subscriptions.map((subscription, at) => {
       const { state, interest } = subscription;
       const alike = subscriptions.filter((it) => it.state === state && it.interest === interest);

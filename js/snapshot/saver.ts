@@ -2,6 +2,7 @@ import { natively } from "../native/addon.js";
 import { holders } from "../native/bulk.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
+import { LiveEventReader } from "../query/events.js";
 import type { WorldRandom } from "../schedule/random.js";
 import type { Schedule } from "../schedule/schedule.js";
 import { NO_BYTES, newBytes, written } from "./bytes.js";
@@ -17,7 +18,7 @@ export interface Simulation {
 }
 
 const isSaved = ({ info }: ComponentState) => !info.traits.transient;
-const hasUnread = ({ events }: SystemReader) => events?.unreadFrom !== undefined;
+const hasUnread = ({ events }: SystemReader) => LiveEventReader.unreadFrom(events) !== undefined;
 
 /** Takes a world's snapshots and hashes. Without objects, a steady tick's allocates nothing. */
 export class Saver {
@@ -110,7 +111,7 @@ export class Saver {
         ...rest,
         component: state.info.id,
         id,
-        unreadFrom: events?.unreadFrom,
+        unreadFrom: LiveEventReader.unreadFrom(events),
         objects: withObjects && unseen ? saveUnseen(state.info, unseen) : "",
       }),
     );
