@@ -7,6 +7,8 @@ mod commands;
 mod encoding;
 #[path = "../src/error.rs"]
 mod error;
+#[path = "../src/growth.rs"]
+mod growth;
 #[path = "../src/schema/mod.rs"]
 mod schema;
 #[path = "../src/snapshot/mod.rs"]

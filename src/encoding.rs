@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::error::{Error, Result};
+use crate::growth::{Grow, zeroed};
 use crate::store::memory::{Bytes, cells_of, copy, with_plain};
 
 const _: () = assert!(cfg!(target_endian = "little"), "columns are stored as they lie in memory");
@@ -39,7 +40,7 @@ pub trait Sink {
 
 impl Sink for Vec<u8> {
     fn plain(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+        self.add_slice(bytes);
     }
 
     fn cells(&mut self, bytes: &Bytes) {
@@ -140,7 +141,7 @@ impl Format {
         while !source.is_empty() {
             let mut head = Source { ..source };
             head.take(HEAD_BYTES - size_of::<u64>())?;
-            parts.push(source.take((head.number::<u64>()? as usize).max(ENVELOPE_BYTES))?);
+            parts.add(source.take((head.number::<u64>()? as usize).max(ENVELOPE_BYTES))?);
         }
         Ok(parts)
     }
@@ -204,7 +205,7 @@ impl<'a> Source<'a> {
     pub fn list<T: Pod>(&mut self) -> Result<Vec<T>> {
         let count = self.count()?;
         let bytes = self.take(count.saturating_mul(size_of::<T>()))?;
-        let mut items = vec![T::zeroed(); count];
+        let mut items = zeroed::<T>(count);
         copy(bytes, cells_of(&mut items));
         Ok(items)
     }
@@ -217,7 +218,7 @@ impl<'a> Source<'a> {
     pub fn many<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for _ in 0..self.count()? {
-            items.push(item(self)?);
+            items.add(item(self)?);
         }
         Ok(items)
     }

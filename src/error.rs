@@ -21,6 +21,10 @@ pub enum Error {
     #[error("the system refused {0} bytes of memory")]
     OutOfMemory(usize),
     #[error(
+        "{0} in the middle of a change, so this world is lost: dispose of it, and restore a snapshot into a new one"
+    )]
+    WorldLost(Box<Error>),
+    #[error(
         "a reader of {name} fell more than {limit} behind, and {dropped} were dropped: read more often, or raise the world's retention"
     )]
     ReaderOverflow { name: String, dropped: usize, limit: usize },
@@ -55,6 +59,7 @@ impl Error {
             Self::EntityLimit { .. } => "ENTITY_LIMIT",
             Self::ByteLimit { .. } | Self::TableLimit { .. } => "MEMORY_LIMIT",
             Self::OutOfMemory(_) => "OUT_OF_MEMORY",
+            Self::WorldLost(_) => "WORLD_LOST",
             Self::ReaderOverflow { .. } => "READER_OVERFLOW",
             Self::Disposed => "WORLD_DISPOSED",
             Self::InvalidArgument(_) => "INVALID_ARGUMENT",

@@ -2,6 +2,8 @@
 
 mod error;
 
+mod growth;
+
 mod schema;
 
 mod store;

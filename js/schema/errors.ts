@@ -52,7 +52,8 @@ export type EcsErrorCode =
   | "UNSUPPORTED_RUNTIME"
   | "WORKER_FAILED"
   | "WORLD_DISPOSED"
-  | "WORLD_HALTED";
+  | "WORLD_HALTED"
+  | "WORLD_LOST";
 
 const BRAND = Symbol.for("colonnade.EcsError");
 

@@ -10,6 +10,7 @@ use napi::bindgen_prelude::{Array, FromNapiValue, ToNapiValue, TypeName, Validat
 use napi::{ValueType, check_status, sys};
 
 use crate::error::Error;
+use crate::growth::{Grow, LARGE, admit, caught};
 use crate::store::memory::{Allocation, Block, Bytes, cast};
 
 /// Becomes an external `ArrayBuffer` that keeps its block's range valid.
@@ -131,7 +132,8 @@ impl<T: FromNapiValue> FromNapiValue for ReadonlyArray<T> {
         let array = unsafe { Array::from_napi_value(env, value) }?;
         let mut items = Vec::new();
         for index in 0..array.len() {
-            items.extend(array.get(index)?);
+            let item = array.get(index)?;
+            caught(|| items.add_all(item))?;
         }
         Ok(Self(items))
     }
@@ -160,6 +162,50 @@ impl<T> Default for ReadonlyArray<T> {
     }
 }
 
+/// A string that may be long. `napi` converts a `String` with allocations that cannot be refused.
+#[derive(Default)]
+pub struct Text(pub String);
+
+impl TypeName for Text {
+    fn type_name() -> &'static str {
+        "String"
+    }
+
+    fn value_type() -> ValueType {
+        ValueType::String
+    }
+}
+
+impl ValidateNapiValue for Text {}
+
+impl FromNapiValue for Text {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
+        let mut units = 0;
+        // SAFETY: `env` and `value` are the caller's. Without a buffer, only the length is written.
+        unsafe {
+            check_status!(sys::napi_get_value_string_utf16(
+                env,
+                value,
+                ptr::null_mut(),
+                0,
+                &mut units
+            ))?;
+            // No unit takes more bytes of UTF-8.
+            admit(3 * units)?;
+            String::from_napi_value(env, value).map(Self)
+        }
+    }
+}
+
+impl ToNapiValue for Text {
+    unsafe fn to_napi_value(env: sys::napi_env, Self(text): Self) -> napi::Result<sys::napi_value> {
+        // As UTF-16, once in `napi` and once in V8.
+        admit(4 * text.len())?;
+        // SAFETY: `env` is the caller's.
+        unsafe { String::to_napi_value(env, text) }
+    }
+}
+
 /// Becomes an ordinary `Float64Array`, which needs no finalizer.
 pub struct Doubles(pub Vec<f64>);
 
@@ -170,6 +216,10 @@ impl ToNapiValue for Doubles {
     ) -> napi::Result<sys::napi_value> {
         let (mut data, mut buffer, mut array) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
         let (bytes, kind) = (size_of_val(&values[..]), sys::TypedarrayType::float64_array);
+        // V8 ends the process if this buffer is refused. The margin has room for a small one.
+        if bytes >= LARGE {
+            admit(bytes)?;
+        }
         // SAFETY: `env` is the caller's. Unless it is empty, the new buffer has `bytes` bytes at `data`.
         unsafe {
             check_status!(sys::napi_create_arraybuffer(env, bytes, &mut data, &mut buffer))?;
@@ -203,7 +253,8 @@ impl View<'_> {
             return crate::store::memory::bytes_of::<u64>(&[]);
         }
         // SAFETY: the array is an argument of the running call, in which no JavaScript runs, so it is
-        // neither collected nor detached. It is not shared with another thread.
+        // neither collected, detached nor shrunk. Only a table's buffer can also be another thread's,
+        // and `store::memory` says what that means.
         unsafe { std::slice::from_raw_parts(self.data, self.len) }
     }
 

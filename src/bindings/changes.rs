@@ -5,6 +5,7 @@ use napi_derive::napi;
 use super::buffers::{Doubles, View};
 use super::store::JsStore;
 use crate::error::Error;
+use crate::growth::{LARGE, demand};
 use crate::schema::ComponentId;
 use crate::store::TableId;
 use crate::store::changes::{Interest, Subscription};
@@ -46,6 +47,10 @@ impl JsStore {
             state.store.touch(component, indexes.map(|index| index.get() as usize));
             state.store.mark(component, marked.cells());
             let found = state.store.compare(component, listing)?;
+            // Observers would never hear of these if their array were refused later.
+            if size_of_val(&found[..]) >= LARGE {
+                demand(size_of_val(&found[..]));
+            }
             Ok((!found.is_empty()).then(|| Doubles(found.into_flattened())))
         })
     }

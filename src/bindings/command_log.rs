@@ -5,9 +5,10 @@ use std::cell::RefCell;
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::buffers::View;
+use super::buffers::{Text, View};
 use crate::commands::log::{Code, Log, Record, Writer};
 use crate::error::Error;
+use crate::growth::refusable;
 
 /// Of records that one call hands over.
 const BATCH: usize = 4096;
@@ -27,15 +28,17 @@ impl LogWriter {
     pub fn push(
         &self,
         code: u32,
-        text: Option<String>,
+        #[napi(ts_arg_type = "string | undefined | null")] text: Option<Text>,
         dt: Option<f64>,
         hash: Option<BigInt>,
     ) -> napi::Result<f64> {
         let code = *Code::ALL.get(code as usize).ok_or(Error::Corrupt("an unknown record"))?;
         let number = dt.map(f64::to_bits).or(hash.and_then(|it| it.words.first().copied()));
         let mut writer = self.0.borrow_mut();
-        writer
-            .push(code, &Record { number: number.unwrap_or(0), text: text.unwrap_or_default() })?;
+        writer.push(
+            code,
+            &Record { number: number.unwrap_or(0), text: text.unwrap_or_default().0 },
+        )?;
         Ok(writer.len() as f64)
     }
 
@@ -60,7 +63,7 @@ pub struct LogHead {
 /// Checks the checksum and every record.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
 pub fn open_log(bytes: View) -> napi::Result<LogHead> {
-    let Log { tick_seconds, snapshot, .. } = Log::open(bytes.bytes())?;
+    let Log { tick_seconds, snapshot, .. } = refusable(|| Log::open(bytes.bytes()))?;
     let start = snapshot.as_ptr().addr() - bytes.bytes().as_ptr().addr();
     let (snapshot_start, snapshot_end) = (start as f64, (start + snapshot.len()) as f64);
     Ok(LogHead { tick_seconds, snapshot_start, snapshot_end })
@@ -85,7 +88,7 @@ pub fn log_records(position: f64, bytes: View) -> napi::Result<LogRecords> {
     let all = log.left();
     log.skip(position as usize)?;
     while records.codes.len() < BATCH
-        && let Some((code, Record { number, text })) = log.next_record()?
+        && let Some((code, Record { number, text })) = refusable(|| log.next_record())?
     {
         records.codes.push(code as u32);
         match code {

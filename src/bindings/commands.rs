@@ -4,8 +4,10 @@ use std::cell::RefCell;
 
 use napi_derive::napi;
 
+use super::buffers::Text;
 use crate::commands::{Connection, Queue};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, caught};
 
 #[napi]
 pub struct CommandQueue(RefCell<Option<Queue>>);
@@ -40,7 +42,7 @@ impl CommandQueue {
     /// An empty text stands for the host's next command.
     #[napi(catch_unwind)]
     pub fn take(&self) -> napi::Result<Vec<String>> {
-        self.with(|queue| Ok(queue.take()))
+        self.with(Queue::take)
     }
 
     #[napi(catch_unwind)]
@@ -85,20 +87,20 @@ impl CommandConnection {
     #[napi(catch_unwind)]
     pub fn send(
         &self,
-        text: String,
+        #[napi(ts_arg_type = "string")] text: Text,
         ticket: Option<u32>,
         despawned: Option<f64>,
     ) -> napi::Result<()> {
-        Ok(self.0.send(text, ticket, despawned)?)
+        Ok(self.0.send(text.0, ticket, despawned)?)
     }
 
     #[napi(catch_unwind)]
-    pub fn take_replies(&self) -> Vec<TicketReply> {
+    pub fn take_replies(&self) -> napi::Result<Vec<TicketReply>> {
         let replies = self.0.take_replies().map(|(ticket, outcome)| TicketReply {
             ticket,
             entity: outcome.as_ref().ok().copied(),
             refusal: outcome.err(),
         });
-        replies.collect()
+        Ok(caught(|| replies.listed())?)
     }
 }

@@ -5,6 +5,7 @@ use napi_derive::napi;
 use super::spatial::Search;
 use crate::commands::log::Code;
 use crate::executor::MAX_THREADS;
+use crate::growth::admit;
 use crate::query::Step;
 use crate::store::changes::Interest;
 use crate::store::header::Word;
@@ -16,6 +17,12 @@ use crate::store::{TableId, entities};
 #[napi]
 pub fn version() -> &'static str {
     env!("CARGO_PKG_VERSION")
+}
+
+/// Whether an array of this size would leave the memory free that native growth leaves.
+#[napi(catch_unwind)]
+pub fn has_room_for(bytes: f64) -> bool {
+    admit(bytes as usize).is_ok()
 }
 
 macro_rules! layout {

@@ -15,6 +15,7 @@ use super::state::{SharedState, State};
 use super::store::JsStore;
 use crate::error::{Error, Result};
 use crate::executor::Pool;
+use crate::growth::{Collect, caught, refusable};
 use crate::replication::{self, ACK_BYTES, Replicator, Request};
 
 #[derive(Clone)]
@@ -22,12 +23,12 @@ struct Shared(Rc<RefCell<Option<Replicator>>>);
 
 impl Shared {
     fn with<T>(&self, action: impl FnOnce(&mut Replicator) -> Result<T>) -> Result<T> {
-        action(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?)
+        refusable(|| action(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?))
     }
 }
 
-fn copied<T: bytemuck::Pod>(array: &View) -> Vec<T> {
-    array.cells().iter().map(Cell::get).collect()
+fn copied<T: bytemuck::Pod>(array: &View) -> Result<Vec<T>> {
+    caught(|| array.cells().iter().map(Cell::get).listed())
 }
 
 #[napi(js_name = "Replicator")]
@@ -117,9 +118,16 @@ impl JsReplicator {
         catch_unwind,
         ts_args_type = "radius: number, sources: Float64Array, peers: Uint32Array"
     )]
-    pub fn add_view(&self, radius: f64, sources: View, peers: View) {
-        let (sources, peers) = (copied(&sources), copied(&peers));
-        self.views.borrow_mut().push(replication::View { sources, radius, peers });
+    pub fn add_view(&self, radius: f64, sources: View, peers: View) -> napi::Result<()> {
+        // A refusal ends the frame, so the views before it must not wait for the next.
+        let mut views = self.views.take();
+        views.push(replication::View {
+            sources: copied(&sources)?,
+            radius,
+            peers: copied(&peers)?,
+        });
+        self.views.replace(views);
+        Ok(())
     }
 
     /// Returns the length of each peer's packet, by its number. The index must have been built.
@@ -135,7 +143,7 @@ impl JsReplicator {
         index: Option<u32>,
         teleported: View,
     ) -> napi::Result<Doubles> {
-        let (views, teleported) = (self.views.take(), copied(&teleported));
+        let (views, teleported) = (self.views.take(), copied(&teleported)?);
         self.state.drained(|State { store, spatial, .. }| {
             let index = index.map(|id| super::spatial::index(spatial, id)).transpose()?;
             let grid = index.map(|index| index.grid());

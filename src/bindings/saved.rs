@@ -2,11 +2,12 @@
 
 use napi_derive::napi;
 
-use super::buffers::{ReadonlyArray, View};
-use crate::error::Error;
+use super::buffers::{ReadonlyArray, Text, View};
+use crate::error::{Error, Result};
+use crate::growth::{Collect, caught, refusable};
 use crate::snapshot;
 use crate::store::image::Kind;
-use crate::store::memory::copy;
+use crate::store::memory::{Bytes, copy};
 
 const MAX_FIELD_BYTES: usize = 256 * 1024;
 
@@ -29,7 +30,8 @@ pub struct SavedDefinition {
     pub rows: f64,
     /// Whether dropping it would lose anything.
     pub has_data: bool,
-    pub objects: String,
+    #[napi(ts_type = "string")]
+    pub objects: Text,
 }
 
 #[napi(object, object_from_js = false)]
@@ -39,7 +41,8 @@ pub struct SavedReader {
     pub interest: u32,
     pub ordinal: u32,
     pub has_backlog: bool,
-    pub objects: String,
+    #[napi(ts_type = "string")]
+    pub objects: Text,
     /// The entities whose objects were removed.
     pub losers: Vec<f64>,
 }
@@ -59,12 +62,16 @@ pub struct Contents {
 /// Checks the checksum, which later calls with the same bytes do not.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
 pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
-    let opened = snapshot::open(bytes.bytes())?;
+    Ok(refusable(|| contents_of(bytes.bytes()))?)
+}
+
+fn contents_of(bytes: &Bytes) -> Result<Contents> {
+    let opened = snapshot::open(bytes)?;
     let past = opened.earlier()?.into_iter().map(|part| {
-        let start = part.as_ptr().addr() - bytes.bytes().as_ptr().addr();
+        let start = part.as_ptr().addr() - bytes.as_ptr().addr();
         (start as f64, (start + part.len()) as f64)
     });
-    let (past, mut image) = (past.collect(), opened.image);
+    let (past, mut image) = (past.listed(), opened.image);
     let rows = image.rows_mut().into_iter().map(|lists| lists.iter().map(|it| it.count).sum());
     let rows: Vec<usize> = rows.collect();
     let readers = image.readers.into_iter().map(|reader| {
@@ -76,10 +83,10 @@ pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
             has_backlog: reader.has_backlog(),
             losers: if holds_objects { reader.spool.entities } else { Vec::new() },
             system: reader.system,
-            objects: reader.objects,
+            objects: Text(reader.objects),
         }
     });
-    let readers = readers.collect();
+    let readers = readers.listed();
     let definitions = image.definitions.into_iter().zip(rows).map(|(definition, rows)| {
         let head = definition.head;
         let fields = head.fields.into_iter();
@@ -97,10 +104,10 @@ pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
                 .collect(),
             rows: rows as f64,
             has_data: rows > 0 && !definition.is_untouched,
-            objects: definition.objects,
+            objects: Text(definition.objects),
         }
     });
-    let (clock, startup, definitions) = (image.clock, image.startup, definitions.collect());
+    let (clock, startup, definitions) = (image.clock, image.startup, definitions.listed());
     let (tick, seed, draws) = (clock.tick as f64, clock.seed as f64, clock.draws as f64);
     Ok(Contents { tick, seed, draws, startup, definitions, readers, past })
 }
@@ -108,9 +115,9 @@ pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
 /// Fills `out` with these definitions' values: all rows of one field, then of the next.
 #[napi(catch_unwind, ts_args_type = "definitions: number[], bytes: Uint8Array, out: Uint8Array")]
 pub fn saved_values(definitions: ReadonlyArray<u32>, bytes: View, out: View) -> napi::Result<()> {
-    let mut image = snapshot::reopen(bytes.bytes())?.image;
-    image.check()?;
-    let (all, mut out) = (image.rows_mut(), out.bytes());
+    let mut image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+    refusable(|| image.check())?;
+    let (all, mut out) = (caught(|| image.rows_mut())?, out.bytes());
     for lists in definitions.iter().filter_map(|&at| all.get(at as usize)) {
         for field in 0..lists.iter().map(|rows| rows.columns.len()).max().unwrap_or(0) {
             for column in lists.iter().filter_map(|rows| rows.columns.get(field)) {
@@ -130,7 +137,8 @@ pub struct SavedValue {
     /// Empty for an object, which may be too large for an array of bytes.
     pub type_text: String,
     pub bytes: Vec<u8>,
-    pub object: String,
+    #[napi(ts_type = "string")]
+    pub object: Text,
 }
 
 impl From<(String, Vec<u8>)> for SavedValue {
@@ -138,7 +146,7 @@ impl From<(String, Vec<u8>)> for SavedValue {
         let text = if type_text.is_empty() { std::mem::take(&mut bytes) } else { Vec::new() };
         // A field that is wider than any can be is cut, and then fits no type.
         bytes.truncate(MAX_FIELD_BYTES);
-        Self { type_text, bytes, object: String::from_utf8_lossy(&text).into() }
+        Self { type_text, bytes, object: Text(String::from_utf8(text).unwrap_or_default()) }
     }
 }
 
@@ -156,9 +164,12 @@ pub struct SavedDifference {
 
 #[napi(catch_unwind, ts_args_type = "a: Uint8Array, b: Uint8Array")]
 pub fn diff_snapshots(a: View, b: View) -> napi::Result<Option<SavedDifference>> {
-    let (a, b) = (snapshot::open(a.bytes())?.image, snapshot::open(b.bytes())?.image);
-    a.check().and(b.check())?;
-    Ok(snapshot::diff([&a, &b]).map(|it| {
+    let difference = refusable(|| {
+        let (a, b) = (snapshot::open(a.bytes())?.image, snapshot::open(b.bytes())?.image);
+        a.check().and(b.check())?;
+        Ok(snapshot::diff([&a, &b]))
+    })?;
+    Ok(difference.map(|it| {
         let [a, b] = it.values.map(|it| it.map(SavedValue::from));
         let (kind, entity, target) = (it.kind, it.entity, it.target);
         let (component, field, system) = (it.component, it.field, it.system);

@@ -7,13 +7,14 @@ use napi_derive::napi;
 use super::buffers::{Doubles, SharedBlock, View};
 use super::store::JsStore;
 use crate::error::Error;
+use crate::growth::Collect;
 use crate::schema::ComponentId;
 use crate::store::entities::Slots;
 use crate::store::sets::Set;
 
 impl JsStore {
     fn with_set<T>(&self, component: u32, ask: impl FnOnce(&Set, Slots) -> T) -> napi::Result<T> {
-        self.state.with(|state| {
+        self.state.reading(|state| {
             let set = state.store.sets().get(ComponentId(component));
             Ok(ask(set.ok_or(Error::Corrupt("an unknown set"))?, state.store.entities().slots()))
         })
@@ -49,7 +50,7 @@ impl JsStore {
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn targets(&self, relation: u32, source: f64) -> napi::Result<Doubles> {
-        self.with_set(relation, |set, _| Doubles(set.targets(source).collect()))
+        self.with_set(relation, |set, _| Doubles(set.targets(source).listed()))
     }
 
     #[napi(catch_unwind)]
@@ -59,7 +60,7 @@ impl JsStore {
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn sources(&self, relation: u32, target: f64) -> napi::Result<Doubles> {
-        self.with_set(relation, |set, slots| Doubles(set.below(slots, target).collect()))
+        self.with_set(relation, |set, slots| Doubles(set.below(slots, target).listed()))
     }
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
@@ -79,7 +80,7 @@ impl JsStore {
 
     #[napi(catch_unwind, ts_args_type = "roots: Float64Array", ts_return_type = "Float64Array")]
     pub fn doomed(&self, roots: View) -> napi::Result<Doubles> {
-        self.state.with(|state| {
+        self.state.reading(|state| {
             Ok(Doubles(state.store.sets().doomed(state.store.entities().slots(), roots.cells())))
         })
     }

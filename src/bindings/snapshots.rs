@@ -3,11 +3,12 @@
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::buffers::{Doubles, ReadonlyArray, View};
+use super::buffers::{Doubles, ReadonlyArray, Text, View};
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
 use crate::error::{Error, Result};
+use crate::growth::refusable;
 use crate::schema::ComponentId;
 use crate::snapshot::{self, Edits};
 use crate::store::image::{Clock, Head, NamedReader, Purpose, Surroundings};
@@ -20,14 +21,16 @@ pub struct ReaderDescription {
     pub id: u32,
     pub is_fixed: bool,
     pub unread_from: Option<u32>,
-    pub objects: String,
+    #[napi(ts_type = "string")]
+    pub objects: Text,
 }
 
 #[napi(object, object_to_js = false)]
 pub struct SurroundingsDescription {
     pub startup: ReadonlyArray<(String, bool)>,
     pub readers: ReadonlyArray<ReaderDescription>,
-    pub objects: ReadonlyArray<(u32, String)>,
+    #[napi(ts_type = "ReadonlyArray<[number, string]>")]
+    pub objects: ReadonlyArray<(u32, Text)>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -36,13 +39,15 @@ pub struct DefinitionEdit {
     pub component: Option<u32>,
     /// How many of the next bytes are its new values, if it has any.
     pub length: Option<f64>,
-    pub objects: String,
+    #[napi(ts_type = "string")]
+    pub objects: Text,
 }
 
 #[napi(object, object_to_js = false)]
 pub struct ReaderEdit {
     pub system: Option<String>,
-    pub objects: String,
+    #[napi(ts_type = "string")]
+    pub objects: Text,
 }
 
 #[napi(object, object_to_js = false)]
@@ -68,9 +73,9 @@ impl JsStore {
             subscription: subscription(it.component, it.id),
             is_fixed: it.is_fixed,
             unread_from: it.unread_from.map(|from| from as usize),
-            objects: it.objects,
+            objects: it.objects.0,
         });
-        let objects = description.objects.into_iter().map(|(id, text)| (ComponentId(id), text));
+        let objects = description.objects.into_iter().map(|(id, text)| (ComponentId(id), text.0));
         let (readers, objects) = (readers.collect(), objects.collect());
         self.state.with(|state| {
             state.surroundings = Surroundings { startup: description.startup.0, readers, objects };
@@ -92,7 +97,7 @@ impl JsStore {
         out: View,
     ) -> napi::Result<f64> {
         let purpose = if out.bytes().is_empty() { Purpose::Measure } else { Purpose::Snapshot };
-        self.state.drained(|State { store, surroundings, .. }| {
+        self.state.reading(|State { store, surroundings, .. }| {
             let image = store.image(clock(tick, seed, draws), surroundings, purpose)?;
             Ok(snapshot::write(&image, past.bytes(), out.bytes()) as f64)
         })
@@ -100,7 +105,7 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn hash(&self, tick: f64, seed: f64, draws: f64) -> napi::Result<BigInt> {
-        self.state.drained(|State { store, surroundings, .. }| {
+        self.state.reading(|State { store, surroundings, .. }| {
             let image = store.image(clock(tick, seed, draws), surroundings, Purpose::Hash)?;
             Ok(snapshot::hash(&image).into())
         })
@@ -109,13 +114,15 @@ impl JsStore {
     /// Refuses what `restore` would, short of running out of memory.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
     pub fn try_restore(&self, bytes: View) -> napi::Result<()> {
-        self.state.with(|state| state.store.fit(&snapshot::reopen(bytes.bytes())?.image).map(drop))
+        self.state
+            .reading(|state| state.store.fit(&snapshot::reopen(bytes.bytes())?.image).map(drop))
     }
 
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
     pub fn restore(&self, bytes: View) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
-            store.install(&snapshot::reopen(bytes.bytes())?.image, &surroundings.readers)
+            let image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+            store.install(&image, &surroundings.readers)
         })
     }
 
@@ -131,7 +138,7 @@ impl JsStore {
         values: View,
         out: View,
     ) -> napi::Result<f64> {
-        self.state.with(|State { store, .. }| {
+        self.state.reading(|State { store, .. }| {
             let mut image = snapshot::reopen(bytes.bytes())?.image;
             image.check()?;
             let (mut values, mut definitions, mut readers) = (values.bytes(), vec![], vec![]);
@@ -144,11 +151,11 @@ impl JsStore {
                     edit.component.map(|id| store.registry().component(ComponentId(id)));
                 let values = edit.length.map(&mut take).transpose()?;
                 definitions.push(component.transpose()?.map(|it| (Head::of(it), values)));
-                definition.objects = edit.objects;
+                definition.objects = edit.objects.0;
             }
             for (reader, edit) in image.readers.iter_mut().zip(edits.readers) {
                 readers.push(edit.system);
-                reader.objects = edit.objects;
+                reader.objects = edit.objects.0;
             }
             let startup = edits.startup.into_iter().map(|it| Some(it).filter(|it| !it.is_empty()));
             let edits = Edits { definitions, readers, startup: startup.collect() };
@@ -158,6 +165,6 @@ impl JsStore {
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn holders(&self, component: u32) -> napi::Result<Doubles> {
-        self.state.drained(|state| Ok(Doubles(state.store.holders(ComponentId(component)))))
+        self.state.reading(|state| Ok(Doubles(state.store.holders(ComponentId(component)))))
     }
 }

@@ -10,6 +10,7 @@ use super::buffers::{ReadonlyArray, View};
 use super::state::State;
 use super::store::JsStore;
 use crate::error::{Error, Result};
+use crate::growth::Grow;
 use crate::query::QueryId;
 use crate::schema::FieldId;
 use crate::spatial::{Grid, Hit, Index};
@@ -43,6 +44,11 @@ impl JsStore {
     ) -> napi::Result<u32> {
         let axis = |at: usize| axes.get(at).copied();
         let fields = [axis(0), axis(1), axis(2), radius].map(|field| field.map(FieldId));
+        if !(cell_size > 0.0 && cell_size.is_finite()) {
+            return Err(
+                Error::InvalidArgument("cellSize must be positive and finite".into()).into()
+            );
+        }
         self.state.with(|State { spatial, .. }| {
             spatial.push(Index::new(fields, cell_size));
             Ok(spatial.len() as u32 - 1)
@@ -51,7 +57,7 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn capture_positions(&self, id: u32, query: u32, picks_rows: bool) -> napi::Result<()> {
-        self.state.with(|State { store, queries, spatial, .. }| {
+        self.state.reading(|State { store, queries, spatial, .. }| {
             index(spatial, id)?.capture(store, queries, QueryId(query), picks_rows)
         })
     }
@@ -76,7 +82,7 @@ impl JsStore {
     /// Makes the grid ready for kernels. Returns how often it has had to be built.
     #[napi(catch_unwind)]
     pub fn build_grid(&self, id: u32) -> napi::Result<f64> {
-        self.state.with(|State { spatial, .. }| {
+        self.state.reading(|State { spatial, .. }| {
             let index = index(spatial, id)?;
             index.build();
             Ok(index.builds as f64)
@@ -90,7 +96,7 @@ impl JsStore {
         let (state, spare) = (self.state.clone(), Cell::new(Vec::new()));
         env.create_function_from_closure("search", move |call| {
             let (id, exchange): (u32, View) = (call.get(0)?, call.get(1)?);
-            state.with(|State { spatial, .. }| {
+            state.reading(|State { spatial, .. }| {
                 let (exchange, mut found) = (exchange.cells::<f64>(), spare.take());
                 let request = exchange.first_chunk().ok_or(Error::Corrupt("a short request"))?;
                 found.clear();
@@ -119,19 +125,19 @@ fn answer(grid: &Grid, request: [f64; 10], found: &mut Vec<f64>) -> Result<()> {
         Within => grid.within(point, distance, except, found),
         Count => found.push(grid.count(point, distance, except) as f64),
         Nearest if limit == 1 => {
-            found.extend(grid.nearest(point, distance, except).into_iter().flat_map(flat))
+            found.add_all(grid.nearest(point, distance, except).into_iter().flat_map(flat))
         }
         Nearest => found
-            .extend(grid.nearest_hits(point, distance, except, limit).into_iter().flat_map(flat)),
+            .add_all(grid.nearest_hits(point, distance, except, limit).into_iter().flat_map(flat)),
         Raycast if limit == 1 => {
-            found.extend(grid.raycast(point, other, distance, except).into_iter().flat_map(flat))
+            found.add_all(grid.raycast(point, other, distance, except).into_iter().flat_map(flat))
         }
-        Raycast => found.extend(
+        Raycast => found.add_all(
             grid.raycast_hits(point, other, distance, except, limit).into_iter().flat_map(flat),
         ),
         InBox => grid.in_box(point, other, except, found),
         Pairs => grid.pairs(distance, except, |first, second| {
-            found.extend([first, second]);
+            found.add_all([first, second]);
             if found.len() <= 2 * MAX_PAIRS {
                 return Ok(());
             }

@@ -2,6 +2,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::error::{Error, Result};
+use crate::growth::{caught, refusable};
 use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
@@ -17,22 +18,31 @@ pub struct State {
 
 /// A world's native side, shared by its `Store` object and the bare functions made from it.
 #[derive(Clone)]
-pub struct SharedState(Rc<RefCell<Option<State>>>);
+pub struct SharedState(Rc<RefCell<Life>>);
+
+struct Life {
+    state: Option<State>,
+    /// A lost world's state stays until JavaScript has let go of its views, which would turn to zeros.
+    lost: Option<Error>,
+}
 
 impl SharedState {
     pub fn new(store: Store) -> Self {
-        Self(Rc::new(RefCell::new(Some(State {
-            store,
-            queries: Queries::default(),
-            spatial: Vec::new(),
-            surroundings: Surroundings::default(),
-        }))))
+        let (queries, spatial, surroundings) = Default::default();
+        let state = Some(State { store, queries, spatial, surroundings });
+        Self(Rc::new(RefCell::new(Life { state, lost: None })))
     }
 
-    /// `use_state` must not call into JavaScript.
+    /// `use_state` must not call into JavaScript. If a refusal unwinds out of it, the world is lost.
     #[inline]
     pub fn with<T>(&self, use_state: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
-        Ok(use_state(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?)?)
+        let Life { state, lost } = &mut *self.0.borrow_mut();
+        if let Some(why) = lost {
+            return Err(why.clone().into());
+        }
+        let Some(state) = state else { return Err(Error::Disposed.into()) };
+        let lose = |refusal: Error| Err(lost.insert(Error::WorldLost(refusal.into())).clone());
+        Ok(caught(|| use_state(state)).unwrap_or_else(lose)?)
     }
 
     /// As `with`, once the journal is applied.
@@ -43,7 +53,13 @@ impl SharedState {
         })
     }
 
+    /// As `drained`, for work that changes nothing in the store, so that a refusal is only an error.
+    #[inline]
+    pub fn reading<T>(&self, read: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
+        self.drained(|state| refusable(|| read(state)))
+    }
+
     pub fn dispose(&self) {
-        self.0.take();
+        self.0.borrow_mut().state = None;
     }
 }

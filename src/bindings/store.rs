@@ -5,6 +5,7 @@ use napi_derive::napi;
 use super::buffers::{Doubles, SharedBlock, View};
 use super::state::SharedState;
 use crate::error::{Error, Result};
+use crate::growth::{Collect, admit};
 use crate::schema::FieldId;
 use crate::store::record::Op;
 use crate::store::{Limits, Store, Table};
@@ -44,6 +45,7 @@ pub(super) fn table_numbered(store: &Store, id: f64) -> Result<&Table> {
 }
 
 fn describe(store: &Store, table: &Table, id: u32) -> Result<TableInfo> {
+    admit(table.bytes_of_description())?;
     let columns = table.layout().iter().map(|column| {
         let (component, field) = store.registry().field(column.field)?;
         Ok(ColumnInfo {
@@ -84,9 +86,9 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn tables(&self) -> napi::Result<Vec<TableInfo>> {
-        self.state.drained(|state| {
+        self.state.reading(|state| {
             let tables = state.store.tables().all().iter().zip(0..);
-            tables.map(|(table, id)| describe(&state.store, table, id)).collect()
+            tables.map(|(table, id)| describe(&state.store, table, id)).try_listed()
         })
     }
 
@@ -208,7 +210,7 @@ impl JsStore {
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn backrefs(&self, field: u32, target: f64) -> napi::Result<Doubles> {
-        self.state.with(|state| state.store.backrefs(FieldId(field), target).map(Doubles))
+        self.state.reading(|state| state.store.backrefs(FieldId(field), target).map(Doubles))
     }
 
     #[napi(catch_unwind)]
@@ -228,7 +230,7 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn check_invariants(&self) -> napi::Result<()> {
-        self.state.drained(|state| {
+        self.state.reading(|state| {
             state.store.check_invariants();
             Ok(())
         })

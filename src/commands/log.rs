@@ -1,7 +1,8 @@
 //! A snapshot and all that happened after it. `docs/formats.md` describes the bytes.
 
 use crate::encoding::{Format, Sink, Source};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::growth::{Reserve, caught};
 use crate::store::memory::Bytes;
 
 pub static FORMAT: Format = Format { name: "command log", magic: *b"CLNDCLOG", version: 1 };
@@ -81,9 +82,9 @@ impl Writer {
         FORMAT.seal(out, |sink| sink.plain(&self.body))
     }
 
+    /// For a whole record, so that none is ever cut.
     fn reserve(&mut self, payload: usize) -> Result<()> {
-        let wanted = payload + 16;
-        self.body.try_reserve(wanted).map_err(|_| Error::OutOfMemory(self.body.len() + wanted))
+        caught(|| _ = self.body.room_for(payload + 16))
     }
 }
 

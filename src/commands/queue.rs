@@ -8,6 +8,7 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 use hashbrown::HashSet;
 
 use crate::error::{Error, Result};
+use crate::growth::{Reserve, admit, caught};
 use crate::store::entities::Handle;
 
 /// Of text that waits.
@@ -47,6 +48,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Inlet {
     /// Returns whether it was queued, which a repeated despawn need not be.
     fn send(&self, command: Command, despawned: Option<Handle>) -> Result<bool> {
+        admit(size_of::<Command>())?;
         let mut load = lock(&self.load);
         if load.commands >= self.limit || load.bytes + command.text.len() > MAX_BYTES {
             let Some(entity) = despawned else {
@@ -55,7 +57,7 @@ impl Inlet {
                     "the command queue is full, with {commands} commands of {bytes} bytes: step the world, give fewer, or raise maxCommands"
                 )));
             };
-            if !load.overflow.insert(entity.to_bits()) {
+            if !caught(|| load.overflow.room_for(1).insert(entity.to_bits()))? {
                 return Ok(false);
             }
         }
@@ -100,12 +102,14 @@ impl Queue {
     }
 
     /// All that waits now.
-    pub fn take(&mut self) -> Vec<String> {
+    pub fn take(&mut self) -> Result<Vec<String>> {
         let mut load = lock(&self.inlet.load);
+        let mut taken = (Vec::new(), Vec::new());
+        caught(|| _ = (taken.0.room_for(load.commands), taken.1.room_for(load.commands)))?;
         *load = Load::default();
-        let texts;
-        (texts, self.tickets) = self.receiver.try_iter().map(|it| (it.text, it.ticket)).unzip();
-        texts
+        taken.extend(self.receiver.try_iter().map(|it| (it.text, it.ticket)));
+        self.tickets = taken.1;
+        Ok(taken.0)
     }
 
     /// Tells a worker what became of the spawn at this place among those taken last. Returns whether

@@ -1,6 +1,7 @@
 //! Which entities a query selects.
 
 use crate::error::{Error, Result};
+use crate::growth::Collect;
 use crate::schema::{ComponentId, Storage};
 use crate::store::changes::{Inbox, Subscriber, Subscription};
 use crate::store::entities::{Handle, index_of};
@@ -146,7 +147,7 @@ impl Filter {
     /// Indexes among which all matches are, if some term can list fewer than `most`.
     pub fn candidates(&self, store: &Store, most: usize) -> Option<Vec<usize>> {
         let few = |indexes: &mut dyn Iterator<Item = usize>| {
-            Some(indexes.take(most).collect::<Vec<_>>()).filter(|it| it.len() < most)
+            Some(indexes.take(most).listed()).filter(|it| it.len() < most)
         };
         let sources = |sets: &mut dyn Iterator<Item = &Set>, target: Handle| {
             let is_alive = store.entities().slots().alive(target).is_some();

@@ -6,6 +6,7 @@ use hashbrown::HashSet;
 
 use super::filter::{Filter, Test};
 use super::tables::Matches;
+use crate::growth::{Grow, Reserve};
 use crate::store::entities::{Handle, Slot};
 use crate::store::{Store, Table, TableId};
 
@@ -39,7 +40,7 @@ impl<'a> Picker<'a> {
         let total: usize = self.matches.list().iter().map(|id| tables[id.index()].count()).sum();
         if let Some(indexes) = self.filter.candidates(self.store, total / ROWS_PER_CANDIDATE + 1) {
             let slots = self.store.entities().slots();
-            out.extend(
+            out.add_all(
                 indexes
                     .into_iter()
                     .filter_map(|index| Some(self.locate(slots.handle_at(index)?, 0))),
@@ -53,8 +54,8 @@ impl<'a> Picker<'a> {
             let rows = table.handles()[..table.count()].iter().map(Cell::get).zip(0..);
             let rows = rows.map(|(entity, row)| Row { entity, table: id, row, spooled: 0 });
             match test {
-                Test::Known(true) => out.extend(rows),
-                test => out.extend(rows.filter(|row| test.passes(row.entity))),
+                Test::Known(true) => out.add_all(rows),
+                test => out.add_all(rows.filter(|row| test.passes(row.entity))),
             }
         }
     }
@@ -64,8 +65,8 @@ impl<'a> Picker<'a> {
     pub fn removed(&self, spool: &Table, out: &mut Vec<Row>) {
         let mut seen = HashSet::new();
         let newest_first = spool.handles()[..spool.count()].iter().map(Cell::get).enumerate().rev();
-        let distinct = newest_first.filter(|(_, entity)| seen.insert(entity.to_bits()));
-        out.extend(distinct.map(|(at, entity)| self.locate(entity, at as u32)));
+        let distinct = newest_first.filter(|(_, entity)| seen.room_for(1).insert(entity.to_bits()));
+        out.add_all(distinct.map(|(at, entity)| self.locate(entity, at as u32)));
         self.keep_matches(out);
     }
 
@@ -93,7 +94,8 @@ impl<'a> Picker<'a> {
                 (left, right) => left.is_none().cmp(&right.is_none()),
             }
         });
-        let mut kept = Vec::with_capacity(rows.len());
+        let mut kept = Vec::new();
+        kept.room_for(rows.len());
         for group in groups {
             let test = self.test_in(group[0].table);
             kept.extend(group.iter().filter(|row| test.passes(row.entity)));

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::rows::Row;
 use crate::error::{Error, Result};
+use crate::growth::{Grow, Reserve, zeroed};
 use crate::schema::{FieldId, Scalar};
 use crate::store::Store;
 use crate::store::entities::index_of;
@@ -46,13 +47,13 @@ impl Sorter {
 
     /// Returns whether the order had to be worked out again.
     pub fn update(&mut self, store: &Store, rows: &[Row], rows_are_new: bool) -> Result<bool> {
-        self.keys.resize(rows.len(), 0);
+        self.keys.resize_to(rows.len(), 0);
         let mut moved = Vec::new();
         self.read_keys(
             store,
             rows,
             &mut |place, key| {
-                moved.push(Entry {
+                moved.add(Entry {
                     key,
                     index: index_of(rows[place].entity) as u32,
                     place: place as u32,
@@ -68,10 +69,11 @@ impl Sorter {
         if moved.is_empty() {
             return Ok(false);
         }
-        let mut has_moved = vec![false; rows.len()];
+        let mut has_moved = zeroed::<bool>(rows.len());
         moved.iter().for_each(|entry| has_moved[entry.place as usize] = true);
         let mut moved = &moved[..];
         self.spare.clear();
+        self.spare.room_for(rows.len());
         for entry in self.entries.iter().filter(|entry| !has_moved[entry.place as usize]) {
             while let Some((first, rest)) = moved.split_first().filter(|it| it.0 < entry) {
                 self.spare.push(*first);

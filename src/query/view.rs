@@ -6,6 +6,7 @@ use super::rows::{Picker, Row};
 use super::sort::Sorter;
 use super::tables::Matches;
 use crate::error::{Error, Result};
+use crate::growth::{Grow, refusable};
 use crate::schema::ComponentId;
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
@@ -98,6 +99,12 @@ impl View {
     /// Returns whether anything had to be computed.
     pub fn select(&mut self, store: &mut Store, consumes: bool) -> Result<bool> {
         store.drain()?;
+        refusable(|| self.update(store, consumes)).inspect_err(|_| {
+            (self.picked_at, self.rows, self.ordered, self.was_copied) = Default::default();
+        })
+    }
+
+    fn update(&mut self, store: &mut Store, consumes: bool) -> Result<bool> {
         self.tables(store, &[]);
         let mut inboxes = Vec::new();
         self.definition.filter.visit_leaves(&mut |leaf| {
@@ -172,7 +179,7 @@ impl View {
         let row = |place: u32| self.rows[place as usize];
         match (*hierarchy, &sorter) {
             (None, None) => return Ok(true),
-            (None, Some(sorter)) => ordered.extend(sorter.order().map(row)),
+            (None, Some(sorter)) => ordered.add_all(sorter.order().map(row)),
             (Some((relation, max_depth)), _) => {
                 let set =
                     store.sets().get(relation).ok_or(Error::Corrupt("an unknown relation"))?;
@@ -184,7 +191,7 @@ impl View {
                     Some(sorter) => parents_first(sorter.order(), &self.depths, max_depth),
                     None => parents_first(0..self.rows.len() as u32, &self.depths, max_depth),
                 };
-                ordered.extend(order.into_iter().map(row));
+                ordered.add_all(order.into_iter().map(row));
             }
         }
         self.ordered = Some(ordered);

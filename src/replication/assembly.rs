@@ -13,6 +13,7 @@ use super::slots::members;
 use super::wire::{CHECKSUM_BYTES, Kind, checksum};
 use super::writer::Writer;
 use crate::executor::Stride;
+use crate::growth::Grow;
 
 /// How many slots ahead their pieces are asked for. They lie far apart, and each would be waited for.
 const LEAD: usize = 12;
@@ -53,7 +54,7 @@ impl<'a> Assembly<'a, '_> {
             self.writer.begin();
             self.compare::<R, false>(spare, known);
         }
-        self.packet.extend(checksum(self.packet));
+        self.packet.add_slice(&checksum(self.packet));
         self.outbox.sent(events);
         // Lists pass from peer to peer, and would all end up with the largest one's room.
         known.shrink_to(4 * known.len() + 64);
@@ -149,13 +150,13 @@ impl<'a> Assembly<'a, '_> {
         let (slot, place) = (known.slot, kept.len() as u32);
         match record {
             None => known.is_current(self.scene.ledger.frame),
-            Some((need, piece)) if RATIONED => self.due.push(Due { slot, place, need, piece }),
+            Some((need, piece)) if RATIONED => self.due.add(Due { slot, place, need, piece }),
             Some((need, piece)) => {
                 self.writer.put(self.scene, slot, need, piece, self.packet);
                 known.sent(self.scene, need, self.window);
             }
         }
-        kept.push(known);
+        kept.add(known);
     }
 
     /// Returns how many events it wrote. What a record takes depends on its neighbours, so a choice

@@ -6,6 +6,7 @@ use super::record::{Need, Record};
 use super::scene::Scene;
 use super::sight::Sight;
 use super::slots::{Bits, SINGLETONS, members};
+use crate::growth::Grow;
 
 /// How often the nearest entity is sent, and an event, for each time that the farthest one is.
 const NEAREST: f32 = 5.0;
@@ -92,7 +93,7 @@ impl Ranking {
         });
         let ranks = events.chain(records).map(|urgency| u64::from(!urgency.to_bits()));
         self.order.clear();
-        ranks.for_each(|rank| self.order.push(rank << 32 | self.order.len() as u64));
+        ranks.for_each(|rank| self.order.add(rank << 32 | self.order.len() as u64));
         (self.first_record, self.events) = (outbox.waiting.len(), 0);
         self.records.reset(due.len());
         self.sizes.clear();
@@ -116,7 +117,7 @@ impl Ranking {
             if used > room && turn > 0 {
                 break;
             }
-            self.sizes.push(size);
+            self.sizes.add(size);
             self.mark(turn, true);
         }
     }

@@ -1,6 +1,7 @@
 //! How one number travels. It is first made a *word*, so that equal on the wire is equal here.
 
 use super::wire::{put_varint, zigzag};
+use crate::growth::Grow;
 use crate::schema::Scalar;
 use crate::store::entities::Slots;
 use crate::store::memory::{Bytes, cast};
@@ -68,14 +69,14 @@ impl Coding {
     #[inline]
     pub fn put(self, word: i64, out: &mut Vec<u8>) {
         match self {
-            Self::Bool | Self::Byte => out.push(word as u8),
+            Self::Bool | Self::Byte => out.add(word as u8),
             Self::Integer => put_varint(out, zigzag(word)),
-            Self::Single => out.extend((word as u32).to_le_bytes()),
-            Self::Double => out.extend(word.to_le_bytes()),
+            Self::Single => out.add_slice(&(word as u32).to_le_bytes()),
+            Self::Double => out.add_slice(&word.to_le_bytes()),
             Self::Quantised(_) if is_steps(word) => put_varint(out, zigzag(word) + 1),
             Self::Quantised(_) => {
-                out.push(0);
-                out.extend(word.to_le_bytes());
+                out.add(0);
+                out.add_slice(&word.to_le_bytes());
             }
             Self::Member(_) | Self::Reference => put_varint(out, word as u64),
         }

@@ -10,6 +10,7 @@ use super::sight::Sight;
 use super::slots::{Bits, generation_of, members, slot_of};
 use super::wire::put_varint;
 use crate::error::{Error, Result};
+use crate::growth::{Grow, Reserve};
 use crate::store::Store;
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
@@ -74,7 +75,7 @@ impl Events {
                     Address::Owner(field) => owners(scene, named(field)),
                     Address::Seeing(field) => witnesses(scene, named(field)),
                 };
-                self.list.push((recipients, start..self.bytes.len()));
+                self.list.add((recipients, start..self.bytes.len()));
             }
         }
         Ok(())
@@ -133,8 +134,8 @@ impl Outbox {
                 Recipients::Nobody => false,
             };
             if is_recipient {
-                self.bytes.extend(&events.bytes[range.clone()]);
-                self.waiting.push_back((range.len(), scene.ledger.frame));
+                self.bytes.room_for(range.len()).extend(&events.bytes[range.clone()]);
+                self.waiting.room_for(1).push_back((range.len(), scene.ledger.frame));
             }
         }
         if events.need_sight() {
@@ -160,7 +161,8 @@ impl Outbox {
 
     pub fn put(&self, count: usize, out: &mut Vec<u8>) {
         put_varint(out, count as u64);
-        out.extend(self.bytes.range(..self.length_of(count)));
+        let bytes = self.bytes.range(..self.length_of(count));
+        out.room_for(bytes.len()).extend(bytes);
     }
 
     pub fn sent(&mut self, count: usize) {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::coding::{Coding, each_number};
 use super::wire::put_varint;
+use crate::growth::Grow;
 use crate::schema::{Field, Scalar};
 use crate::store::Table;
 use crate::store::entities::Slots;
@@ -47,10 +48,10 @@ impl Format {
         if self.text_width.is_some() {
             for text in elements.chunks_exact(width) {
                 let used = put_length(text, TEXT_HEADER, Scalar::U8, 1, out);
-                out.extend(used.iter().map(Cell::get));
+                out.add_all(used.iter().map(Cell::get));
             }
         } else if self.coding == Coding::Byte {
-            out.extend(elements.iter().map(Cell::get));
+            out.add_all(elements.iter().map(Cell::get));
         } else {
             each_number(elements, self.scalar, |_, number| {
                 self.coding.put(self.coding.word(number, slots), out)

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use crate::growth::Grow;
 use crate::store::Table;
 use crate::store::entities::Handle;
 use crate::store::memory::{copy, same};
@@ -31,13 +32,13 @@ impl Imprint {
         mut visit: impl FnMut(Range<usize>),
     ) {
         let count = table.count();
-        displaced.extend(self.handles.drain(count.min(self.handles.len())..));
+        displaced.add_all(self.handles.drain(count.min(self.handles.len())..));
         let known = self.handles.len();
-        self.handles.resize(count, 0.0);
+        self.handles.resize_to(count, 0.0);
         let positions = columns.clone().unwrap_or_default();
         self.columns.resize_with(positions.len(), Vec::new);
         for (kept, position) in self.columns.iter_mut().zip(positions.clone()) {
-            kept.resize(count * table.column(position).width, 0);
+            kept.resize_to(count * table.column(position).width, 0);
         }
         for start in (0..count).step_by(BLOCK) {
             let rows = start..count.min(start + BLOCK);
@@ -52,7 +53,7 @@ impl Imprint {
             }
             let (now, kept) = (&table.handles()[rows.clone()], &mut self.handles[rows.clone()]);
             if columns.is_none() || !same(now, cells(kept)) {
-                displaced.extend(kept.iter().take(known.saturating_sub(start)));
+                displaced.add_all(kept.iter().copied().take(known.saturating_sub(start)));
                 copy(now, cells(kept));
                 differs = true;
             }

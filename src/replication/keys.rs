@@ -3,6 +3,7 @@
 use super::coding::each_number;
 use super::slots::slot_of;
 use crate::error::Result;
+use crate::growth::Grow;
 use crate::schema::FieldId;
 use crate::store::Store;
 
@@ -32,7 +33,7 @@ impl Keys {
     ) -> Result<()> {
         let (field, slots) = (store.registry().field(self.field)?.1, store.entities().slots());
         self.values.clear();
-        self.values.resize(bound, f64::NAN);
+        self.values.resize_to(bound, f64::NAN);
         for (_, table) in store.tables().holding(store.registry().owner(self.field)?) {
             let Some(position) = table.position_of(self.field) else { continue };
             let (handles, column) = (table.handles(), table.column(position));

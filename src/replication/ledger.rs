@@ -2,6 +2,7 @@
 
 use super::plan::{Audiences, PartPlan};
 use super::slots::members;
+use crate::growth::Grow;
 
 #[derive(Clone, Copy, Default)]
 pub struct Head {
@@ -48,15 +49,15 @@ impl Ledger {
         let slots = slots.max(self.heads.len());
         self.frame += 1;
         self.changed.clear();
-        self.heads.resize(slots, Head::default());
-        self.carried.resize(slots * self.words, 0);
-        self.reshaped_at.resize(slots * self.audience_count, 0);
+        self.heads.resize_to(slots, Head::default());
+        self.carried.resize_to(slots * self.words, 0);
+        self.reshaped_at.resize_to(slots * self.audience_count, 0);
     }
 
     #[inline]
     pub fn touch(&mut self, slot: usize) {
         if std::mem::replace(&mut self.heads[slot].changed_at, self.frame) != self.frame {
-            self.changed.push(slot as u32);
+            self.changed.add(slot as u32);
         }
     }
 
@@ -77,7 +78,7 @@ impl Ledger {
     }
 
     pub fn teleport(&mut self, slot: usize, tick: u64) {
-        self.jumps.resize(self.jumps.len().max(slot + 1), (0, 0));
+        self.jumps.resize_to(self.jumps.len().max(slot + 1), (0, 0));
         self.jumps[slot] = (self.frame, tick);
         self.touch(slot);
     }

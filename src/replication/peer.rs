@@ -105,6 +105,12 @@ impl Peer {
         self.outbox = Outbox::default();
     }
 
+    /// As `start_afresh`, and the packet that was being made is never sent.
+    pub fn abandon_frame(&mut self) {
+        self.start_afresh();
+        self.packet = Vec::new();
+    }
+
     pub fn serve<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
         let Frame { scene, events, .. } = *frame;
         self.packet.clear();

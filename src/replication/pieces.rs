@@ -8,6 +8,7 @@ use super::record::{Need, Record};
 use super::scene::Scene;
 use super::wire::Kind;
 use crate::executor::Stride;
+use crate::growth::{Reserve, copy_of};
 
 const INLINE: usize = 22;
 /// Peers see all of an entity, or its public parts, or those for everyone.
@@ -15,7 +16,7 @@ const OUTLOOKS: [Audiences; 3] = [Audiences::MAX, PUBLIC, EVERYONE];
 
 pub enum Payload {
     Inline(u8, [u8; INLINE]),
-    Boxed(Box<[u8]>),
+    Boxed(Vec<u8>),
 }
 
 pub struct Piece {
@@ -32,7 +33,7 @@ impl Piece {
                 used.copy_from_slice(values);
                 Payload::Inline(values.len() as u8, inline)
             }
-            None => Payload::Boxed(values.into()),
+            None => Payload::Boxed(copy_of(values)),
         };
         Self { key: record.key(), payload, bases: record.bases.clone() }
     }
@@ -63,7 +64,8 @@ impl Pieces {
                 let occurs =
                     outlook == Audiences::MAX || used & outlook != 0 && used & !outlook != 0;
                 if is_needed && occurs {
-                    list.resize_with(scene.ledger.heads.len(), Cell::default);
+                    let slots = scene.ledger.heads.len();
+                    list.room_for(slots - list.len()).resize_with(slots, Cell::default);
                     scene.ledger.changed.iter().for_each(|&slot| _ = list[slot as usize].0.take());
                 } else {
                     *list = Vec::new();

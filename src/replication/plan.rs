@@ -14,6 +14,7 @@ pub const PUBLIC: Audiences = IN_VIEW | EVERYONE;
 pub const MAX_TEAMS: u32 = FIRST_TEAM.leading_zeros() + 1;
 
 /// A component, a tag, a relation or a singleton.
+#[derive(Clone)]
 pub struct PartPlan {
     pub component: ComponentId,
     pub formats: Vec<Format>,

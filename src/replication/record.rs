@@ -8,6 +8,7 @@ use super::part::{Part, Values};
 use super::plan::Audiences;
 use super::scene::Scene;
 use super::wire::{JUMP, Kind, put_varint};
+use crate::growth::Grow;
 
 /// What one peer lacks of one slot.
 #[derive(Clone, Copy)]
@@ -111,7 +112,7 @@ impl Record {
                     coding.put_difference(words[row].before, words[row].now, &mut self.values)
                 }
                 Values::Words(coding, words) => coding.put(words[row].now, &mut self.values),
-                Values::Blobs(blobs) => self.values.extend(&blobs[row].bytes),
+                Values::Blobs(blobs) => self.values.add_slice(&blobs[row].bytes),
             }
         }
         if !is_changed && matches!(need.kind, Kind::Update) {

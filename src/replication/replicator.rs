@@ -11,6 +11,7 @@ use super::sight::look;
 use super::slots::Bits;
 use crate::error::{Error, Result};
 use crate::executor::Pool;
+use crate::growth::caught;
 use crate::spatial::Grid;
 use crate::store::Store;
 use crate::store::entities::Handle;
@@ -36,6 +37,7 @@ pub struct Request<'a> {
 }
 
 pub struct Replicator {
+    plan: Plan,
     scene: Scene,
     pieces: Pieces,
     events: Events,
@@ -49,7 +51,15 @@ impl Replicator {
     pub fn new(mut plan: Plan, store: &Store, origin: u64) -> Result<Self> {
         let events = Events::new(std::mem::take(&mut plan.channels));
         let (pieces, peers, vacant) = Default::default();
-        Ok(Self { scene: Scene::new(plan, store, origin)?, pieces, events, peers, vacant, origin })
+        Ok(Self {
+            scene: Scene::new(&plan, store, origin)?,
+            plan,
+            pieces,
+            events,
+            peers,
+            vacant,
+            origin,
+        })
     }
 
     pub fn connect(&mut self, stream: Option<u32>) -> u32 {
@@ -86,7 +96,17 @@ impl Replicator {
         }
     }
 
+    /// The journal has been drained. If memory is refused, the copy is dropped and all start anew.
     pub fn encode(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
+        caught(|| self.serve_all(store, pool, request)).or_else(|refusal| {
+            self.scene = Scene::new(&self.plan, store, self.scene.ledger.frame)?;
+            self.pieces = Pieces::default();
+            self.peers.iter_mut().flatten().for_each(Peer::abandon_frame);
+            Err(refusal)
+        })?
+    }
+
+    fn serve_all(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
         if self.events.take(store)? {
             self.peers.iter_mut().flatten().for_each(Peer::start_afresh);
         }

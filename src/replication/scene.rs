@@ -6,6 +6,7 @@ use super::part::Part;
 use super::plan::{Audiences, EVERYONE, FIRST_TEAM, IN_VIEW, OWNER, Plan};
 use super::slots::{Bits, handle_at, slot_of};
 use crate::error::Result;
+use crate::growth::Grow;
 use crate::schema::ComponentId;
 use crate::store::Store;
 use crate::store::entities::Handle;
@@ -30,22 +31,22 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(plan: Plan, store: &Store, frame: u64) -> Result<Self> {
+    pub fn new(plan: &Plan, store: &Store, frame: u64) -> Result<Self> {
         let ledger = Ledger::new(&plan.parts, frame);
-        let parts = plan.parts.into_iter().map(|part| Part::new(part, store));
+        let parts = plan.parts.iter().map(|part| Part::new(part.clone(), store));
         Ok(Self {
             tick: 0,
             ledger,
             parts: parts.collect::<Result<_>>()?,
-            manifest: plan.manifest,
+            manifest: plan.manifest.clone(),
             jump_audiences: plan.jump_audiences,
             unplaced: Bits::default(),
             broadcast: Bits::default(),
             living: Vec::new(),
             lived: Vec::new(),
-            axes: plan.axes.into_iter().map(Keys::new).collect(),
+            axes: plan.axes.iter().copied().map(Keys::new).collect(),
             owners: plan.owner.map(|field| [field; 2].map(Keys::new)),
-            teams: plan.teams.into_iter().map(Keys::new).collect(),
+            teams: plan.teams.iter().copied().map(Keys::new).collect(),
             disabled: plan.disabled,
         })
     }
@@ -73,7 +74,7 @@ impl Scene {
         let generation = |index| slots.get(index).map_or(0, |it| it.generation().max(0) as u32);
         std::mem::swap(&mut self.living, &mut self.lived);
         self.living.clear();
-        self.living.extend([1].into_iter().chain((0..bound - 1).map(generation)));
+        self.living.add_all([1].into_iter().chain((0..bound - 1).map(generation)));
         self.unplaced.reset(bound);
         self.broadcast.reset(bound);
         for (word, heads) in ledger.heads.chunks(64).enumerate() {

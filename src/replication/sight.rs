@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::plan::{Audiences, EVERYONE, PUBLIC};
 use super::scene::Scene;
 use super::slots::{Bits, slot_of};
+use crate::growth::Reserve;
 use crate::spatial::Grid;
 use crate::store::entities::{Handle, Slots};
 
@@ -25,7 +26,7 @@ pub fn look(
         if radius == f64::INFINITY { Some([0.0; 3]) } else { from.map(|it| scene.position(it)) };
     found.clear();
     centre.into_iter().for_each(|centre| grid.within(centre, radius, None, found));
-    near.add_all(found);
+    near.add_entities(found);
     // The grid took its handles from a column that a user can overwrite.
     near.keep_below(scene.ledger.heads.len());
 }
@@ -45,15 +46,22 @@ pub struct Eyes {
 impl Eyes {
     pub fn set_override(&mut self, entity: Handle, is_shown: Option<bool>) {
         match is_shown {
-            Some(is_shown) => self.overrides.insert(entity.to_bits(), is_shown),
+            // With room for what `restored` brings back, which cannot be refused.
+            Some(is_shown) => {
+                self.overrides.room_for(1 + self.buried.len()).insert(entity.to_bits(), is_shown)
+            }
             None => self.overrides.remove(&entity.to_bits()),
         };
     }
 
     pub fn forget_dead(&mut self, scene: &Scene) {
         let dead = self.overrides.extract_if(|&it, _| scene.find(f64::from_bits(it)).is_none());
-        self.buried.extend(dead.filter(|it| !it.1).map(|it| f64::from_bits(it.0)));
-        self.buried.drain(..self.buried.len().saturating_sub(MAX_BURIED));
+        for (entity, _) in dead.filter(|it| !it.1) {
+            if self.buried.len() == MAX_BURIED {
+                self.buried.pop_front();
+            }
+            self.buried.push_back(f64::from_bits(entity));
+        }
     }
 
     /// After a restore, a handle that is not alive may be given to any entity.
@@ -78,8 +86,8 @@ impl Sight {
     pub fn aim(&mut self, eyes: &mut Eyes, scene: &Scene, grid: Option<&Grid>, views: &[Bits]) {
         let Self { viewer, near, all, found } = self;
         *viewer = scene.find(eyes.entity);
-        near.0.clone_from(&scene.unplaced.0);
-        all.0.clone_from(&scene.broadcast.0);
+        near.assign(&scene.unplaced);
+        all.assign(&scene.broadcast);
         grid.into_iter().for_each(|grid| look((scene, grid), *viewer, eyes.radius, found, near));
         viewer.iter().for_each(|&slot| near.set(slot, true));
         eyes.views.iter().for_each(|&view| near.include(&views[view]));

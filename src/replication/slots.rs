@@ -1,6 +1,7 @@
 //! An entity's *slot* is its index plus one. Slot 0 carries the singletons, so they need no path of
 //! their own.
 
+use crate::growth::Grow;
 use crate::store::entities::{Handle, INDEX_BITS, handle, index_of};
 
 pub const SINGLETONS: usize = 0;
@@ -27,7 +28,12 @@ impl Bits {
     /// Empties it.
     pub fn reset(&mut self, bound: usize) {
         self.0.clear();
-        self.0.resize(bound.div_ceil(64), 0);
+        self.0.resize_to(bound.div_ceil(64), 0);
+    }
+
+    pub fn assign(&mut self, other: &Self) {
+        self.0.clear();
+        self.0.add_slice(&other.0);
     }
 
     /// A number past the bound is passed over.
@@ -44,7 +50,7 @@ impl Bits {
     }
 
     /// Adds the slots of entities.
-    pub fn add_all(&mut self, entities: &[Handle]) {
+    pub fn add_entities(&mut self, entities: &[Handle]) {
         for slot in entities.iter().map(|&entity| slot_of(entity)) {
             if let Some(word) = self.0.get_mut(slot / 64) {
                 *word |= 1 << (slot % 64);

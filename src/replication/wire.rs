@@ -1,5 +1,6 @@
 //! The smallest parts of the wire format, which `docs/wire-format.md` describes.
 
+use crate::growth::Grow;
 use xxhash_rust::xxh32::xxh32;
 
 pub const VERSION: u8 = 1;
@@ -26,10 +27,10 @@ pub const JUMP: u8 = 8;
 #[inline]
 pub fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
-        out.push(value as u8 | 0x80);
+        out.add(value as u8 | 0x80);
         value >>= 7;
     }
-    out.push(value as u8);
+    out.add(value as u8);
 }
 
 #[inline]

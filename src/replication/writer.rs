@@ -6,6 +6,7 @@ use super::pieces::{Payload, Piece};
 use super::record::{Need, Record};
 use super::scene::Scene;
 use super::wire::put_varint;
+use crate::growth::{Grow, Reserve};
 
 #[derive(Default)]
 pub struct Writer {
@@ -37,7 +38,7 @@ impl Writer {
         let Some(piece) = piece else {
             self.record.encode(scene, slot as usize, need);
             self.put_head(head, self.record.key(), out, |_| ());
-            return out.extend_from_slice(&self.record.values);
+            return out.add_slice(&self.record.values);
         };
         self.put_head(head, piece.key, out, move |record| {
             record.encode(scene, slot as usize, need)
@@ -46,10 +47,10 @@ impl Writer {
             // A copy of a fixed size takes two moves, and no call.
             Payload::Inline(length, bytes) => {
                 let end = out.len() + usize::from(*length);
-                out.extend_from_slice(bytes);
+                out.add_slice(bytes);
                 out.truncate(end);
             }
-            Payload::Boxed(bytes) => out.extend_from_slice(bytes),
+            Payload::Boxed(bytes) => out.add_slice(bytes),
         }
     }
 
@@ -65,7 +66,7 @@ impl Writer {
         put_varint(out, head + u64::from(key == self.key));
         if key != self.key && self.change_layout(key, out) {
             encode(&mut self.record);
-            out.extend_from_slice(&self.record.layout);
+            out.add_slice(&self.record.layout);
         }
     }
 
@@ -73,7 +74,7 @@ impl Writer {
     #[inline(never)]
     fn change_layout(&mut self, key: u64, out: &mut Vec<u8>) -> bool {
         let unused = self.numbers.len() as u64;
-        let number = *self.numbers.entry(key).or_insert(unused);
+        let number = *self.numbers.room_for(1).entry(key).or_insert(unused);
         put_varint(out, number);
         self.key = key;
         number == unused

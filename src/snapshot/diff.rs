@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use crate::growth::{Collect, Grow, copy_of};
 use crate::store::entities::{Handle, index_of};
 use crate::store::image::{Definition, Image, Kind, Reader, Rows};
 use crate::store::memory::same;
@@ -20,45 +21,54 @@ pub struct Difference {
     pub values: [Option<(String, Vec<u8>)>; 2],
 }
 
+/// An entity's index, and the bits of a target or 0.
+type Key = (u32, u64);
+
 /// One definition in one image.
 struct Side<'i> {
     definition: &'i Definition<'i>,
-    /// By entity index and target.
-    rows: BTreeMap<(u32, u64), (&'i Rows<'i>, usize)>,
-    objects: BTreeMap<u32, &'i str>,
+    /// Sorted.
+    rows: Vec<(Key, &'i Rows<'i>, usize)>,
+    /// In the order of `rows`.
+    objects: Vec<&'i str>,
 }
 
 fn sides<'i>(image: &'i Image) -> impl Iterator<Item = Side<'i>> {
     image.definitions.iter().zip(image.carried()).map(|(definition, carried)| {
-        let mut rows = BTreeMap::new();
+        let mut rows = Vec::new();
         for (entities, list) in carried {
             let mut targets = list.targets().filter(|_| definition.head.kind == Kind::Relation);
             let entities = if definition.head.kind == Kind::Singleton { &[0] } else { entities };
             for (row, &index) in entities.iter().enumerate() {
-                rows.insert((index, targets.next().map_or(0, f64::to_bits)), (list, row));
+                rows.add(((index, targets.next().map_or(0, f64::to_bits)), list, row));
             }
         }
-        let objects = rows.keys().map(|key| key.0).zip(definition.objects.lines()).collect();
-        Side { definition, rows, objects }
+        rows.sort_unstable_by_key(|row| row.0);
+        Side { definition, rows, objects: definition.objects.lines().listed() }
     })
 }
 
 impl Side<'_> {
+    fn place_of(&self, key: Key) -> Option<usize> {
+        self.rows.binary_search_by_key(&key, |row| row.0).ok()
+    }
+
     fn field_names(&self) -> impl Iterator<Item = &str> {
         let head = &self.definition.head;
         let count = head.fields.len() - usize::from(head.kind == Kind::Relation);
         head.fields[..count].iter().map(|field| field.name.as_str())
     }
 
-    fn value(&self, key: (u32, u64), name: &str) -> Option<(String, Vec<u8>)> {
+    fn value(&self, key: Key, name: &str) -> Option<(String, Vec<u8>)> {
         let at = self.field_names().position(|other| other == name)?;
-        let (field, (rows, row)) = (&self.definition.head.fields[at], self.rows.get(&key)?);
+        let (field, (_, rows, row)) =
+            (&self.definition.head.fields[at], &self.rows[self.place_of(key)?]);
         let bytes = rows.columns[at].value(*row, field.width).iter().map(Cell::get);
-        Some((field.type_text.clone(), bytes.collect()))
+        Some((field.type_text.clone(), bytes.listed()))
     }
 
-    fn object(&self, index: u32) -> Option<(String, Vec<u8>)> {
-        Some((String::new(), self.objects.get(&index)?.as_bytes().to_vec()))
+    fn object(&self, key: Key) -> Option<(String, Vec<u8>)> {
+        Some((String::new(), copy_of(self.objects.get(self.place_of(key)?)?.as_bytes())))
     }
 }
 
@@ -68,7 +78,7 @@ fn present([left, right]: [bool; 2]) -> [Option<(String, Vec<u8>)>; 2] {
 
 /// The lowest entity index at which one definition differs, and how.
 fn first_in(sides: &[Option<Side>; 2]) -> Option<(u32, Difference)> {
-    let mut keys: Vec<_> = sides.iter().flatten().flat_map(|it| it.rows.keys().copied()).collect();
+    let mut keys = sides.iter().flatten().flat_map(|it| &it.rows).map(|row| row.0).listed();
     keys.sort_unstable();
     keys.dedup();
     keys.into_iter().find_map(|key| {
@@ -76,13 +86,13 @@ fn first_in(sides: &[Option<Side>; 2]) -> Option<(u32, Difference)> {
         let found = |kind, field, values| {
             Some((key.0, Difference { kind, target, field, values, ..Difference::default() }))
         };
-        let has = sides.each_ref().map(|it| it.as_ref().filter(|it| it.rows.contains_key(&key)));
+        let has = sides.each_ref().map(|it| it.as_ref().filter(|it| it.place_of(key).is_some()));
         let [Some(left), Some(right)] = has else {
             let is_untouched = has.iter().flatten().any(|it| it.definition.is_untouched);
             return found("component", None, present(has.map(|it| it.is_some())))
                 .filter(|_| !is_untouched);
         };
-        let objects = [left, right].map(|side| side.object(key.0));
+        let objects = [left, right].map(|side| side.object(key));
         if objects[0] != objects[1] {
             return found("value", None, objects);
         }
@@ -129,10 +139,9 @@ fn in_definitions([left, right]: [&Image; 2]) -> Option<Difference> {
 }
 
 fn in_order([left, right]: [&Image; 2]) -> Option<Difference> {
-    let rows =
-        |image: &Image| image.tables.iter().flat_map(|it| it.entities.clone()).collect::<Vec<_>>();
-    let moved = rows(left).into_iter().zip(rows(right)).find(|(ours, theirs)| ours != theirs);
-    if let Some((index, _)) = moved {
+    let [ours, theirs] = [left, right].map(|image| image.tables.iter().flat_map(|it| &it.entities));
+    let moved = ours.zip(theirs).find(|(ours, theirs)| ours != theirs);
+    if let Some((&index, _)) = moved {
         return Some(Difference {
             kind: "order",
             entity: left.handle_at(index),

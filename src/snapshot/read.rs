@@ -3,6 +3,7 @@
 use super::{FORMAT, INTERESTS};
 use crate::encoding::Source;
 use crate::error::Result;
+use crate::growth::Collect;
 use crate::store::changes::Interest;
 use crate::store::image::{
     Clock, Data, Definition, FieldHead, Head, Image, Kind, Loose, Reader, Rows, Table,
@@ -110,5 +111,5 @@ fn rows<'a>(source: &mut Source<'a>, head: &Head, count: usize) -> Result<Rows<'
         return Ok(Rows::default());
     }
     let columns = head.fields.iter().map(|it| source.take(it.width.saturating_mul(count)));
-    Ok(Rows { count, columns: columns.map(|it| it.map(Data::Borrowed)).collect::<Result<_>>()? })
+    Ok(Rows { count, columns: columns.map(|it| it.map(Data::Borrowed)).try_listed()? })
 }

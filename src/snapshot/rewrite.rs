@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow, Reserve};
 use crate::store::image::{Data, Definition, Head, Image, Kind, Rows, Table};
 use crate::store::memory::Bytes;
 use crate::store::sets::Membership;
@@ -112,12 +113,14 @@ fn regroup<'a>(
     let mut parts: HashMap<u32, Vec<(usize, Place)>> = HashMap::new();
     let sets = kept.iter().enumerate().map(|(new, (at, head))| {
         if head.kind == Kind::Table {
-            places_of(*at)
-                .for_each(|(index, place)| parts.entry(index).or_default().push((new, place)));
+            places_of(*at).for_each(|(index, place)| {
+                parts.room_for(1).entry(index).or_default().add((new, place))
+            });
         }
         (head.kind != image.definitions[*at].head.kind).then(|| {
             let moving = places_of(*at).filter(|_| head.kind == Kind::Sparse);
-            let (entities, places): (_, Vec<_>) = moving.unzip();
+            let entities = moving.clone().map(|it| it.0).listed();
+            let places = moving.map(|it| it.1).listed();
             (Membership { entities, ..Membership::default() }, gather(&places, head))
         })
     });
@@ -128,13 +131,13 @@ fn regroup<'a>(
         let (definitions, own): (Vec<_>, Vec<_>) =
             parts.remove(&index).into_iter().flatten().unzip();
         let (entities, places) = groups.entry(definitions).or_default();
-        entities.push(index);
-        places.resize(own.len(), Vec::new());
-        places.iter_mut().zip(own).for_each(|(list, place)| list.push(place));
+        entities.add(index);
+        places.resize_to(own.len(), Vec::new());
+        places.iter_mut().zip(own).for_each(|(list, place)| list.add(place));
     }
     let tables = groups.into_iter().map(|(definitions, (entities, places))| {
         let parts = definitions.into_iter().zip(places);
         Table { entities, parts: parts.map(|(at, it)| (at, gather(&it, &kept[at].1))).collect() }
     });
-    (tables.collect(), sets)
+    (tables.listed(), sets)
 }

@@ -10,6 +10,7 @@ use super::entities::{Handle, Slots};
 use super::memory::{Bytes, copy, same};
 use super::table::{Table, TableId};
 use crate::error::{Error, Result};
+use crate::growth::{Grow, Reserve, caught};
 use crate::schema::FieldId;
 
 /// Where the entities of the last list are. Programs read several fields of one list and write some
@@ -33,9 +34,9 @@ impl Located {
             return;
         }
         self.valid_at = None;
-        self.entities.resize(entities.len(), Cell::default());
+        self.entities.resize_to(entities.len(), Cell::default());
         copy(entities, &self.entities);
-        self.rows.resize(entities.len(), 0);
+        self.rows.resize_to(entities.len(), 0);
         self.tables.clear();
         self.table_places.clear();
 
@@ -60,8 +61,8 @@ impl Located {
                 done += 1;
             }
             if self.tables.len() > 1 {
-                self.table_places.resize(start, 0);
-                self.table_places.resize(done, place);
+                self.table_places.resize_to(start, 0);
+                self.table_places.resize_to(done, place);
             }
         }
         self.valid_at = Some(moves);
@@ -108,14 +109,14 @@ impl Store {
         let mut sparse = Located::default();
         let located = if let Some(set) = self.sets.get(self.registry.owner(field)?) {
             let row = |entity| self.entities.slots().alive(entity).and(set.first_row(entity));
-            let rows = entities
-                .iter()
-                .map(|it| row(it.get()).map(|row| row as u32).ok_or_else(|| refusal(it.get())));
-            sparse.rows = rows.collect::<Result<_>>()?;
+            caught(|| _ = sparse.rows.room_for(entities.len()))?;
+            for entity in entities.iter().map(Cell::get) {
+                sparse.rows.push(row(entity).ok_or_else(|| refusal(entity))? as u32);
+            }
             sparse.tables.push((set.table, 0.0));
             &sparse
         } else {
-            self.located.look_up(entities, self.entities.slots(), self.tables.moves());
+            caught(|| self.located.look_up(entities, self.entities.slots(), self.tables.moves()))?;
             &self.located
         };
         let Located { rows, tables, table_places, .. } = located;

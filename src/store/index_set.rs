@@ -1,3 +1,5 @@
+use crate::growth::Grow;
+
 /// A set of small numbers that is as cheap to list and to clear as it has members.
 #[derive(Default)]
 pub struct IndexSet {
@@ -10,12 +12,12 @@ impl IndexSet {
     #[inline]
     pub fn insert(&mut self, index: usize) -> bool {
         if index / 64 >= self.bits.len() {
-            self.bits.resize(index / 64 + 1, 0);
+            self.bits.resize_to(index / 64 + 1, 0);
         }
         let is_new = !self.contains(index);
         if is_new {
+            self.members.add(index as u32);
             self.bits[index / 64] |= 1 << (index % 64);
-            self.members.push(index as u32);
         }
         is_new
     }

@@ -7,6 +7,7 @@ use super::entities::index_of;
 use super::header::Word;
 use super::memory::cast;
 use super::table::TableId;
+use crate::growth::zeroed;
 
 impl Store {
     /// Panics at the first thing that is wrong. Not for use during a walk, whose spawns have no row.
@@ -33,7 +34,7 @@ impl Store {
         assert_eq!(bytes, self.budget.used, "blocks against the budget");
         assert!(bytes <= self.budget.limit, "the budget is overdrawn");
 
-        let mut is_free = vec![false; self.used_slots()];
+        let mut is_free = zeroed::<bool>(self.used_slots());
         for index in self.entities.free_slots(&self.header) {
             assert!(!std::mem::replace(&mut is_free[index], true), "slot {index} is free twice");
         }

@@ -17,6 +17,7 @@ use bytemuck::Pod;
 use memmap2::{MmapMut, MmapRaw};
 
 use crate::error::{Error, Result};
+use crate::growth::admit;
 
 pub type Bytes = [Cell<u8>];
 
@@ -66,6 +67,7 @@ impl Block {
         if len == 0 {
             return Ok(Self::default());
         }
+        admit(len)?;
         let refused = Error::OutOfMemory(len);
         let (base, source) = if len >= MAPPED_FROM {
             let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| refused.clone())?);
@@ -85,7 +87,7 @@ impl Block {
 
     pub fn bytes(&self) -> &Bytes {
         // SAFETY: the range is initialised and lives as long as `self`. `Block` is not `Sync`, and
-        // no JavaScript runs while Rust holds the slice, so nothing races with it.
+        // no JavaScript runs on this thread while Rust holds the slice. For others, see above.
         unsafe { std::slice::from_raw_parts(self.base.as_ptr().cast(), self.len) }
     }
 
@@ -100,7 +102,7 @@ impl Block {
 }
 
 impl Drop for Block {
-    /// Finalizers come late, so the pages go back now. A kept array then reads zeros.
+    /// Finalizers come late, so the pages go back now. On Linux a kept array then reads zeros.
     fn drop(&mut self) {
         if let Some(Allocation(Source::Mapped(map))) = self.allocation.as_deref()
             && self.is_shared()
@@ -113,7 +115,8 @@ impl Drop for Block {
 #[cfg(unix)]
 fn release_pages(map: &MmapRaw) {
     // SAFETY: the range stays mapped. An argument of the running call may still view it, but only
-    // as `Cell`s, for which turning to zeros is as good as any write. If the advice fails the pages merely stay until the finalizer runs.
+    // as `Cell`s, for which turning to zeros is as good as any write. If the advice fails, the
+    // pages merely stay until the finalizer runs.
     let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
 }
 

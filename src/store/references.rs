@@ -7,6 +7,7 @@ use super::entities::{Handle, index_of};
 use super::memory::cast;
 use super::table::Table;
 use crate::error::Result;
+use crate::growth::Grow;
 use crate::schema::{Field, FieldId};
 
 /// Each row's handles: one, or those of a tuple or an array.
@@ -30,7 +31,7 @@ impl Store {
             for (_, table) in self.tables.holding(self.registry.owner(id)?) {
                 let rows = table.handles().iter().zip(handles_by_row(table, id, field));
                 let holders = rows.filter(|(_, held)| held.iter().any(|it| it.get() == target));
-                found.extend(holders.map(|(entity, _)| entity.get()));
+                found.add_all(holders.map(|(entity, _)| entity.get()));
             }
         }
         found.sort_unstable_by_key(|&entity| index_of(entity));

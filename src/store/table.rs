@@ -207,6 +207,11 @@ impl Table {
         self.shadows.retain(|shadow| !positions.contains(&shadow.0));
     }
 
+    /// Roughly what it and a transition to it take besides its rows.
+    pub fn bytes_of_description(&self) -> usize {
+        512 + 128 * (self.components.len() + self.columns.len())
+    }
+
     pub fn bytes_for(&self, capacity: usize) -> usize {
         let fields = self.columns.iter().map(|column| column_bytes(column.width, capacity));
         column_bytes(size_of::<Handle>(), capacity) + fields.sum::<usize>()

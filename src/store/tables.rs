@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::memory::{Block, MAX_BLOCK_BYTES, cast};
 use super::table::{FIRST_CAPACITY, Room, Table, TableId};
 use crate::error::{Error, Result};
+use crate::growth::{Reserve, admit, caught};
 use crate::schema::{ComponentId, Registry};
 
 /// The bytes of tables and entity slots, against `maxBytes`.
@@ -134,6 +135,8 @@ impl Tables {
             return Ok(id);
         }
         let mut table = Table::new(components.into(), registry)?;
+        admit(table.bytes_of_description())?;
+        caught(|| _ = (self.list.room_for(1), self.by_components.room_for(1)))?;
         for &component in self.shadowed.iter().filter(|it| components.contains(it)) {
             table.start_shadowing(component)?;
         }
@@ -226,8 +229,8 @@ impl Tables {
         let empty = self.list.extract_if(.., |table| table.is_archetype() && table.count() == 0);
         budget.used -= empty.map(|table| table.block().len()).sum::<usize>();
         let numbered = self.list.iter().zip(0..);
-        self.by_components =
-            numbered.map(|(it, id)| (it.components().into(), TableId(id))).collect();
+        self.by_components.clear();
+        self.by_components.extend(numbered.map(|(it, id)| (it.components().into(), TableId(id))));
         self.counts.bytes().iter().for_each(|byte| byte.set(0));
         self.publish_counts();
         self.replaced.clear();

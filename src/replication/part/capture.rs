@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Blob, NONE, Part, Values, Word};
+use crate::growth::Grow;
 use crate::replication::coding::{Coding, each_number};
 use crate::replication::format::put_row;
 use crate::replication::imprint::Imprint;
@@ -31,7 +32,7 @@ impl Part {
             });
             count += 1;
         }
-        imprints.drain(count..).for_each(|gone| displaced.extend(gone.handles()));
+        imprints.drain(count..).for_each(|gone| displaced.add_slice(gone.handles()));
         self.imprints = imprints;
         for entity in displaced {
             self.drop_unless_seen(slot_of(entity), number, ledger);
@@ -59,7 +60,7 @@ impl Part {
                 _ if !is_shown(entity) => (NONE, 0),
                 _ => self.meet(slot_of(entity), generation_of(entity), number, ledger),
             };
-            self.places.push(place);
+            self.places.add(place);
         }
         match store.sets().get(self.plan.component).filter(|set| set.is_relation()) {
             Some(set) => self.read_pairs(set, table, rows.start, slots, ledger),
@@ -109,7 +110,7 @@ impl Part {
                     put_row(&plan.formats, table, row, slots, out);
                 }
             }
-            out.push(0);
+            out.add(0);
         });
     }
 }
@@ -126,7 +127,8 @@ fn refill(
         spare.clear();
         put(at, spare);
         if blob.bytes != *spare {
-            blob.bytes.clone_from(spare);
+            blob.bytes.clear();
+            blob.bytes.add_slice(spare);
             blob.changed_at = ledger.frame;
             ledger.touch(slot as usize);
         }

@@ -8,6 +8,7 @@ use super::imprint::Imprint;
 use super::ledger::Ledger;
 use super::plan::PartPlan;
 use crate::error::Result;
+use crate::growth::Grow;
 use crate::schema::Storage;
 use crate::store::Store;
 
@@ -97,13 +98,13 @@ impl Part {
 
     fn add_row(&mut self, slot: usize, number: usize, ledger: &mut Ledger) {
         let changed_at = ledger.frame;
-        self.by_slot.resize(self.by_slot.len().max(slot + 1), NONE);
+        self.by_slot.resize_to(self.by_slot.len().max(slot + 1), NONE);
         self.by_slot[slot] = self.rows.len() as u32;
-        self.rows.push(Row { slot: slot as u32, seen_at: 0, added_at: changed_at });
+        self.rows.add(Row { slot: slot as u32, seen_at: 0, added_at: changed_at });
         for values in &mut self.fields {
             match values {
-                Values::Words(_, words) => words.push(Word { changed_at, ..Word::default() }),
-                Values::Blobs(blobs) => blobs.push(Blob { changed_at, ..Blob::default() }),
+                Values::Words(_, words) => words.add(Word { changed_at, ..Word::default() }),
+                Values::Blobs(blobs) => blobs.add(Blob { changed_at, ..Blob::default() }),
             }
         }
         ledger.toggle_part(slot, number);

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::watch::Watch;
 use crate::error::Result;
+use crate::growth::{Collect, Grow};
 use crate::schema::{ComponentId, Field, Scalar, Storage};
 use crate::store::column::{Access, by_width};
 use crate::store::entities::{Handle, MAX_SLOTS, index_of};
@@ -87,7 +88,7 @@ impl Store {
 
     pub fn mark(&mut self, component: ComponentId, entities: &[Cell<Handle>]) {
         if let Some(watch) = self.changes.watch_mut(component) {
-            watch.marked.extend(entities.iter().map(Cell::get));
+            watch.marked.add_all(entities.iter().map(Cell::get));
         }
     }
 
@@ -150,11 +151,11 @@ impl Store {
         let fields = &self.registry.component(component)?.fields;
         let set = self.sets.get(component);
         let Some(watch) = self.changes.watch(component) else { return Ok(Vec::new()) };
-        let mut found: Vec<_> = self.marked(watch).map(|entity| [entity, 0.0]).collect();
+        let mut found = self.marked(watch).map(|entity| [entity, 0.0]).listed();
         self.visit_opened(watch, |table, rows| {
             compare_rows(table, component, fields, rows, &mut |row| {
                 let target = set.and_then(|set| set.target_at(row));
-                found.push([table.handles()[row].get(), target.unwrap_or(0.0)]);
+                found.add([table.handles()[row].get(), target.unwrap_or(0.0)]);
             });
         })?;
         if let Some(watch) = self.changes.watch_mut(component) {

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Clock, Data, Definition, Head, Image, Kind, Rows, Table};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow, copy_of_text, zeroed};
 use crate::schema::{Component, ComponentId};
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
@@ -50,14 +51,14 @@ fn rows_in<'a>(
         let values = Data::Borrowed(table.column(position).range(0, count).bytes);
         if purpose == Purpose::Measure { values } else { values.canonical(field) }
     });
-    Rows { count, columns: columns.collect() }
+    Rows { count, columns: columns.listed() }
 }
 
 impl Store {
     /// The entities that have a component, by index.
     pub fn holders(&self, id: ComponentId) -> Vec<Handle> {
         let holders = (0..self.used_slots()).filter(|&index| self.place_of(id, index).is_some());
-        holders.filter_map(|index| self.entities.slots().handle_at(index)).collect()
+        holders.filter_map(|index| self.entities.slots().handle_at(index)).listed()
     }
 
     /// The journal has been drained.
@@ -73,7 +74,7 @@ impl Store {
             let component = named.subscription.component;
             readers.extend(self.reader_image(named, purpose)?.map(|reader| (component, reader)));
         }
-        let mut tables: Vec<_> = (0..).zip(self.tables.all()).collect();
+        let mut tables = (0..).zip(self.tables.all()).listed();
         tables.retain(|(_, table)| table.is_archetype() && table.count() > 0);
         tables.sort_unstable_by(|left, right| left.1.canonical_order(right.1));
 
@@ -96,9 +97,9 @@ impl Store {
                 let rows = rows_in(table, component, self.registry.component(component)?, purpose);
                 Ok((places[&component], rows))
             });
-            let mut parts = parts.collect::<Result<Vec<_>>>()?;
+            let mut parts = parts.try_listed()?;
             parts.sort_unstable_by_key(|part| part.0);
-            image.tables.push(Table { entities: std::mem::take(&mut entities[id]), parts });
+            image.tables.add(Table { entities: std::mem::take(&mut entities[id]), parts });
         }
         for (component, mut reader) in readers {
             reader.definition = places[&component];
@@ -115,10 +116,10 @@ impl Store {
     /// Returns each table's entities. They come from the slots, since a user can write to its column.
     fn list_slots(&self, image: &mut Image, purpose: Purpose) -> Result<Vec<Vec<u32>>> {
         let rows = |table: &store::Table| if table.is_archetype() { table.count() } else { 0 };
-        let mut entities: Vec<_> = self.tables.all().iter().map(|it| vec![0; rows(it)]).collect();
-        image.free = self.entities.free_slots(&self.header).map(|index| index as u32).collect();
+        let mut entities = self.tables.all().iter().map(|it| zeroed(rows(it))).listed();
+        image.free = self.entities.free_slots(&self.header).map(|index| index as u32).listed();
         if purpose == Purpose::Measure {
-            image.generations = vec![0; self.used_slots()];
+            image.generations = zeroed(self.used_slots());
             return Ok(entities);
         }
         let slots = self.entities.slots();
@@ -133,7 +134,7 @@ impl Store {
             }
             slot.generation()
         });
-        image.generations = generations.collect();
+        image.generations = generations.listed();
         is_whole.then_some(entities).ok_or(Error::Corrupt("an entity without a row"))
     }
 
@@ -158,7 +159,7 @@ impl Store {
         };
         Ok(Definition {
             membership: self.sets.get(id).map(|it| it.membership(&self.tables)).unwrap_or_default(),
-            objects: around.objects.get(&id).cloned().unwrap_or_default(),
+            objects: around.objects.get(&id).map(|text| copy_of_text(text)).unwrap_or_default(),
             head,
             own,
             is_untouched,

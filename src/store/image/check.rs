@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 
 use super::{Definition, Image, Kind, Reader, Rows};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Reserve, zeroed};
 use crate::store::changes::Interest;
 use crate::store::entities::{Handle, MAX_GENERATION, MAX_SLOTS, handle, index_of};
 
@@ -30,7 +31,7 @@ struct Seen {
 
 impl Seen {
     fn new(size: usize) -> Self {
-        Self { lists: vec![0; size], list: 1 }
+        Self { lists: zeroed(size), list: 1 }
     }
 
     fn next_list(&mut self) {
@@ -149,14 +150,15 @@ impl Image<'_> {
     }
 
     fn check_pairs(&self, Definition { own, membership, compared, .. }: &Definition) -> Result<()> {
-        let targets: Vec<_> = own.targets().collect();
+        let targets = own.targets().listed();
         require(targets.iter().all(|&target| is_handle(target)), "a pair without a target")?;
         let mut rows = Seen::new(own.count);
         let is_order = rows.are_new(&membership.by_source);
         require(is_order && membership.by_source.len() == own.count, "a wrong order of pairs")?;
         rows.next_list();
         require(rows.are_new(&membership.by_target), "a wrong order of pairs")?;
-        let mut pairs = HashSet::with_capacity(own.count);
+        let mut pairs = HashSet::new();
+        pairs.room_for(own.count);
         for (row, (&source, &target)) in membership.entities.iter().zip(&targets).enumerate() {
             // A target that is still to be born would come alive outside its own index.
             let present = self.generations.get(index_of(target)).map(|it| it.abs());

@@ -1,6 +1,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
+use crate::growth::{Grow, copy_of};
 use crate::schema::{Field, Scalar};
 use crate::store::memory::{Bytes, cast, cells_of, with_plain};
 
@@ -36,7 +37,7 @@ fn replacing<const WIDTH: usize>(
     if !with_plain(&data, search) {
         return data;
     }
-    let (mut owned, usual) = (data.to_vec(), cells_of(&mut usual));
+    let (mut owned, usual) = (copy_of(&data), cells_of(&mut usual));
     for value in owned.as_chunks_mut::<WIDTH>().0 {
         if is_odd(value.each_ref().map(Cell::get)) {
             value.clone_from_slice(usual);
@@ -57,7 +58,7 @@ impl Data<'_> {
             }
             Scalar::Bool if field.header == 0 => replacing(self, |[byte]| byte > 1, [1]),
             Scalar::Bool => {
-                let owned = self.to_vec();
+                let owned = copy_of(&self);
                 let flags = owned.chunks(field.width()).flat_map(|row| &row[field.header..]);
                 flags.for_each(|flag| flag.set(flag.get().min(1)));
                 Self::Owned(owned)
@@ -69,7 +70,7 @@ impl Data<'_> {
     /// These values, one after another.
     pub fn joined<'part>(parts: impl Iterator<Item = &'part Bytes>) -> Self {
         let mut owned = Vec::new();
-        parts.for_each(|part| owned.extend_from_slice(part));
+        parts.for_each(|part| owned.add_slice(part));
         Self::Owned(owned)
     }
 

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Definition, Head, Image};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow, Reserve, copy_of};
 use crate::schema::{Component, ComponentId, OnTargetDespawn, Storage};
 use crate::store::Store;
 use crate::store::entities::index_of;
@@ -12,15 +13,15 @@ use crate::store::entities::index_of;
 fn has_cycle(pairs: &[(usize, usize)]) -> bool {
     let mut nodes = HashMap::<usize, (usize, Vec<usize>)>::new();
     for &(source, target) in pairs {
-        nodes.entry(source).or_default().1.push(target);
+        nodes.room_for(2).entry(source).or_default().1.add(target);
         nodes.entry(target).or_default().0 += 1;
     }
-    let mut free: Vec<_> = nodes.iter().filter(|it| it.1.0 == 0).map(|it| *it.0).collect();
+    let mut free = nodes.iter().filter(|it| it.1.0 == 0).map(|it| *it.0).listed();
     while let Some((_, targets)) = free.pop().and_then(|source| nodes.remove(&source)) {
         for target in targets {
             nodes.entry(target).and_modify(|(sources, _)| {
                 *sources -= 1;
-                free.extend((*sources == 0).then_some(target));
+                free.add_all((*sources == 0).then_some(target));
             });
         }
     }
@@ -33,7 +34,7 @@ fn broken_rule(definition: &Definition, component: &Component) -> Option<&'stati
         return Some("is not the same in this world");
     }
     let Storage::Relation { exclusive, on_target_despawn } = component.storage else { return None };
-    let mut sources = membership.entities.clone();
+    let mut sources = copy_of(&membership.entities);
     sources.sort_unstable();
     if exclusive && !sources.is_sorted_by(|a, b| a < b) {
         return Some("is exclusive here, but an entity has two targets");
@@ -45,12 +46,12 @@ fn broken_rule(definition: &Definition, component: &Component) -> Option<&'stati
         let target = own.columns[own.columns.len() - 1].handle(row as usize);
         (membership.entities[row as usize] as usize, index_of(target))
     };
-    let live = || membership.by_target.iter().map(pair).collect::<Vec<_>>();
+    let live = || membership.by_target.iter().map(pair).listed();
     (component.saving.acyclic && has_cycle(&live())).then_some("is acyclic here, but has a cycle")
 }
 
 impl Store {
-    /// Checks all that can be known without allocating, and returns each definition's number here.
+    /// Checks all that can be known without making room, and returns each definition's number here.
     pub fn fit(&self, image: &Image) -> Result<Vec<ComponentId>> {
         image.check()?;
         let requested = image.tables.iter().map(|table| table.entities.len()).sum();

@@ -1,9 +1,11 @@
-//! Replaces a store's contents with an image. All that can fail comes before the first change.
+//! Replaces a store's contents with an image. All that can fail comes before the first change,
+//! but for the growth of readers' lists.
 
 use std::cell::Cell;
 
 use super::{Definition, Image, Kind, NamedReader, Reader, Rows};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow, refusable};
 use crate::schema::ComponentId;
 use crate::store::changes::Subscription;
 use crate::store::entities::{Entities, Handle, handle, index_of};
@@ -38,8 +40,9 @@ impl Store {
     /// Readers that the image does not have become new ones.
     pub fn install(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
         self.drain()?;
-        let ids = self.fit(image)?;
-        let prepared = self.or_unmake_tables(|store| store.prepare(image, &ids, readers))?;
+        let ids = refusable(|| self.fit(image))?;
+        let prepared =
+            self.or_unmake_tables(|store| refusable(|| store.prepare(image, &ids, readers)))?;
         let Prepared { tables, rooms, entities, budget, sets, readers } = prepared;
 
         for (id, table) in (0..).map(TableId).zip(self.tables.all()) {
@@ -103,7 +106,7 @@ impl Store {
             let at = image.definitions.binary_search_by_key(&&*component.name, |it| &it.head.name);
             match at.map(|at| &image.definitions[at]).ok().filter(|it| it.own.count > 0) {
                 Some(Definition { own, membership, .. }) => {
-                    let targets = if set.is_relation() { own.targets().collect() } else { vec![] };
+                    let targets = if set.is_relation() { own.targets().listed() } else { vec![] };
                     rows[set.table.index()] = own.count;
                     sets.push(Set::of(place, membership, targets)?);
                 }
@@ -221,6 +224,6 @@ impl Store {
         }
         let Some(watch) = self.changes.watch_mut(id) else { return };
         compared.entities.iter().for_each(|&entity| watch.touch(index_of(entity)));
-        watch.marked.extend(marked.iter().filter_map(|&index| image.handle_at(index)));
+        watch.marked.add_all(marked.iter().filter_map(|&index| image.handle_at(index)));
     }
 }

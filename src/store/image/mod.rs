@@ -16,6 +16,7 @@ use super::changes::Interest;
 use super::entities::{Handle, handle};
 use super::memory::cast;
 use super::sets::Membership;
+use crate::growth::Grow;
 use crate::schema::{Component, Storage};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -179,7 +180,7 @@ impl<'a> Image<'a> {
         let own = self.definitions.iter().map(|it| vec![(&it.membership.entities[..], &it.own)]);
         let mut carried: Vec<_> = own.collect();
         for table in &self.tables {
-            table.parts.iter().for_each(|(at, rows)| carried[*at].push((&table.entities, rows)));
+            table.parts.iter().for_each(|(at, rows)| carried[*at].add((&table.entities, rows)));
         }
         carried
     }
@@ -189,7 +190,7 @@ impl<'a> Image<'a> {
         let own = self.definitions.iter_mut().map(|it| vec![&mut it.own, &mut it.compared.rows]);
         let mut all: Vec<_> = own.collect();
         for (at, rows) in self.tables.iter_mut().flat_map(|table| &mut table.parts) {
-            all[*at].push(rows);
+            all[*at].add(rows);
         }
         self.readers.iter_mut().for_each(|it| all[it.definition].push(&mut it.spool.rows));
         all

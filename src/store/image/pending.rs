@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::{Data, Loose, NamedReader, Purpose, Reader, Rows};
 use crate::error::Result;
+use crate::growth::{Collect, Grow, copy_of, copy_of_text};
 use crate::schema::{Component, ComponentId, Storage};
 use crate::store::changes::{Interest, mean_the_same};
 use crate::store::entities::{Handle, index_of};
@@ -30,7 +31,7 @@ struct Written<'a> {
 }
 
 fn ascending(indexes: impl Iterator<Item = usize>) -> Vec<u32> {
-    let mut indexes: Vec<_> = indexes.map(|index| index as u32).collect();
+    let mut indexes = indexes.map(|index| index as u32).listed();
     indexes.sort_unstable();
     indexes.dedup();
     indexes
@@ -52,7 +53,7 @@ impl Store {
                 })
             };
             let entity = |row: usize| table.handles()[row].get();
-            found.extend(rows.filter(differs).map(|row| Written {
+            found.add_all(rows.filter(differs).map(|row| Written {
                 entity: entity(row),
                 table,
                 row,
@@ -76,7 +77,7 @@ impl Store {
             Data::joined(values).canonical(field)
         });
         let rows = Rows { count: written.len(), columns: columns.collect() };
-        Ok((Loose { entities: written.iter().map(|it| it.entity).collect(), rows }, marked))
+        Ok((Loose { entities: written.iter().map(|it| it.entity).listed(), rows }, marked))
     }
 
     /// `None` if it says no more than its absence would. Its `definition` is the caller's to set.
@@ -99,14 +100,14 @@ impl Store {
             inbox: None,
             spool: Loose::default(),
             dropped: 0,
-            objects: named.objects.clone(),
+            objects: copy_of_text(&named.objects),
         };
         if let Some(spool) = &subscriber.spool {
             let (taken, filling) = (spool.rows(true), spool.rows(false));
             let unread = named.unread_from.unwrap_or(usize::MAX).min(taken.count());
             let parts = [(taken, unread..taken.count()), (filling, 0..filling.count())];
             let entities = parts.iter().flat_map(|(table, rows)| &table.handles()[rows.clone()]);
-            reader.spool.entities = entities.map(Cell::get).collect();
+            reader.spool.entities = entities.map(Cell::get).listed();
             reader.spool.rows.count = reader.spool.entities.len();
             for (at, field) in component.fields.iter().enumerate() {
                 let values =
@@ -119,11 +120,11 @@ impl Store {
         if !subscriber.inbox.was_read {
             return Ok((purpose == Purpose::Hash).then_some(reader));
         }
-        let mut waiting = subscriber.inbox.indexes.members().to_vec();
+        let mut waiting = copy_of(subscriber.inbox.indexes.members());
         // When a write gets compared depends on who looks, so the hash counts it as waiting already.
         if purpose == Purpose::Hash && subscriber.interest == Interest::Changed {
             let (written, marked) = self.written(id, component)?;
-            waiting.extend(written.iter().map(|it| index_of(it.entity) as u32).chain(marked));
+            waiting.add_all(written.iter().map(|it| index_of(it.entity) as u32).chain(marked));
         }
         let is_singleton = component.storage == Storage::Singleton;
         let counts = |&index: &usize| is_singleton || self.place_of(id, index).is_some();

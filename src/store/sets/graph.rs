@@ -5,6 +5,7 @@ use std::cell::Cell;
 use hashbrown::HashSet;
 
 use super::{Set, Sets};
+use crate::growth::{Grow, Reserve};
 use crate::store::entities::{Handle, Slots, index_of};
 
 /// A breadth-first search that can be advanced one entity at a time.
@@ -23,8 +24,8 @@ impl Search {
     }
 
     fn find(&mut self, entity: Handle) {
-        if self.seen.insert(index_of(entity)) {
-            self.found.push(entity);
+        if self.seen.room_for(1).insert(index_of(entity)) {
+            self.found.add(entity);
         }
     }
 
@@ -54,7 +55,8 @@ impl Set {
         } else {
             while search.step(|it| self.below(slots, it)) {}
         }
-        search.found.split_off(1)
+        search.found.remove(0);
+        search.found
     }
 
     /// The first of `sources` whose pair with `target` would close a cycle.

@@ -2,6 +2,7 @@
 
 use super::pages::Pages;
 use crate::error::Result;
+use crate::growth::{Collect, Grow, repeated};
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -43,13 +44,13 @@ impl Rings {
 
     /// Puts the table's new last row at the end of a group, whose page exists.
     pub fn push(&mut self, key: usize) {
-        self.links.push(UNLINKED);
+        self.links.add(UNLINKED);
         self.link(self.links.len() - 1, key);
     }
 
     /// For `count` rows. `order` has rows and their keys, and each row at most once.
     pub fn of(count: usize, order: impl Iterator<Item = (usize, usize)>) -> Result<Self> {
-        let mut rings = Self { heads: Pages::default(), links: vec![UNLINKED; count] };
+        let mut rings = Self { heads: Pages::default(), links: repeated(UNLINKED, count) };
         for (row, key) in order {
             rings.heads.reserve(key)?;
             rings.link(row, key);
@@ -62,7 +63,7 @@ impl Rings {
         let groups = (0..self.links.len()).filter_map(|row| {
             self.key_of(row).filter(|&key| self.head(key) == Some(row)).map(|key| self.rows(key))
         });
-        groups.flatten().map(|row| row as u32).collect()
+        groups.flatten().map(|row| row as u32).listed()
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::Set;
 use super::rings::Rings;
 use crate::error::Result;
+use crate::growth::{Collect, Reserve};
 use crate::schema::{ComponentId, Storage};
 use crate::store::entities::{Handle, index_of};
 use crate::store::{TableId, Tables};
@@ -19,7 +20,7 @@ pub struct Membership {
 
 impl Set {
     pub fn membership(&self, tables: &Tables) -> Membership {
-        let entities = self.members(tables).map(|index| index as u32).collect();
+        let entities = self.members(tables).map(|index| index as u32).listed();
         let orders = self.pairs.as_ref().map(|it| (self.by_entity.order(), it.by_target.order()));
         let (by_source, by_target) = orders.unwrap_or_default();
         Membership { entities, by_source, by_target }
@@ -42,7 +43,7 @@ impl Set {
         pairs.by_target = Rings::of(count, by_target.iter().map(target))?;
         if !pairs.exclusive {
             let key = |row: usize| ((entities[row] as usize, targets[row].to_bits()), row);
-            pairs.rows = (0..count).map(key).collect();
+            pairs.rows.room_for(count).extend((0..count).map(key));
         }
         pairs.targets = targets;
         Ok(set)

@@ -8,6 +8,7 @@ use super::Around;
 use super::pages::Pages;
 use super::rings::Rings;
 use crate::error::{Error, Result};
+use crate::growth::{Grow, Reserve, unwind};
 use crate::schema::{ComponentId, Field, OnTargetDespawn, Storage};
 use crate::store::entities::{Handle, Slots, index_of};
 use crate::store::memory::{Bytes, cast, copy};
@@ -128,7 +129,7 @@ impl Set {
         let known = self.find(entity, target);
         let row = match known {
             Some(row) => row,
-            None => self.append(entity, target, around)?,
+            None => self.append(entity, target, around),
         };
         let table = &around.tables.all()[self.table.index()];
         if known.is_none() {
@@ -146,17 +147,16 @@ impl Set {
         Ok(())
     }
 
-    fn append(
-        &mut self,
-        entity: Handle,
-        target: Option<Handle>,
-        around: &mut Around,
-    ) -> Result<usize> {
-        if self.by_entity.heads.reserve(index_of(entity))? {
+    fn append(&mut self, entity: Handle, target: Option<Handle>, around: &mut Around) -> usize {
+        // The entity has moved by now, so the change can no longer be refused.
+        let reserve = |rings: &mut Rings, key| {
+            rings.heads.reserve(index_of(key)).unwrap_or_else(|refusal| unwind(refusal))
+        };
+        if reserve(&mut self.by_entity, entity) {
             around.tables.note_replaced(self.table);
         }
         if let Some((pairs, target)) = self.pairs.as_mut().zip(target) {
-            if pairs.by_target.heads.reserve(index_of(target))? {
+            if reserve(&mut pairs.by_target, target) {
                 around.tables.note_replaced(self.table);
             }
             if pairs.exclusive {
@@ -169,13 +169,13 @@ impl Set {
         around.tables.set_count(self.table, row + 1);
         self.by_entity.push(index_of(entity));
         if let Some((pairs, target)) = self.pairs.as_mut().zip(target) {
-            pairs.targets.push(target);
+            pairs.targets.add(target);
             pairs.by_target.push(index_of(target));
             if !pairs.exclusive {
-                pairs.rows.insert((index_of(entity), target.to_bits()), row);
+                pairs.rows.room_for(1).insert((index_of(entity), target.to_bits()), row);
             }
         }
-        Ok(row)
+        row
     }
 
     /// Removes one pair or, without a target, all of the entity's rows.
@@ -230,7 +230,7 @@ impl Set {
             if !pairs.exclusive {
                 let key =
                     |row| (self.by_entity.key_of(row).unwrap_or(0), pairs.targets[row].to_bits());
-                pairs.rows.insert(key(count - 1), row);
+                pairs.rows.get_mut(&key(count - 1)).into_iter().for_each(|moved| *moved = row);
                 pairs.rows.remove(&key(row));
             }
             pairs.targets.swap_remove(row);
