@@ -166,7 +166,8 @@ export class CommandQueue {
   }
 
   #drainAll(): void {
-    const [texts, entries, earlier] = [this.#native.take(), this.#entries.values(), this.#earlier];
+    const texts = natively(() => this.#native.take());
+    const [entries, earlier] = [this.#entries.values(), this.#earlier];
     [this.#entries, this.#earlier] = [[], undefined];
     texts.forEach((text, place) => {
       const restored = earlier && place < earlier.count ? earlier.world : undefined;

@@ -1,6 +1,7 @@
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import type { Packed } from "../schema/info.js";
 import { layout, natively } from "./addon.js";
+import { allocate, copyAs } from "./allocate.js";
 import type { ComponentState } from "./component-state.js";
 import type { Made } from "./objects.js";
 import { checkCycles, isTarget, withoutDeadPairs } from "./pairs.js";
@@ -23,7 +24,7 @@ type Objects = [state: ComponentState, at: number, made: Made][];
 
 const itemsOf = (bundles: readonly Packed[]) => new Int32Array(bundles.flatMap((it) => it.words));
 const asArray = (list: List) =>
-  (Array.isArray(list) ? Float64Array.from(list) : list) as Float64Array;
+  (Array.isArray(list) ? copyAs(Float64Array, list) : list) as Float64Array;
 const makesObjects = ({ extras }: Packed) => extras.some(({ info }) => info.kind === "object");
 
 /** Applies a structural change now, with all that goes with it: pairs, objects and observers. */
@@ -63,7 +64,7 @@ export class Applier implements QueueTarget {
 
   spawnMany(count: number, bundles: readonly Packed[]): EntityArray {
     return this.#spawnWith(count, bundles, () => {
-      const spawned = asEntities(new Float64Array(count));
+      const spawned = asEntities(allocate(Float64Array, count));
       this.storage.mirror.change((native) => native.spawnMany(itemsOf(bundles), spawned));
       return spawned;
     });

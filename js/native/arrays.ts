@@ -1,4 +1,5 @@
 // Users' lists, in the form that native calls take.
+
 import { expected } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
 import {
@@ -6,6 +7,7 @@ import {
   type NumberArrayConstructor,
   typedArrayKind,
 } from "../schema/fields/codec.js";
+import { allocate, copyAs } from "./allocate.js";
 import { tableBuffers } from "./table-view.js";
 
 /** Whether a native call can use the array in place: no table and no other thread shares it. */
@@ -22,11 +24,11 @@ export function isIterable(value: unknown): value is Iterable<unknown> {
 export function toEntityArray(list: unknown): EntityArray {
   if (isPrivate(list, Float64Array)) return list as EntityArray;
   const kind = typedArrayKind(list);
-  if (kind === "Float64Array") return new Float64Array(list as Float64Array) as never;
+  if (kind === "Float64Array") return copyAs(Float64Array, list as Float64Array) as never;
   if (kind !== undefined) throw expected("only a Float64Array can hold every entity", list);
   if (!isIterable(list)) throw expected("expected a list of entities or a query", list);
   const items = Array.isArray(list) ? list : [...list];
-  const entities = new Float64Array(items.length);
+  const entities = allocate(Float64Array, items.length);
   for (let at = 0; at < entities.length; at++) {
     const entity = items[at];
     if (typeof entity !== "number") throw expected(`expected an entity at index ${at}`, entity);

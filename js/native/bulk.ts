@@ -1,9 +1,11 @@
 // Structural changes to many entities in one native call.
+
 import { checkInteger } from "../schema/check.js";
 import { asEntities, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { layout } from "./addon.js";
+import { allocate } from "./allocate.js";
 import { checkCycles } from "./pairs.js";
 import type { Storage } from "./storage.js";
 import { checkChangeable, resolveAdded, spawnResolved } from "./structure.js";
@@ -22,7 +24,9 @@ export function spawnMany(
   const packed = resolveAdded(storage, bundles);
   if (storage.walks.queue === undefined) return storage.applier.spawnMany(count, packed);
   storage.entities.reserve(count);
-  return asEntities(new Float64Array(count).map(() => spawnResolved(storage, packed)));
+  const spawned = allocate(Float64Array, count);
+  for (let at = 0; at < count; at++) spawned[at] = spawnResolved(storage, packed);
+  return asEntities(spawned);
 }
 
 export function changeMany(
@@ -58,7 +62,7 @@ export function changeMany(
 /** Every live entity, by index. */
 export function listAlive({ entities, mirror }: Storage): EntityArray {
   mirror.sync();
-  const list = asEntities(new Float64Array(entities.count));
+  const list = asEntities(allocate(Float64Array, entities.count));
   mirror.change((native) => native.listAlive(list));
   return list;
 }

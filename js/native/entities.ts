@@ -1,9 +1,11 @@
 // Handles are settled here, in the store's own memory and by the same rules as in its bulk calls.
+
 import { expected } from "../schema/check.js";
 import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { Liveness } from "../schema/fields/codec.js";
 import { layout } from "./addon.js";
+import { copyAs } from "./allocate.js";
 import type { Mirror } from "./mirror.js";
 
 const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords } = layout;
@@ -36,7 +38,7 @@ export class Entities {
 
   /** Tells what is alive now, whatever happens later. */
   frozen(): Liveness {
-    return new Entities({ slots: this.mirror.slots.slice() } as Mirror, 0);
+    return new Entities({ slots: copyAs(Int32Array, this.mirror.slots) } as Mirror, 0);
   }
 
   /** A live entity's table, and a negative number for anything else or a spawn that is queued. */

@@ -1,4 +1,5 @@
 // One field of many entities, by handle, in one native call.
+
 import { expected } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -6,6 +7,7 @@ import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
 import { EnumCodec } from "../schema/fields/scalars.js";
 import type { FieldInfo } from "../schema/info.js";
 import { natively } from "./addon.js";
+import { allocate, copyAs } from "./allocate.js";
 import { isIterable, isPrivate } from "./arrays.js";
 import type { Storage } from "./storage.js";
 import { queueAdding, setField } from "./values.js";
@@ -35,7 +37,7 @@ export function gather(
   components.stateOf(field.component);
   mirror.sync();
   const { Column } = field.codec;
-  const values = isPrivate(out, Column) ? out : new Column(entities.length);
+  const values = isPrivate(out, Column) ? out : allocate<NumberArray>(Column, entities.length);
   natively(() => mirror.native.gather(field.id, entities, values));
   for (let at = 0; field.codec.holdsEntities && at < entities.length; at++) {
     if (!world.isAlive(values[at])) values[at] = 0;
@@ -54,11 +56,11 @@ function toColumn(field: FieldInfo, values: unknown): NumberArray {
       codec instanceof EnumCodec ? value in codec.members : value === 0 || codec.accepts(value);
     const wrong = codec.kind === codec.scalar ? -1 : values.findIndex((value) => !isValid(value));
     if (wrong >= 0) throw field.wrongValue(values[wrong]);
-    return isPrivate(values, codec.Column) ? values : new codec.Column(values);
+    return isPrivate(values, codec.Column) ? values : copyAs<NumberArray>(codec.Column, values);
   }
   if (!isIterable(values)) throw expected("values must be a list or a typed array", values);
   const list = Array.isArray(values) ? values : [...values];
-  const column = new codec.Column(list.length);
+  const column = allocate<NumberArray>(codec.Column, list.length);
   for (let at = 0; at < list.length; at++) {
     const value = list[at];
     if (!codec.accepts(value)) throw field.wrongValue(value);

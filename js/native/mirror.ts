@@ -48,6 +48,7 @@ export class Mirror {
   /** Counts restores, after each of which a handle may stand for another entity. */
   restores = 0;
   disposed = false;
+  #loss: EcsError | undefined;
   #layout = 0;
   #tables: (TableView | undefined)[] = [];
   readonly #header: Int32Array;
@@ -89,6 +90,15 @@ export class Mirror {
     return this.#exchange(call);
   }
 
+  /** Makes a native call that changes only what readers will be told. */
+  note<T>(call: (native: NativeStore) => T): T {
+    try {
+      return call(this.native);
+    } catch (thrown) {
+      throw this.failure(thrown);
+    }
+  }
+
   table(id: number): TableView {
     return this.#tables[id] ?? put(this.#tables, id, new TableView(this.native, id));
   }
@@ -113,8 +123,19 @@ export class Mirror {
     this.change((native) => native.compact());
   }
 
+  /** As `translate`, for a native call that changes the store. A lost world is closed at once. */
+  failure(thrown: unknown): EcsError {
+    const error = translate(thrown);
+    if (error.code === "WORLD_LOST" && !this.disposed) {
+      this.dispose();
+      this.#loss = error;
+    }
+    return error;
+  }
+
   checkOpen(): void {
-    if (this.disposed) throw new EcsError("WORLD_DISPOSED", "the world has been disposed");
+    if (this.disposed)
+      throw this.#loss ?? new EcsError("WORLD_DISPOSED", "the world has been disposed");
   }
 
   /** The journal's last record, and a cursor that has written, would otherwise go on unchecked. */
@@ -142,6 +163,7 @@ export class Mirror {
   dispose(): void {
     this.touch();
     this.disposed = true;
+    this.#loss = undefined;
     this.usedSlots = this.alive = this.freeCount = 0;
     this.slots = this.freeRing = this.counts = NONE;
     this.#forgetTables();
@@ -159,20 +181,25 @@ export class Mirror {
     try {
       return call();
     } catch (thrown) {
-      throw translate(thrown);
+      throw this.failure(thrown);
     } finally {
-      this.usedSlots = header[wordSlots];
-      this.alive = header[wordAlive];
-      this.freeHead = header[wordFreeHead];
-      this.freeCount = header[wordFreeCount];
-      this.journalLength = 0;
-      this.eager = header[wordEager] !== 0;
-      this.pending = false;
-      if (header[wordLayout] !== this.#layout) natively(this.#refresh);
+      if (!this.disposed) this.#takeHeader();
     }
   }
 
-  /** Bound once, since a closure in `#exchange` would be allocated in every call. */
+  #takeHeader(): void {
+    const header = this.#header;
+    this.usedSlots = header[wordSlots];
+    this.alive = header[wordAlive];
+    this.freeHead = header[wordFreeHead];
+    this.freeCount = header[wordFreeCount];
+    this.journalLength = 0;
+    this.eager = header[wordEager] !== 0;
+    this.pending = false;
+    if (header[wordLayout] !== this.#layout) natively(this.#refresh);
+  }
+
+  /** Bound once, since a closure in `#takeHeader` would be allocated in every call. */
   readonly #refresh = (): void => {
     const { native } = this;
     const header = this.#header;

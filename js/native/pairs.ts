@@ -1,4 +1,5 @@
 // Checks on the pairs among a change's bundles, and lookups along relations.
+
 import {
   asEntities,
   type Entity,
@@ -9,6 +10,7 @@ import {
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, Packed } from "../schema/info.js";
 import { natively } from "./addon.js";
+import { copyAs } from "./allocate.js";
 import type { ComponentState } from "./component-state.js";
 import type { Storage } from "./storage.js";
 
@@ -42,7 +44,7 @@ export function checkCycles(
       const first = sources[0];
       if (sources.length === 1 && first !== target && !isTarget(components.stateOf(info), first))
         continue;
-      const list = Float64Array.from(sources);
+      const list = copyAs(Float64Array, sources);
       const source = natively(() => mirror.native.closingCycle(info.id, target, list));
       if (source === null) continue;
       const message = `${info.name} is acyclic, and a pair from ${showEntity(source)} to ${showEntity(target)}`;

@@ -1,6 +1,6 @@
 import { type Entity, indexOf } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
-import { natively } from "./addon.js";
+
 import type { Mirror } from "./mirror.js";
 
 const BATCH = 1024;
@@ -29,7 +29,7 @@ export class Writes {
 
   /** A query's tables or, without one, all of them. */
   tables(query?: number): void {
-    natively(() => this.mirror.native.openTables(this.info.id, query));
+    this.mirror.note((native) => native.openTables(this.info.id, query));
     this.isDirty = true;
   }
 
@@ -43,7 +43,7 @@ export class Writes {
   compare(listing: boolean): Float64Array | null {
     const [indexes, marked] = this.#take();
     this.isDirty = false;
-    return natively(() => this.mirror.native.compare(this.info.id, listing, indexes, marked));
+    return this.mirror.note((native) => native.compare(this.info.id, listing, indexes, marked));
   }
 
   /** Tells the store what has been noted here, and compares nothing. */
@@ -53,7 +53,7 @@ export class Writes {
 
   #touch(): void {
     const [indexes, marked] = this.#take();
-    natively(() => this.mirror.native.touch(this.info.id, indexes, marked));
+    this.mirror.note((native) => native.touch(this.info.id, indexes, marked));
   }
 
   #take(): [Int32Array, Float64Array] {

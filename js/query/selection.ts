@@ -1,4 +1,5 @@
 import { layout, natively } from "../native/addon.js";
+import { allocate, copyAs } from "../native/allocate.js";
 import type { Subscription } from "../native/comparison.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
@@ -24,8 +25,8 @@ export class Rows {
   lastValues: ColumnSet | Map<Entity, unknown> | undefined = undefined;
 
   constructor(capacity: number, stride: number) {
-    this.handles = asEntities(new Float64Array(capacity));
-    this.places = new Int32Array(capacity * stride);
+    this.handles = asEntities(allocate(Float64Array, capacity));
+    this.places = allocate(Int32Array, capacity * stride);
   }
 }
 
@@ -182,10 +183,10 @@ export class Selection {
   entities(): EntityArray {
     if (this.shape.picksRows) {
       const { count, handles } = this.rows(false);
-      return handles.slice(0, count);
+      return asEntities(copyAs(Float64Array, handles.subarray(0, count)));
     }
     const { mirror } = this.storage;
-    const entities = asEntities(new Float64Array(this.count()));
+    const entities = asEntities(allocate(Float64Array, this.count()));
     let at = 0;
     for (const table of this.native().tables) {
       const count = mirror.counts[table];

@@ -1,4 +1,5 @@
 import { natively } from "../native/addon.js";
+import { allocate } from "../native/allocate.js";
 import { checkFunction, expected } from "../schema/check.js";
 import { type Entity, indexOf } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -142,7 +143,7 @@ export class Replicator implements Disposable {
     for (const [id, peer] of [...this.#peers]) {
       if (peer.closed || !lengths[id]) continue;
       try {
-        const bytes = new Uint8Array(lengths[id]);
+        const bytes = allocate(Uint8Array, lengths[id]);
         this.#copy(id, bytes);
         send(peer, bytes);
       } catch (thrown) {

@@ -1,4 +1,4 @@
-import { type NativeExecutor, type NativeKernel, natively, translate } from "../native/addon.js";
+import { type NativeExecutor, type NativeKernel, natively } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import type { Tracer } from "../native/tracer.js";
 import type { Selection } from "../query/selection.js";
@@ -109,7 +109,7 @@ function nativeStage(
     try {
       batch.run(dt, tick, scope.random.seed);
     } catch (thrown) {
-      throw translate(thrown);
+      throw mirror.failure(thrown);
     }
   };
   const applyEffects = () => {

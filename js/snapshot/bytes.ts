@@ -1,3 +1,4 @@
+import { allocate, copyAs } from "../native/allocate.js";
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { typedArrayKind } from "../schema/fields/codec.js";
@@ -15,17 +16,13 @@ export function bytesOf(given: unknown, what: string): Uint8Array {
   if (isBuffer(given)) return new Uint8Array(given);
   if (typedArrayKind(given) !== "Uint8Array") throw expected(`${what} must be a Uint8Array`, given);
   const bytes = given as Uint8Array;
-  return isBuffer(bytes.buffer) ? bytes : new Uint8Array(bytes);
+  return isBuffer(bytes.buffer) ? bytes : copyAs(Uint8Array, bytes);
 }
 
 export function newBytes(length: number): Bytes {
   if (length > MAX_BYTES)
     throw new EcsError("MEMORY_LIMIT", `${length} bytes would pass the limit of ${MAX_BYTES}`);
-  try {
-    return new Uint8Array(length);
-  } catch (cause) {
-    throw new EcsError("OUT_OF_MEMORY", `the system refused ${length} bytes of memory`, { cause });
-  }
+  return allocate(Uint8Array, length);
 }
 
 /** `write` returns the length that it needs, and fills an array that has it. */

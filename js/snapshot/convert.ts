@@ -1,5 +1,7 @@
 // Turns the saved values of a definition that has changed into those of the present one.
+
 import type { SavedDefinition } from "../native/addon.js";
+import { copyAs } from "../native/allocate.js";
 import { isFloat } from "../schema/blend.js";
 import { failure, isRecord, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
@@ -48,7 +50,7 @@ function sourcesOf(saved: SavedDefinition, info: ComponentInfo, values: Uint8Arr
   const sources = new Map<string, Source>();
   let end = 0;
   for (const { name: oldName, typeText, width } of ownFields(saved)) {
-    const bytes = values.slice(end, end + width * saved.rows);
+    const bytes = copyAs(Uint8Array, values.subarray(end, end + width * saved.rows));
     end += bytes.length;
     const [path, codec] = [`${saved.name}.${oldName}`, codecOfText(typeText, width)];
     if (codec === undefined) throw damaged(`a type for ${path} that cannot be`);

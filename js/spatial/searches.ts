@@ -1,4 +1,5 @@
 import { layout } from "../native/addon.js";
+import { allocate } from "../native/allocate.js";
 import { checkFunction, checkOptions, expected, LABEL, show } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -126,7 +127,7 @@ export class Searches {
     exchange[9] = limit;
     const length = this.#source.ask(exchange);
     if (length > exchange.length) {
-      this.#exchange = new Float64Array(2 * length);
+      this.#exchange = allocate(Float64Array, 2 * length);
       return this.#ask(method, given, options, limit);
     }
     const found: number[] = [];

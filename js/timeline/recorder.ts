@@ -1,4 +1,4 @@
-import { addon, layout, natively } from "../native/addon.js";
+import { addon, layout, natively, translate } from "../native/addon.js";
 import type { Pass } from "../schedule/passes.js";
 import { checkInteger, checkOptions } from "../schema/check.js";
 import { written } from "../snapshot/bytes.js";
@@ -26,6 +26,8 @@ export class Recorder {
   readonly #writer: InstanceType<typeof addon.LogWriter>;
   #length = 0;
   #ticks = 0;
+  /** Whether a record was refused. Those after it would make no sense without it. */
+  #isCut = false;
   #bytes: Bytes | undefined;
 
   constructor(
@@ -39,7 +41,7 @@ export class Recorder {
   }
 
   get isFull(): boolean {
-    return this.#length > this.options.maxBytes;
+    return this.#isCut || this.#length > this.options.maxBytes;
   }
 
   noteCommand(text: string): void {
@@ -72,6 +74,12 @@ export class Recorder {
   }
 
   #push(code: number, text?: string, dt?: number, hash?: bigint): void {
-    this.#length = natively(() => this.#writer.push(code, text, dt, hash));
+    if (this.#isCut) return;
+    try {
+      this.#length = this.#writer.push(code, text, dt, hash);
+    } catch (thrown) {
+      this.#isCut = true;
+      throw translate(thrown);
+    }
   }
 }
