@@ -1,7 +1,7 @@
 // The back ends that this CPU has, of which users only ever get the widest.
+import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { component, explain, system, t, World, write } from "colonnade";
-import { expect } from "vitest";
 
 const { Kernel } = createRequire(import.meta.url)("../../binding/index.cjs");
 
@@ -26,7 +26,7 @@ export function onEveryBackEnd(run) {
   try {
     for (const lanes of [4, 1].filter((lanes) => lanes < first.explanation.lanes)) {
       Kernel.limitLanes(lanes);
-      expect(run().explanation.lanes).toBe(lanes);
+      assert.equal(run().explanation.lanes, lanes);
     }
   } finally {
     Kernel.limitLanes(undefined);
