@@ -1,4 +1,4 @@
-import { World, write } from "colonnade";
+import { system, World, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 
@@ -166,4 +166,26 @@ test("a busy table's own chunk loop follows it through growth, and serves no oth
   const distinct = (world, entities) => [...new Set(world.gather(entities, Position.x))];
   expect(worlds.map((world, at) => distinct(world, first[at]))).toEqual([[300], [600]]);
   expect(distinct(worlds[0], worlds[0].query())).toEqual([300, 150]);
+});
+
+test.each([
+  "(p, entity) => seen.push(entity)",
+  "({ x }, entity) => seen.push(entity)",
+  "(...all) => seen.push(all[1])",
+  "(p, ...[entity]) => seen.push(entity)",
+  "(p, entity = 0) => seen.push(entity)",
+  "(p /* ) */, entity) => seen.push(entity)",
+  "(p, сущность) => seen.push(сущность)",
+  "function (p) { seen.push(arguments[1]) }",
+  "((p, entity) => seen.push(entity)).bind(null)",
+  "new Proxy((p) => p, { apply: (_, __, all) => seen.push(all[1]) })",
+  "({ '(p)'(p, entity) { seen.push(entity) } })['(p)']",
+])("%s is told its entity, by a query and by a system", (source) => {
+  const world = new World();
+  const [entities, seen] = [[...world.spawnMany(2, Position)], []];
+  const callback = (push) => new Function("seen", `return ${source}`)({ push });
+  world.query(Position).each(callback((entity) => seen.push(entity)));
+  const each = callback((context) => seen.push(context.entity));
+  world.runSystem(system({ name: "subject", query: [Position], each }));
+  expect(seen).toEqual([...entities, ...entities]);
 });

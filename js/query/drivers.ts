@@ -1,18 +1,19 @@
 // What every walk does around its loop. It is shared, so V8 optimises it once for all systems.
+import { type Callback, mayWantEntity } from "./callback-source.js";
 import { type DriverKind, generateLoop, type Loop } from "./loops.js";
 import { CheckedWalk } from "./read-only-check.js";
 import type { Rows, Selection } from "./selection.js";
 import type { Shape } from "./shape.js";
 
 export type { DriverKind };
-export type Callback = (...parameters: never[]) => unknown;
 /** With a context, the callback's last argument is that, and the entity or entities are set on it. */
 export type Driver = (selection: Selection, callback: Callback, context?: object) => void;
 
-function driverOf(shape: Shape, kind: DriverKind): Driver {
+function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
+  const withEntity = mayWantEntity(source, shape.accesses.length, kind.withContext);
   // V8 cannot see through `loops[0].call`. So it compiles the loop by itself, and has its whole
   // budget of inlining for the callback and its accessors.
-  const loops: Loop[] = [generateLoop(shape, kind)];
+  const loops: Loop[] = [generateLoop(shape, { ...kind, withEntity })];
   const written = shape.accesses.flatMap(({ writable }, at) => (writable ? at : []));
   const isEach = kind.body === "each";
   const overRows = isEach && shape.picksRows;
@@ -60,10 +61,8 @@ export function driverFor(shape: Shape, kind: DriverKind, source: string): Drive
   let driver = shared.get(key);
   if (driver === undefined) {
     if (shared.size === MAX_SHARED_DRIVERS) shared.delete(shared.keys().next().value as string);
-    driver = driverOf(shape, kind);
+    driver = driverOf(shape, kind, source);
     shared.set(key, driver);
   }
   return driver;
 }
-
-export const sourceOf = (callback: Callback): string => Function.prototype.toString.call(callback);

@@ -14,34 +14,46 @@ export interface DriverKind {
   checks: boolean;
 }
 
+interface LoopKind extends DriverKind {
+  /** Whether `each` must tell its callback the entity. */
+  withEntity: boolean;
+}
+
 /** Takes a selection, what to go over (a table, tables or rows), a callback, a context and a walk. */
 export type Loop = (...parameters: unknown[]) => void;
 
 const lines = (accesses: readonly Access[], line: (access: Access, at: number) => string) =>
   accesses.map(line).join("\n");
 
-/** An argument of `each`, given its columns or objects in `c${at}`. `absent` tests an optional one. */
-function argumentOf(access: Access, at: number, row: string, absent: string, checks: boolean) {
+/** The sources of a row's entity, of an argument's row, and of the test for an optional one. */
+type Place = Record<"entity" | "row" | "absent", string>;
+
+/** An argument of `each`, given its columns or objects in `c${at}`. */
+function argumentOf(access: Access, at: number, place: Place, checks: boolean) {
+  const { entity, row, absent } = place;
   let value = `new Accessor${at}(c${at}, ${row}${checks ? ", walk" : ""})`;
   if (access.info.kind === "object") {
     value = access.removed
-      ? `c${at}.get(entity)`
-      : `states[${at}].objects.instances[entity & ${INDEXES - 1}]`;
+      ? `c${at}.get(${entity})`
+      : `states[${at}].objects.instances[${entity} & ${INDEXES - 1}]`;
   }
   return access.optional ? `${absent} ? null : ${value}` : value;
 }
 
-function callOf(parameters: string[], { withContext, checks }: DriverKind): string {
-  const call = `callback(${[...parameters, withContext ? "context" : "entity"]}); ${checks ? "walk.checkBuffers();" : ""}`;
-  return withContext ? `context.entity = entity; ${call}` : call;
+function callOf(parameters: string[], entity: string, kind: LoopKind): string {
+  const { withContext, withEntity, checks } = kind;
+  const last = withContext ? "context" : withEntity ? entity : [];
+  return `${withContext && withEntity ? `context.entity = ${entity};` : ""}
+    callback(${parameters.concat(last)}); ${checks ? "walk.checkBuffers();" : ""}`;
 }
 
 const columnsOf = ({ accesses }: Shape) =>
   lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`);
 
-function eachInTable(shape: Shape, kind: DriverKind): string {
+function eachInTable(shape: Shape, kind: LoopKind): string {
+  const entity = "handles[row]";
   const given = shape.accesses.map((it, at) =>
-    argumentOf(it, at, "row", `c${at} === null`, kind.checks),
+    argumentOf(it, at, { entity, row: "row", absent: `c${at} === null` }, kind.checks),
   );
   return `return function (selection, table, callback, context, walk) {
     const { states, storage: { mirror } } = selection;
@@ -49,8 +61,7 @@ function eachInTable(shape: Shape, kind: DriverKind): string {
     const { handles } = mirror.table(table);
     ${columnsOf(shape)}
     for (let row = 0; row < count; row++) {
-      const entity = handles[row];
-      ${callOf(given, kind)}
+      ${callOf(given, entity, kind)}
     }
   }`;
 }
@@ -92,18 +103,14 @@ function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
   );
 }
 
-function eachOverRows({ accesses }: Shape, kind: DriverKind): string {
+function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
+  const entity = "handles[at]";
   const isInTable = ({ info, removed }: Access) => !removed && info.storage === "table";
   let stride = 2;
   const given = accesses.map((access, at) => {
     const row = `places[place + ${isInTable(access) ? 1 : stride++}]`;
-    return argumentOf(
-      access,
-      at,
-      row,
-      isInTable(access) ? `c${at} === null` : `${row} < 0`,
-      kind.checks,
-    );
+    const absent = isInTable(access) ? `c${at} === null` : `${row} < 0`;
+    return argumentOf(access, at, { entity, row, absent }, kind.checks);
   });
   const declare = (access: Access, at: number) => {
     if (isInTable(access)) return `let c${at} = null;`;
@@ -120,13 +127,12 @@ function eachOverRows({ accesses }: Shape, kind: DriverKind): string {
         table = places[place];
         ${lines(accesses, refetch)}
       }
-      const entity = handles[at];
-      ${callOf(given, kind)}
+      ${callOf(given, entity, kind)}
     }
   }`;
 }
 
-export function generateLoop(shape: Shape, kind: DriverKind): Loop {
+export function generateLoop(shape: Shape, kind: LoopKind): Loop {
   if (kind.body === "chunks") return chunks(shape, kind);
   const scope: Record<string, unknown> = {};
   shape.accesses.forEach((access, at) => {

@@ -1,6 +1,6 @@
 // Describes a kernel system to the compiler.
 import { addon, type NativeKernel, translate } from "../native/addon.js";
-import { sourceOf } from "../query/drivers.js";
+import { sourceOf } from "../query/callback-source.js";
 import { LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { EnumCodec } from "../schema/fields/scalars.js";

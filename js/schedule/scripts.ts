@@ -1,5 +1,6 @@
 import type { Storage } from "../native/storage.js";
-import { driverFor, sourceOf } from "../query/drivers.js";
+import { sourceOf } from "../query/callback-source.js";
+import { driverFor } from "../query/drivers.js";
 import { LiveWalkable } from "../query/query.js";
 import { failure, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";

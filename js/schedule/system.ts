@@ -1,4 +1,4 @@
-import type { Callback } from "../query/drivers.js";
+import type { Callback } from "../query/callback-source.js";
 import { Shape } from "../query/shape.js";
 import {
   checkFunction,
