@@ -1,7 +1,8 @@
-import { component, Executor, spatialIndex, system, t, write } from "colonnade";
+import { component, Executor, spatialIndex, system, t, tag, write } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { refusal } from "../support/fixtures.js";
 import { fromSource } from "./harness.js";
-import { expectSameWorld, freshWorld, refusalOf, Unit } from "./scene.js";
+import { expectSameWorld, freshWorld, refusalOf, Stats, Unit } from "./scene.js";
 import { randomSceneKernel } from "./scene-generator.js";
 
 const Flat = component("Flat", { x: t.f32(), y: t.f32() });
@@ -92,6 +93,41 @@ test.each([1, 4])(
     expect(run.faulted).toBe(true);
   },
 );
+
+test("of the rows that fault in the grid's order, the table's first is named", () => {
+  const world = freshWorld();
+  const Seen = component("Seen", { count: t.u8() });
+  const entities = world.spawnMany(5000, Flat, Seen);
+  world.scatter(
+    entities,
+    Flat.x,
+    Array.from(entities, (_, row) => -row),
+  );
+  const subject = system({
+    name: "subject",
+    query: [Flat, write(Seen)],
+    uses: { flat: more.flat, Stats },
+    kernel(p, seen, { entity, flat, Stats }) {
+      seen.count += flat.count(p.x, p.y, 1);
+      if (p.x <= -7) seen.count = Stats.at(entity).rank;
+    },
+  });
+  refusal(() => world.runSystem(subject), "KERNEL_FAULT", `entity ${entities[7]}:`);
+  expect([...world.gather(entities, Seen.count)]).toEqual([2, ...Array(4998).fill(3), 2]);
+});
+
+test.each([
+  "for (const e of flat.within(x, y, 4)) if (Stats.has(e)) u.n = u.n / 2 + Stats.at(e).power + Stats.at(e).pair[1]",
+  "for (const e of deep.within(x, y, 0, 5, { where: (e) => Flat.at(e).x > x })) for (const f of flat.within(Flat.at(e).x, y, 2)) u.n = u.n / 2 + Flat.at(f).x + Flat.at(e).x + (f % 3)",
+])("a few rows that search a large grid read the same: %s", (source) => {
+  const Few = tag("Few");
+  const prepare = (world) => {
+    scatter(world);
+    world.addMany(world.query(Unit).entities().slice(0, 30), Few);
+  };
+  const run = expectSameWorld(body(source), { more, prepare, terms: [Few], count: 600 });
+  expect(run.faulted).toBe(false);
+});
 
 test.each([
   ["flat.within(x, y, 0, 1)", "needs an object literal"],

@@ -166,7 +166,7 @@ export function createWorld(schema, options) {
       },
     },
   };
-  return { ...calls, ...viewCalls(world, components, calls) };
+  return { ...calls, ...viewCalls(world, components, calls, body) };
 }
 
 function increment(values) {

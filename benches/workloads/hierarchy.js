@@ -1,10 +1,15 @@
-import { forestEntrants, plantForest, schema } from "./shared/forest.js";
+import { colonnade, FASTEST_PEER, speedOf } from "../harness/entrants.js";
+import { forestPeers, plantForest, schema } from "./shared/forest.js";
 
 export default {
   name: "hierarchy",
   work: "Set the global position of each of 100,000 entities to its parent's plus its own local one, parents first, in trees of 1,000.",
   size: 100_000,
-  entrants: forestEntrants(2),
+  entrants: [
+    colonnade("kernel", { target: speedOf(FASTEST_PEER, 2) }),
+    colonnade("each", { options: { body: "each" }, target: speedOf(FASTEST_PEER, 2) }),
+    ...forestPeers,
+  ],
   prepare({ createWorld, size }) {
     const world = createWorld(schema, { capacity: size });
     let nodes;

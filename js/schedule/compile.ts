@@ -79,6 +79,7 @@ export function compile(system: SystemInfo, entries: readonly [string, Used][]):
     source: sourceOf(system.body),
     params,
     uses: [...uses, ...helpers],
+    hierarchy: system.shape.hierarchy?.info.name,
     singlePrecision: system.singlePrecision,
     stream: streamOf(system.name),
   };

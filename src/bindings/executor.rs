@@ -89,8 +89,8 @@ impl JsExecutor {
             components: entry.components.into_iter().map(ComponentId).collect(),
             uses: entry.uses.0,
         });
-        let batch = Rc::new(RefCell::new(Batch::new(kernels.collect())));
-        JsBatch { batch, state: store.state.clone(), pool: self.0.clone(), picks_rows }
+        let batch = Rc::new(RefCell::new(Batch::new(kernels.collect(), picks_rows)));
+        JsBatch { batch, state: store.state.clone(), pool: self.0.clone() }
     }
 }
 
@@ -99,7 +99,6 @@ pub struct JsBatch {
     batch: Rc<RefCell<Batch>>,
     state: SharedState,
     pool: Arc<Pool>,
-    picks_rows: bool,
 }
 
 #[napi]
@@ -111,12 +110,10 @@ impl JsBatch {
         env: &'env Env,
     ) -> napi::Result<Function<'env, (f64, f64, f64), ()>> {
         let (batch, state, pool) = (self.batch.clone(), self.state.clone(), self.pool.clone());
-        let picks_rows = self.picks_rows;
         env.create_function_from_closure("runKernels", move |call| {
             let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
-            state.drained(|State { store, queries, spatial, .. }| match picks_rows {
-                true => batch.borrow_mut().run_picked(store, queries, spatial, &pool, frame),
-                false => batch.borrow_mut().run(store, queries, spatial, &pool, frame),
+            state.drained(|State { store, queries, spatial, .. }| {
+                batch.borrow_mut().run(store, queries, spatial, &pool, frame)
             })
         })
     }

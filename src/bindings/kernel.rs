@@ -62,6 +62,7 @@ pub struct KernelDescription {
     pub source: String,
     pub params: ReadonlyArray<KernelParam>,
     pub uses: ReadonlyArray<KernelUse>,
+    pub hierarchy: Option<String>,
     pub single_precision: bool,
     pub stream: u32,
 }
@@ -176,7 +177,8 @@ impl JsKernel {
     )]
     pub fn new(description: KernelDescription, numbers: View) -> napi::Result<Self> {
         retain_current_module_for_unload_safety();
-        let KernelDescription { source, params, uses, single_precision, stream } = description;
+        let KernelDescription { source, params, uses, hierarchy, single_precision, stream } =
+            description;
         let mut numbers = numbers.cells::<f64>().iter().map(|cell| cell.get());
         let mut lists = vec![Vec::new(); uses.len()];
         let uses = uses
@@ -185,7 +187,8 @@ impl JsKernel {
             .map(|(entry, list)| convert_use(entry, &mut numbers, list));
         let uses = uses.collect::<Result<_>>()?;
         let precision = if single_precision { Precision::F32 } else { Precision::Exact };
-        let spec = KernelSpec { source, params: convert_all(params)?, uses, precision, stream };
+        let spec =
+            KernelSpec { source, params: convert_all(params)?, uses, hierarchy, precision, stream };
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
         Ok(Self(Arc::new(Compiled { code, spec, lists })))

@@ -4,19 +4,20 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::copies::{copy_back, copy_in};
-use super::lane::{Plan, Prepared, Run};
-use super::outcome::{Outcome, Visit};
+use super::lane::Run;
+use super::nearby::Room;
+use super::outcome::Outcome;
+use super::plan::{Plan, Prepared};
 use super::pool::Pool;
 use super::reach::Reach;
 use super::timing::Timings;
 use crate::error::{Error, Result};
-use crate::kernel::{Fault, Frame, Input, Kernel, KernelSpec, Source};
+use crate::kernel::{Datum, Fault, Frame, Input, Kernel, KernelSpec, Source};
 use crate::query::{Queries, QueryId};
 use crate::schema::{ComponentId, FieldId};
 use crate::spatial::Index;
 use crate::store::Store;
-use crate::store::entities::Handle;
+use crate::store::entities::{Handle, index_of};
 
 /// Below this, waking the pool costs more than it saves.
 const PARALLEL_FROM_NANOS: f64 = 20_000.0;
@@ -51,9 +52,11 @@ impl BoundKernel {
     }
 
     /// Whether it reads, in other rows than its own, a field that `other` writes.
-    fn looks_at(&self, other: &Self) -> bool {
+    pub fn looks_at(&self, other: &Self) -> bool {
         self.kernel.code.sources().iter().any(|source| match *source {
-            Source::Columns { used, field } | Source::Column { used, field } => {
+            Source::Columns { used, field }
+            | Source::Column { used, field }
+            | Source::Nearby { datum: Datum::Field { used, field }, .. } => {
                 other.writes(ComponentId(self.uses[used]).field(field))
             }
             _ => false,
@@ -62,7 +65,7 @@ impl BoundKernel {
 
     /// The number of the first spatial index that it searches.
     fn searched(&self) -> Option<usize> {
-        self.kernel.code.searched().map(|used| self.uses[used] as usize)
+        self.kernel.code.searches().next().map(|search| self.uses[search.used] as usize)
     }
 
     fn fault_error(&self, Fault { message, .. }: Fault, entity: Handle) -> Error {
@@ -76,25 +79,28 @@ struct Wave {
     kernels: Vec<BoundKernel>,
     /// Whether any reads beyond its row.
     reaches: bool,
+    /// For each kernel's searches.
+    rooms: Vec<Vec<Room>>,
     plan: Plan,
     pace: Pace,
 }
 
 pub struct Batch {
     waves: Vec<Wave>,
+    picks_rows: bool,
     effects: Vec<f64>,
     /// There while runs are timed.
     timings: Option<Timings>,
 }
 
 impl Batch {
-    pub fn new(kernels: Vec<BoundKernel>) -> Self {
+    pub fn new(kernels: Vec<BoundKernel>, picks_rows: bool) -> Self {
+        assert!(
+            picks_rows || kernels.iter().all(|kernel| !kernel.looks_at(kernel)),
+            "only in a hierarchy may a kernel read what it writes"
+        );
         let mut groups: Vec<Vec<BoundKernel>> = Vec::new();
         for kernel in kernels {
-            assert!(
-                !kernel.looks_at(&kernel),
-                "the compiler refuses a kernel that reads what it writes"
-            );
             let clashes = |other: &BoundKernel| {
                 // One that searches takes its rows in an order of its own.
                 let searches = [&kernel, other].iter().any(|it| it.searched().is_some());
@@ -107,11 +113,12 @@ impl Batch {
         }
         let waves = groups.into_iter().map(|kernels| Wave {
             reaches: kernels.iter().any(|it| !it.kernel.code.sources().is_empty()),
+            rooms: kernels.iter().map(|_| Vec::new()).collect(),
             kernels,
             plan: Plan::default(),
             pace: Pace { nanos_per_work: 0.1, runs: 0 },
         });
-        Self { waves: waves.collect(), effects: Vec::new(), timings: None }
+        Self { waves: waves.collect(), picks_rows, effects: Vec::new(), timings: None }
     }
 
     pub fn take_effects(&mut self) -> Vec<f64> {
@@ -126,8 +133,21 @@ impl Batch {
         self.timings.take().map_or_else(Vec::new, |it| it.words)
     }
 
-    /// Runs the kernels in place, over whole tables.
     pub fn run(
+        &mut self,
+        store: &mut Store,
+        queries: &mut Queries,
+        indexes: &[Index],
+        pool: &Pool,
+        frame: Frame,
+    ) -> Result<()> {
+        match self.picks_rows {
+            true => self.run_picked(store, queries, indexes, pool, frame),
+            false => self.run_tables(store, queries, indexes, pool, frame),
+        }
+    }
+
+    fn run_tables(
         &mut self,
         store: &Store,
         queries: &mut Queries,
@@ -135,14 +155,16 @@ impl Batch {
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
-        for Wave { kernels, reaches, plan, pace } in &mut self.waves {
-            let reaching = kernels.iter().filter(|_| *reaches);
+        for Wave { kernels, reaches, rooms, plan, pace } in &mut self.waves {
+            let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
+            let prepared = plan.prepare(kernels, store, queries, searched)?;
+            let reaching = kernels.iter().zip(rooms).filter(|_| *reaches);
             let reaches = reaching
-                .map(|bound| Reach::new(bound, store, indexes))
+                .map(|(bound, rooms)| Reach::new(bound, store, indexes, prepared.rows(), rooms))
                 .collect::<Result<Vec<_>>>()?;
             let run = Run { frame, reaches: &reaches, is_timed: self.timings.is_some() };
-            let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
-            let outcome = pace.run(plan.prepare(kernels, store, queries, searched)?, pool, run);
+            let mut outcome = Outcome::default();
+            pace.run(prepared, pool, run, &mut outcome);
             if let Some(timings) = &mut self.timings {
                 timings.add_wave(kernels.len(), &outcome.stints);
             }
@@ -160,7 +182,7 @@ impl Batch {
     }
 
     /// Runs the only kernel over the rows that its query picks.
-    pub fn run_picked(
+    fn run_picked(
         &mut self,
         store: &mut Store,
         queries: &mut Queries,
@@ -169,22 +191,30 @@ impl Batch {
         frame: Frame,
     ) -> Result<()> {
         let not_alone = || Error::InvalidArgument("a kernel over picked rows runs alone".into());
-        let [Wave { kernels, plan, pace, .. }] = &mut self.waves[..] else {
+        let [Wave { kernels, rooms, plan, pace, .. }] = &mut self.waves[..] else {
             return Err(not_alone());
         };
         let [bound] = &kernels[..] else { return Err(not_alone()) };
         let view = queries.select(bound.query, store, true)?;
-        let groups = copy_in(bound, view, store)?;
-        let is_timed = self.timings.is_some();
-        let run = Run { frame, reaches: &[Reach::new(bound, store, indexes)?], is_timed };
-        let outcome = pace.run(plan.prepare_copies(bound, &groups)?, pool, run);
-        copy_back(bound, view, store, &groups);
+        let mut outcome = Outcome::default();
+        {
+            let reaches = &[Reach::new(bound, store, indexes, view.rows().len(), &mut rooms[0])?];
+            let run = Run { frame, reaches, is_timed: self.timings.is_some() };
+            for layer in plan.prepare_picked(bound, view, store)? {
+                pace.run(layer, pool, run, &mut outcome);
+            }
+        }
+        for (param, &component) in bound.kernel.spec.params.iter().zip(&bound.components) {
+            if param.writable {
+                store.touch(component, view.rows().iter().map(|row| index_of(row.entity)));
+            }
+        }
         if let Some(timings) = &mut self.timings {
             timings.add_wave(1, &outcome.stints);
         }
-        let place = |visit: Visit, row: usize| groups[visit.origin].places[row] as usize;
-        outcome.settle(&mut self.effects, place).map_or(Ok(()), |(visit, fault)| {
-            let entity = view.rows()[place(visit, fault.row)].entity;
+        let fault = outcome.settle(&mut self.effects, |_, turn| turn);
+        fault.map_or(Ok(()), |(_, fault)| {
+            let entity = view.rows()[fault.row].entity;
             Err(bound.fault_error(fault, entity))
         })
     }
@@ -197,7 +227,7 @@ struct Pace {
 }
 
 impl Pace {
-    fn run(&mut self, prepared: Prepared, pool: &Pool, run: Run) -> Outcome {
+    fn run(&mut self, prepared: Prepared, pool: &Pool, run: Run, outcome: &mut Outcome) {
         let work = prepared.work() as f64;
         let nanos = work * self.nanos_per_work;
         let threads = if nanos < PARALLEL_FROM_NANOS { 1.0 } else { pool.threads() as f64 };
@@ -206,17 +236,16 @@ impl Pace {
         pool.counters.batches.fetch_add(1, Relaxed);
 
         let tasks = (nanos / TASK_NANOS).min(threads * TASKS_PER_THREAD);
-        let outcome = if threads > 1.0 {
-            prepared.run_on(pool, tasks as u64, run)
+        if threads > 1.0 {
+            prepared.run_on(pool, tasks as u64, run, outcome);
         } else {
-            prepared.run_here(run)
-        };
+            prepared.run_here(run, outcome);
+        }
         if let Some(started) = started.filter(|_| work > 0.0) {
             // Two threads' worth at most: with many, the wait for them would pass for work.
             let measured = started.elapsed().as_nanos() as f64 * threads.min(2.0) / work;
             // A slow run may be a preemption, so the estimate rises in steps and falls at once.
             self.nanos_per_work = measured.min(self.nanos_per_work * 4.0).max(1e-4);
         }
-        outcome
     }
 }

@@ -1,13 +1,16 @@
 //! Runs kernels over tables, on the calling thread or on a pool.
 
 mod batch;
-mod copies;
 mod lane;
+mod nearby;
 mod order;
 mod outcome;
+mod picked;
+mod plan;
 mod pool;
 mod prefetch;
 mod reach;
+mod step;
 mod timing;
 
 pub use batch::{Batch, BoundKernel, Compiled};

@@ -10,7 +10,7 @@ pub struct Visit {
     pub kernel: usize,
     /// The table's place in the kernel's query.
     pub rank: usize,
-    /// The table's number, or the group's among picked rows.
+    /// The table's number.
     pub origin: usize,
 }
 

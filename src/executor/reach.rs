@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::batch::BoundKernel;
+use super::nearby::{Nearby, Room};
 use crate::error::{Error, Result};
-use crate::kernel::{Oracle, Question, Search, SearchKind, Source, Span, Use};
+use crate::kernel::{Found, Oracle, Search, SearchKind, Source, Span, Use};
 use crate::schema::ComponentId;
 use crate::spatial::{Grid, Hit, Index};
 use crate::store::sets::Set;
@@ -23,10 +24,12 @@ pub struct Reach<'a> {
     columns: Vec<Vec<Span>>,
     presence: Vec<Vec<u8>>,
     answerers: Vec<Answerer<'a>>,
+    /// By the site of a `within`.
+    nearby: Vec<Option<Nearby<'a>>>,
 }
 
 // SAFETY: spans and sets are only read. While threads share a `Reach`, JavaScript waits for the run,
-// and the only writers are the kernels of its wave, which write no field that it covers.
+// and the only writers are the kernels of its wave, which write no field that Rust reads through it.
 unsafe impl Sync for Reach<'_> {}
 
 fn mismatch() -> Error {
@@ -40,9 +43,17 @@ impl<'a> Reach<'a> {
         columns: Vec::new(),
         presence: Vec::new(),
         answerers: Vec::new(),
+        nearby: Vec::new(),
     };
 
-    pub fn new(bound: &'a BoundKernel, store: &'a Store, indexes: &'a [Index]) -> Result<Self> {
+    /// For a run over this many `rows`.
+    pub fn new(
+        bound: &'a BoundKernel,
+        store: &'a Store,
+        indexes: &'a [Index],
+        rows: usize,
+        rooms: &'a mut Vec<Room>,
+    ) -> Result<Self> {
         let answerers =
             bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
                 Use::Relation(_) | Use::Component { sparse: true, .. } => {
@@ -59,6 +70,17 @@ impl<'a> Reach<'a> {
             let span = reach.span(source, bound, store)?;
             reach.spans.push(span);
         }
+        let searches = || bound.kernel.code.searches();
+        rooms.resize_with(searches().count(), Room::default);
+        for (Search { site, used, kind, .. }, room) in searches().zip(rooms) {
+            let (SearchKind::Within, &Answerer::Grid(grid)) = (kind, &reach.answerers[used]) else {
+                continue;
+            };
+            let nearby = Nearby::new(site, grid, rows, bound, store, room);
+            nearby.spans().for_each(|(source, span)| reach.spans[source] = span);
+            reach.nearby.resize_with(reach.nearby.len().max(site + 1), || None);
+            reach.nearby[site] = Some(nearby);
+        }
         Ok(reach)
     }
 
@@ -71,10 +93,15 @@ impl<'a> Reach<'a> {
             position
                 .map_or(Span::EMPTY, |it| Span::of(table.column(it).bytes).grouped(scalar.bytes()))
         };
+        let set = |used: usize| store.sets().get(component(used)).ok_or_else(mismatch);
+        let index = |used: usize| Result::Ok(set(used)?.index(false).ok_or_else(mismatch)?.parts());
         Ok(match source {
             Source::Slots => Span::of(store.entities().slots().words()),
             Source::List { used } => Span::of(&bound.kernel.lists[used]),
-            Source::Found { .. } => Span::EMPTY,
+            Source::Found { .. } | Source::Nearby { .. } | Source::Unread => Span::EMPTY,
+            Source::Directory { used } => Span::of(index(used)?.0),
+            Source::Pages { used } => Span::of(index(used)?.1),
+            Source::Targets { used } => Span::of(set(used)?.all_targets()),
             Source::Presence { used } => {
                 keep(&mut self.presence, tables.iter().map(|it| it.has(component(used)).into()))
             }
@@ -95,23 +122,16 @@ fn keep<T>(lists: &mut Vec<Vec<T>>, list: impl Iterator<Item = T>) -> Span {
 }
 
 impl Oracle for Reach<'_> {
-    fn answer(&self, question: Question, arguments: &[f64]) -> f64 {
-        let (Question::Row { used } | Question::Target { used } | Question::HasPair { used }) =
-            question;
-        let Answerer::Set(set) = self.answerers[used] else { unreachable!("only sets are asked") };
-        let row = set.find(arguments[0], arguments.get(1).copied());
-        match question {
-            Question::Row { .. } => row.map_or(-1.0, |row| row as f64),
-            Question::Target { .. } => row.and_then(|row| set.target_at(row)).unwrap_or(0.0),
-            Question::HasPair { .. } => row.is_some().into(),
-        }
+    fn has_pair(&self, used: usize, source: f64, target: f64) -> bool {
+        let Answerer::Set(set) = self.answerers[used] else { unreachable!("only sets have pairs") };
+        set.find(source, Some(target)).is_some()
     }
 
     fn search(
         &self,
-        Search { used, kind }: Search,
+        Search { site, used, kind, .. }: Search,
         arguments: &[f64],
-        found: &mut Vec<f64>,
+        found: &mut Found,
     ) -> usize {
         let (Answerer::Grid(grid), &[x, y, z, ref direction @ .., distance, except, limit]) =
             (&self.answerers[used], arguments)
@@ -120,13 +140,15 @@ impl Oracle for Reach<'_> {
         };
         let (point, except, limit) = ([x, y, z], (except != 0.0).then_some(except), limit as usize);
         let mut list = |hits: &[Hit]| {
-            found.extend(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
+            found.numbers.clear();
+            found.numbers.extend(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
             hits.len()
         };
         match (kind, direction) {
             (SearchKind::Within, _) => {
-                grid.within(point, distance, except, found);
-                found.len()
+                let nearby = self.nearby[site].as_ref().expect("each `within` has one");
+                nearby.within(point, distance, except, found);
+                found.places.len()
             }
             (SearchKind::Count, _) => grid.count(point, distance, except),
             (SearchKind::Nearest, _) if limit == 1 => {

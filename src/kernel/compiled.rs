@@ -7,7 +7,7 @@ use std::{fmt, thread};
 use super::diagnostic::Diagnostic;
 use super::emit::{self, Arguments, Code, FAULT_SITE_BITS, NO_FAULT, Target};
 use super::ir::{Column, Op};
-use super::links::{Effect, Links, Request, Source};
+use super::links::{Effect, Links, Request, Search, Source};
 use super::session::{Effects, Oracle, Session, Span};
 use super::{CompileError, KernelSpec, Use, limits, lower, narrow};
 
@@ -38,8 +38,6 @@ pub struct Frame {
 pub struct Surroundings<'a> {
     /// One for each of the kernel's sources.
     pub spans: &'a [Span],
-    /// For a kernel that searches, the rows that a run's range stands for.
-    pub order: Option<&'a [u32]>,
     pub oracle: &'a dyn Oracle,
     pub effects: &'a mut Effects,
 }
@@ -99,7 +97,7 @@ impl Kernel {
         let lower = |one_row| lower::lower(spec, one_row).map_err(|problem| problem.to_error(spec));
         let mut lowered = lower(target.is_scalar())?;
         let searches = lowered.program.live_ops().any(|op| {
-            matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search { .. }))
+            matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search(_)))
         });
         if searches {
             lowered = lower(true)?;
@@ -107,8 +105,10 @@ impl Kernel {
         let program = narrow::narrow(&lowered.program);
         let (mut sites, mut written) = (Vec::new(), Vec::new());
         written.extend(program.stores.iter().map(|&(column, _)| column));
+        let mut sources = vec![Source::Unread; lowered.links.sources.len()];
         for op in program.live_ops() {
             match op {
+                Op::Peek(at, _) | Op::PeekTable(at, _) => sources[at] = lowered.links.sources[at],
                 Op::Ask(site) | Op::Tell(site) => sites.push(site),
                 Op::SetElement(column, _) => written.push(column),
                 _ => {}
@@ -123,7 +123,7 @@ impl Kernel {
         });
         Ok(Self {
             inputs: inputs.collect(),
-            links: lowered.links,
+            links: Links { sources, ..lowered.links },
             sites,
             code: emitted.code,
             cost: emitted.cost,
@@ -141,10 +141,10 @@ impl Kernel {
         &self.links.sources
     }
 
-    /// The place in `uses` of the first spatial index that it searches.
-    pub fn searched(&self) -> Option<usize> {
-        self.sites.iter().find_map(|&site| match self.links.requests[site] {
-            Request::Search { search, .. } => Some(search.used),
+    /// The searches that it may make.
+    pub fn searches(&self) -> impl Iterator<Item = Search> {
+        self.sites.iter().filter_map(|&site| match self.links.requests[site] {
+            Request::Search(search) => Some(search),
             _ => None,
         })
     }
@@ -180,9 +180,8 @@ impl Kernel {
     ///   `rows.end` rows of its width. Those of an absent parameter may be null.
     /// - During the call nothing else writes these rows of the inputs, or reads these rows of the
     ///   written ones. Other rows are not touched.
-    /// - With an `order`, these hold of the rows that it lists in `rows`, which are all different.
-    /// - Each span is alive, holds what its source says, and is not written during the call. Those
-    ///   of `Source::Found` are empty.
+    /// - Each span is alive and holds what its source says. What the rows read of it is not written
+    ///   during the call.
     #[inline]
     pub unsafe fn run(
         &self,
@@ -190,12 +189,11 @@ impl Kernel {
         present: &[bool],
         rows: Range<usize>,
         frame: &Frame,
-        Surroundings { spans, order, oracle, effects }: Surroundings,
+        Surroundings { spans, oracle, effects }: Surroundings,
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
-        assert!(order.is_none_or(|order| self.searched().is_some() && rows.end <= order.len()));
         let mut session = Session::new(&self.links, spans, oracle, effects);
-        let arguments = Arguments { columns, present, rows, frame, session: &mut session, order };
+        let arguments = Arguments { columns, present, rows, frame, session: &mut session };
         // SAFETY: the code reads only the entries of `columns` and `present` that the caller vouches
         // for, and only `rows` of the columns they point at. It checks each index into a span.
         let outcome = unsafe { self.code.call(arguments) };

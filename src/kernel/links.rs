@@ -13,41 +13,58 @@ pub enum Source {
     Columns { used: usize, field: usize },
     /// The one column of a singleton's or a sparse component's field.
     Column { used: usize, field: usize },
-    /// The doubles that a search has left. The session keeps them.
+    /// For each page of entity indexes, its number in a set's index plus one, or 0.
+    Directory { used: usize },
+    /// Those pages: for each index, its first row in the set's table plus one, or 0.
+    Pages { used: usize },
+    /// The target in each row of a relation's table.
+    Targets { used: usize },
+    /// What a search has left, which the session keeps. See `Found`.
     Found { site: usize },
+    /// A datum of the entity at each of the places that a `within` may leave.
+    Nearby { site: usize, datum: Datum },
+    /// One that the code turned out not to need.
+    Unread,
+}
+
+/// What a kernel reads of the entities that a `within` finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Datum {
+    Handle,
+    /// A byte: whether it has the component, which is in tables.
+    Presence {
+        used: usize,
+    },
+    /// A field of such a component that is a single scalar.
+    Field {
+        used: usize,
+        field: usize,
+    },
 }
 
 /// What one place in compiled code calls for. Its arguments are doubles.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
-    Question(Question),
-    /// Gives the number of results, which it leaves in `source`.
-    Search {
-        search: Search,
-        source: usize,
+    /// Takes two handles, which need not be alive, and gives 1 or 0.
+    HasPair {
+        used: usize,
     },
-    /// Takes a position and a value, and overwrites that result of a search.
+    /// Gives the number of results.
+    Search(Search),
+    /// Takes a position and a place, and overwrites that result of a `within`.
     Overwrite {
-        source: usize,
+        site: usize,
     },
     Effect(Effect),
-}
-
-/// Takes a handle first, which need not be alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Question {
-    /// The entity's row in a sparse component's table, or -1.
-    Row { used: usize },
-    /// Its target, or 0.
-    Target { used: usize },
-    /// Also takes a target, and gives 1 or 0.
-    HasPair { used: usize },
 }
 
 /// Takes a point of three coordinates, a ray's direction, a distance, a handle to leave out, and
 /// the most results that a search which ranks them is to give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Search {
+    pub site: usize,
+    /// That of its `Source::Found`.
+    pub source: usize,
     pub used: usize,
     pub kind: SearchKind,
 }
@@ -56,7 +73,6 @@ pub struct Search {
 pub enum SearchKind {
     Within,
     Count,
-    /// Each result of this and the next is a handle and a distance.
     Nearest,
     Raycast,
 }

@@ -28,6 +28,6 @@ mod tests;
 pub use cache::{compile, limit_lanes};
 pub use compiled::{Explanation, Fault, Frame, Input, Kernel, Surroundings};
 pub use diagnostic::CompileError;
-pub use links::{Effect, Question, Search, SearchKind, Source};
-pub use session::{Effects, Oracle, Span};
+pub use links::{Datum, Effect, Search, SearchKind, Source};
+pub use session::{Effects, Found, Oracle, Scalars, Span};
 pub use spec::{Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use};

@@ -5,7 +5,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::links::{Links, Question, Request, Search, Source};
+use super::links::{Links, Request, Search, SearchKind, Source};
 
 /// `length` elements. Compiled code checks every index against it, and reads zero beyond.
 #[derive(Clone, Copy)]
@@ -30,11 +30,41 @@ impl Span {
 
 /// Answers what compiled code cannot read in place. Arguments may be any doubles.
 pub trait Oracle {
-    fn answer(&self, question: Question, arguments: &[f64]) -> f64;
-    /// Told of the row for which a search is about to be made.
-    fn approach(&self, _row: usize) {}
-    /// Gives the number of results, and appends them to `found` unless it only counts.
-    fn search(&self, search: Search, arguments: &[f64], found: &mut Vec<f64>) -> usize;
+    fn has_pair(&self, used: usize, source: f64, target: f64) -> bool;
+    /// Gives the number of results, and leaves them in `found` unless it only counts.
+    fn search(&self, search: Search, arguments: &[f64], found: &mut Found) -> usize;
+}
+
+/// The results of the last search at one site.
+#[derive(Default)]
+pub struct Found {
+    /// Of a search that ranks them: a handle and a distance for each.
+    pub numbers: Vec<f64>,
+    /// Of a `within`: where each is in the site's `Source::Nearby` spans.
+    pub places: Vec<u32>,
+    /// Those spans, in the order of their sources, unless the run was given them for the whole grid.
+    pub nearby: Vec<Scalars>,
+}
+
+/// A list of scalars of any one type.
+#[derive(Default)]
+pub struct Scalars {
+    words: Vec<u64>,
+    count: usize,
+}
+
+impl Scalars {
+    /// Gives the bytes of the new list, to be filled.
+    pub fn resize(&mut self, count: usize, width: usize) -> &mut [u8] {
+        self.count = 0;
+        self.words.resize((count * width).div_ceil(size_of::<u64>()), 0);
+        self.count = count;
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..count * width]
+    }
+
+    pub fn span(&self) -> Span {
+        Span { address: self.words.as_ptr().cast(), length: self.count }
+    }
 }
 
 /// Recorded effects. Those of one row are in the order of their calls.
@@ -51,9 +81,9 @@ pub struct Session<'a> {
     oracle: &'a dyn Oracle,
     /// One for each source.
     given: &'a [Span],
-    /// For a kernel that searches, a copy of those, and the results by source.
+    /// For a kernel that searches, a copy of those, and the results by site.
     spans: Vec<Cell<Span>>,
-    found: Vec<Vec<f64>>,
+    found: Vec<Found>,
     effects: &'a mut Effects,
     /// A panic cannot unwind through compiled code, so it waits here.
     panic: Option<Box<dyn Any + Send>>,
@@ -74,11 +104,11 @@ impl<'a> Session<'a> {
     /// Called once. The spans stay valid, and are kept current, for as long as the session lives.
     #[inline]
     pub(super) fn open_spans(&mut self) -> *const Span {
-        if !self.links.sources.iter().any(|source| matches!(source, Source::Found { .. })) {
+        if !self.links.requests.iter().any(|request| matches!(request, Request::Search(_))) {
             return self.given.as_ptr();
         }
         self.spans.extend(self.given.iter().copied().map(Cell::new));
-        self.found.resize(self.given.len(), Vec::new());
+        self.found.resize_with(self.links.requests.len(), Found::default);
         self.spans.as_ptr().cast()
     }
 
@@ -90,19 +120,12 @@ impl<'a> Session<'a> {
 
     fn serve(&mut self, site: usize, row: usize, arguments: &[f64]) -> f64 {
         match self.links.requests[site] {
-            Request::Question(question) => return self.oracle.answer(question, arguments),
-            Request::Search { search, source } => {
-                self.oracle.approach(row);
-                // The old results may be freed by a search that then panics.
-                self.spans[source].set(Span::EMPTY);
-                let found = &mut self.found[source];
-                found.clear();
-                let count = self.oracle.search(search, arguments, found);
-                self.spans[source].set(Span::of(found));
-                return count as f64;
+            Request::HasPair { used } => {
+                return self.oracle.has_pair(used, arguments[0], arguments[1]).into();
             }
-            Request::Overwrite { source } => {
-                self.found[source][arguments[0] as usize] = arguments[1];
+            Request::Search(search) => return self.search(search, arguments) as f64,
+            Request::Overwrite { site } => {
+                self.found[site].places[arguments[0] as usize] = arguments[1] as u32;
             }
             Request::Effect(_) => {
                 self.effects.words.push(site as f64);
@@ -111,6 +134,27 @@ impl<'a> Session<'a> {
             }
         }
         0.0
+    }
+
+    /// A search may move its old results, so their spans are renewed even if it panics.
+    fn search(&mut self, search: Search, arguments: &[f64]) -> usize {
+        let found = &mut self.found[search.site];
+        let searched =
+            panic::catch_unwind(AssertUnwindSafe(|| self.oracle.search(search, arguments, found)));
+        let count = searched.unwrap_or_else(|payload| {
+            self.panic = Some(payload);
+            0
+        });
+        self.spans[search.source].set(match search.kind {
+            SearchKind::Within => Span::of(&found.places),
+            _ => Span::of(&found.numbers),
+        });
+        if !found.nearby.is_empty() {
+            let is_own = |source: &Source| matches!(*source, Source::Nearby { site, .. } if site == search.site);
+            let spans = self.links.sources.iter().zip(&self.spans).filter(|it| is_own(it.0));
+            spans.zip(&found.nearby).for_each(|((_, span), copy)| span.set(copy.span()));
+        }
+        count
     }
 }
 

@@ -11,6 +11,8 @@ pub struct KernelSpec {
     /// One for each accessor argument, in order; `ctx` follows them. No component appears twice.
     pub params: Vec<Param>,
     pub uses: Vec<(String, Use)>,
+    /// The name of the relation under which its query puts parents first.
+    pub hierarchy: Option<String>,
     pub precision: Precision,
     /// Tells this system's random numbers from those of the others.
     pub stream: u32,

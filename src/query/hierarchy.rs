@@ -35,11 +35,12 @@ pub fn depths(rows: &[Row], relation: &Set, pairs: usize, slots: Slots) -> Vec<u
 }
 
 /// `order` with the shallow ones first, and otherwise as it is; without those past `max_depth`.
+/// Also gives where each depth ends in it.
 pub fn parents_first(
     order: impl Iterator<Item = u32> + Clone,
     depths: &[u32],
     max_depth: u32,
-) -> Vec<u32> {
+) -> (Vec<u32>, Vec<usize>) {
     let order = order.map(|place| (place, depths[place as usize])).filter(|it| it.1 <= max_depth);
     let mut starts = vec![0; order.clone().map(|it| it.1 as usize + 2).max().unwrap_or(1)];
     order.clone().for_each(|(_, depth)| starts[depth as usize + 1] += 1);
@@ -49,5 +50,6 @@ pub fn parents_first(
         sorted[starts[depth as usize]] = place;
         starts[depth as usize] += 1;
     }
-    sorted
+    starts.pop();
+    (sorted, starts)
 }

@@ -38,6 +38,9 @@ pub struct View {
     rows: Vec<Row>,
     ordered: Option<Vec<Row>>,
     depths: Vec<u32>,
+    layer_ends: Vec<usize>,
+    /// Moves whenever the rows or their order are new.
+    revision: u64,
     /// The tables' numbering and `moves` when the rows were picked.
     picked_at: Option<(u64, u64)>,
     /// Whether JavaScript has the rows as they are.
@@ -47,13 +50,15 @@ pub struct View {
 impl View {
     pub fn new(definition: Definition) -> Self {
         let matches = Matches::new(definition.functions);
-        let (rows, depths) = Default::default();
+        let (rows, depths, layer_ends) = Default::default();
         Self {
             definition,
             matches,
             rows,
             ordered: None,
             depths,
+            layer_ends,
+            revision: 0,
             picked_at: None,
             was_copied: false,
         }
@@ -72,6 +77,15 @@ impl View {
     /// As of the last `select`.
     pub fn rows(&self) -> &[Row] {
         self.ordered.as_ref().unwrap_or(&self.rows)
+    }
+
+    /// Where the rows of each depth end, in a hierarchy.
+    pub fn layer_ends(&self) -> &[usize] {
+        &self.layer_ends
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// The table and row of an argument's values, if the entity has it.
@@ -132,6 +146,7 @@ impl View {
         let computed = self.order(store, picks)?;
         self.picked_at = Some((store.tables().numbering(), store.tables().moves()));
         self.was_copied &= !computed;
+        self.revision += u64::from(computed);
         for subscription in inboxes.into_iter().filter(|_| consumes) {
             let inbox = &mut store.changes_mut().subscriber_mut(subscription)?.inbox;
             inbox.was_read = true;
@@ -187,7 +202,8 @@ impl View {
                     let pairs = store.tables().all()[set.table.index()].count();
                     self.depths = depths(&self.rows, set, pairs, store.entities().slots());
                 }
-                let order = match sorter {
+                let order;
+                (order, self.layer_ends) = match sorter {
                     Some(sorter) => parents_first(sorter.order(), &self.depths, max_depth),
                     None => parents_first(0..self.rows.len() as u32, &self.depths, max_depth),
                 };

@@ -31,6 +31,10 @@ impl Grid {
         self.layers.iter().flat_map(|layer| &layer.points.entities[..layer.count]).copied()
     }
 
+    pub fn size(&self) -> usize {
+        self.layers.iter().map(|layer| layer.count).sum()
+    }
+
     /// Replaces the contents. Positions that are not finite are left out.
     pub fn rebuild(&mut self, points: &Points) {
         self.flat = points.z.is_empty();
@@ -45,7 +49,10 @@ impl Grid {
         }
         let occupied = self.members.iter().filter(|members| !members.is_empty());
         self.layers.resize_with(occupied.clone().count(), Layer::default);
+        let mut places = 0;
         for (layer, members) in self.layers.iter_mut().zip(occupied) {
+            layer.first_place = places;
+            places += members.len();
             self.selected.gather(points, members);
             layer.rebuild(&self.selected, self.cell_size, &mut self.scratch);
         }

@@ -18,6 +18,8 @@ pub struct Layer {
     /// `count` points, and then padding, so that a block can start at any of them.
     pub points: Points,
     pub count: usize,
+    /// How many points the layers before it have.
+    pub first_place: usize,
     pub bounds: Bounds,
     pub max_radius: f64,
     pub cell_size: f64,

@@ -15,7 +15,9 @@ mod points;
 mod ranked;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
+pub use geometry::Point;
 pub use grid::Grid;
 pub use index::Index;
 pub use ranked::Hit;

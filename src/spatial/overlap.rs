@@ -4,6 +4,7 @@ use super::ball::{Ball, Found};
 use super::geometry::{Bounds, Point, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
+use super::vectors::{Pairs, Vectors};
 use crate::store::entities::{Handle, index_of};
 
 impl Grid {
@@ -15,9 +16,30 @@ impl Grid {
         except: Option<Handle>,
         out: &mut Vec<Handle>,
     ) {
-        self.search(point, distance, except, |layer, found| {
-            found.list(&layer.points.entities, out)
-        });
+        self.search(
+            point,
+            distance,
+            except,
+            #[inline(always)]
+            |layer, found| found.list(&layer.points.entities, out),
+        );
+    }
+
+    /// As `within`, with each entity's place in `entities` instead of its handle.
+    pub fn places_within(
+        &self,
+        point: Point,
+        distance: f64,
+        except: Option<Handle>,
+        out: &mut Vec<u32>,
+    ) {
+        self.search(
+            point,
+            distance,
+            except,
+            #[inline(always)]
+            |layer, found| found.places(layer.first_place, out),
+        );
     }
 
     pub fn count(&self, point: Point, distance: f64, except: Option<Handle>) -> usize {
@@ -74,11 +96,34 @@ impl Grid {
         point: Point,
         distance: f64,
         except: Option<Handle>,
+        take: impl FnMut(&Layer, &Found),
+    ) {
+        let Some(centre) = self.centre(point, distance) else { return };
+        let ball = Ball { centre, distance, except: except.unwrap_or(f64::NAN) };
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = super::vectors::Avx2::detect() {
+            return avx2.enabled(
+                #[inline(always)]
+                || self.search_with(avx2, &ball, take),
+            );
+        }
+        self.search_with(Pairs, &ball, take);
+    }
+
+    #[inline(always)]
+    pub(super) fn search_with(
+        &self,
+        vectors: impl Vectors,
+        ball: &Ball,
         mut take: impl FnMut(&Layer, &Found),
     ) {
-        if let Some(centre) = self.centre(point, distance) {
-            let ball = Ball { centre, distance, except: except.unwrap_or(f64::NAN) };
-            self.layers.iter().for_each(|layer| ball.search(layer, |found| take(layer, found)));
+        for layer in &self.layers {
+            ball.search(
+                vectors,
+                layer,
+                #[inline(always)]
+                |found| take(layer, found),
+            );
         }
     }
 }

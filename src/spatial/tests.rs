@@ -109,6 +109,16 @@ proptest! {
             });
             let within = listed(|out| grid.within(first, max, except, out));
             prop_assert_eq!(&within, &listed(|out| reversed.within(first, max, except, out)));
+            let (all, mut places): (Vec<_>, _) = (grid.entities().collect(), Vec::new());
+            grid.places_within(first, max, except, &mut places);
+            prop_assert!(places.iter().map(|&place| &all[place as usize]).eq(&within));
+            if let Some(centre) = grid.centre(first, max) {
+                let ball = ball::Ball { centre, distance: max, except: entity(skipped) };
+                let by_pairs = listed(|out| {
+                    grid.search_with(vectors::Pairs, &ball, |layer, found| found.list(&layer.points.entities, out));
+                });
+                prop_assert_eq!(&within, &by_pairs);
+            }
             prop_assert_eq!(by_index(within), entities(&near));
             prop_assert_eq!(grid.count(first, max, except), near.len());
             prop_assert_eq!(grid.nearest(first, max, except), near.first().copied());

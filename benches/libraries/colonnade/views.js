@@ -1,8 +1,26 @@
 // Colonnade's readers of changes, sorted queries and hierarchies.
-import { ChildOf, changed, write } from "../../../index.js";
+import { ChildOf, changed, hierarchy, system, write } from "../../../index.js";
 import { compile, digestStep } from "../shared/loops.js";
 
-export function viewCalls(world, components, { incrementer, addSystem }) {
+const placing = (Local, Global) =>
+  system({
+    name: "place",
+    query: [Local, write(Global), hierarchy(ChildOf)],
+    uses: { parents: ChildOf, globals: Global },
+    kernel(local, global, { entity, parents, globals }) {
+      const parent = parents.target(entity);
+      if (parent) {
+        const above = globals.at(parent);
+        global.x = above.x + local.x;
+        global.y = above.y + local.y;
+      } else {
+        global.x = local.x;
+        global.y = local.y;
+      }
+    },
+  });
+
+export function viewCalls(world, components, { incrementer, addSystem }, body) {
   return {
     watch(name, field) {
       const reader = world.reader(changed(components[name]), components[name]);
@@ -26,6 +44,10 @@ export function viewCalls(world, components, { incrementer, addSystem }) {
     setParent: (child, parent) => world.add(child, ChildOf(parent)),
     propagator() {
       const { Local, Global } = components;
+      if (body === "kernel") {
+        world.addSystems(placing(Local, Global));
+        return () => world.step();
+      }
       const query = world.query(Local, write(Global)).hierarchy(ChildOf);
       const globals = world.cursor(Global);
       const place = (local, global, entity) => {

@@ -7,9 +7,11 @@ const CHILDREN = 4;
 
 export const schema = { Local: { x: "f32", y: "f32" }, Global: { x: "f32", y: "f32" } };
 
+export const forestPeers = peers("bitecs", "koota");
+
 export const forestEntrants = (factor) => [
   colonnade(undefined, { target: speedOf(FASTEST_PEER, factor) }),
-  ...peers("bitecs", "koota"),
+  ...forestPeers,
 ];
 
 export function plantForest(world, size) {

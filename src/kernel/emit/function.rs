@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, Function, InstBuilder, types};
+use cranelift_codegen::ir::{self as clif, AbiParam, Function, InstBuilder, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use hashbrown::HashMap;
@@ -34,8 +34,6 @@ struct Shared<'a> {
     uniforms: &'a HashMap<Value, clif::Value>,
     row: Variable,
     end: clif::Value,
-    /// Only for code that runs one row at a time.
-    order: Option<clif::Value>,
     first_fault: Variable,
 }
 
@@ -45,22 +43,20 @@ pub fn build(
     columns: &[Column],
     scalar: &Plan,
     vector: Option<&Plan>,
-    follows_order: bool,
     only_for_tails: bool,
 ) -> Function {
     let mut function = Function::new();
     function.signature.call_conv = isa.default_call_conv();
-    function.signature.params = vec![AbiParam::new(types::I64); 8];
+    function.signature.params = vec![AbiParam::new(types::I64); 7];
     function.signature.returns = vec![AbiParam::new(types::I64)];
     let mut context = FunctionBuilderContext::new();
     let mut builder = FunctionBuilder::new(&mut function, &mut context);
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
-    let &[pointers, present, start, end, frame, spans, session, order] =
-        builder.block_params(entry)
+    let &[pointers, present, start, end, frame, spans, session] = builder.block_params(entry)
     else {
-        unreachable!("the signature has eight parameters");
+        unreachable!("the signature has seven parameters");
     };
 
     let outside = Outside::new(&mut builder, &scalar.program.graph, spans, session);
@@ -70,8 +66,7 @@ pub fn build(
     let no_fault = builder.ins().iconst(types::I64, NO_FAULT as i64);
     builder.def_var(row, start);
     builder.def_var(first_fault, no_fault);
-    let order = follows_order.then_some(order);
-    let shared = Shared { memory, uniforms: &uniforms, row, end, order, first_fault };
+    let shared = Shared { memory, uniforms: &uniforms, row, end, first_fault };
 
     if let Some(plan) = vector {
         let mut unroll = if only_for_tails { 1 } else { copies_in_a_turn(plan) };
@@ -150,22 +145,6 @@ fn uniforms(
     computed
 }
 
-fn row_in_order(
-    builder: &mut FunctionBuilder,
-    order: clif::Value,
-    turn: clif::Value,
-) -> clif::Value {
-    let [listed, after] = [(); 2].map(|()| builder.create_block());
-    builder.ins().brif(order, listed, &[], after, &[BlockArg::Value(turn)]);
-    builder.switch_to_block(listed);
-    let distance = builder.ins().ishl_imm_u(turn, i64::from(size_of::<u32>().ilog2()));
-    let address = builder.ins().iadd(order, distance);
-    let row = builder.ins().uload32(ACCESS, address, 0);
-    builder.ins().jump(after, &[BlockArg::Value(row)]);
-    builder.switch_to_block(after);
-    builder.append_block_param(after, types::I64)
-}
-
 impl Shared<'_> {
     /// One loop for each of `unrolls`, which runs while a whole turn's rows are left.
     fn loops<L: Lanes>(
@@ -192,9 +171,8 @@ impl Shared<'_> {
 
             walk.builder.switch_to_block(turn);
             let row = walk.builder.use_var(self.row);
-            let visited = self.order.map_or(row, |order| row_in_order(walk.builder, order, row));
             for copy in 0..unroll {
-                walk.body(Rows { row: visited, ahead: copy * count });
+                walk.body(Rows { row, ahead: copy * count });
             }
             let next = walk.builder.ins().iadd_imm_s(row, rows_in_a_turn);
             walk.builder.def_var(self.row, next);

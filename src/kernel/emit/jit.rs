@@ -24,7 +24,6 @@ type Entry = unsafe extern "C" fn(
     *const Frame,
     *const Span,
     *mut Session,
-    *const u32,
 ) -> u64;
 
 /// What of this CPU the code may use. Tests ask for less than it has.
@@ -85,7 +84,6 @@ pub struct Arguments<'a, 's> {
     pub rows: Range<usize>,
     pub frame: &'a Frame,
     pub session: &'a mut Session<'s>,
-    pub order: Option<&'a [u32]>,
 }
 
 /// A kernel's functions, and the pages that they are in. Those are written, and only then made
@@ -143,7 +141,7 @@ impl Code {
     /// The arguments keep to the calling convention, for the columns that the code was made for.
     #[inline]
     pub unsafe fn call(&self, arguments: Arguments) -> u64 {
-        let Arguments { columns, present, rows, frame, session, order } = arguments;
+        let Arguments { columns, present, rows, frame, session } = arguments;
         let (columns, present, spans) = (columns.as_ptr(), present.as_ptr(), session.open_spans());
         let (mut start, mut outcome) = (rows.start, NO_FAULT);
         if let (Some(wide), whole @ 1..) = (self.wide, rows.len() / avx2::LANES * avx2::LANES) {
@@ -153,11 +151,9 @@ impl Code {
             outcome = unsafe { wide(columns, present, rows.start, start, frame, spans, session) };
         }
         if start < rows.end {
-            let order = order.map_or(std::ptr::null(), <[u32]>::as_ptr);
             // SAFETY: the same, and these rows are the ones that have not run.
-            let rest = unsafe {
-                (self.entry)(columns, present, start, rows.end, frame, spans, session, order)
-            };
+            let rest =
+                unsafe { (self.entry)(columns, present, start, rows.end, frame, spans, session) };
             outcome = outcome.min(rest);
         }
         outcome

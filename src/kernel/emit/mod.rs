@@ -6,7 +6,7 @@
 //! ```text
 //! extern "C" fn(columns: *const *mut u8, present: *const bool,
 //!               start: usize, end: usize, frame: *const Frame,
-//!               spans: *const Span, session: *mut Session, order: *const u32) -> u64
+//!               spans: *const Span, session: *mut Session) -> u64
 //! ```
 //!
 //! - `columns[i]` is the address of row 0 of the `i`th column given to `emit`, aligned only to its
@@ -15,7 +15,6 @@
 //! - `spans[i]` is the `i`th source, and `session` is only handed on to `session::serve`.
 //! - Rows `start..end` each run once: several vectors a turn while they fit, then one, then
 //!   single rows. No byte of another row is read or written.
-//! - Code that searches runs the rows `order[start..end]` instead, unless `order` is null.
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.
 
@@ -73,7 +72,7 @@ pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted
     let columns = scalar.columns();
     let wide = vector.as_ref().filter(|plan| target.is_wide() && avx2::takes(plan));
     let wide = wide.map(|plan| avx2::emit(plan, &columns)).transpose()?.flatten();
-    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), searches, wide.is_some());
+    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), wide.is_some());
     let lanes = match (&wide, &vector) {
         (Some(_), _) => avx2::LANES as u32,
         (None, Some(_)) => simd::LANES,

@@ -7,7 +7,7 @@ use super::member::list;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Column, Op, Type, Value};
 use crate::kernel::links::{Given, Request};
-use crate::kernel::{Constant, Effect, Question, Use};
+use crate::kernel::{Constant, Effect, Use};
 
 const FUNCTIONS: [&str; 5] = ["random", "isAlive", "despawn", "enable", "disable"];
 /// What `ctx` has in a JavaScript body and not in a kernel.
@@ -119,8 +119,7 @@ impl Lowering<'_> {
                 let entity = self.handle(arguments, 0, at)?;
                 let has = if let Use::Relation(_) = entry {
                     let target = self.handle(arguments, 1, at)?;
-                    let answer = self.ask(Question::HasPair { used }, &[entity, target]);
-                    self.graph.apply(Op::Truthy, &[answer])
+                    self.has_pair(used, entity, target)
                 } else {
                     self.has(used, entity)
                 };
@@ -130,7 +129,7 @@ impl Lowering<'_> {
             (Some((used, _)), "at") => self.at(used, arguments, at),
             (Some((used, _)), "target") => {
                 let entity = self.handle(arguments, 0, at)?;
-                let target = self.ask(Question::Target { used }, &[entity]);
+                let target = self.target(used, entity);
                 let (alive, any) = (self.is_alive(entity), self.graph.apply(Op::Truthy, &[target]));
                 let found = self.graph.and(alive, any);
                 Ok(self.merge(found, &Number::integer(target).into(), &Kind::Null.into()))
@@ -169,12 +168,20 @@ impl Lowering<'_> {
 
     fn at(&mut self, used: usize, arguments: &[Dynamic], at: Position) -> Outcome<Dynamic> {
         let name = &self.record(Owner::Used(used)).name;
-        if self.spec.params.iter().any(|param| param.writable && param.record.name == *name) {
+        let entity = self.live_handle(arguments, 0, at)?;
+        let is_written =
+            self.spec.params.iter().any(|param| param.writable && param.record.name == *name);
+        if is_written && !self.is_ancestor(entity) {
+            let remedy = match &self.spec.hierarchy {
+                Some(relation) => {
+                    format!("read only the `target` of `entity` under {relation}, or")
+                }
+                None => "to read a parent's, put `hierarchy` in the query; otherwise".to_owned(),
+            };
             return self.refuse(at, format!(
-                "this kernel writes {name}, so what it read of other entities' would depend on which rows had run: write to another component, and copy that in a second system"
+                "this kernel writes {name}, so what it read of other entities' would depend on which rows had run: {remedy} write to another component, and copy that in a second system"
             ));
         }
-        let entity = self.live_handle(arguments, 0, at)?;
         let has = self.has(used, entity);
         self.fault_unless(
             has,

@@ -36,6 +36,7 @@ use call::{Closure, ClosureId};
 use dynamic::{Dynamic, Kind, Number, Owner, View};
 use flow::{Jump, State, Target};
 use scope::{Cell, ScopeId, Scopes};
+use search::Nearby;
 
 pub struct Lowered {
     pub program: Program,
@@ -63,7 +64,9 @@ struct Lowering<'a> {
     faults: Vec<Diagnostic>,
     links: Links,
     /// Handles that a search gave, and that are therefore alive.
-    found: HashSet<Value>,
+    found: HashMap<Value, Option<Nearby>>,
+    /// The row's parent and its ancestors, in a query that puts parents first.
+    ancestors: HashSet<Value>,
     /// How often the row has called `random`.
     random_calls: Cell,
     steps: usize,
@@ -91,7 +94,8 @@ pub fn lower(spec: &KernelSpec, one_row: bool) -> Outcome<Lowered> {
         fields: HashMap::new(),
         faults: Vec::new(),
         links: Links::default(),
-        found: HashSet::new(),
+        found: HashMap::new(),
+        ancestors: HashSet::new(),
         random_calls,
         steps: 0,
         discarded: 0,

@@ -1,13 +1,16 @@
 //! Reading beyond the row: entities' slots, their components, and the session's answers.
 
+use hashbrown::HashSet;
+
 use super::Lowering;
 use super::builtin::Test;
-use super::dynamic::{Dynamic, Kind, Number};
+use super::dynamic::{Dynamic, Kind, Number, Owner};
 use crate::kernel::ir::{Column, Op, Type, Value};
 use crate::kernel::links::Request;
-use crate::kernel::{Question, Source, Use};
+use crate::kernel::{Datum, Source, Use};
 use crate::schema::Scalar;
 use crate::store::entities::{GENERATION, MAX_SLOTS, ROW, SLOT_WORDS, TABLE};
+use crate::store::sets::pages::PAGE_BITS;
 
 /// The place of `item` in `list`, to which it is added if need be.
 fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
@@ -42,9 +45,10 @@ impl Lowering<'_> {
     }
 
     /// It is not masked, so that equal questions share one call.
-    pub fn ask(&mut self, question: Question, arguments: &[Value]) -> Value {
-        let site = intern(&mut self.links.requests, Request::Question(question));
-        self.graph.add(Op::Ask(site), Type::F64, &[&[Value::TRUE], arguments].concat())
+    pub fn has_pair(&mut self, used: usize, source: Value, target: Value) -> Value {
+        let site = intern(&mut self.links.requests, Request::HasPair { used });
+        let answer = self.graph.add(Op::Ask(site), Type::F64, &[Value::TRUE, source, target]);
+        self.graph.apply(Op::Truthy, &[answer])
     }
 
     fn slot_word(&mut self, handle: Value, word: usize) -> Value {
@@ -55,7 +59,7 @@ impl Lowering<'_> {
     }
 
     pub fn is_alive(&mut self, handle: Value) -> Value {
-        if self.found.contains(&handle) {
+        if self.found.contains_key(&handle) {
             return Value::TRUE;
         }
         let generation = self.slot_word(handle, GENERATION);
@@ -70,7 +74,7 @@ impl Lowering<'_> {
 
     /// Whether a number could be an entity's, dead or alive.
     pub fn is_handle(&mut self, number: Value) -> Value {
-        if self.found.contains(&number) || self.graph[number].op == Op::Load(Column::Entities) {
+        if self.found.contains_key(&number) || self.graph[number].op == Op::Load(Column::Entities) {
             return Value::TRUE;
         }
         let least = self.graph.number(MAX_SLOTS as f64);
@@ -84,19 +88,67 @@ impl Lowering<'_> {
         self.merge(alive, &Number::integer(handle).into(), &Kind::Null.into())
     }
 
-    fn sparse_row(&mut self, used: usize, handle: Value) -> Value {
-        let row = self.ask(Question::Row { used }, &[handle]);
+    /// The first row in a sparse component's or a relation's table, or -1. A page that is missing
+    /// gives a negative position, and what lies outside a source reads as zero.
+    fn row_in_set(&mut self, used: usize, handle: Value) -> Value {
+        let index = self.graph.apply(Op::IndexOf, &[handle]);
+        let entry = self.graph.apply_constant(Op::Shr, index, PAGE_BITS.into());
+        let page = self.peek(Source::Directory { used }, Scalar::I32, entry);
+        let graph = &mut self.graph;
+        let page = graph.apply_constant(Op::Sub, page, 1.0);
+        let start = graph.apply_constant(Op::Shl, page, PAGE_BITS.into());
+        let offset = graph.apply_constant(Op::BitAnd, index, f64::from((1 << PAGE_BITS) - 1));
+        let position = graph.apply(Op::BitOr, &[start, offset]);
+        let row = self.peek(Source::Pages { used }, Scalar::I32, position);
+        let row = self.graph.apply_constant(Op::Sub, row, 1.0);
         self.graph.apply_constant(Op::BitOr, row, 0.0)
+    }
+
+    /// The first target of the entity with this handle's index, or 0.
+    pub fn target(&mut self, used: usize, handle: Value) -> Value {
+        let row = self.row_in_set(used, handle);
+        let target = self.peek(Source::Targets { used }, Scalar::F64, row);
+        let is_hierarchy =
+            self.spec.hierarchy.as_ref() == Some(&self.record(Owner::Used(used)).name);
+        if is_hierarchy
+            && (self.graph[handle].op == Op::Load(Column::Entities) || self.is_ancestor(handle))
+        {
+            self.ancestors.insert(target);
+        }
+        target
+    }
+
+    /// Whether, on every path, it is above the row's entity in the hierarchy or is never alive.
+    pub fn is_ancestor(&self, handle: Value) -> bool {
+        let (mut pending, mut seen) = (vec![handle], HashSet::new());
+        while let Some(value) = pending.pop() {
+            let node = &self.graph[value];
+            let is_nothing =
+                self.graph.as_constant(value).is_some_and(|it| it == 0.0 || it.is_nan());
+            if is_nothing || self.ancestors.contains(&value) || !seen.insert(value) {
+                continue;
+            }
+            if node.op != Op::Select {
+                return false;
+            }
+            pending.extend(&node.args()[1..]);
+        }
+        self.spec.hierarchy.is_some()
     }
 
     /// Whether a live entity has a component of `uses`.
     pub fn has(&mut self, used: usize, handle: Value) -> Value {
         if let Use::Component { sparse: true, .. } = self.spec.uses[used].1 {
-            let (zero, row) = (self.graph.number(0.0), self.sparse_row(used, handle));
+            let (zero, row) = (self.graph.number(0.0), self.row_in_set(used, handle));
             return self.graph.apply(Op::Le, &[zero, row]);
         }
-        let table = self.slot_word(handle, TABLE);
-        let present = self.peek(Source::Presence { used }, Scalar::U8, table);
+        let present = match self.found.get(&handle) {
+            Some(&Some(nearby)) => self.peek_nearby(nearby, Datum::Presence { used }, Scalar::U8),
+            _ => {
+                let table = self.slot_word(handle, TABLE);
+                self.peek(Source::Presence { used }, Scalar::U8, table)
+            }
+        };
         self.graph.apply(Op::Truthy, &[present])
     }
 
@@ -110,8 +162,13 @@ impl Lowering<'_> {
     ) -> Value {
         let entry = &self.spec.uses[used].1;
         let own = &entry.records()[0].fields[field];
+        if let (Use::Component { sparse: false, .. }, Some(&Some(nearby)), None) =
+            (entry, self.found.get(&handle), element)
+        {
+            return self.peek_nearby(nearby, Datum::Field { used, field }, own.scalar);
+        }
         let (mut index, table) = match entry {
-            Use::Component { sparse: true, .. } => (self.sparse_row(used, handle), None),
+            Use::Component { sparse: true, .. } => (self.row_in_set(used, handle), None),
             Use::Component { .. } => {
                 (self.slot_word(handle, ROW), Some(self.slot_word(handle, TABLE)))
             }

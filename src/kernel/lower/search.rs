@@ -9,11 +9,18 @@ use super::flow::Jump;
 use crate::kernel::diagnostic::{CallSite, Outcome, Position};
 use crate::kernel::ir::{Op, Type, Value};
 use crate::kernel::links::Request;
-use crate::kernel::{Search, SearchKind, Source};
+use crate::kernel::{Datum, Search, SearchKind, Source};
 use crate::schema::Scalar;
 
 /// How many more candidates are asked for each time that a `where` has refused them all.
 const GROWTH: f64 = 4.0;
+
+/// Where the data of an entity that a `within` found are.
+#[derive(Clone, Copy)]
+pub struct Nearby {
+    site: usize,
+    place: Value,
+}
 
 /// One call of a method, and where its results go.
 struct Query {
@@ -71,7 +78,7 @@ impl Lowering<'_> {
         };
         let site = self.links.requests.len();
         let source = self.source(Source::Found { site });
-        self.links.requests.push(Request::Search { search: Search { used, kind }, source });
+        self.links.requests.push(Request::Search(Search { site, source, used, kind }));
         let query = Query { site, source, numbers, filter, at };
         match method {
             "within" => {
@@ -98,14 +105,23 @@ impl Lowering<'_> {
     }
 
     /// `count` ties the read to the search that it follows.
-    fn found_number(&mut self, source: usize, index: Value, count: Value) -> Value {
-        self.graph.add(Op::Peek(source, Scalar::F64), Type::F64, &[index, count])
+    fn result(&mut self, source: usize, scalar: Scalar, index: Value, count: Value) -> Value {
+        self.graph.add(Op::Peek(source, scalar), Type::F64, &[index, count])
     }
 
+    /// One of the results of a `within`.
     pub fn found_entity(&mut self, source: usize, index: Value, count: Value) -> Number {
-        let entity = self.found_number(source, index, count);
-        self.found.insert(entity);
+        let Source::Found { site } = self.links.sources[source] else {
+            unreachable!("only a search has results");
+        };
+        let nearby = Nearby { site, place: self.result(source, Scalar::U32, index, count) };
+        let entity = self.peek_nearby(nearby, Datum::Handle, Scalar::F64);
+        self.found.insert(entity, Some(nearby));
         Number::integer(entity)
+    }
+
+    pub fn peek_nearby(&mut self, nearby: Nearby, datum: Datum, scalar: Scalar) -> Value {
+        self.peek(Source::Nearby { site: nearby.site, datum }, scalar, nearby.place)
     }
 
     fn accepts(&mut self, query: &Query, entity: Number) -> Outcome<Value> {
@@ -128,8 +144,11 @@ impl Lowering<'_> {
             let passes = this.accepts(query, entity)?;
             this.when(passes, |this| {
                 if listed {
-                    let place = this.counter(accepted);
-                    this.tell(Request::Overwrite { source: query.source }, &[place, entity.value]);
+                    let (position, place) = (
+                        this.counter(accepted),
+                        this.result(query.source, Scalar::U32, index, count),
+                    );
+                    this.tell(Request::Overwrite { site: query.site }, &[position, place]);
                 }
                 this.advance(accepted);
                 Ok(())
@@ -149,12 +168,13 @@ impl Lowering<'_> {
         count: Value,
     ) -> (Number, Dynamic) {
         let first = self.graph.apply_constant(Op::Mul, rank, 2.0);
-        let entity = self.found_entity(query.source, first, count);
+        let entity = Number::integer(self.result(query.source, Scalar::F64, first, count));
+        self.found.insert(entity.value, None);
         if kind == SearchKind::Nearest {
             return (entity, entity.into());
         }
         let second = self.graph.apply_constant(Op::Add, first, 1.0);
-        let distance = Number::float(self.found_number(query.source, second, count));
+        let distance = Number::float(self.result(query.source, Scalar::F64, second, count));
         let keys = Some(vec!["entity".into(), "distance".into()]);
         let hit = Literal { keys, values: vec![entity.into(), distance.into()] };
         (entity, Kind::Literal(Rc::new(hit)).into())

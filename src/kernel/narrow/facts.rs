@@ -158,6 +158,7 @@ impl Facts {
             (Op::Load(column) | Op::Element(column, _), _) => Self::column(column),
             (Op::Peek(_, scalar) | Op::PeekTable(_, scalar), _) => Self::stored(scalar),
             (Op::IndexOf, _) => Self::integers(0.0, (MAX_SLOTS - 1) as f64),
+            (Op::Ask(_), _) => Self::integers(0.0, MAX_SLOTS as f64),
             (Op::Clz, _) => Self::integers(0.0, 32.0),
             (Op::Imul, _) => Self::integers(I32_MIN, I32_MAX),
             (Op::BitAnd | Op::BitOr | Op::BitXor, [a, b]) => {

@@ -28,6 +28,7 @@ fn spec(source: &str) -> KernelSpec {
     };
     KernelSpec {
         source: source.into(),
+        hierarchy: None,
         params: vec![param("A", true, false), param("B", false, false), param("C", true, true)],
         uses: vec![
             ("limit".into(), Use::Number(Constant(2.5))),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use region::Protection;
 
-use crate::kernel::{Effects, Fault, Frame, Input, Kernel, Oracle, Question, Search, Surroundings};
+use crate::kernel::{Effects, Fault, Found, Frame, Input, Kernel, Oracle, Search, Surroundings};
 use crate::schema::Scalar;
 
 pub const ROWS: usize = 79;
@@ -35,11 +35,11 @@ const AWKWARD: [f64; 18] = [
 struct Alone;
 
 impl Oracle for Alone {
-    fn answer(&self, question: Question, _: &[f64]) -> f64 {
-        panic!("the kernel asked {question:?}")
+    fn has_pair(&self, _: usize, _: f64, _: f64) -> bool {
+        panic!("the kernel asked for a pair")
     }
 
-    fn search(&self, search: Search, _: &[f64], _: &mut Vec<f64>) -> usize {
+    fn search(&self, search: Search, _: &[f64], _: &mut Found) -> usize {
         panic!("the kernel made {search:?}")
     }
 }
@@ -142,7 +142,7 @@ fn run(
     let columns: Vec<*mut u8> = columns.collect();
     let frame = Frame { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };
     let surroundings =
-        Surroundings { spans: &[], order: None, oracle: &Alone, effects: &mut Effects::default() };
+        Surroundings { spans: &[], oracle: &Alone, effects: &mut Effects::default() };
     // SAFETY: every column has `rows.end` elements and is borrowed mutably; only those of the
     // absent parameter are null.
     unsafe { kernel.run(&columns, &present, rows, &frame, surroundings) }

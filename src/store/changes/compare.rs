@@ -7,7 +7,7 @@ use super::watch::Watch;
 use crate::error::Result;
 use crate::growth::{Collect, Grow};
 use crate::schema::{ComponentId, Field, Scalar, Storage};
-use crate::store::column::{Access, by_width};
+use crate::store::column::{Access, Column, by_width};
 use crate::store::entities::{Handle, MAX_SLOTS, index_of};
 use crate::store::memory::{Bytes, cast, copy, same};
 use crate::store::{Store, Table, TableId};
@@ -34,17 +34,28 @@ pub fn mean_the_same(field: &Field, now: &Bytes, before: &Bytes) -> bool {
         }
 }
 
-/// Brings the shadows of `rows` up to date, and calls `differs` for each value that had changed.
-fn compare_rows(
-    table: &Table,
+/// A watched field's values in one table.
+struct Shadowed<'a> {
+    field: &'a Field,
+    now: Column<'a>,
+    before: Column<'a>,
+}
+
+fn shadowed<'a>(
+    table: &'a Table,
     component: ComponentId,
-    fields: &[Field],
-    rows: Range<usize>,
-    differs: &mut impl FnMut(usize),
-) {
-    for (position, field) in table.positions_of(component).zip(fields) {
-        let Some(shadow) = table.shadow_of(position) else { return };
-        let (now, before) = (table.column(position), table.column(shadow));
+    fields: &'a [Field],
+) -> impl Iterator<Item = Shadowed<'a>> {
+    table.positions_of(component).zip(fields).map_while(|(position, field)| {
+        let before = table.column(table.shadow_of(position)?);
+        Some(Shadowed { field, now: table.column(position), before })
+    })
+}
+
+/// Brings the shadows of `rows` up to date, and calls `differs` for each value that had changed.
+#[inline]
+fn compare_rows(columns: &[Shadowed], rows: Range<usize>, differs: &mut impl FnMut(usize)) {
+    for &Shadowed { field, now, before } in columns {
         by_width!(now.width, |access| {
             let mut compare_row = |row| {
                 let (now, before) = (access.at(now.bytes, row), access.at(before.bytes, row));
@@ -152,8 +163,14 @@ impl Store {
         let set = self.sets.get(component);
         let Some(watch) = self.changes.watch(component) else { return Ok(Vec::new()) };
         let mut found = self.marked(watch).map(|entity| [entity, 0.0]).listed();
+        let (mut last_table, mut columns) = (std::ptr::null(), Vec::new());
         self.visit_opened(watch, |table, rows| {
-            compare_rows(table, component, fields, rows, &mut |row| {
+            // Writes by handle come a row at a time, and mostly to one table.
+            if std::mem::replace(&mut last_table, table) != table {
+                columns.clear();
+                columns.extend(shadowed(table, component, fields));
+            }
+            compare_rows(&columns, rows, &mut |row| {
                 let target = set.and_then(|set| set.target_at(row));
                 found.add([table.handles()[row].get(), target.unwrap_or(0.0)]);
             });

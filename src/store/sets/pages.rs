@@ -29,9 +29,15 @@ impl Pages {
         cast(self.block.bytes())
     }
 
+    /// The directory, and the pages.
+    #[inline]
+    pub fn parts(&self) -> (&[Cell<u32>], &[Cell<u32>]) {
+        self.words().get(1..).unwrap_or_default().split_at(self.directory)
+    }
+
     #[inline]
     fn cell(&self, index: usize) -> Option<&Cell<u32>> {
-        let (directory, pages) = self.words().get(1..)?.split_at(self.directory);
+        let (directory, pages) = self.parts();
         let page = directory.get(index / PAGE)?.get().checked_sub(1)?;
         pages.get(page as usize * PAGE + index % PAGE)
     }

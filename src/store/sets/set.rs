@@ -85,6 +85,11 @@ impl Set {
         }
     }
 
+    /// Each row's; none for a sparse component.
+    pub fn all_targets(&self) -> &[Handle] {
+        self.pairs.as_ref().map_or(&[], |pairs| &pairs.targets)
+    }
+
     pub fn target_at(&self, row: usize) -> Option<Handle> {
         Some(self.pairs.as_ref()?.targets[row])
     }

@@ -1,0 +1,146 @@
+//! Copies what a kernel reads of the entities that a `within` finds.
+//!
+//! Neighbours' fields lie all over their columns, and a kernel that fetched them by handle would
+//! mostly wait for memory. If many rows search, the fields of the whole grid are copied once, in its
+//! order, where neighbours are adjacent. Otherwise each search copies those of its own results.
+
+use super::batch::BoundKernel;
+use crate::kernel::{Datum, Found, Scalars, Source, Span};
+use crate::schema::ComponentId;
+use crate::spatial::{Grid, Point};
+use crate::store::Store;
+use crate::store::column::{Access, by_width};
+use crate::store::entities::{Handle, Slots, index_of};
+use crate::store::memory::{Bytes, cells_of, copy};
+
+/// The grid is copied if it has at most this many points for each row that searches.
+const POINTS_PER_ROW: usize = 8;
+
+/// Where a datum is, by table.
+enum Origin<'a> {
+    Handle,
+    Presence(Vec<bool>),
+    Columns { width: usize, columns: Vec<&'a Bytes> },
+}
+
+/// Room for one site's copies of the whole grid. New pages in each run would cost as much as copying.
+#[derive(Default)]
+pub struct Room {
+    entities: Vec<Handle>,
+    homes: Vec<(u32, u32)>,
+    copies: Vec<Scalars>,
+}
+
+/// The data that are read of one site's results.
+pub struct Nearby<'a> {
+    grid: &'a Grid,
+    slots: Slots<'a>,
+    /// In the order of their sources.
+    origins: Vec<(usize, Origin<'a>)>,
+    whole_grid: Option<&'a [Scalars]>,
+}
+
+impl<'a> Origin<'a> {
+    fn new(datum: Datum, bound: &BoundKernel, store: &'a Store) -> Self {
+        let tables = store.tables().all().iter();
+        match datum {
+            Datum::Handle => Self::Handle,
+            Datum::Presence { used } => {
+                Self::Presence(tables.map(|it| it.has(ComponentId(bound.uses[used]))).collect())
+            }
+            Datum::Field { used, field } => {
+                let width = bound.kernel.spec.uses[used].1.records()[0].fields[field].width();
+                let id = ComponentId(bound.uses[used]).field(field);
+                let columns =
+                    tables.map(|it| it.position_of(id).map_or(&[][..], |at| it.column(at).bytes));
+                Self::Columns { width, columns: columns.collect() }
+            }
+        }
+    }
+
+    /// `homes` has each entity's table and row. An entity that lacks the datum gets any value.
+    fn copy(&self, entities: &[Handle], homes: &[(u32, u32)], out: &mut Scalars) {
+        match self {
+            Self::Handle => {
+                let bytes = out.resize(entities.len(), size_of::<Handle>());
+                bytes.copy_from_slice(bytemuck::cast_slice(entities));
+            }
+            Self::Presence(tables) => {
+                for (byte, &(table, _)) in out.resize(homes.len(), 1).iter_mut().zip(homes) {
+                    *byte = (tables.get(table as usize) == Some(&true)).into();
+                }
+            }
+            Self::Columns { width, columns } => by_width!(*width, |access| {
+                let width = access.width();
+                let values = cells_of(out.resize(homes.len(), width)).chunks_exact(width);
+                for (value, &(table, row)) in values.zip(homes) {
+                    let (column, start) = (columns.get(table as usize), row as usize * width);
+                    if let Some(stored) = column.and_then(|it| it.get(start..start + width)) {
+                        copy(stored, value);
+                    }
+                }
+            }),
+        }
+    }
+}
+
+impl<'a> Nearby<'a> {
+    /// For a run over this many `rows`.
+    pub fn new(
+        site: usize,
+        grid: &'a Grid,
+        rows: usize,
+        bound: &BoundKernel,
+        store: &'a Store,
+        Room { entities, homes, copies }: &'a mut Room,
+    ) -> Self {
+        let sources = bound.kernel.code.sources().iter().enumerate();
+        let origins = sources.filter_map(|(at, source)| match *source {
+            Source::Nearby { site: own, datum } if own == site => {
+                Some((at, Origin::new(datum, bound, store)))
+            }
+            _ => None,
+        });
+        let slots = store.entities().slots();
+        let mut nearby = Self { grid, slots, origins: origins.collect(), whole_grid: None };
+        if grid.size() <= rows * POINTS_PER_ROW {
+            entities.clear();
+            grid.entities().for_each(|entity| entities.push(entity));
+            nearby.copy(entities, homes, copies);
+            nearby.whole_grid = Some(copies);
+        }
+        nearby
+    }
+
+    /// Those that hold for the whole run, each with the place of its source.
+    pub fn spans(&self) -> impl Iterator<Item = (usize, Span)> {
+        let copies = self.whole_grid.unwrap_or_default();
+        self.origins.iter().zip(copies).map(|(&(at, _), copy)| (at, copy.span()))
+    }
+
+    pub fn within(&self, point: Point, distance: f64, except: Option<Handle>, found: &mut Found) {
+        found.places.clear();
+        if self.whole_grid.is_some() {
+            return self.grid.places_within(point, distance, except, &mut found.places);
+        }
+        found.numbers.clear();
+        self.grid.within(point, distance, except, &mut found.numbers);
+        found.places.extend(0..found.numbers.len() as u32);
+        self.copy(&found.numbers, &mut Vec::new(), &mut found.nearby);
+    }
+
+    fn copy(&self, entities: &[Handle], homes: &mut Vec<(u32, u32)>, out: &mut Vec<Scalars>) {
+        let is_handle = |(_, origin): &(usize, Origin)| matches!(origin, Origin::Handle);
+        let looked_up = if self.origins.iter().all(is_handle) { &[] } else { entities };
+        homes.clear();
+        homes.extend(looked_up.iter().map(|&entity| {
+            self.slots
+                .get(index_of(entity))
+                .map_or((u32::MAX, 0), |slot| (slot.table().0, slot.row() as u32))
+        }));
+        out.resize_with(self.origins.len(), Scalars::default);
+        for ((_, origin), out) in self.origins.iter().zip(out) {
+            origin.copy(entities, homes, out);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Sorts a query's picked rows into groups that one call of a kernel can take.
+
+use hashbrown::HashMap;
+
+use super::batch::BoundKernel;
+use super::lane::{Lane, Rows};
+use super::plan::Piece;
+use super::step::{Listed, Step};
+use crate::error::{Error, Result};
+use crate::kernel::Input;
+use crate::query::{Argument, Row, View};
+use crate::store::column::Column;
+use crate::store::entities::Handle;
+use crate::store::memory::cells_of;
+use crate::store::{Store, Table};
+
+/// The rows of one table that have the same optional components.
+#[derive(Default)]
+pub struct Group {
+    /// Among the query's rows, rising.
+    turns: Vec<u32>,
+    /// The rows in the table, then those of each argument that lies elsewhere, then those of `handles`.
+    lists: Vec<Vec<u32>>,
+    list_of_input: Vec<usize>,
+    /// An entity that has died has its handle in no table, so they are copied.
+    handles: Vec<Handle>,
+}
+
+impl Listed for Group {
+    fn rows(&self, input: usize) -> &[u32] {
+        &self.lists[self.list_of_input[input]]
+    }
+
+    fn turns(&self) -> &[u32] {
+        &self.turns
+    }
+
+    fn turns_rise(&self) -> bool {
+        true
+    }
+}
+
+/// Pieces of the lanes, in layers that run one after another.
+#[derive(Default)]
+pub struct Layers {
+    pub pieces: Vec<Piece>,
+    pub ends: Vec<usize>,
+}
+
+/// The arguments whose values are not in the entity's table.
+fn aside(view: &View) -> impl Iterator<Item = Argument> {
+    view.arguments().iter().copied().filter(|it| !matches!(it, Argument::InTable(_)))
+}
+
+fn group_rows(view: &View, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, Layers) {
+    let (mut groups, mut layers) = (Vec::<Group>::new(), Layers::default());
+    // A table's number, and then whether each argument that lies elsewhere is present.
+    let mut numbers = HashMap::<Vec<u32>, usize>::new();
+    let (mut key, mut last_key, mut places) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut lane, mut first) = (0, 0);
+    let is_alike = |a: &Row, b: &Row| a.table == b.table;
+    let longest_run = if aside(view).count() == 0 { usize::MAX } else { 1 };
+    for &end in layer_ends {
+        let (first_turn, first_piece) = (first as u32, layers.pieces.len());
+        for run in view.rows()[first..end].chunk_by(is_alike).flat_map(|it| it.chunks(longest_run))
+        {
+            places.clear();
+            places.extend(aside(view).map(|it| View::place(store, it, &run[0]).map(|it| it.1)));
+            key.clear();
+            key.push(run[0].table.0);
+            key.extend(places.iter().map(|it| u32::from(it.is_some())));
+            if key != last_key {
+                lane = *numbers.entry_ref(&key[..]).or_insert(groups.len());
+                std::mem::swap(&mut key, &mut last_key);
+            }
+            if lane == groups.len() {
+                groups
+                    .push(Group { lists: vec![Vec::new(); 1 + places.len()], ..Group::default() });
+            }
+            let Group { turns, lists, .. } = &mut groups[lane];
+            if turns.last().is_none_or(|&turn| turn < first_turn) {
+                layers.pieces.push(Piece { lane, rows: turns.len()..0 });
+            }
+            turns.extend(first as u32..(first + run.len()) as u32);
+            lists[0].extend(run.iter().map(|row| row.row));
+            for (list, place) in lists[1..].iter_mut().zip(&places) {
+                list.extend(place.map(|row| row as u32));
+            }
+            first += run.len();
+        }
+        for piece in &mut layers.pieces[first_piece..] {
+            piece.rows.end = groups[piece.lane].turns.len();
+        }
+        layers.ends.push(layers.pieces.len());
+    }
+    (groups, layers)
+}
+
+/// The rows that have been listed for writing, by table and component.
+#[derive(Default)]
+struct Claims(HashMap<(*const Table, u32), Vec<u64>>);
+
+impl Claims {
+    /// Rows are found through shared memory, where two entities may have been given the same one.
+    fn claim(&mut self, table: &Table, component: u32, rows: &[u32]) -> Option<()> {
+        let words = || vec![0; table.count().div_ceil(64)];
+        let claimed = self.0.entry((table, component)).or_insert_with(words);
+        rows.iter().try_for_each(|&row| {
+            let (word, bit) = (claimed.get_mut(row as usize / 64)?, 1 << (row % 64));
+            (std::mem::replace(word, *word | bit) & bit == 0).then_some(())
+        })
+    }
+}
+
+fn lane_for(
+    mut group: Group,
+    bound: &BoundKernel,
+    view: &View,
+    store: &Store,
+    claims: &mut Claims,
+) -> Result<Lane> {
+    let corrupt = || Error::Corrupt("a row that is not there, or that two entities share");
+    let (first, mut lists_aside) = (&view.rows()[group.turns[0] as usize], 0);
+    let homes = view.arguments().iter().map(|&argument| {
+        let is_aside = !matches!(argument, Argument::InTable(_));
+        lists_aside += usize::from(is_aside);
+        Some((View::place(store, argument, first)?.0, if is_aside { lists_aside } else { 0 }))
+    });
+    let homes: Vec<_> = homes.collect();
+    for ((home, param), component) in
+        homes.iter().zip(&bound.kernel.spec.params).zip(&bound.components)
+    {
+        let Some((table, list)) = home.filter(|_| param.writable) else { continue };
+        claims.claim(table, component.0, &group.lists[list]).ok_or_else(corrupt)?;
+    }
+
+    let (inputs, count) = (bound.kernel.code.inputs(), group.turns.len());
+    if inputs.contains(&Input::Entities) {
+        group.handles.extend(group.turns.iter().map(|&turn| view.rows()[turn as usize].entity));
+        group.lists.push((0..count as u32).collect());
+    }
+    let handles = Column { bytes: cells_of(&mut group.handles), width: size_of::<Handle>() };
+    let present = homes.iter().map(Option::is_some).collect();
+    let (step, capacities) = Step::new(bound, (0, 0), present, |input| match *input {
+        Input::Entities => Some(handles),
+        Input::Field { param, field, .. } => {
+            let (table, _) = homes[param]?;
+            Some(table.column(table.position_of(bound.components[param].field(field))?))
+        }
+    })?;
+    let lasts: Vec<_> = group.lists.iter().map(|rows| rows.iter().copied().max()).collect();
+    for (input, capacity) in inputs.iter().zip(capacities) {
+        let list = match *input {
+            Input::Entities => group.lists.len() - 1,
+            Input::Field { param, .. } => homes[param].map_or(0, |(_, list)| list),
+        };
+        lasts[list].filter(|&last| (last as usize) < capacity).ok_or_else(corrupt)?;
+        group.list_of_input.push(list);
+    }
+    Ok(Lane::new(first.table.index(), Rows::Picked(group), vec![step]))
+}
+
+/// Every row that a lane lists is in its column, and none is listed twice for writing. A kernel that
+/// reads its ancestors' values gets a layer for each depth.
+pub fn lanes_for(bound: &BoundKernel, view: &View, store: &Store) -> Result<(Vec<Lane>, Layers)> {
+    let all = [view.rows().len()];
+    let layer_ends = if bound.looks_at(bound) { view.layer_ends() } else { &all };
+    let (groups, layers) = group_rows(view, store, layer_ends);
+    let mut claims = Claims::default();
+    let lanes = groups.into_iter().map(|group| lane_for(group, bound, view, store, &mut claims));
+    Ok((lanes.collect::<Result<_>>()?, layers))
+}

@@ -1,0 +1,120 @@
+//! Tests a block of points against a ball, with the widest vectors that the CPU has.
+#![allow(unsafe_code)]
+
+use super::ball::Ball;
+use super::geometry::round;
+use super::layer::BLOCK;
+use super::points::Points;
+
+/// Lists that a test does not need stand for `x`.
+pub struct Block<'a> {
+    entities: &'a [f64; BLOCK],
+    axes: [&'a [f64; BLOCK]; 3],
+    radius: &'a [f64; BLOCK],
+}
+
+impl<'a> Block<'a> {
+    #[inline(always)]
+    pub fn at<const DEEP: bool, const SIZED: bool>(points: &'a Points, start: usize) -> Self {
+        let block = |list: &'a [f64]| list[start..].first_chunk().expect("lists are padded");
+        let (x, y) = (block(&points.x), block(&points.y));
+        let z = if DEEP { block(&points.z) } else { x };
+        let radius = if SIZED { block(&points.radius) } else { x };
+        Self { entities: block(&points.entities), axes: [x, y, z], radius }
+    }
+}
+
+pub trait Vectors: Copy {
+    /// A bit for each point that is not the ball's exception and `is_within` a squarable distance.
+    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64;
+}
+
+/// Two doubles at a time, which every CPU can do.
+#[derive(Clone, Copy)]
+pub struct Pairs;
+
+impl Vectors for Pairs {
+    #[inline(always)]
+    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64 {
+        // Two sums of floats, which the compiler may not regroup, stay in the two lanes of one vector.
+        let mut sums = [0.0; 2];
+        for pair in 0..BLOCK / 2 {
+            for (at, sum) in (2 * pair..).zip(&mut sums) {
+                let square = |it: f64| it * it;
+                let along = |axis: usize| square(block.axes[axis][at] - ball.centre[axis]);
+                let flat = along(0) + along(1);
+                let apart = if DEEP { flat + along(2) } else { flat };
+                let reach = if SIZED { ball.distance + block.radius[at] } else { ball.distance };
+                let passes = (apart <= square(reach)) & (block.entities[at] != ball.except);
+                *sum += if passes { f64::from(1 << at) } else { 0.0 };
+            }
+        }
+        round(sums[0] + sums[1]).into()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{BLOCK, Ball, Block, Vectors};
+
+    const LANES: usize = 4;
+
+    /// Proof that the CPU has the instructions that are enabled below.
+    #[derive(Clone, Copy)]
+    pub struct Avx2(());
+
+    impl Avx2 {
+        #[inline]
+        pub fn detect() -> Option<Self> {
+            let bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("popcnt");
+            (bits && is_x86_feature_detected!("avx2")).then_some(Self(()))
+        }
+
+        /// Code that is inlined into `work` may use them too.
+        #[inline]
+        pub fn enabled(self, work: impl FnOnce()) {
+            #[target_feature(enable = "avx2,bmi1,popcnt")]
+            fn call(work: impl FnOnce()) {
+                work();
+            }
+            // SAFETY: `self` was made by `detect`.
+            unsafe { call(work) }
+        }
+    }
+
+    impl Vectors for Avx2 {
+        #[inline(always)]
+        fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64 {
+            let mut mask = 0;
+            for first in (0..BLOCK).step_by(LANES) {
+                // SAFETY: `self` was made by `detect`, and each load is of a slice of four doubles.
+                let passed = unsafe {
+                    let mut apart = _mm256_setzero_pd();
+                    for axis in 0..2 + usize::from(DEEP) {
+                        let at = _mm256_loadu_pd(block.axes[axis][first..][..LANES].as_ptr());
+                        let along = _mm256_sub_pd(at, _mm256_set1_pd(ball.centre[axis]));
+                        let square = _mm256_mul_pd(along, along);
+                        apart = if axis == 0 { square } else { _mm256_add_pd(apart, square) };
+                    }
+                    let mut reach = _mm256_set1_pd(ball.distance);
+                    if SIZED {
+                        let radius = _mm256_loadu_pd(block.radius[first..][..LANES].as_ptr());
+                        reach = _mm256_add_pd(reach, radius);
+                    }
+                    let entities = _mm256_loadu_pd(block.entities[first..][..LANES].as_ptr());
+                    _mm256_movemask_pd(_mm256_and_pd(
+                        _mm256_cmp_pd::<_CMP_LE_OQ>(apart, _mm256_mul_pd(reach, reach)),
+                        _mm256_cmp_pd::<_CMP_NEQ_UQ>(entities, _mm256_set1_pd(ball.except)),
+                    ))
+                };
+                mask |= (passed as u64) << first;
+            }
+            mask
+        }
+    }
+}
