@@ -12,6 +12,7 @@ use super::pool::Pool;
 use super::reach::Reach;
 use super::timing::Timings;
 use crate::error::{Error, Result};
+use crate::growth::{Collect, refusable};
 use crate::kernel::{Datum, Fault, Frame, Input, Kernel, KernelSpec, Source};
 use crate::query::{Queries, QueryId};
 use crate::schema::{ComponentId, FieldId};
@@ -157,11 +158,15 @@ impl Batch {
     ) -> Result<()> {
         for Wave { kernels, reaches, rooms, plan, pace } in &mut self.waves {
             let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
-            let prepared = plan.prepare(kernels, store, queries, searched)?;
-            let reaching = kernels.iter().zip(rooms).filter(|_| *reaches);
-            let reaches = reaching
-                .map(|(bound, rooms)| Reach::new(bound, store, indexes, prepared.rows(), rooms))
-                .collect::<Result<Vec<_>>>()?;
+            // Nothing has been written yet, so a refusal leaves the world whole.
+            let (prepared, reaches) = refusable(|| {
+                let prepared = plan.prepare(kernels, store, queries, searched)?;
+                let reaching = kernels.iter().zip(rooms).filter(|_| *reaches);
+                let reaches = reaching
+                    .map(|(bound, rooms)| Reach::new(bound, store, indexes, prepared.rows(), rooms))
+                    .try_listed()?;
+                Ok((prepared, reaches))
+            })?;
             let run = Run { frame, reaches: &reaches, is_timed: self.timings.is_some() };
             let mut outcome = Outcome::default();
             pace.run(prepared, pool, run, &mut outcome);
@@ -198,9 +203,12 @@ impl Batch {
         let view = queries.select(bound.query, store, true)?;
         let mut outcome = Outcome::default();
         {
-            let reaches = &[Reach::new(bound, store, indexes, view.rows().len(), &mut rooms[0])?];
+            let (layers, reaches) = &mut refusable(|| {
+                let reach = Reach::new(bound, store, indexes, view.rows().len(), &mut rooms[0])?;
+                Ok((plan.prepare_picked(bound, view, store)?, [reach]))
+            })?;
             let run = Run { frame, reaches, is_timed: self.timings.is_some() };
-            for layer in plan.prepare_picked(bound, view, store)? {
+            for layer in layers {
                 pace.run(layer, pool, run, &mut outcome);
             }
         }

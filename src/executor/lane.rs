@@ -15,6 +15,7 @@ use super::picked::Group;
 use super::reach::Reach;
 use super::step::{Call, Listed, Step};
 use super::timing::Stint;
+use crate::growth::Grow;
 use crate::kernel::{Effects, Frame};
 
 /// Rows that a chain's kernels take in turn.
@@ -80,8 +81,8 @@ impl Lane {
                 let (kernel, rank) = step.order;
                 let none = Reach::NONE;
                 let reach = run.reaches.get(kernel).unwrap_or(&none);
-                let (effects, faults) = (Effects::default(), Vec::new());
-                let mut call = Call { frame: run.frame, reach, effects, faults };
+                let mut call =
+                    Call { frame: run.frame, reach, effects: Effects::default(), fault: None };
                 let started = run.is_timed.then(Instant::now);
                 // SAFETY: the caller vouches for the columns, the rows and the reach. An order lists
                 // each of the table's rows once, a group has checked its lists, and other lanes write
@@ -96,12 +97,12 @@ impl Lane {
                     }
                 }
                 if let Some(started) = started {
-                    outcome.stints.push(Stint::until_now(kernel, started));
+                    outcome.stints.add(Stint::until_now(kernel, started));
                 }
-                if !call.faults.is_empty() || !call.effects.calls.is_empty() {
+                if call.fault.is_some() || !call.effects.calls.is_empty() {
                     let visit = Visit { kernel, rank, origin: self.origin };
-                    outcome.faults.extend(call.faults.into_iter().map(|fault| (visit, fault)));
-                    outcome.effects.push((visit, call.effects));
+                    outcome.faults.add_all(call.fault.map(|fault| (visit, fault)));
+                    outcome.effects.add((visit, call.effects));
                 }
             }
             start = end;

@@ -5,6 +5,7 @@
 //! order, where neighbours are adjacent. Otherwise each search copies those of its own results.
 
 use super::batch::BoundKernel;
+use crate::growth::{Grow, Reserve};
 use crate::kernel::{Datum, Found, Scalars, Source, Span};
 use crate::schema::ComponentId;
 use crate::spatial::{Grid, Point};
@@ -105,6 +106,7 @@ impl<'a> Nearby<'a> {
         let mut nearby = Self { grid, slots, origins: origins.collect(), whole_grid: None };
         if grid.size() <= rows * POINTS_PER_ROW {
             entities.clear();
+            entities.room_for(grid.size());
             grid.entities().for_each(|entity| entities.push(entity));
             nearby.copy(entities, homes, copies);
             nearby.whole_grid = Some(copies);
@@ -125,7 +127,7 @@ impl<'a> Nearby<'a> {
         }
         found.numbers.clear();
         self.grid.within(point, distance, except, &mut found.numbers);
-        found.places.extend(0..found.numbers.len() as u32);
+        found.places.add_all(0..found.numbers.len() as u32);
         self.copy(&found.numbers, &mut Vec::new(), &mut found.nearby);
     }
 
@@ -133,7 +135,7 @@ impl<'a> Nearby<'a> {
         let is_handle = |(_, origin): &(usize, Origin)| matches!(origin, Origin::Handle);
         let looked_up = if self.origins.iter().all(is_handle) { &[] } else { entities };
         homes.clear();
-        homes.extend(looked_up.iter().map(|&entity| {
+        homes.add_all(looked_up.iter().map(|&entity| {
             self.slots
                 .get(index_of(entity))
                 .map_or((u32::MAX, 0), |slot| (slot.table().0, slot.row() as u32))

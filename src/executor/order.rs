@@ -3,6 +3,7 @@
 //! Rows do not depend on each other, so any order gives the same result. In that of the grid, each
 //! search finds the cells and the neighbours of the one before still in the cache.
 
+use crate::growth::{Reserve, zeroed};
 use crate::spatial::Grid;
 use crate::store::Store;
 
@@ -24,13 +25,15 @@ impl Order {
         if count < WORTH_ORDERING {
             return self.rows.clear();
         }
+        // An order that was left half made would list rows twice.
+        self.rows.room_for(count.saturating_sub(self.rows.len()));
         if self.runs_left > 0 && !self.rows.is_empty() {
             self.runs_left -= 1;
             return self.resize(count);
         }
+        let (slots, mut listed) = (store.entities().slots(), zeroed::<bool>(count));
         self.runs_left = RUNS_PER_ORDER;
         self.rows.clear();
-        let (slots, mut listed) = (store.entities().slots(), vec![false; count]);
         for slot in grid.entities().filter_map(|entity| slots.alive(entity)) {
             // Slots are shared memory, so one may name a row twice, or one that is not there.
             if slot.table().index() == table && listed.get(slot.row()) == Some(&false) {

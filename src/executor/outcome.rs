@@ -1,6 +1,7 @@
 //! What a run leaves besides its writes, and the order that does not depend on who ran which rows.
 
 use super::timing::Stint;
+use crate::growth::{Grow, Reserve};
 use crate::kernel::{Effects, Fault};
 
 /// Where a kernel was run.
@@ -28,9 +29,9 @@ impl Outcome {
     }
 
     pub fn append(&mut self, mut other: Self) {
-        self.faults.append(&mut other.faults);
-        self.effects.append(&mut other.effects);
-        self.stints.append(&mut other.stints);
+        self.faults.room_for(other.faults.len()).append(&mut other.faults);
+        self.effects.room_for(other.effects.len()).append(&mut other.effects);
+        self.stints.room_for(other.stints.len()).append(&mut other.stints);
     }
 
     /// Appends the effects to `words`, by row and then by call, and gives the first fault.
@@ -45,12 +46,13 @@ impl Outcome {
             let mut rest = &effects.words[..];
             for &(row, length) in &effects.calls {
                 let (call, later) = rest.split_at(length);
-                calls.push(((visit.kernel, turn(*visit, row)), call));
+                calls.add(((visit.kernel, turn(*visit, row), calls.len()), call));
                 rest = later;
             }
         }
-        // Stable, since a row's calls are in order already.
-        calls.sort_by(|a, b| a.0.cmp(&b.0));
+        // A row's calls are in order already, which the key's last part keeps.
+        calls.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        words.room_for(self.effects.iter().map(|(_, effects)| effects.words.len()).sum());
         words.extend(calls.into_iter().flat_map(|(_, call)| call));
         self.faults.into_iter().min_by_key(|(visit, fault)| (visit.kernel, turn(*visit, fault.row)))
     }

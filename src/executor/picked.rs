@@ -7,6 +7,7 @@ use super::lane::{Lane, Rows};
 use super::plan::Piece;
 use super::step::{Listed, Step};
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow, zeroed};
 use crate::kernel::Input;
 use crate::query::{Argument, Row, View};
 use crate::store::column::Column;
@@ -74,24 +75,23 @@ fn group_rows(view: &View, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, 
                 std::mem::swap(&mut key, &mut last_key);
             }
             if lane == groups.len() {
-                groups
-                    .push(Group { lists: vec![Vec::new(); 1 + places.len()], ..Group::default() });
+                groups.add(Group { lists: vec![Vec::new(); 1 + places.len()], ..Group::default() });
             }
             let Group { turns, lists, .. } = &mut groups[lane];
             if turns.last().is_none_or(|&turn| turn < first_turn) {
-                layers.pieces.push(Piece { lane, rows: turns.len()..0 });
+                layers.pieces.add(Piece { lane, rows: turns.len()..0 });
             }
-            turns.extend(first as u32..(first + run.len()) as u32);
-            lists[0].extend(run.iter().map(|row| row.row));
+            turns.add_all(first as u32..(first + run.len()) as u32);
+            lists[0].add_all(run.iter().map(|row| row.row));
             for (list, place) in lists[1..].iter_mut().zip(&places) {
-                list.extend(place.map(|row| row as u32));
+                list.add_all(place.map(|row| row as u32));
             }
             first += run.len();
         }
         for piece in &mut layers.pieces[first_piece..] {
             piece.rows.end = groups[piece.lane].turns.len();
         }
-        layers.ends.push(layers.pieces.len());
+        layers.ends.add(layers.pieces.len());
     }
     (groups, layers)
 }
@@ -103,7 +103,7 @@ struct Claims(HashMap<(*const Table, u32), Vec<u64>>);
 impl Claims {
     /// Rows are found through shared memory, where two entities may have been given the same one.
     fn claim(&mut self, table: &Table, component: u32, rows: &[u32]) -> Option<()> {
-        let words = || vec![0; table.count().div_ceil(64)];
+        let words = || zeroed(table.count().div_ceil(64));
         let claimed = self.0.entry((table, component)).or_insert_with(words);
         rows.iter().try_for_each(|&row| {
             let (word, bit) = (claimed.get_mut(row as usize / 64)?, 1 << (row % 64));
@@ -136,8 +136,8 @@ fn lane_for(
 
     let (inputs, count) = (bound.kernel.code.inputs(), group.turns.len());
     if inputs.contains(&Input::Entities) {
-        group.handles.extend(group.turns.iter().map(|&turn| view.rows()[turn as usize].entity));
-        group.lists.push((0..count as u32).collect());
+        group.handles.add_all(group.turns.iter().map(|&turn| view.rows()[turn as usize].entity));
+        group.lists.push((0..count as u32).listed());
     }
     let handles = Column { bytes: cells_of(&mut group.handles), width: size_of::<Handle>() };
     let present = homes.iter().map(Option::is_some).collect();
@@ -168,5 +168,5 @@ pub fn lanes_for(bound: &BoundKernel, view: &View, store: &Store) -> Result<(Vec
     let (groups, layers) = group_rows(view, store, layer_ends);
     let mut claims = Claims::default();
     let lanes = groups.into_iter().map(|group| lane_for(group, bound, view, store, &mut claims));
-    Ok((lanes.collect::<Result<_>>()?, layers))
+    Ok((lanes.try_listed()?, layers))
 }

@@ -4,6 +4,7 @@
 use super::batch::BoundKernel;
 use super::nearby::{Nearby, Room};
 use crate::error::{Error, Result};
+use crate::growth::Grow;
 use crate::kernel::{Found, Oracle, Search, SearchKind, Source, Span, Use};
 use crate::schema::ComponentId;
 use crate::spatial::{Grid, Hit, Index};
@@ -141,7 +142,7 @@ impl Oracle for Reach<'_> {
         let (point, except, limit) = ([x, y, z], (except != 0.0).then_some(except), limit as usize);
         let mut list = |hits: &[Hit]| {
             found.numbers.clear();
-            found.numbers.extend(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
+            found.numbers.add_all(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
             hits.len()
         };
         match (kind, direction) {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::batch::{BoundKernel, Compiled};
 use super::reach::Reach;
 use crate::error::{Error, Result};
+use crate::growth::Grow;
 use crate::kernel::{Effects, Fault, Frame, Input, Kernel, Surroundings};
 use crate::schema::FieldId;
 use crate::store::column::{Access, Column, by_width};
@@ -48,7 +49,8 @@ pub struct Call<'a> {
     pub frame: Frame,
     pub reach: &'a Reach<'a>,
     pub effects: Effects,
-    pub faults: Vec<Fault>,
+    /// That of the first turn.
+    pub fault: Option<Fault>,
 }
 
 /// Rows that need not be adjacent. All lists have one length.
@@ -109,8 +111,7 @@ impl Step {
     #[inline]
     pub unsafe fn run(&self, rows: Range<usize>, call: &mut Call) {
         // SAFETY: the caller vouches for the step's own columns.
-        let fault = unsafe { self.run_on(&self.columns, rows, call) };
-        call.faults.extend(fault);
+        call.fault = unsafe { self.run_on(&self.columns, rows, call) };
     }
 
     /// # Safety
@@ -136,7 +137,7 @@ impl Step {
                     columns[at] = self.columns[at].wrapping_add(rows[0] as usize * shape.width);
                     continue;
                 }
-                copies.resize(tile * row_bytes / size_of::<u64>(), 0);
+                copies.resize_to(tile * row_bytes / size_of::<u64>(), 0);
                 columns[at] = copies.as_mut_ptr().cast::<u8>().wrapping_add(used);
                 used += tile * shape.width;
                 // SAFETY: the caller vouches for the rows. `copies` has a tile's room for each
@@ -153,7 +154,8 @@ impl Step {
                 part.for_each(|at| unsafe { self.run_listed(listed, at..at + 1, call) });
                 continue;
             }
-            call.faults.extend(fault.map(|it| Fault { row: turns[it.row] as usize, ..it }));
+            let fault = fault.map(|it| Fault { row: turns[it.row] as usize, ..it });
+            call.fault = call.fault.take().into_iter().chain(fault).min_by_key(|it| it.row);
             for (row, _) in &mut call.effects.calls[effects.0..] {
                 *row = turns[*row] as usize;
             }

@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::links::{Links, Request, Search, SearchKind, Source};
+use crate::growth::Grow;
 
 /// `length` elements. Compiled code checks every index against it, and reads zero beyond.
 #[derive(Clone, Copy)]
@@ -57,7 +58,7 @@ impl Scalars {
     /// Gives the bytes of the new list, to be filled.
     pub fn resize(&mut self, count: usize, width: usize) -> &mut [u8] {
         self.count = 0;
-        self.words.resize((count * width).div_ceil(size_of::<u64>()), 0);
+        self.words.resize_to((count * width).div_ceil(size_of::<u64>()), 0);
         self.count = count;
         &mut bytemuck::cast_slice_mut(&mut self.words)[..count * width]
     }
@@ -128,9 +129,9 @@ impl<'a> Session<'a> {
                 self.found[site].places[arguments[0] as usize] = arguments[1] as u32;
             }
             Request::Effect(_) => {
-                self.effects.words.push(site as f64);
-                self.effects.words.extend_from_slice(arguments);
-                self.effects.calls.push((row, 1 + arguments.len()));
+                self.effects.words.add(site as f64);
+                self.effects.words.add_slice(arguments);
+                self.effects.calls.add((row, 1 + arguments.len()));
             }
         }
         0.0

@@ -1,6 +1,7 @@
 //! Orders rows by their depth under an exclusive, acyclic relation.
 
 use super::rows::Row;
+use crate::growth::{Collect, Grow, repeated, zeroed};
 use crate::store::entities::{Handle, Slots};
 use crate::store::sets::Set;
 
@@ -9,7 +10,7 @@ const UNKNOWN: u32 = u32::MAX;
 /// How many live ancestors each row's entity has. Each pair is followed once.
 pub fn depths(rows: &[Row], relation: &Set, pairs: usize, slots: Slots) -> Vec<u32> {
     // A few rows of a large relation climb alone, rather than pay for a note on every pair.
-    let mut known = vec![UNKNOWN; if rows.len() < 8 { 0 } else { pairs }];
+    let mut known = repeated(UNKNOWN, if rows.len() < 8 { 0 } else { pairs });
     let mut path = Vec::new();
     let parent = |entity: Handle| {
         let pair = relation.first_row(entity)?;
@@ -22,7 +23,7 @@ pub fn depths(rows: &[Row], relation: &Set, pairs: usize, slots: Slots) -> Vec<u
                 depth = noted;
                 break;
             }
-            path.push(pair);
+            path.add(pair);
             entity = target;
         }
         for pair in path.drain(..).rev() {
@@ -31,7 +32,7 @@ pub fn depths(rows: &[Row], relation: &Set, pairs: usize, slots: Slots) -> Vec<u
         }
         depth
     };
-    rows.iter().map(depth_of).collect()
+    rows.iter().map(depth_of).listed()
 }
 
 /// `order` with the shallow ones first, and otherwise as it is; without those past `max_depth`.
@@ -42,10 +43,10 @@ pub fn parents_first(
     max_depth: u32,
 ) -> (Vec<u32>, Vec<usize>) {
     let order = order.map(|place| (place, depths[place as usize])).filter(|it| it.1 <= max_depth);
-    let mut starts = vec![0; order.clone().map(|it| it.1 as usize + 2).max().unwrap_or(1)];
+    let mut starts = zeroed::<usize>(order.clone().map(|it| it.1 as usize + 2).max().unwrap_or(1));
     order.clone().for_each(|(_, depth)| starts[depth as usize + 1] += 1);
     (1..starts.len()).for_each(|depth| starts[depth] += starts[depth - 1]);
-    let mut sorted = vec![0; starts[starts.len() - 1]];
+    let mut sorted = zeroed(starts[starts.len() - 1]);
     for (place, depth) in order {
         sorted[starts[depth as usize]] = place;
         starts[depth as usize] += 1;

@@ -5,6 +5,7 @@ use super::geometry::{Bounds, Point, SQUARABLE, is_within};
 use super::layer::{BLOCK, Layer};
 use super::points::Points;
 use super::vectors::{Block, Vectors};
+use crate::growth::Reserve;
 use crate::store::entities::Handle;
 
 const BITS_PER_BLOCK: usize = BLOCK.next_power_of_two();
@@ -32,12 +33,12 @@ impl Found {
 
     #[inline(always)]
     pub fn list(&self, entities: &[Handle], out: &mut Vec<Handle>) {
-        out.extend(self.points().map(|at| entities[at]));
+        out.room_for(self.count()).extend(self.points().map(|at| entities[at]));
     }
 
     #[inline(always)]
     pub fn places(&self, first: usize, out: &mut Vec<u32>) {
-        out.extend(self.points().map(|at| (first + at) as u32));
+        out.room_for(self.count()).extend(self.points().map(|at| (first + at) as u32));
     }
 
     #[inline(always)]

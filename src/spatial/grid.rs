@@ -3,6 +3,7 @@
 use super::geometry::{Point, is_finite};
 use super::layer::{Layer, Scratch};
 use super::points::Points;
+use crate::growth::Grow;
 use crate::store::entities::Handle;
 
 const LAYERS: usize = 8;
@@ -45,7 +46,7 @@ impl Grid {
         self.members.iter_mut().for_each(Vec::clear);
         for place in (0..points.len()).filter(|&place| is_finite(points.position(place))) {
             let layer = self.layer_for(points.radius(place));
-            self.members[layer].push(place as u32);
+            self.members[layer].add(place as u32);
         }
         let occupied = self.members.iter().filter(|members| !members.is_empty());
         self.layers.resize_with(occupied.clone().count(), Layer::default);

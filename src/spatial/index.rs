@@ -6,6 +6,7 @@ use std::cell::Cell;
 use super::grid::Grid;
 use super::points::Points;
 use crate::error::{Error, Result};
+use crate::growth::{Collect, Grow};
 use crate::query::{Queries, QueryId, Row};
 use crate::schema::{FieldId, Scalar};
 use crate::store::entities::index_of;
@@ -119,8 +120,8 @@ fn append(
     let [entities, lists @ ..] = points.lists_mut();
     let first = entities.len();
     match rows {
-        Some(rows) => entities.extend(rows.iter().map(|row| row.entity)),
-        None => entities.extend(table.handles()[..table.count()].iter().map(Cell::get)),
+        Some(rows) => entities.add_all(rows.iter().map(|row| row.entity)),
+        None => entities.add_all(table.handles()[..table.count()].iter().map(Cell::get)),
     }
     for (list, field) in lists.into_iter().zip(fields) {
         let Some(field) = field.filter(|_| entities.len() > first) else { continue };
@@ -129,10 +130,12 @@ fn append(
         let bytes = holder.column(holder.position_of(field).ok_or_else(missing)?).bytes;
         let places: Option<Vec<_>> = match set {
             Some(set) => {
-                let places = entities[first..].iter().map(|&entity| set.first_row(entity));
-                Some(places.collect::<Option<_>>().ok_or_else(missing)?)
+                let places = entities[first..]
+                    .iter()
+                    .map(|&entity| set.first_row(entity).ok_or_else(missing));
+                Some(places.try_listed()?)
             }
-            None => rows.map(|rows| rows.iter().map(|row| row.row as usize).collect()),
+            None => rows.map(|rows| rows.iter().map(|row| row.row as usize).listed()),
         };
         let read = match store.registry().field(field)?.1.scalar {
             Scalar::F32 => read::<f32>,
@@ -157,7 +160,7 @@ fn read<T: bytemuck::Pod + Into<f64>>(
 ) {
     let column: &[Cell<T>] = &cast(bytes)[..count];
     match places {
-        Some(places) => out.extend(places.iter().map(|&place| column[place].get().into())),
-        None => out.extend(column.iter().map(|cell| cell.get().into())),
+        Some(places) => out.add_all(places.iter().map(|&place| column[place].get().into())),
+        None => out.add_all(column.iter().map(|cell| cell.get().into())),
     }
 }

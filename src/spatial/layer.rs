@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::axis::{Axis, coarse_size, layout};
 use super::geometry::Bounds;
 use super::points::Points;
+use crate::growth::Grow;
 use crate::store::entities::index_of;
 
 /// How many points are tested at once. Few runs are longer.
@@ -57,7 +58,7 @@ impl Layer {
             self.count_cells(fine, source, scratch);
         }
         self.sort(source, scratch);
-        scratch.order.extend([0; BLOCK]);
+        scratch.order.add_all([0; BLOCK]);
         self.points.gather(source, &scratch.order);
         self.points.radius.iter_mut().for_each(|radius| *radius = radius.max(0.0));
     }
@@ -71,7 +72,7 @@ impl Layer {
     ) {
         (self.axes, self.cell_size) = layout;
         cells.clear();
-        cells.resize(source.len(), 0);
+        cells.resize_to(source.len(), 0);
         let mut stride = 1;
         for (axis, list) in self.axes.into_iter().zip([&source.x, &source.y, &source.z]) {
             for (cell, &coordinate) in cells.iter_mut().zip(list) {
@@ -80,7 +81,7 @@ impl Layer {
             stride *= axis.cells as u32;
         }
         self.starts.clear();
-        self.starts.resize(stride as usize + 1, 0);
+        self.starts.resize_to(stride as usize + 1, 0);
         for &cell in cells.iter() {
             self.starts[cell as usize + 1] += 1;
         }
@@ -93,7 +94,7 @@ impl Layer {
         for entry in ends.iter_mut() {
             total += std::mem::replace(entry, total);
         }
-        order.resize(cells.len(), 0);
+        order.resize_to(cells.len(), 0);
         for (place, &cell) in cells.iter().enumerate() {
             let end = &mut ends[cell as usize];
             order[*end as usize] = place as u32;

@@ -5,6 +5,7 @@ use super::geometry::{Bounds, Point, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
 use super::vectors::{Pairs, Vectors};
+use crate::growth::Grow;
 use crate::store::entities::{Handle, index_of};
 
 impl Grid {
@@ -62,7 +63,8 @@ impl Grid {
                 Some(points.entities[at]) != except
                     && is_within(position, region.closest_to(position), points.radius(at))
             };
-            layer.runs(region, |run| out.extend(run.filter(touches).map(|at| points.entities[at])));
+            layer
+                .runs(region, |run| out.add_all(run.filter(touches).map(|at| points.entities[at])));
         }
     }
 

@@ -1,4 +1,5 @@
 use super::geometry::Point;
+use crate::growth::Grow;
 use crate::store::entities::Handle;
 
 /// Lists of one length, except that `z` is empty in 2D and `radius` where nothing has a size.
@@ -36,7 +37,7 @@ impl Points {
         self.clear();
         for (list, source) in self.lists_mut().into_iter().zip(source.lists()) {
             if !source.is_empty() {
-                list.extend(places.iter().map(|&place| source[place as usize]));
+                list.add_all(places.iter().map(|&place| source[place as usize]));
             }
         }
     }

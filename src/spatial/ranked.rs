@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use super::geometry::{Bounds, Point, Ray, SLACK, distance, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
+use crate::growth::Grow;
 use crate::store::entities::{Handle, index_of};
 
 /// What starting on a stretch costs, counted in points tested.
@@ -226,7 +227,7 @@ impl Leaders {
 
 impl Ranking for Leaders {
     fn offer(&mut self, hit: Hit) {
-        self.hits.push(hit);
+        self.hits.add(hit);
     }
 
     fn is_settled(&self, distance: f64) -> bool {
