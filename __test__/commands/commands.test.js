@@ -11,7 +11,7 @@ import {
   t,
   World,
 } from "colonnade";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runModule, runOnDeno } from "../support/child.js";
 import { Frozen, Health, Position, refusal } from "../support/fixtures.js";
 
@@ -291,4 +291,27 @@ test("spawns in a loop that never yields leave nothing behind", () => {
     console.log((heapAfter(20_000) - before) / 20_000);`;
   const bytesPerSpawn = Number(runModule(source, ["--expose-gc"]));
   expect(bytesPerSpawn).toBeLessThan(50);
+});
+
+test("a connection's refused spawn is thrown by a step, unless its ticket is watched", async () => {
+  const world = new World();
+  const [commands, dead] = [connectCommands(world.commands.port()), world.spawn()];
+  const { done } = commands.spawn(Position);
+  commands.spawn(ChildOf(dead));
+  world.despawn(dead);
+  world.step();
+  await expect(done).rejects.toThrow(/"Position".*register it/);
+  expect(world.commands.pending).toBe(0);
+
+  commands.spawn(Health);
+  world.step();
+  await vi.waitUntil(() => world.commands.pending > 0, { timeout: 20_000 });
+  const { cause } = refusal(() => world.step(), "COMMAND_FAILED", /"Health".*register it/);
+  expect([cause.code, world.commands.failed]).toEqual(["INVALID_ARGUMENT", 2]);
+});
+
+test("a deferred callback that throws is not called a refused command", () => {
+  const world = new World();
+  world.commands.defer(() => JSON.parse("{"));
+  refusal(() => world.step(), "COMMAND_FAILED", /^a deferred callback threw/);
 });

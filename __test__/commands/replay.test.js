@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import {
   component,
   connectCommands,
@@ -13,7 +14,7 @@ import {
   World,
   write,
 } from "colonnade";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 
 const Score = singleton("Score", ["points"]);
@@ -237,4 +238,29 @@ test("a log can be tried on changed definitions, without its hashes", () => {
   refusal(() => replay(next, log, { drop: ["Beta"] }), "REPLAY_DIVERGED", /verify: false/);
   replay(next, log, { drop: ["Beta"], verify: false });
   expect(next.get(Score.points)).toBe(6);
+});
+
+test("a command's object is saved once, as it is at its turn", () => {
+  const save = vi.fn(({ coins }) => coins);
+  const Bag = objectComponent("Bag", () => ({}), { save, load: (coins) => ({ coins }) });
+  const Socket = objectComponent("Socket", () => ({}));
+  const [world, other, bag] = [opened(), opened(), { coins: 1 }];
+  const recording = record(world);
+  refusal(() => world.commands.spawn(Socket.of({})), "NOT_SAVABLE", /Socket/);
+  const ticket = world.commands.spawn(Bag.of(bag));
+  bag.coins = 2;
+  world.commands.flush();
+  expect(save).toHaveBeenCalledOnce();
+  other.register(Bag);
+  replay(other, recording.stop());
+  expect(other.get(ticket.entity, Bag)).toEqual({ coins: 2 });
+});
+
+test("a log, a snapshot and a packed file are told apart", () => {
+  const world = opened();
+  const [snapshot, log] = [world.snapshot(), record(world).stop()];
+  refusal(() => replay(world, snapshot), "DAMAGED_DATA", /but a snapshot: .*world.restore/);
+  refusal(() => world.restore(log.buffer), "DAMAGED_DATA", /but a command log: .*replay/);
+  refusal(() => replay(world, gzipSync(log)), "DAMAGED_DATA", /gzip/);
+  refusal(() => diff(snapshot, gzipSync(snapshot)), "DAMAGED_DATA", /gzip/);
 });

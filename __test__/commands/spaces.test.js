@@ -1,4 +1,4 @@
-import { connectCommands, record, replay, World } from "colonnade";
+import { connectCommands, objectComponent, record, replay, World } from "colonnade";
 import { expect, test } from "vitest";
 import { Position, refusal } from "../support/fixtures.js";
 
@@ -20,4 +20,16 @@ test("a command spawns in a space, from any thread and in a replay", () => {
   }
   world.despawn(first.entity);
   expect(world.spaceOf(first.entity)).toBe(null);
+});
+
+test("a space's first spawn that is refused leaves a replay with the same handles", () => {
+  const Broken = objectComponent("Broken", () => JSON.parse("{"), { save() {}, load: () => ({}) });
+  const [world, copy] = [new World(), new World()];
+  const recording = record(world);
+  const ticket = world.commands.spawnIn("cave", Broken());
+  refusal(() => world.step(), "COMMAND_FAILED");
+  expect([ticket.entity, world.entityCount]).toEqual([null, 0]);
+  copy.register(Broken);
+  expect(replay(copy, recording.stop()).errors).toHaveLength(1);
+  expect(copy.spawn()).toBe(world.spawn());
 });

@@ -2,7 +2,7 @@ import { ChildOf, objectComponent, system, template, World, write } from "colonn
 import { editor as editorPlugin } from "colonnade/editor";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal } from "../support/fixtures.js";
-import { dataOf, edited, Id, Match, Owes } from "./scene.js";
+import { Aim, dataOf, edited, Id, Match, Note, Owes } from "./scene.js";
 
 const causeOf = (action) => refusal(action, "COMMAND_FAILED").cause;
 
@@ -149,9 +149,70 @@ test("wrong arguments are refused at once", () => {
   refusal(() => editor.transact("Move", () => {}), "INVALID_ARGUMENT", /function/);
   refusal(() => editor.transact(() => {}, { label: 1 }), "INVALID_ARGUMENT", /label/);
   refusal(() => editor.field(world.spawn(), Position), "INVALID_ARGUMENT", /field/);
-  refusal(() => editor.field(Position.x), "INVALID_ARGUMENT");
+  refusal(() => editor.field(Position.x), "INVALID_ARGUMENT", /entity first.*Position.x/);
+  refusal(() => editor.field("16777216", Position.x), "INVALID_ARGUMENT", /entity.*"16777216"/);
   refusal(() => world.use(editorPlugin()), "DUPLICATE_NAME");
   const full = new World({ maxCommands: 1 }).use(editorPlugin()).editor;
   full.undo();
   refusal(() => full.undo(), "QUEUE_FULL");
+});
+
+test("an edit that waits does not reach whoever gets its handle after a restore", async () => {
+  const { world, editor } = edited();
+  const bytes = world.snapshot();
+  const old = world.spawn(Position);
+  const edit = editor.field(old, Position.x).set(4);
+  world.restore(bytes);
+  expect(world.spawn(Position)).toBe(old);
+  const later = editor.field(old, Position.y).set(5);
+  world.step();
+  expect([world.get(old, Position), later.status]).toEqual([{ x: 0, y: 5 }, "applied"]);
+  await expect(edit.done).rejects.toThrow(/restored before this edit's turn/);
+});
+
+test("an edit that a tick gave is not left pending by a restore", () => {
+  const { world, editor } = edited();
+  const [bytes, edits] = [world.snapshot(), []];
+  world.addSystems(system({ name: "undo", run: () => void edits.push(editor.undo()) }));
+  world.step();
+  world.restore(bytes);
+  expect(edits[0].status).toBe("refused");
+});
+
+test("the step's error names the edit that was refused", () => {
+  const { world, edit } = edited();
+  const move = () => edit((tx) => tx.set(tx.spawn(), Position.x, 1), { label: "Move" });
+  const { cause } = refusal(move, "COMMAND_FAILED", /^the edit "Move" was refused/);
+  expect([cause.code, world.commands.failed]).toEqual(["MISSING_COMPONENT", 1]);
+});
+
+test("a listener that throws refuses nothing", () => {
+  const { world, editor } = edited();
+  const x = editor.field(world.spawn(Position), Position.x);
+  x.onChange(() => JSON.parse("{"));
+  const edit = x.set(1);
+  refusal(() => world.step(), "OBSERVER_FAILED", /a listener of Position.x threw/);
+  expect([edit.status, x.value, world.commands.failed]).toEqual(["applied", 1, 0]);
+});
+
+test("a field handle checks and copies a value when it is given", () => {
+  const { world, editor } = edited();
+  const entity = world.spawn(Aim, Note);
+  refusal(() => editor.field(entity, Position.x).set("3"), "INVALID_VALUE", /Position.x/);
+  const [path, raw] = [[entity], Buffer.of(1)];
+  editor.field(entity, Aim.path).set(path);
+  editor.field(entity, Note.raw).set(raw);
+  path.push(null);
+  raw[0] = 2;
+  world.step();
+  expect([world.get(entity, Aim.path), ...world.get(entity, Note.raw)]).toEqual([[entity], 1]);
+});
+
+test("the editor's calls work apart from it, and its limits can be lifted", () => {
+  const { world, editor } = edited({ maxSteps: Infinity, maxChanges: Infinity });
+  const { transact, undo } = editor;
+  for (let step = 0; step < 150; step++) transact((tx) => tx.spawn());
+  undo();
+  world.step();
+  expect([world.entityCount, editor.undoLabels.length]).toEqual([149, 149]);
 });

@@ -1,7 +1,7 @@
 import { Replicator } from "../replication/replicator.js";
 import type { ReplicatorOptions } from "../replication/types.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
-import { BUILT_IN } from "../snapshot/conform.js";
+import { BUILT_IN } from "../snapshot/definitions.js";
 import { partsOf, type World } from "../world/world.js";
 import { sleep } from "./waiting.js";
 

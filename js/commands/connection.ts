@@ -2,10 +2,10 @@
 import { addon, natively } from "../native/addon.js";
 import { expected, isRecord } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError, type EcsErrorCode } from "../schema/errors.js";
 import { type Command, commandCalls } from "./command.js";
+import { Outcome } from "./outcome.js";
 import { commandText } from "./text.js";
-import { Ticket } from "./ticket.js";
+import { errorOf, neverApplied, ticketOf, unheardText } from "./ticket.js";
 import type { CommandPort, Commands } from "./types.js";
 
 /** Replies are fetched rather than pushed, so the world never calls into a thread that may have ended. */
@@ -14,32 +14,42 @@ const POLL_MILLISECONDS = 2;
 export const portOf = (number: number) =>
   ({ colonnadeCommandPort: number }) as unknown as CommandPort;
 
-export const neverApplied = () =>
-  new EcsError("WORLD_DISPOSED", "the world was disposed before this spawn was applied");
-
 /** Gives commands to the world that `world.commands.port()` came from, in any thread of its process. */
 export function connectCommands(port: CommandPort): Commands {
   const number = isRecord(port) && port.colonnadeCommandPort;
   if (typeof number !== "number" || number !== number >>> 0)
     throw expected("expected what world.commands.port() gave", port);
   const native = natively(() => new addon.CommandConnection(number));
-  const tickets = new Map<number, Ticket>();
+  const tickets = new Map<number, Outcome<Entity>>();
   let nextTicket = 0;
   let timer: ReturnType<typeof setInterval> | undefined;
 
   function poll() {
     const isOpen = native.isOpen();
+    let unheard: string[] | undefined;
     for (const { ticket, entity, refusal } of native.takeReplies()) {
-      if (refusal)
-        tickets.get(ticket)?.refuse(new EcsError(refusal[0] as EcsErrorCode, refusal[1]));
-      else tickets.get(ticket)?.fulfil(entity as Entity);
+      const outcome = tickets.get(ticket);
       tickets.delete(ticket);
+      if (refusal) outcome?.refuse(errorOf(refusal));
+      else outcome?.fulfil(entity as Entity);
+      const wasSkipped = refusal?.[0] === "DEAD_ENTITY";
+      if (refusal && !wasSkipped && !outcome?.isWatched) unheard ??= refusal;
     }
+    if (unheard !== undefined) sendBack(unheard);
     if (!isOpen) for (const ticket of tickets.values()) ticket.refuse(neverApplied());
     if (isOpen && tickets.size > 0) return;
     tickets.clear();
     clearInterval(timer);
     timer = undefined;
+  }
+
+  /** So that the world's step throws it, as it does for a spawn of its own thread. */
+  function sendBack(refusal: string[]) {
+    try {
+      native.send(unheardText(refusal), undefined, undefined);
+    } catch {
+      // The queue is full or gone, and a timer has nobody to throw to. `failed` has counted it.
+    }
   }
 
   function send(command: Command, ticket?: number) {
@@ -50,10 +60,10 @@ export function connectCommands(port: CommandPort): Commands {
   }
 
   return commandCalls(send, (command) => {
-    const [number, ticket] = [nextTicket++ >>> 0, new Ticket()];
+    const [number, ticket] = [nextTicket++ >>> 0, new Outcome<Entity>()];
     send(command, number);
     tickets.set(number, ticket);
     timer ??= setInterval(poll, POLL_MILLISECONDS);
-    return ticket.face;
+    return ticketOf(ticket);
   });
 }

@@ -1,21 +1,27 @@
 import { addon, natively } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import { checkFunction } from "../schema/check.js";
-import { SPACE } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import type { Liveness } from "../schema/fields/codec.js";
 import { apply, namesTheDead, type SpawnIn } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
-import { neverApplied, portOf } from "./connection.js";
-import { parseCommand } from "./text.js";
-import { Ticket } from "./ticket.js";
+import { portOf } from "./connection.js";
+import { commandFailed, Outcome } from "./outcome.js";
+import { checkLoggable, commandText, parseCommand } from "./text.js";
+import {
+  type Giver,
+  neverApplied,
+  RemoteGiver,
+  skippedSpawn,
+  ticketOf,
+  unheardIn,
+} from "./ticket.js";
 import type { WorldCommands } from "./types.js";
 
-/** One of the host's own, for which the native queue only keeps a place. */
-interface Entry {
-  readonly command: Command | (() => void);
-  readonly ticket?: Ticket;
+interface Entry<Given = Command | (() => void)> {
+  readonly command: Given;
+  readonly giver?: Giver;
   /** Whether the simulation gave it to itself, so that a restore takes it back. */
   isOwn?: boolean;
 }
@@ -23,8 +29,7 @@ interface Entry {
 export interface QueueHost {
   /** Whether a tick is under way. */
   isTicking(): boolean;
-  /** What a recording would log for a command. It throws if that cannot be done. */
-  textToLog(command: Command): string | undefined;
+  isRecording(): boolean;
   log(text: string): void;
   /** Refuses direct writes, or allows them, if the world is being recorded. */
   seal(isSealed: boolean): void;
@@ -32,19 +37,13 @@ export interface QueueHost {
   readonly spawnIn: SpawnIn;
 }
 
-const skippedSpawn = () =>
-  new EcsError(
-    "DEAD_ENTITY",
-    "the spawn was skipped: a pair's target has died, or a restore undid it",
-  );
-const messageOf = (thrown: unknown) => String((thrown as Error | undefined)?.message ?? thrown);
-
 /** A world's end of its command queue. */
 export class CommandQueue {
   readonly face: WorldCommands;
   /** A log has the commands that systems gave, so while one is replayed they are not taken again. */
   isReplaying = false;
   readonly #native: InstanceType<typeof addon.CommandQueue>;
+  /** The host's own, for which the native queue only keeps a place. */
   #entries: Entry[] = [];
   #hasPort = false;
   /** Whether a deferred callback is running, and not an observer that it has set off. */
@@ -67,9 +66,9 @@ export class CommandQueue {
       ...commandCalls(
         (command) => this.#give({ command }),
         (command) => {
-          const ticket = new Ticket();
-          this.#give({ command, ticket });
-          return ticket.face;
+          const giver = new Outcome<Entity>();
+          this.#give({ command, giver });
+          return ticketOf(giver);
         },
       ),
       get pending() {
@@ -109,27 +108,23 @@ export class CommandQueue {
   /** Applies one command now, and throws if it is refused. What observers throw is kept for later. */
   run(command: Command): Entity | null {
     const { applier } = this.storage;
-    const [text, wasInCallback] = [this.host.textToLog(command), this.#isInCallback];
-    let [hasChanged, applied]: [boolean, Entity | null] = [false, null];
-    applier.onWritten = (entity, bundles) => {
-      hasChanged = true;
-      // A space's first spawn is preceded by that of its hidden entity.
-      if (bundles[0]?.components[0] !== SPACE && (bundles.length > 0 || !command.space))
-        applied ??= entity;
-    };
+    const text = this.host.isRecording() ? commandText(command, true) : undefined;
+    const [{ writes }, wasInCallback] = [applier, this.#isInCallback];
+    let applied: Entity | null = null;
     this.host.seal(false);
     this.#isInCallback = false;
     try {
       applied = apply(this.storage, command, this.host.spawnIn);
-      hasChanged = applied !== null;
-      this.#skipped += Number(!hasChanged);
+      this.#skipped += Number(applied === null);
     } catch (thrown) {
+      applied = applier.changedDespite(thrown);
       if (applied === null) throw thrown;
       this.#error ??= thrown as EcsError;
     } finally {
-      applier.onWritten = undefined;
       this.#isInCallback = wasInCallback;
       this.host.seal(true);
+      // One that is refused halfway may have used up a handle, which a replay must do too.
+      const hasChanged = applied !== null || applier.writes !== writes;
       if (hasChanged && text !== undefined) this.host.log(text);
     }
     return applied;
@@ -142,24 +137,23 @@ export class CommandQueue {
   }
 
   dispose(): void {
-    for (const { ticket } of this.#entries.splice(0)) ticket?.refuse(neverApplied());
+    for (const { giver } of this.#entries.splice(0)) giver?.refuse(neverApplied());
     this.#native.dispose();
   }
 
   #give(entry: Entry): void {
-    const { command, ticket } = entry;
+    const { command, giver } = entry;
     const { components, mirror, walks } = this.storage;
     const isCallback = typeof command === "function";
     mirror.checkOpen();
     if (!isCallback) components.resolve(command.bundles);
     if (this.isReplaying) {
-      ticket?.refuse(new EcsError("NOT_ALLOWED_NOW", "a replay takes its commands from the log"));
+      giver?.refuse(new EcsError("NOT_ALLOWED_NOW", "a replay takes its commands from the log"));
     } else if (this.#isInCallback) {
       walks.defer(() => this.#runEntry(entry));
     } else {
       const despawned = !isCallback && command.op === "despawn" ? command.entity : undefined;
-      if (!isCallback && command.bundles.some(({ extras }) => extras.length > 0))
-        this.host.textToLog(command);
+      if (!isCallback && this.host.isRecording()) checkLoggable(command);
       entry.isOwn = this.host.isTicking();
       if (natively(() => this.#native.holdPlace(despawned))) this.#entries.push(entry);
     }
@@ -171,38 +165,42 @@ export class CommandQueue {
     [this.#entries, this.#earlier] = [[], undefined];
     texts.forEach((text, place) => {
       const restored = earlier && place < earlier.count ? earlier.world : undefined;
-      if (text === "") this.#runQueued(entries.next().value as Entry, restored);
-      else this.#runText(text, place, restored);
+      const unheard = unheardIn(text);
+      if (unheard !== undefined) this.#report("a command was refused", unheard);
+      else if (text === "") this.#runQueued(entries.next().value as Entry, restored);
+      else
+        this.#runQueued({ command: text, giver: new RemoteGiver(this.#native, place) }, restored);
     });
   }
 
-  /** `restored` is the world as a restore left it, if there has been one since the command was given. */
-  #runQueued(entry: Entry, restored?: Liveness): void {
-    const { command, isOwn, ticket } = entry;
+  #runQueued(entry: Entry | Entry<string>, restored?: Liveness): void {
     try {
-      if (
-        restored &&
-        (isOwn || (typeof command !== "function" && namesTheDead(command, restored)))
-      ) {
-        this.#skipped++;
-        ticket?.refuse(skippedSpawn());
-      } else this.#runEntry(entry);
+      this.#runEntry(entry, restored);
     } catch (thrown) {
-      this.#fail(thrown, ticket?.isWatched);
+      // A callback may have said itself what failed, or have met only an observer's error.
+      const isOfObserver = isEcsError(thrown, "OBSERVER_FAILED");
+      if (!isOfObserver) this.#failed++;
+      if (entry.giver?.isWatched) return;
+      if (isOfObserver || isEcsError(thrown, "COMMAND_FAILED")) this.#error ??= thrown as EcsError;
+      else if (typeof entry.command === "function")
+        this.#report("a deferred callback threw", thrown);
+      else this.#report("a command was refused", thrown);
     }
   }
 
-  #runEntry({ command, ticket }: Entry): void {
-    if (typeof command === "function") {
-      this.#runCallback(command);
-      return;
-    }
+  /** `restored` is the world as a restore left it, if there has been one since the command was given. */
+  #runEntry({ command: given, giver, isOwn }: Entry | Entry<string>, restored?: Liveness): void {
     try {
-      const entity = this.run(command);
-      if (entity === null) ticket?.refuse(skippedSpawn());
-      else ticket?.fulfil(entity);
+      const command = typeof given === "string" ? parseCommand(this.storage, given) : given;
+      const isCallback = typeof command === "function";
+      let entity: Entity | null = null;
+      if (restored && (isOwn || (!isCallback && namesTheDead(command, restored)))) this.#skipped++;
+      else if (isCallback) this.#runCallback(command);
+      else entity = this.run(command);
+      if (entity === null) giver?.refuse(skippedSpawn());
+      else giver?.fulfil(entity);
     } catch (thrown) {
-      ticket?.refuse(thrown);
+      giver?.refuse(thrown);
       throw thrown;
     }
   }
@@ -217,29 +215,7 @@ export class CommandQueue {
     }
   }
 
-  #runText(text: string, place: number, restored?: Liveness): void {
-    const refuse = (error: unknown) =>
-      this.#native.reply(place, 0, [
-        isEcsError(error) ? error.code : "COMMAND_FAILED",
-        messageOf(error),
-      ]);
-    try {
-      const command = parseCommand(this.storage, text);
-      const isStale = restored !== undefined && namesTheDead(command, restored);
-      const entity = isStale ? null : this.run(command);
-      this.#skipped += Number(isStale);
-      if (command.op !== "spawn") return;
-      if (entity === null) refuse(skippedSpawn());
-      else this.#native.reply(place, entity);
-    } catch (thrown) {
-      this.#fail(thrown, refuse(thrown));
-    }
-  }
-
-  #fail(cause: unknown, isHeardOf = false): void {
-    this.#failed++;
-    if (isHeardOf) return;
-    const message = `a command was refused, and all else went on: ${messageOf(cause)}`;
-    this.#error ??= new EcsError("COMMAND_FAILED", message, { cause });
+  #report(what: string, cause: unknown): void {
+    this.#error ??= commandFailed(what, cause);
   }
 }

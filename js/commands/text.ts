@@ -8,8 +8,8 @@ import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import { type ComponentInfo, type Extra, Packed } from "../schema/info.js";
 import { fromJson, toJson } from "../schema/plain.js";
 import { isHandle, pairOf } from "../schema/relations.js";
-import { loadObject, saveObject } from "../schema/saved-objects.js";
-import { definitionNamed } from "../snapshot/conform.js";
+import { loadObject, saveObject, saveOf } from "../schema/saved-objects.js";
+import { definitionNamed } from "../snapshot/definitions.js";
 import { type Command, OPS } from "./command.js";
 
 interface Item {
@@ -46,16 +46,31 @@ function itemsOf({ components, words, extras }: Packed): Item[] {
   return items;
 }
 
+const givenJson = ({ name }: ComponentInfo, given: object) =>
+  toJson(given, `what was given to ${name}`);
+
 function valuesJson({ info, extra, values }: Item): unknown {
   if (extra?.instance !== undefined) return { saved: saveObject(info, extra.instance) };
-  const given = extra?.parameters ? { parameters: extra.parameters } : values;
-  return toJson(given, `what was given to ${info.name}`);
+  return givenJson(info, extra?.parameters ? { parameters: extra.parameters } : values);
 }
 
 /** A log leaves out transient objects, which are no part of the simulation and may hold anything. */
+const isLogged = (info: ComponentInfo) => !(info.kind === "object" && info.traits.transient);
+
+/** Throws for what a log could not hold. An object may change until its turn, and is saved only then. */
+export function checkLoggable({ bundles }: Command): void {
+  for (const { extras } of bundles) {
+    for (const { info, instance, parameters } of extras) {
+      if (!isLogged(info)) continue;
+      if (instance !== undefined) saveOf(info);
+      else if (parameters?.some((it) => Object(it) === it || typeof it === "symbol"))
+        givenJson(info, { parameters });
+    }
+  }
+}
+
 export function commandText({ op, entity, bundles, space }: Command, isForLog: boolean): string {
-  const isKept = ({ info }: Item) => !(isForLog && info.kind === "object" && info.traits.transient);
-  const items = bundles.flatMap(itemsOf).filter(isKept);
+  const items = bundles.flatMap(itemsOf).filter(({ info }) => !isForLog || isLogged(info));
   const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
   return JSON.stringify([op, space ?? entity, ...spelt]);
 }

@@ -1,62 +1,79 @@
-import { EcsError, type Entity, type World } from "../index.js";
-import { checkFunction, checkOptions, expected } from "../schema/check.js";
+import { commandFailed, Outcome } from "../commands/outcome.js";
+import { EcsError, type World } from "../index.js";
+import { checkFunction, checkOptions, expected, show } from "../schema/check.js";
 import { applyPatch } from "./apply.js";
 import { Draft } from "./draft.js";
-import { Outcome } from "./edit.js";
 import { Fields } from "./fields.js";
 import { type Patch, rename } from "./patch.js";
 import { type Direction, Steps } from "./steps.js";
 import { runBody } from "./transaction.js";
 import type { Edit, EditOptions, Editor, EditorOptions, Transaction } from "./types.js";
 
+const editOf = <Result>(outcome: Outcome<Result>): Edit<Result> => ({
+  get status() {
+    return outcome.status;
+  },
+  get result() {
+    return outcome.result;
+  },
+  get done() {
+    return outcome.done;
+  },
+});
+
 /** One world's editor. */
-export class LiveEditor implements Editor {
+export class LiveEditor {
+  /** Its calls need no `this`, so that they can serve as handlers. */
+  readonly face: Editor;
+  readonly fields: Fields;
   readonly #world: World;
   readonly #steps: Steps;
-  readonly #fields: Fields;
-  readonly #waiting = new Set<Pick<Outcome<unknown>, "settle">>();
+  readonly #waiting = new Set<Pick<Outcome<unknown>, "refuse">>();
   #draft: Draft | undefined;
 
   constructor(world: World, limits: Required<EditorOptions>) {
+    const steps = new Steps(limits);
     this.#world = world;
-    this.#steps = new Steps(limits);
-    this.#fields = new Fields(world, this);
-    world.on("restore", () => this.#steps.reset());
+    this.#steps = steps;
+    this.face = Object.freeze<Editor>({
+      transact: (body, options) => this.#transact(body, options),
+      undo: () => this.#turn("undo"),
+      redo: () => this.#turn("redo"),
+      get canUndo() {
+        return steps.undo.length > 0;
+      },
+      get canRedo() {
+        return steps.redo.length > 0;
+      },
+      get undoLabels() {
+        return steps.labels("undo");
+      },
+      get redoLabels() {
+        return steps.labels("redo");
+      },
+      clear: () => steps.clear(),
+      resolve: (entity) => steps.resolve(entity),
+      field: (first: unknown, second?: unknown) => this.fields.handle(first, second) as never,
+    });
+    this.fields = new Fields(world, this.face);
+    // The handles that a waiting function holds may go to other entities now.
+    world.on("restore", () => this.forget("NOT_ALLOWED_NOW", "restored"));
   }
 
-  static settle(editor: LiveEditor): void {
-    editor.#fields.tell();
+  /** Drops the steps, and the edits that wait. */
+  forget(code: EcsError["code"], happening: string): void {
+    for (const outcome of this.#waiting)
+      outcome.refuse(new EcsError(code, `the world was ${happening} before this edit's turn`));
+    this.#waiting.clear();
+    this.#steps.reset();
   }
 
-  static dispose(editor: LiveEditor): void {
-    const error = new EcsError("WORLD_DISPOSED", "the world was disposed before this edit's turn");
-    for (const outcome of editor.#waiting) outcome.settle("refused", error);
-    editor.#waiting.clear();
-    editor.#steps.reset();
-  }
-
-  get canUndo(): boolean {
-    return this.#steps.undo.length > 0;
-  }
-
-  get canRedo(): boolean {
-    return this.#steps.redo.length > 0;
-  }
-
-  get undoLabels(): string[] {
-    return this.#steps.undo.map(({ label }) => label).reverse();
-  }
-
-  get redoLabels(): string[] {
-    return this.#steps.redo.map(({ label }) => label).reverse();
-  }
-
-  transact<Result>(body: (it: Transaction) => Result, options: EditOptions = {}): Edit<Result> {
+  #transact<Result>(body: (it: Transaction) => Result, options: EditOptions = {}): Edit<Result> {
     checkFunction(body, "the first argument of transact");
     checkOptions(options, "an edit", ["label", "merge"]);
     const { label = "", merge } = options;
     if (typeof label !== "string") throw expected("label must be text", label);
-    return this.#queue((draft) => {
+    return this.#queue(label === "" ? "an edit" : `the edit ${show(label)}`, (draft) => {
       const result = runBody(draft, body);
       draft.finish();
       this.#steps.add(draft.inverse(), { label, merge });
@@ -64,28 +81,8 @@ export class LiveEditor implements Editor {
     });
   }
 
-  undo(): Edit<boolean> {
-    return this.#turn("undo");
-  }
-
-  redo(): Edit<boolean> {
-    return this.#turn("redo");
-  }
-
-  clear(): void {
-    this.#steps.clear();
-  }
-
-  resolve(entity: Entity): Entity {
-    return this.#steps.resolve(entity);
-  }
-
-  field(first: unknown, second?: unknown): never {
-    return this.#fields.handle(first, second) as never;
-  }
-
   #turn(direction: Direction): Edit<boolean> {
-    return this.#queue((draft) => {
+    return this.#queue(`editor.${direction}()`, (draft) => {
       const step = this.#steps[direction].at(-1);
       if (step === undefined) return false;
       this.#apply(draft, step.patch);
@@ -102,33 +99,34 @@ export class LiveEditor implements Editor {
     draft.finish();
   }
 
-  #queue<Result>(work: (draft: Draft) => Result): Edit<Result> {
+  #queue<Result>(name: string, work: (draft: Draft) => Result): Edit<Result> {
     // An observer's commands wait in the queue, but those of a transaction's function would not.
     if (this.#draft?.isInCommand === false) {
       const message = "an edit cannot start inside a transaction: use the transaction's own calls";
       throw new EcsError("NOT_ALLOWED_NOW", message);
     }
     const outcome = new Outcome<Result>();
-    this.#world.commands.defer(() => this.#run(work, outcome));
-    if (outcome.edit.status === "pending") this.#waiting.add(outcome);
-    return outcome.edit;
+    this.#world.commands.defer(() => this.#run(name, work, outcome));
+    if (outcome.status === "pending") this.#waiting.add(outcome);
+    return editOf(outcome);
   }
 
   /** What it throws, the queue reports. */
-  #run<Result>(work: (draft: Draft) => Result, outcome: Outcome<Result>): void {
+  #run<Result>(name: string, work: (draft: Draft) => Result, outcome: Outcome<Result>): void {
+    if (outcome.status !== "pending") return;
     const draft = new Draft(this.#world);
     this.#waiting.delete(outcome);
     this.#draft = draft;
     try {
-      outcome.settle("applied", work(draft));
+      outcome.fulfil(work(draft));
     } catch (thrown) {
-      outcome.settle("refused", thrown);
+      outcome.refuse(thrown);
       this.#draft = new Draft(this.#world);
       this.#apply(this.#draft, draft.inverse());
-      if (!outcome.isWatched) throw thrown;
+      if (!outcome.isWatched) throw commandFailed(`${name} was refused`, thrown);
     } finally {
       this.#draft = undefined;
     }
-    this.#fields.tell();
+    this.fields.tell();
   }
 }

@@ -1,7 +1,20 @@
 import type { Entity, Field, World } from "../index.js";
-import { checkFunction, expected } from "../schema/check.js";
+import { checkFunction, expected, failure } from "../schema/check.js";
+import { isOfSingleton } from "../schema/conditions.js";
+import { EVERYTHING_LIVES } from "../schema/fields/types.js";
+import { type FieldInfo, fieldOf } from "../schema/info.js";
+import { isHandle } from "../schema/relations.js";
 import { isSame } from "./shapes.js";
 import type { Editor, FieldHandle } from "./types.js";
+
+/** A checked copy, since its giver may change a list before the edit's turn. */
+function asStored(field: FieldInfo, value: unknown): unknown {
+  const { codec } = field;
+  if (!codec.accepts(value)) throw field.wrongValue(value);
+  const column = new codec.Column(codec.cells);
+  codec.store(column, 0, value);
+  return codec.load(column, 0, EVERYTHING_LIVES);
+}
 
 /** One world's field handles. */
 export class Fields {
@@ -15,8 +28,11 @@ export class Fields {
 
   handle(first: unknown, second: unknown): FieldHandle {
     const { world, editor } = this;
+    if (!isOfSingleton(first) && !isHandle(first))
+      throw expected("field takes an entity first, or only a singleton's field", first);
     let entity = typeof first === "number" ? (first as Entity) : undefined;
     const field = (entity === undefined ? first : second) as Field;
+    const info = fieldOf(field);
     const subject = () => {
       if (entity === undefined) return [field] as unknown as [Entity, Field];
       entity = editor.resolve(entity);
@@ -25,22 +41,25 @@ export class Fields {
     const read = () =>
       entity === undefined ? world.get(...subject()) : world.tryGet(...subject());
     read();
-    // Reading has made its definition known, whose properties are its fields.
-    if (!world.definitions().some((definition) => Object.values(definition).includes(field)))
-      throw expected("expected a field, such as Position.x", field);
     return {
       get value() {
         return read();
       },
-      set: (value, options) =>
-        editor.transact((transaction) => transaction.set(...subject(), value), options),
+      set(value, options) {
+        const stored = asStored(info, value) as typeof value;
+        return editor.transact((transaction) => transaction.set(...subject(), stored), options);
+      },
       onChange: (listener) => {
         checkFunction(listener, "a listener");
         let last = read();
         const watch = () => {
           if (isSame(last, read())) return;
           last = read();
-          listener(read());
+          try {
+            listener(read());
+          } catch (thrown) {
+            throw failure("OBSERVER_FAILED", `a listener of ${info.path}`, thrown);
+          }
         };
         this.#watches.add(watch);
         return () => void this.#watches.delete(watch);

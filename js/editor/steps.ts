@@ -39,6 +39,11 @@ export class Steps {
 
   constructor(private readonly limits: Required<EditorOptions>) {}
 
+  /** The next one first. */
+  labels(direction: Direction): string[] {
+    return this[direction].map(({ label }) => label).reverse();
+  }
+
   add(patch: Patch, { label = "", merge }: EditOptions): void {
     if (patch.length === 0) return;
     while (this.redo.length > 0) this.#dropped(this.redo.pop());

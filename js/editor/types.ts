@@ -42,7 +42,7 @@ export interface Edit<Result = void> {
   readonly status: "pending" | "applied" | "refused";
   /** There once it has been applied. */
   readonly result: Result | undefined;
-  /** Rejects if it is refused, or the world is disposed first. */
+  /** Rejects if it is refused, or the world is restored or disposed first. */
   readonly done: Promise<Result>;
 }
 
@@ -50,6 +50,7 @@ export interface Edit<Result = void> {
 export interface FieldHandle<Type extends FieldType = FieldType> {
   /** As the world has it now: `undefined` while the entity is dead or lacks the component. */
   readonly value: ValueOf<Type> | undefined;
+  /** Throws at once for a value that the field cannot hold. */
   set(value: Required<Patch<{ value: Type }>>["value"], options?: EditOptions): Edit;
   /** Tells of a new value after each step, update and edit, and returns the way to stop. */
   onChange(listener: (value: ValueOf<Type> | undefined) => void): () => void;

@@ -33,8 +33,10 @@ export class Applier implements QueueTarget {
   hooks: Hooks | undefined = undefined;
   /** Called with each entity that has been despawned, while it is set. */
   onDespawned: ((entity: Entity) => void) | undefined = undefined;
-  /** Likewise with each change that has gone through here, before observers hear that it has. */
-  onWritten: ((entity: Entity, bundles: readonly Packed[]) => void) | undefined = undefined;
+  /** Counts the changes that have gone through here. */
+  writes = 0;
+  /** The last error that came of settling a change, which was applied all the same. */
+  #aftermath: { thrown: unknown; entity: Entity } | undefined = undefined;
   /** The mirror's version when a pair last went into the journal. */
   #pairsAt = -1;
 
@@ -51,12 +53,19 @@ export class Applier implements QueueTarget {
     return this.hooks === undefined || !this.hooks.hearsAllSpawns;
   }
 
+  /** The entity of the change that has just thrown this, unless that was a refusal. */
+  changedDespite(thrown: unknown): Entity | null {
+    const aftermath = this.#aftermath;
+    this.#aftermath = undefined;
+    return aftermath !== undefined && aftermath.thrown === thrown ? aftermath.entity : null;
+  }
+
   spawn(bundles: readonly Packed[]): Entity {
     const { entities, journal } = this.storage;
     const spawn = () => {
       const entity = entities.next();
       journal.write(opSpawn, entity, bundles);
-      this.onWritten?.(entity, bundles);
+      this.writes++;
       return [entities.take(entity)];
     };
     return this.#spawnWith(1, bundles, spawn)[0];
@@ -73,13 +82,13 @@ export class Applier implements QueueTarget {
   /** Adds or removes. Only adding minds a dead entity. */
   change(op: number, list: List, bundles: readonly Packed[]): void {
     const { storage } = this;
-    const { mirror, walks } = storage;
+    const { mirror } = storage;
     if (op === opAdd) checkCycles(storage, list, bundles);
     if (this.hooks === undefined && !bundles.some(makesObjects)) {
       this.#write(op, list, bundles);
       return;
     }
-    walks.hold(() => {
+    this.#hold(() => {
       const alive = this.#distinctAlive(list);
       const objects = op === opAdd ? this.#makeObjects(alive, bundles) : [];
       // Observers must not be told of a change that is then refused.
@@ -94,11 +103,12 @@ export class Applier implements QueueTarget {
       }
       this.#attach(objects, alive);
       after?.();
+      return list;
     });
   }
 
   despawn(roots: List): void {
-    const { components, walks } = this.storage;
+    const { components } = this.storage;
     if (this.despawnsPlainly) {
       this.#write(opDespawn, roots, NO_BUNDLES);
       return;
@@ -110,9 +120,10 @@ export class Applier implements QueueTarget {
       for (const state of components.withObjects) this.#releaseObjects(state, doomed);
       for (let at = 0; this.onDespawned && at < doomed.length; at++) this.onDespawned(doomed[at]);
       after?.();
+      return roots;
     };
     if (this.hooks === undefined) despawn();
-    else walks.hold(despawn);
+    else this.#hold(despawn);
   }
 
   applyQueued(op: number, entity: Entity, queued: readonly Packed[]): void {
@@ -158,7 +169,27 @@ export class Applier implements QueueTarget {
       return spawned;
     };
     const callsUsers = this.hooks !== undefined || bundles.some(makesObjects);
-    return callsUsers ? this.storage.walks.hold(run) : run();
+    return callsUsers ? this.#hold(run) : run();
+  }
+
+  /** Makes a change as a walk. What the walk's end throws is no refusal: the change is made by then. */
+  #hold<T extends List>(change: () => T): T {
+    const { walks } = this.storage;
+    let changed: T;
+    walks.begin();
+    try {
+      changed = change();
+    } catch (thrown) {
+      this.#aftermath = undefined;
+      return walks.abort(thrown);
+    }
+    try {
+      walks.end();
+    } catch (thrown) {
+      this.#aftermath = { thrown, entity: changed[0] };
+      throw thrown;
+    }
+    return changed;
   }
 
   #write(op: number, list: List, bundles: readonly Packed[]): void {
@@ -170,7 +201,7 @@ export class Applier implements QueueTarget {
     } else {
       mirror.change((native) => native.changeMany(op, itemsOf(bundles), asArray(list)));
     }
-    this.onWritten?.(list[0], bundles);
+    this.writes++;
   }
 
   #notePairs(bundles: readonly Packed[]): void {

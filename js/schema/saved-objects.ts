@@ -4,11 +4,14 @@ import { EcsError } from "./errors.js";
 import type { ComponentInfo } from "./info.js";
 import { fromJson, toJson } from "./plain.js";
 
-export function saveObject({ name, traits: { save } }: ComponentInfo, instance: unknown): unknown {
-  if (save === undefined) {
-    const remedy = "give it save and load, or declare it transient";
-    throw new EcsError("NOT_SAVABLE", `the objects of ${name} cannot be saved: ${remedy}`);
-  }
+export function saveOf({ name, traits: { save } }: ComponentInfo): (instance: unknown) => unknown {
+  if (save !== undefined) return save;
+  const remedy = "give it save and load, or declare it transient";
+  throw new EcsError("NOT_SAVABLE", `the objects of ${name} cannot be saved: ${remedy}`);
+}
+
+export function saveObject(info: ComponentInfo, instance: unknown): unknown {
+  const [{ name }, save] = [info, saveOf(info)];
   let saved: unknown;
   try {
     saved = save(instance);

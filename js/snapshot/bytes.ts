@@ -11,11 +11,23 @@ const MAX_BYTES = 2 ** 32 - 1;
 const isBuffer = (value: unknown): value is ArrayBuffer =>
   Object.prototype.toString.call(value) === "[object ArrayBuffer]";
 
+/** How the bytes begin that are easily mistaken for one another, and what to do with them. */
+const KINDS = [
+  { head: "CLNDSNAP", name: "a snapshot", remedy: "give them to world.restore" },
+  { head: "CLNDCLOG", name: "a command log", remedy: "give them to replay" },
+  { head: "\x1f\x8b", name: "compressed with gzip", remedy: "unpack them first" },
+];
+
 /** What a user gave as bytes. Those that another thread could change are copied. */
-export function bytesOf(given: unknown, what: string): Uint8Array {
-  if (isBuffer(given)) return new Uint8Array(given);
-  if (typedArrayKind(given) !== "Uint8Array") throw expected(`${what} must be a Uint8Array`, given);
-  const bytes = given as Uint8Array;
+export function bytesOf(given: unknown, what: "a snapshot" | "a command log"): Uint8Array {
+  const bytes = (isBuffer(given) ? new Uint8Array(given) : given) as Uint8Array;
+  if (typedArrayKind(bytes) !== "Uint8Array") throw expected(`${what} must be a Uint8Array`, given);
+  const start = String.fromCharCode(...Array.from({ length: 8 }, (_, at) => bytes[at]));
+  const kind = KINDS.find(({ head }) => start.startsWith(head));
+  if (kind !== undefined && kind.name !== what) {
+    const message = `these bytes are not ${what}, but ${kind.name}: ${kind.remedy}`;
+    throw new EcsError("DAMAGED_DATA", message);
+  }
   return isBuffer(bytes.buffer) ? bytes : copyAs(Uint8Array, bytes);
 }
 

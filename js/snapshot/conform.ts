@@ -1,35 +1,18 @@
 // Matches a snapshot's definitions and readers with a world's, by name.
-import { addon, type Contents, natively, type SavedDefinition } from "../native/addon.js";
+import { addon, natively, type SavedDefinition } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
-import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
-import { type ComponentInfo, infoOf } from "../schema/info.js";
-import { ChildOf, IsA } from "../schema/relations.js";
+import type { ComponentInfo } from "../schema/info.js";
 import { joined, newBytes, written } from "./bytes.js";
 import { convert, ownFields } from "./convert.js";
+import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { migrateObjects, splitUnseen } from "./object-text.js";
+import { type Opened, open } from "./open.js";
 import { readerKey } from "./readers.js";
 
-export const BUILT_IN = [DISABLED, SPACE, IN_SPACE, infoOf(ChildOf), infoOf(IsA)];
 const MAX_PROBLEMS_SHOWN = 30;
-
-/** A snapshot whose checksum is right. */
-export interface Opened {
-  readonly bytes: Uint8Array;
-  readonly contents: Contents;
-}
-
-export function open(bytes: Uint8Array): Opened {
-  return { bytes, contents: natively(() => addon.snapshotContents(bytes)) };
-}
-
-/** The definition that a world has by this name. Colonnade's own need no registering. */
-export function definitionNamed({ components }: Storage, name: string): ComponentInfo | undefined {
-  const info = components.byName.get(name)?.info ?? BUILT_IN.find((it) => it.name === name);
-  return info && components.stateOf(info).info;
-}
 
 const family = (storage: string, holdsObjects: boolean) =>
   holdsObjects ? "object component" : ["table", "sparse"].includes(storage) ? "component" : storage;

@@ -3,9 +3,11 @@ import { holders } from "../native/bulk.js";
 import type { Storage } from "../native/storage.js";
 import type { ComponentInfo } from "../schema/info.js";
 import { damaged, joined } from "./bytes.js";
-import { conform, definitionNamed, type Opened, open } from "./conform.js";
+import { conform } from "./conform.js";
+import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { loadObjects, loadUnseen } from "./object-text.js";
+import { type Opened, open } from "./open.js";
 import { keyOf, readerKey } from "./readers.js";
 import type { Saver, Simulation } from "./saver.js";
 
@@ -47,8 +49,6 @@ export function restore(
   const infos = contents.definitions.map(
     ({ name }) => definitionNamed(storage, name) as ComponentInfo,
   );
-  if (contents.definitions.some(({ holdsObjects }) => holdsObjects))
-    natively(() => storage.mirror.native.tryRestore(bytes));
   const instances = new Map(
     infos.map((info, at) => [info, loadObjects(info, contents.definitions[at].objects)]),
   );

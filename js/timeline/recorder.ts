@@ -3,14 +3,8 @@ import type { Pass } from "../schedule/passes.js";
 import { checkInteger, checkOptions } from "../schema/check.js";
 import { written } from "../snapshot/bytes.js";
 import type { Bytes } from "../snapshot/types.js";
+import { PASS_CODES } from "./records.js";
 import type { RecordOptions } from "./types.js";
-
-export const PASS_CODES: Record<Pass, number> = {
-  startup: layout.logStartup,
-  tick: layout.logTick,
-  skip: layout.logSkip,
-  frame: layout.logFrame,
-};
 
 export function checkRecordOptions(options: RecordOptions): Required<RecordOptions> {
   checkOptions(options, "record", ["hashEvery", "maxBytes"]);

@@ -1,35 +1,13 @@
 import { parseCommand } from "../commands/text.js";
 import { addon, layout, natively } from "../native/addon.js";
-import type { Pass } from "../schedule/passes.js";
 import { checkFunction, checkInteger, checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { bytesOf } from "../snapshot/bytes.js";
-import { PASS_CODES } from "./recorder.js";
+import { type LogRecord, PASSES, recordsOf } from "./records.js";
 import type { Timeline } from "./timeline.js";
 import type { ReplayOptions, ReplayResult } from "./types.js";
 
 const MAX_ERRORS_KEPT = 100;
-const PASSES = new Map(Object.entries(PASS_CODES).map(([pass, code]) => [code, pass as Pass]));
-
-type LogRecord = { code: number; command?: string; dt?: number; hash?: bigint };
-
-function* recordsOf(bytes: Uint8Array): Generator<LogRecord> {
-  for (let position = 0; ; ) {
-    const batch = natively(() => addon.logRecords(position, bytes));
-    if (batch.codes.length === 0) return;
-    const [commands, frames, hashes] = [
-      batch.commands.values(),
-      batch.frames.values(),
-      batch.hashes.values(),
-    ];
-    for (const code of batch.codes) {
-      if (code === layout.logCommand) yield { code, command: commands.next().value };
-      else if (code === layout.logFrame) yield { code, dt: frames.next().value };
-      else yield { code, hash: code === layout.logHash ? hashes.next().value : undefined };
-    }
-    position = batch.position;
-  }
-}
 
 function diverged(tick: number, agreed: number | undefined): EcsError {
   let where = `at tick ${tick}`;

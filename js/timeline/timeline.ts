@@ -1,6 +1,5 @@
 import type { SpawnIn } from "../commands/apply.js";
 import { CommandQueue } from "../commands/queue.js";
-import { commandText } from "../commands/text.js";
 import { LiveHistory } from "../history/history.js";
 import { Ring } from "../history/ring.js";
 import type { History, HistoryOptions } from "../history/types.js";
@@ -40,7 +39,7 @@ export class Timeline implements PassHooks {
     if (this.#commands === undefined) storage.mirror.checkOpen();
     this.#commands ??= new CommandQueue(storage, this.maxCommands, {
       isTicking: () => this.#isTicking,
-      textToLog: (command) => this.recorder && commandText(command, true),
+      isRecording: () => this.recorder !== undefined,
       log: (text) => this.recorder?.noteCommand(text),
       seal: (isSealed) => this.#seal(isSealed),
       flush: () => this.#flushCommands(),
