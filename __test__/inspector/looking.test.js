@@ -46,11 +46,37 @@ test("each term of a search finds what it says", async () => {
     [`${b}`, [b]],
     ["#2", [c]],
     ["nothing", []],
+    ["Position, Frozen", [b]],
+    ["Position && !Frozen", [a]],
+    ['Note.text == "Zoë Ash"', [a]],
+    ["Health.now === 10", [a]],
+    ["Health.now !== 10", [c]],
+    [`childof(${a})`, [b]],
+    [`Owes(${b})`, []],
   ]) {
     expect(await found(search), search).toEqual(entities);
   }
   expect((await list({ search: "Position.z > 1" })).error).toMatch(/"Position.z" is no field/);
   expect((await list({ search: "Position.x > far" })).error).toMatch(/not a number/);
+  expect((await list({ search: "Note.mood = sad" })).error).toMatch(/"calm", "cross"/);
+  expect((await list({ search: "is:dead" })).error).toMatch(/only is:disabled/);
+});
+
+test("a search finds the members of a space", async () => {
+  const world = new World();
+  const [ship, loose] = [world.space("open sea").spawn(Position), world.spawn(Position)];
+  const { found } = await inspected(world);
+  expect([await found('in:"open sea"'), await found('!in:"open sea"')]).toEqual([[ship], [loose]]);
+});
+
+test("bytes can be typed as a dump shows them", async () => {
+  const world = new World();
+  const entity = world.spawn(Note);
+  const { act, inspector } = await inspected(world);
+  await act({ action: "set", entity, name: "Note", field: "raw", text: "0x01 FF" });
+  expect([...world.get(entity, Note.raw)]).toEqual([1, 255]);
+  await inspector[Symbol.asyncDispose]();
+  await expect(fetch(inspector.url)).rejects.toThrow();
 });
 
 test("the state has the tables, the singletons and an entity's values", async () => {

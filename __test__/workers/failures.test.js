@@ -49,18 +49,20 @@ describe.each([
       world.dispose()`);
   });
 
-  test("a worker that dies between steps halts the world too", () => {
-    check(`
-      const { world } = healthWorld("exitLater", 1);
+  test.each(["exitLater", "rejectLater"])(
+    "a worker that dies between steps (%s) halts the world, and says why",
+    (body) => {
+      check(`
+      const { world } = healthWorld("${body}", 1);
       await attachWorkers(world, { count: 1, timeout: 50_000 });
       let error;
       while (error === undefined) {
         try { world.step(); } catch (thrown) { error = thrown; }
-        await sleep(300);
       }
-      assert.equal(error.code, "WORLD_HALTED");
-      assert.match(error.message, /worker 0 has ended/)`);
-  });
+      assert.deepEqual([error.code, error.cause.message], ["WORLD_HALTED", "late"]);
+      assert.match(error.message, /worker 0 has ended .late./)`);
+    },
+  );
 
   test("a worker that sleeps for ever times out", () => {
     check(`

@@ -154,15 +154,21 @@ test("a bad body is refused when it is defined or added", () => {
   const bad = (name, options, message, code = "INVALID_DEFINITION") =>
     refusal(() => new World().addSystems(parallel(name, options)), code, message);
   bad("sign", { module: "./rows.js" }, /new URL/);
-  bad("sign", { module: new Uint8Array(8) }, /WebAssembly.Module/);
-  bad("sign", { module: new URL("missing.js", rowsModule) }, /missing\.js/);
+  bad("sign", { module: new Uint8Array(8) }, /new WebAssembly.Module/);
+  bad("sign", { module: new URL("move.wasm", rowsModule) }, /new WebAssembly.Module/);
+  bad("sign", { module: new URL("missing.js", rowsModule) }, /a file that exists.*missing\.js/);
   bad("late", { module: new URL("awaiting.js", rowsModule) }, /top-level await/);
   bad("absent", {}, /"absent", which .* does not export/);
   bad("waits", {}, /async/);
   bad("sign", { minRows: -1 }, /minRows/);
   bad("sign", { uses: { all: query(Health) } }, /uses.all .* cannot reach another thread/);
   bad("sign", { uses: { wind: write(Wind) } }, /uses.wind/);
-  bad("sign", { query: [Health, sortBy(Health.now)] }, /whole tables/, "INVALID_QUERY");
+  bad(
+    "sign",
+    { query: [Health, sortBy(Health.now)] },
+    /parallel in system "sign" .* whole tables/,
+    "INVALID_QUERY",
+  );
   new World().addSystems(parallel("sign", { module: fileURLToPath(rowsModule) }));
 });
 
@@ -206,4 +212,13 @@ test("workerUrl serves a bundled program, and a wrong one is an error", () => {
   );
   const source = `await import((await import("node:url")).pathToFileURL(${JSON.stringify(program)}));`;
   expect(runModule(source)).toBe("WORKER_FAILED\nWORKER_FAILED\nok\ntrue");
+});
+
+test("workers can be held by await using", async () => {
+  const world = new World();
+  const first = await attachWorkers(world, { count: 1 });
+  await expect(attachWorkers(world)).rejects.toMatchObject({ code: "NOT_ALLOWED_NOW" });
+  await first[Symbol.asyncDispose]();
+  expect((await attachWorkers(world, { count: 1 })).count).toBe(1);
+  world.dispose();
 });

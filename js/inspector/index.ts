@@ -9,7 +9,7 @@ import { Session } from "./session.js";
 
 export type { InspectorOptions };
 
-export interface Inspector {
+export interface Inspector extends AsyncDisposable {
   /** The page's address. It holds the token. */
   readonly url: string;
   readonly port: number;
@@ -71,6 +71,12 @@ export async function inspect(world: World, options: InspectorOptions = {}): Pro
   }
   if (closed !== undefined)
     throw new EcsError("WORLD_DISPOSED", "the world was disposed while its inspector started");
+  async function close() {
+    const wasOpen = closed === undefined;
+    const closing = shut();
+    if (wasOpen) session.pause.resume();
+    await closing;
+  }
   const bound = (server.address() as AddressInfo).port;
   return {
     url: `http://${hostname}:${bound}/${access.token}/`,
@@ -78,11 +84,7 @@ export async function inspect(world: World, options: InspectorOptions = {}): Pro
     get isPaused() {
       return closed === undefined && session.pause.isPaused;
     },
-    async close() {
-      const wasOpen = closed === undefined;
-      const closing = shut();
-      if (wasOpen) session.pause.resume();
-      await closing;
-    },
+    close,
+    [Symbol.asyncDispose]: close,
   };
 }

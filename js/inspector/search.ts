@@ -12,7 +12,7 @@ import { type Entry, entriesIn, fieldOf, pairOf } from "./catalog.js";
 import { numberOf, valueOfText } from "./text.js";
 
 const MAX_LENGTH = 256;
-const TERM = /(!?)((?:"[^"]*"?|[^\s"!=<>~])+)(?:\s*(!=|<=|>=|[=<>~])\s*("[^"]*"?|\S*))?/g;
+const TERM = /(!?)((?:"[^"]*"?|[^\s"!=<>~,&])+)(?:\s*([!=]==?|<=|>=|[=<>~])\s*("[^"]*"?|\S*))?/g;
 
 type Test = (entity: Entity) => boolean;
 
@@ -36,6 +36,9 @@ const COMPARISONS: Record<string, (value: number, given: number) => boolean> = {
   ">=": (value, given) => value >= given,
   "~": (value, given) => `${value}`.toLowerCase().includes(`${given}`),
 };
+
+/** As programmers type them. */
+const SPELLINGS: Record<string, string> = { "==": "=", "===": "=", "!==": "!=" };
 
 const unquoted = (text: string) => text.replaceAll('"', "");
 
@@ -96,19 +99,32 @@ function containing(world: World, carried: Entry[], text: string): Test {
   return (entity) => tests.some((test) => test(entity));
 }
 
+function pairedWith(world: World, relations: Entry[], target: Entity): Term {
+  const pairs = world.isAlive(target) ? relations.map((it) => pairOf(it, target)) : [];
+  return { ofEntity: (it) => pairs.some((pair) => world.has(it, pair)) };
+}
+
 function termOf(world: World, word: string): Term {
   const carried = entriesIn(world, "component", "tag", "object", "relation");
   const entry = named(carried, unquoted(word));
   if (entry !== undefined) return having(world, entry);
   if (word === "is:disabled") return { ofEntity: (it) => world.isDisabled(it) };
+  if (word.startsWith("is:"))
+    throw new EcsError("INVALID_QUERY", `${show(word)} is no term: there is only is:disabled`);
+  if (word.startsWith("in:")) {
+    const space = unquoted(word.slice(3));
+    return { ofEntity: (it) => world.spaceOf(it)?.name === space };
+  }
+  const relations = entriesIn(world, "relation");
+  const [, name = "", target] = /^(.+)\((\d+)\)$/.exec(unquoted(word)) ?? [];
+  const relation = named(relations, name);
+  if (relation !== undefined) return pairedWith(world, [relation], Number(target) as Entity);
   const [, prefix, digits] = /^(#|to:|)(\d+)$/.exec(word) ?? [];
   const number = Number(digits) as Entity;
   if (prefix === "") return { ofEntity: (it) => it === number };
   if (prefix === "#") return { ofEntity: (it) => indexOf(it) === number };
-  if (prefix === undefined) return { ofEntity: containing(world, carried, unquoted(word)) };
-  const relations = world.isAlive(number) ? entriesIn(world, "relation") : [];
-  const pairs = relations.map((relation) => pairOf(relation, number));
-  return { ofEntity: (it) => pairs.some((pair) => world.has(it, pair)) };
+  if (prefix === "to:") return pairedWith(world, relations, number);
+  return { ofEntity: containing(world, carried, unquoted(word)) };
 }
 
 export function parseSearch(world: World, text: string): Search {
@@ -117,7 +133,7 @@ export function parseSearch(world: World, text: string): Search {
   const [ofTables, ofEntities]: [Search["picksTable"][], Test[]] = [[], []];
   for (const [, negation, word, operator, operand] of text.matchAll(TERM)) {
     const { ofTable, ofEntity }: Term = operator
-      ? comparison(world, unquoted(word), operator, unquoted(operand))
+      ? comparison(world, unquoted(word), SPELLINGS[operator] ?? operator, unquoted(operand))
       : termOf(world, word);
     if (negation === "") {
       if (ofTable) ofTables.push(ofTable);

@@ -3,6 +3,7 @@ import { EcsError, type TypeDescription } from "../index.js";
 import { show } from "../schema/check.js";
 
 const LIST_ELEMENT = /"(?:[^"\\]|\\.)*"|[^,\s]+/gs;
+const MEMBERS_SHOWN = 10;
 const INTEGER_TYPE = /^([iu])(8|16|32)$/;
 
 /** The shortest text that gives the same single-precision number. */
@@ -34,6 +35,10 @@ export function textOf(value: unknown, { type, element }: TypeDescription, most:
 
 const wrong = (text: string, wanted: string) =>
   new EcsError("INVALID_VALUE", `${show(text)} is not ${wanted}`);
+
+const listed = (members: readonly unknown[]) =>
+  members.slice(0, MEMBERS_SHOWN).map(show).join(", ") +
+  (members.length > MEMBERS_SHOWN ? ", …" : "");
 
 export function numberOf(text: string): number {
   const number = text.trim() === "" ? Number.NaN : Number(text);
@@ -67,12 +72,13 @@ export function valueOfText(text: string, { type, element, members }: TypeDescri
   }
   if (members !== undefined) {
     const member = members.find((it) => `${it}` === text);
-    if (member === undefined) throw wrong(text, "a member of that enum");
+    if (member === undefined) throw wrong(text, `a member of that enum: ${listed(members)}`);
     return member;
   }
   if (type === "bytes") {
-    if (!/^([\da-f]{2})*$/i.test(trimmed)) throw wrong(text, "pairs of hexadecimal digits");
-    return Buffer.from(trimmed, "hex");
+    const digits = trimmed.replace(/^0x|\s/gi, "");
+    if (!/^([\da-f]{2})*$/i.test(digits)) throw wrong(text, "pairs of hexadecimal digits");
+    return Buffer.from(digits, "hex");
   }
   if (type === "bool") {
     if (trimmed !== "true" && trimmed !== "false") throw wrong(text, "true or false");

@@ -86,9 +86,9 @@ export class Shape {
     this.key = `${this.accessKey} ${targets} ${this.condition.key} ${modifiers.map((it) => it.key).sort()}`;
   }
 
-  checkChunks(): void {
+  checkChunks(walker = "chunks"): void {
     if (this.chunksRefusal !== undefined) {
-      throw invalid(`chunks goes through whole tables, but ${this.chunksRefusal}: use each`);
+      throw invalid(`${walker} goes through whole tables, but ${this.chunksRefusal}: use each`);
     }
   }
 

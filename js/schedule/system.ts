@@ -55,7 +55,8 @@ export class SystemInfo {
       throw invalid("query must be a list of terms", query);
     }
     this.shape = new Shape([...(query ?? [])]);
-    if (this.kind === "chunks" || this.kind === "parallel") this.shape.checkChunks();
+    if (this.kind === "chunks" || this.kind === "parallel")
+      this.shape.checkChunks(`${this.kind} in ${this[LABEL]}`);
     if (!isRecord(uses)) throw invalid("uses must be an object", uses);
     const used = snapshotUses(uses, this[LABEL]);
     if (this.kind === "parallel")

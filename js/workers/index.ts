@@ -16,7 +16,7 @@ export interface WorkersOptions {
 }
 
 /** A world's worker threads. */
-export interface Workers {
+export interface Workers extends AsyncDisposable {
   readonly count: number;
   /** Ends them, as disposing of the world does. `parallel` bodies then run on the calling thread. */
   close(): Promise<void>;
@@ -66,11 +66,9 @@ export async function attachWorkers(world: World, options: WorkersOptions = {}):
     detach();
     throw thrown;
   }
-  return {
-    count,
-    close() {
-      detach();
-      return pool.close();
-    },
-  };
+  function close() {
+    detach();
+    return pool.close();
+  }
+  return { count, close, [Symbol.asyncDispose]: close };
 }

@@ -50,7 +50,7 @@ export class Member {
     if (!this.#hasEnded) this.#worker.postMessage(order);
   }
 
-  takeFailure(): Failure {
+  takeFailure(): Failure | undefined {
     return receiveMessageOnPort(this.#failures)?.message;
   }
 

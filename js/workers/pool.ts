@@ -7,6 +7,7 @@ import {
   boardOver,
   DEAD,
   FAILED,
+  type Failure,
   IDLE,
   type Job,
   type Order,
@@ -15,6 +16,8 @@ import {
 /** Starting a thread and loading the addon has nothing to do with how long a body may take. */
 const START_TIMEOUT = 30_000;
 const CLOSE_TIMEOUT = 1000;
+
+const because = (cause: unknown) => (cause instanceof Error ? ` (${cause.message})` : "");
 
 /** A world's worker threads. */
 export class Pool {
@@ -57,10 +60,9 @@ export class Pool {
     }
     if (this.isClosed) throw new EcsError("WORLD_DISPOSED", "the world was disposed meanwhile");
     await this.#end((member) => member.terminate());
-    const why = cause instanceof Error ? ` (${cause.message})` : "";
     const remedy =
       "workerUrl must name a module that imports this version's colonnade/workers/thread";
-    const message = `a worker did not start from ${url}${why}: in a bundled program, ${remedy}`;
+    const message = `a worker did not start from ${url}${because(cause)}: in a bundled program, ${remedy}`;
     throw new EcsError("WORKER_FAILED", message, { cause });
   }
 
@@ -90,7 +92,7 @@ export class Pool {
     this.#trace(run, began, performance.now());
     const failures = this.#members
       .filter((_, at) => Atomics.compareExchange(states, at, FAILED, IDLE) === FAILED)
-      .map((member) => member.takeFailure());
+      .map((member) => member.takeFailure() as Failure);
     // The error that one thread would have met first.
     if (failures.length > 0) throw failures.sort((a, b) => a.range - b.range)[0].thrown;
   }
@@ -105,8 +107,9 @@ export class Pool {
   }
 
   #halt(run: BackendRun, at: number, what: string): never {
+    const cause = this.#members[at].takeFailure()?.thrown ?? this.#members[at].error;
     void this.#end((member) => member.terminate());
-    return run.halt(`worker ${at} ${what}`, this.#members[at].error);
+    return run.halt(`worker ${at} ${what}${because(cause)}`, cause);
   }
 
   /** Threads' clocks are not exactly in step, so their times are kept within the wait for them. */

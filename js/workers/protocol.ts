@@ -36,7 +36,7 @@ export type Order =
   | { readonly kind: "forget"; readonly system: number }
   | { readonly kind: "close" };
 
-/** What a worker posts to `failures` before its state says `FAILED`. */
+/** What a worker posts to `failures` before its state says `FAILED`, or before an error ends it. */
 export interface Failure {
   readonly range: number;
   readonly thrown: unknown;

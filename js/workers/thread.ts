@@ -34,7 +34,7 @@ function post(failure: Failure): void {
   try {
     failures.postMessage(failure);
   } catch {
-    const text = (failure.thrown as Error).message;
+    const text = (failure.thrown as Error | undefined)?.message;
     const thrown = new Error(typeof text === "string" ? text : show(failure.thrown));
     failures.postMessage({ ...failure, thrown });
   }
@@ -80,7 +80,10 @@ function obey(order: Order): void {
   } else answer(order);
 }
 
-// The world's thread cannot hear of an exit while it waits, except in this way.
+// The world's thread hears no events while it waits, so it learns of an end and its reason in this way.
+process.on("uncaughtExceptionMonitor", (thrown) => {
+  if (process.listenerCount("uncaughtException") === 0) post({ range: -1, thrown });
+});
 process.on("exit", () => {
   Atomics.store(states, index, DEAD);
   Atomics.notify(states, index);

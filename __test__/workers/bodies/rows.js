@@ -55,6 +55,10 @@ export function exitLater() {
   });
 }
 
+export function rejectLater() {
+  Promise.reject(new Error("late"));
+}
+
 export function writeForEver(health, start, end) {
   for (let value = 1000; ; value = 1000 + (value % 999)) health.now.fill(value, start, end);
 }

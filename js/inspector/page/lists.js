@@ -4,7 +4,7 @@ const OWN_PREFIX = "colonnade:";
 
 function searchFor(components) {
   const terms = components.filter((name) => !name.startsWith(OWN_PREFIX));
-  const quoted = terms.map((name) => (/[\s!=<>~]/.test(name) ? `"${name}"` : name));
+  const quoted = terms.map((name) => (/[\s!=<>~,&]/.test(name) ? `"${name}"` : name));
   if (components.includes(`${OWN_PREFIX}disabled`)) quoted.push("is:disabled");
   return quoted.join(" ");
 }

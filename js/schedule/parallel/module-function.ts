@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { failure, show } from "../../schema/check.js";
@@ -8,14 +9,25 @@ import type { Recipe, RowFunction } from "./recipe.js";
 
 type Columns = Chunk["columns"][number];
 
+/** The one that a module which did not load is likeliest to have broken. */
+function ruleFor(url: string): string {
+  if (!existsSync(new URL(url))) return "must be a file that exists, beside the built program too";
+  if (/\.[cm]?tsx?$/.test(url))
+    return "must be TypeScript that this runtime loads as it is, or the JavaScript built from it";
+  return "must be a file of its own, without top-level await";
+}
+
 /** With `require`, since `addSystems` cannot wait. */
 function load(url: string, name: string, owner: string): (...parameters: unknown[]) => void {
   let exported: Record<string, unknown> | undefined;
   try {
     exported = createRequire(url)(fileURLToPath(url));
   } catch (thrown) {
-    const who = `the module of ${owner} must be a file of its own, without top-level await. Loading ${url}`;
-    throw failure("INVALID_DEFINITION", who, thrown);
+    throw failure(
+      "INVALID_DEFINITION",
+      `the module of ${owner} ${ruleFor(url)}. Loading ${url}`,
+      thrown,
+    );
   }
   const found = exported?.[name];
   if (typeof found !== "function") {

@@ -31,6 +31,13 @@ export function parallelBodyOf(
   checkOptions(options, `parallel in ${owner}`, ["module", "export", "minRows"]);
   const isWasm = {}.toString.call(options.module) === "[object WebAssembly.Module]";
   const module = isWasm ? (options.module as object) : fileUrlOf(options.module);
+  // Deno would import such a file, and its function would be given columns for addresses.
+  const isUncompiled =
+    typeof module === "string" ? module.endsWith(".wasm") : ArrayBuffer.isView(options.module);
+  if (isUncompiled) {
+    const message = `parallel.module in ${owner} takes WebAssembly only when compiled: give new WebAssembly.Module(bytes)`;
+    throw new EcsError("INVALID_DEFINITION", message);
+  }
   if (module === undefined) {
     const rule = `parallel.module in ${owner} must be a file's URL, as in new URL("./rows.js", import.meta.url), an absolute path or a WebAssembly.Module`;
     throw expected(rule, options.module, "INVALID_DEFINITION");

@@ -79,14 +79,20 @@ export function wasmFunction(recipe: Recipe, module: object, owner: string): Row
       .map(Number);
   const most = fields.length + 3 + numbersOf(recipe.uses).length;
   if (body.length <= fields.length || body.length > most) {
-    const given = `${fields.length} addresses, then count, dt, tick and each number in uses`;
+    const paths = fields.map(
+      ({ name, parameter }) => `${recipe.parameters[parameter].name}.${name}`,
+    );
+    const given = `${fields.length} addresses (${paths.join(", ")}), then count, dt, tick and each number in uses`;
     throw invalid(`has ${body.length} parameters in ${show(recipe.export)}, which gets ${given}`);
   }
   let base: number;
   try {
     base = makeRoom(memory, reserve, tileBytes);
   } catch (thrown) {
-    const who = `the WebAssembly module of ${owner} must export reserve, or have a memory that can grow. Making room`;
+    const rule = reserve
+      ? "must give room for a tile"
+      : "must export reserve, or have a memory that can grow";
+    const who = `the WebAssembly module of ${owner} ${rule}. Making room`;
     throw failure("INVALID_DEFINITION", who, thrown);
   }
 
