@@ -131,7 +131,10 @@ test.each([
   [BODY, /export its memory/],
   [MEMORY, /exports no function "f"/],
   [`(import "wasi" "clock" (func)) ${MEMORY} ${BODY}`, /imports wasi.clock/],
-  [`${MEMORY} (func (export "f") (param i32))`, /has 1 parameters .* 1 addresses .Health.now., then count/],
+  [
+    `${MEMORY} (func (export "f") (param i32))`,
+    /has 1 parameters .* 1 addresses .Health.now., then count/,
+  ],
   [`${MEMORY} (func (export "f") (param i32 i32 f64 f64 f64))`, /has 5 parameters/],
   [`(memory (export "memory") 1 1) ${BODY}`, /memory that can grow/],
   [
