@@ -139,7 +139,7 @@ test.each([
   [`(memory (export "memory") 1 1) ${BODY}`, /memory that can grow/],
   [
     `${MEMORY} ${BODY} (func (export "reserve") (param i32) (result i32) (i32.const -8))`,
-    /no room/,
+    /must give room.*no room/,
   ],
   [`${MEMORY} ${BODY} (func $start unreachable) (start $start)`, /unreachable/],
 ])("a module that breaks the contract is refused: %s", (text, message) => {

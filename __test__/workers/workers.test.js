@@ -222,3 +222,13 @@ test("workers can be held by await using", async () => {
   expect((await attachWorkers(world, { count: 1 })).count).toBe(1);
   world.dispose();
 });
+
+test("TypeScript that the runtime cannot load is named as the cause", () => {
+  const folder = mkdtempSync(join(tmpdir(), "rows-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const module = join(folder, "rows.ts");
+  // No Node strips an enum.
+  writeFileSync(module, "enum Kind { first }");
+  const add = () => new World().addSystems(parallel("sign", { module }));
+  refusal(add, "INVALID_DEFINITION", /the JavaScript built from it/);
+});
