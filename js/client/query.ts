@@ -1,10 +1,9 @@
+import { narrowing } from "../query/narrowing.js";
 import { Shape } from "../query/shape.js";
 import { checkFunction, LABEL } from "../schema/check.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo } from "../schema/info.js";
-import { type FilterLike, hierarchy, includeDisabled, not, or, sortBy } from "../schema/terms.js";
-import type { AnyRelation, Field } from "../schema/types.js";
 import type { Scene } from "./moment.js";
 import { matches, select } from "./selection.js";
 import { copyRow } from "./values.js";
@@ -15,14 +14,16 @@ const MIN_CACHED = 256;
 export const withMethods = (info: ComponentInfo): object =>
   Object.create(info.traits.methods ?? Object.prototype);
 
-export class SceneQuery {
+export class SceneQuery extends narrowing(Object) {
   #entities = asEntities(new Float64Array(0));
   #selectedAt = -1;
 
   constructor(
     readonly queries: Queries,
     readonly shape: Shape,
-  ) {}
+  ) {
+    super();
+  }
 
   get [LABEL](): string {
     return "a query";
@@ -67,28 +68,8 @@ export class SceneQuery {
     for (const entity of this.#current()) if (this.queries.scene.isAlive(entity)) yield entity;
   }
 
-  and(...terms: unknown[]): SceneQuery {
-    return this.queries.of([...this.shape.terms, ...terms]);
-  }
-
-  not(...terms: FilterLike[]): SceneQuery {
-    return this.and(not(...terms));
-  }
-
-  or(...terms: FilterLike[]): SceneQuery {
-    return this.and(or(...terms));
-  }
-
-  includeDisabled(): SceneQuery {
-    return this.and(includeDisabled());
-  }
-
-  sortBy(field: Field, order?: "asc" | "desc"): SceneQuery {
-    return this.and(sortBy(field, order));
-  }
-
-  hierarchy(relation: AnyRelation, maxDepth?: number): SceneQuery {
-    return this.and(hierarchy(relation, maxDepth));
+  and(...terms: unknown[]): this {
+    return this.queries.of([...this.shape.terms, ...terms]) as this;
   }
 
   /** Never changed in place. */

@@ -1,9 +1,8 @@
 import { checkFunction, LABEL } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
-import { type FilterLike, hierarchy, includeDisabled, not, or, sortBy } from "../schema/terms.js";
-import type { AnyRelation, Field } from "../schema/types.js";
 import { type Callback, sourceOf } from "./callback-source.js";
 import { type Driver, type DriverKind, driverFor } from "./drivers.js";
+import { narrowing } from "./narrowing.js";
 import type { Selection } from "./selection.js";
 import { Shape } from "./shape.js";
 import type { AnyQuery } from "./types.js";
@@ -103,7 +102,7 @@ interface Cache {
   of(shape: Shape): LiveQuery;
 }
 
-export class LiveQuery extends LiveWalkable {
+export class LiveQuery extends narrowing(LiveWalkable) {
   readonly #cache: Cache;
 
   constructor(selection: Selection, cache: Cache) {
@@ -111,27 +110,8 @@ export class LiveQuery extends LiveWalkable {
     this.#cache = cache;
   }
 
-  and(...terms: unknown[]): LiveQuery {
-    return this.#cache.of(new Shape([...LiveWalkable.selectionOf(this).shape.terms, ...terms]));
-  }
-
-  not(...terms: FilterLike[]): LiveQuery {
-    return this.and(not(...terms));
-  }
-
-  or(...terms: FilterLike[]): LiveQuery {
-    return this.and(or(...terms));
-  }
-
-  includeDisabled(): LiveQuery {
-    return this.and(includeDisabled());
-  }
-
-  sortBy(field: Field, order?: "asc" | "desc"): LiveQuery {
-    return this.and(sortBy(field, order));
-  }
-
-  hierarchy(relation: AnyRelation, maxDepth?: number): LiveQuery {
-    return this.and(hierarchy(relation, maxDepth));
+  and(...terms: unknown[]): this {
+    const { shape } = LiveWalkable.selectionOf(this);
+    return this.#cache.of(new Shape([...shape.terms, ...terms])) as this;
   }
 }
