@@ -1,9 +1,11 @@
 // What a replica holds at one time: now, after the packet being applied, or in the past.
-import { INDEXES } from "../schema/entity.js";
+import { asEntities, type EntityArray, INDEXES } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { Row } from "./fields.js";
+import type { Journal } from "./journal.js";
 
-/** An entity's slot is its index plus one. This one carries the singletons. */
+export const slotOf = (entity: number): number => (entity & (INDEXES - 1)) + 1;
+/** The slot that carries the singletons. */
 export const SINGLETONS = 0;
 
 /** A source's pairs by target, oldest first, also those whose target is out of view. */
@@ -44,7 +46,7 @@ export abstract class Moment {
 
   find(entity: unknown): Version | undefined {
     if (typeof entity !== "number" || entity < INDEXES) return undefined;
-    const version = this.at((entity & (INDEXES - 1)) + 1);
+    const version = this.at(slotOf(entity));
     return version?.handle === entity ? version : undefined;
   }
 
@@ -72,8 +74,11 @@ export abstract class Moment {
 
 /** A moment whose entities can be listed. */
 export abstract class Scene extends Moment {
-  /** These move when any entity, part or pair comes or goes, and when anything changes. */
+  /** The present's, also in a scene of the past. */
+  abstract readonly journal: Journal;
+  /** Its position in the journal, which moves when any entity, part or pair comes or goes. */
   abstract readonly structure: number;
+  /** It moves when anything changes. */
   abstract readonly revision: number;
 
   /** Some may be empty. */
@@ -81,13 +86,19 @@ export abstract class Scene extends Moment {
   /** At least the slots that have a pair with this target. */
   abstract referrers(target: number): Iterable<number>;
 
+  entityAt(slot: number): Version | undefined {
+    const version = slot === SINGLETONS ? undefined : this.at(slot);
+    return version?.handle ? version : undefined;
+  }
+
   /** The entities in these slots, by index. */
-  versions(slots: Iterable<number>, accepts: (version: Version) => boolean): Version[] {
+  entities(slots: Iterable<number>, accepts: (version: Version) => boolean): EntityArray {
     const found = [];
     for (const slot of slots) {
-      const version = slot === SINGLETONS ? undefined : this.at(slot);
-      if (version !== undefined && version.handle !== 0 && accepts(version)) found.push(version);
+      const version = this.entityAt(slot);
+      if (version !== undefined && accepts(version)) found.push(version);
     }
-    return found.sort((a, b) => a.slot - b.slot);
+    found.sort((a, b) => a.slot - b.slot);
+    return asEntities(new Float64Array(found.map(({ handle }) => handle)));
   }
 }

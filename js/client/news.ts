@@ -2,9 +2,9 @@
 import type { Condition } from "../schema/conditions.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { ExitReason } from "../schema/reader.js";
+import { matches } from "./matches.js";
 import { Moment, SINGLETONS, type Version } from "./moment.js";
 import { isReshaped, type Present, type Update } from "./present.js";
-import { matches } from "./selection.js";
 import { readTheSame } from "./values.js";
 
 export interface Observer {

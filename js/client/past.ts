@@ -2,12 +2,14 @@
 import type { Blender } from "../schema/blend.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { Row } from "./fields.js";
+import type { Journal } from "./journal.js";
 import { Scene, type Version } from "./moment.js";
 import type { Present } from "./present.js";
 
 /** All but floats are as in the last packet at or before its tick. */
 export class Between extends Scene {
-  readonly structure = 0;
+  readonly journal: Journal;
+  readonly structure: number;
   readonly revision = 0;
   readonly tick: number;
   readonly #from: number;
@@ -22,6 +24,8 @@ export class Between extends Scene {
     const { history } = present;
     this.tick = Math.min(Math.max(tick, history.at(0)?.tick ?? 0), present.tick);
     const before = history.findLastIndex((update) => update.tick <= this.tick);
+    this.journal = present.journal;
+    this.structure = history[before]?.structure ?? 0;
     this.#from = history[before]?.tick ?? -1;
     this.#to = history.at(before + 1)?.tick ?? this.#from;
   }
@@ -34,8 +38,10 @@ export class Between extends Scene {
     return this.present.slots();
   }
 
-  referrers(): Iterable<number> {
-    return this.present.slots();
+  referrers(target: number): Iterable<number> {
+    const changed = this.journal.since(this.structure);
+    if (changed === undefined) return this.present.slots();
+    return new Set([...this.present.referrers(target), ...changed]);
   }
 
   override row(version: Version, info: ComponentInfo, target: number): Row | undefined {

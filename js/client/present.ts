@@ -1,5 +1,6 @@
 // A replica's state, with the versions of its recent ticks.
 import type { Raw, Row } from "./fields.js";
+import { Journal } from "./journal.js";
 import { type Pairs, Scene, SINGLETONS, type Version } from "./moment.js";
 
 /** Bounds the history of a server that sends many packets in one tick. */
@@ -55,17 +56,21 @@ const isEntity = (version: Version | undefined) =>
   version !== undefined && version.handle !== 0 && version.slot !== SINGLETONS;
 
 export class Present extends Scene {
-  structure = 0;
+  readonly journal = new Journal();
   revision = 0;
   entityCount = 0;
-  /** The updates that can be gone back to, oldest first. */
-  readonly history: Update[] = [];
+  /** The updates that can be gone back to, oldest first, and the `structure` after each. */
+  readonly history: (Update & { readonly structure: number })[] = [];
   readonly #bySlot = new Map<number, Version>();
   /** The slots whose pairs or refs name each entity, in view or not. */
   readonly #referrers = new Map<number, Set<number>>();
 
   constructor(private readonly historyTicks: number) {
     super();
+  }
+
+  get structure(): number {
+    return this.journal.end;
   }
 
   get tick(): number {
@@ -88,14 +93,24 @@ export class Present extends Scene {
     for (const version of update.versions) {
       this.#bySlot.set(version.slot, version);
       if (isReshaped(version)) {
-        this.structure++;
+        this.#note(version);
         this.entityCount += Number(isEntity(version)) - Number(isEntity(version.previous));
         this.#relink(version);
       } else if (hasNewReferences(version)) this.#relink(version);
     }
     this.revision++;
-    this.history.push(update);
+    this.history.push({ ...update, structure: this.structure });
+    this.journal.trim(this.entityCount);
     this.#forgetOld(update);
+  }
+
+  #note({ slot, handle, previous }: Version): void {
+    const { journal } = this;
+    journal.note(slot);
+    if (handle === previous?.handle) return;
+    // A pair is there only while its target is in view.
+    for (const source of this.referrers(handle)) journal.note(source);
+    for (const source of this.referrers(previous?.handle ?? 0)) journal.note(source);
   }
 
   #relink(version: Version): void {

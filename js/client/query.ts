@@ -4,8 +4,9 @@ import { checkFunction, LABEL } from "../schema/check.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo } from "../schema/info.js";
+import { Matches, matches } from "./matches.js";
 import type { Scene } from "./moment.js";
-import { matches, select } from "./selection.js";
+import { ordered } from "./order.js";
 import { copyRow } from "./values.js";
 
 const MIN_CACHED = 256;
@@ -15,14 +16,17 @@ export const withMethods = (info: ComponentInfo): object =>
   Object.create(info.traits.methods ?? Object.prototype);
 
 export class SceneQuery extends narrowing(Object) {
-  #entities = asEntities(new Float64Array(0));
-  #selectedAt = -1;
+  private readonly matches: Matches;
+  #ordered = asEntities(new Float64Array(0));
+  #orderedAt = -1;
 
   constructor(
     readonly queries: Queries,
     readonly shape: Shape,
+    present?: SceneQuery,
   ) {
     super();
+    this.matches = new Matches(queries.scene, shape.condition, present?.matches);
   }
 
   get [LABEL](): string {
@@ -74,13 +78,14 @@ export class SceneQuery extends narrowing(Object) {
 
   /** Never changed in place. */
   #current(): EntityArray {
+    const { shape } = this;
+    const { entities } = this.matches;
+    if (shape.sort === undefined && shape.hierarchy === undefined) return entities;
     const { scene } = this.queries;
-    const now = this.shape.sort === undefined ? scene.structure : scene.revision;
-    if (this.#selectedAt !== now) {
-      const handles = select(scene, this.shape).map(({ handle }) => handle);
-      [this.#entities, this.#selectedAt] = [asEntities(new Float64Array(handles)), now];
-    }
-    return this.#entities;
+    const now = shape.sort === undefined ? scene.structure : scene.revision;
+    if (this.#orderedAt !== now)
+      [this.#ordered, this.#orderedAt] = [ordered(scene, entities, shape), now];
+    return this.#ordered;
   }
 }
 
@@ -89,10 +94,17 @@ export class Queries {
   readonly #byKey = new Map<string, SceneQuery>();
   #pruneAt = MIN_CACHED;
 
-  constructor(readonly scene: Scene) {}
+  /** `present` is given for a scene of the past. */
+  constructor(
+    readonly scene: Scene,
+    private readonly present?: Queries,
+  ) {}
 
   of(terms: readonly unknown[]): SceneQuery {
-    const shape = new Shape(terms);
+    return this.withShape(new Shape(terms));
+  }
+
+  private withShape(shape: Shape): SceneQuery {
     const known = this.#byKey.get(shape.key);
     if (known !== undefined) return known;
     if (shape.hasChanges) {
@@ -103,7 +115,7 @@ export class Queries {
       throw new EcsError("READ_ONLY", "a replica is read-only: leave write out of its queries");
     }
     if (this.#byKey.size >= this.#pruneAt) this.#prune();
-    const query = new SceneQuery(this, shape);
+    const query = new SceneQuery(this, shape, this.present?.withShape(shape));
     this.#byKey.set(shape.key, query);
     return query;
   }

@@ -15,22 +15,21 @@ import type {
   ReadonlyAccessorOf,
 } from "../schema/types.js";
 import { type Scene, SINGLETONS } from "./moment.js";
-import { Queries, withMethods } from "./query.js";
+import { type Queries, withMethods } from "./query.js";
 import { copyRow, present } from "./values.js";
 
 export function checkEntity(entity: unknown): asserts entity is Entity {
   if (typeof entity !== "number") throw expected("expected an entity", entity);
 }
 
-const listOf = (handles: number[]) => asEntities(new Float64Array(handles));
-
 export class Reads {
   readonly #scene: Scene;
-  #queries: Queries | undefined;
+  readonly #queries: Queries;
 
   /** @internal */
-  constructor(scene: Scene) {
-    this.#scene = scene;
+  constructor(queries: Queries) {
+    this.#scene = queries.scene;
+    this.#queries = queries;
   }
 
   /** Whether the entity is in view. */
@@ -73,7 +72,6 @@ export class Reads {
 
   /** The same terms give the same query. Its entities are in the order of their indexes. */
   query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): ReadonlyQuery<Terms> {
-    this.#queries ??= new Queries(this.#scene);
     return this.#queries.of(terms) as unknown as ReadonlyQuery<Terms>;
   }
 
@@ -103,7 +101,7 @@ export class Reads {
   targets(entity: Entity, relation: AnyRelation): EntityArray {
     const [info, version] = [infoOfKind("relation", relation), this.#scene.find(entity)];
     checkEntity(entity);
-    return listOf(version === undefined ? [] : this.#scene.targets(version, info));
+    return asEntities(new Float64Array(version ? this.#scene.targets(version, info) : []));
   }
 
   /** Those in view, by index. */
@@ -111,8 +109,7 @@ export class Reads {
     const [info, scene] = [infoOfKind("relation", relation), this.#scene];
     checkEntity(target);
     const slots = scene.isAlive(target) ? scene.referrers(target) : [];
-    const found = scene.versions(slots, (it) => scene.row(it, info, target) !== undefined);
-    return listOf(found.map(({ handle }) => handle));
+    return scene.entities(slots, (it) => scene.row(it, info, target) !== undefined);
   }
 
   #read(entity: unknown, what: unknown, out: unknown): unknown {

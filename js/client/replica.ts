@@ -12,6 +12,7 @@ import { Observers } from "./observers.js";
 import { byName, checkList } from "./options.js";
 import { Between } from "./past.js";
 import { Present } from "./present.js";
+import { Queries } from "./query.js";
 import { Reads } from "./reads.js";
 import { readRecords } from "./records.js";
 import type { Replicable, ReplicaOn, ReplicaOptions, ReplicaPast } from "./types.js";
@@ -21,8 +22,8 @@ const MAX_HISTORY_TICKS = 4096;
 class Past extends Reads {
   readonly tick: number;
 
-  constructor(between: Between) {
-    super(between);
+  constructor(between: Between, present: Queries) {
+    super(new Queries(between, present));
     this.tick = between.tick;
   }
 }
@@ -32,6 +33,7 @@ export class Replica extends Reads implements WorldReader {
   readonly #definitions: ReadonlyMap<string, ComponentInfo>;
   readonly #blender: Blender;
   readonly #present: Present;
+  readonly #queries: Queries;
   readonly #observers: Observers;
   readonly #connection = new Connection();
   readonly #inboxes = new Map<ComponentInfo, Set<Inbox>>();
@@ -43,7 +45,9 @@ export class Replica extends Reads implements WorldReader {
     checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
     const { historyTicks = 32, interpolate } = options;
     const present = new Present(checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS));
-    super(present);
+    const queries = new Queries(present);
+    super(queries);
+    this.#queries = queries;
     this.#present = present;
     this.#observers = new Observers(present);
     this.#definitions = byName(Array.from(definitions, replicableInfo));
@@ -103,7 +107,7 @@ export class Replica extends Reads implements WorldReader {
   /** The interpolated past. A tick outside the history gives its nearest end. */
   at(tick: number): ReplicaPast {
     if (typeof tick !== "number" || Number.isNaN(tick)) throw expected("at takes a tick", tick);
-    return new Past(new Between(this.#present, tick, this.#blender));
+    return new Past(new Between(this.#present, tick, this.#blender), this.#queries);
   }
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */
