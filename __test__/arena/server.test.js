@@ -5,7 +5,7 @@ import { Replica } from "colonnade/client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { serve } from "../../examples/arena/server/serve.js";
-import { Aim, DEFINITIONS, Gun, Pilot } from "../../examples/arena/shared/definitions.js";
+import { Aim, Gun, Pilot, REPLICATED } from "../../examples/arena/shared/definitions.js";
 import { decodeInput, encodeInput } from "../../examples/arena/shared/protocol.js";
 import { MAX_PLAYERS } from "../../examples/arena/shared/rules.js";
 import { root } from "../support/child.js";
@@ -20,7 +20,7 @@ async function open(options) {
   onTestFinished(close);
   function connect(name = "", socketOptions = {}) {
     const socket = new WebSocket(`${url}/play?${new URLSearchParams({ name })}`, socketOptions);
-    const replica = new Replica(DEFINITIONS);
+    const replica = new Replica(REPLICATED);
     socket.on("message", (bytes) => replica.apply(bytes));
     onTestFinished(() => socket.terminate());
     return Object.assign(socket, {

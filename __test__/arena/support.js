@@ -2,7 +2,7 @@ import { Replica } from "colonnade/client";
 import { or } from "colonnade/schema";
 import { Arena } from "../../examples/arena/game/arena.js";
 import { autopilot } from "../../examples/arena/load/autopilot.js";
-import { DEFINITIONS, RepairKit, Rock } from "../../examples/arena/shared/definitions.js";
+import { REPLICATED, RepairKit, Rock } from "../../examples/arena/shared/definitions.js";
 import { randomness } from "../replication/support.js";
 
 export const IDLE = { moveX: 0, moveY: 0, isFiring: false, aim: 0, seen: 0 };
@@ -20,7 +20,7 @@ export function emptyArena() {
 
 /** A player whose packets go straight into a replica. */
 export function joinDirectly(arena, name) {
-  const replica = new Replica(DEFINITIONS, { historyTicks: 30 });
+  const replica = new Replica(REPLICATED, { historyTicks: 30 });
   const link = { bufferedAmount: 0, send: (bytes) => replica.apply(bytes) };
   const player = arena.join(name, link);
   return player && Object.assign(player, { replica });

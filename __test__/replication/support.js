@@ -22,7 +22,7 @@ export class Game {
   constructor(options, { world = new World(), origin } = {}) {
     this.world = world;
     this.net = new Replicator(world, options, { [Symbol.for("colonnade.origin")]: origin });
-    this.definitions = options.components.map((it) => it.component ?? it);
+    this.definitions = options.components;
   }
 
   join(options, replicaOptions) {

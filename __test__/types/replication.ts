@@ -1,5 +1,5 @@
 import { World } from "colonnade";
-import { Replica } from "colonnade/client";
+import { Replica, type ReplicaPast } from "colonnade/client";
 import { type Peer, Replicator } from "colonnade/replication";
 import {
   ChildOf,
@@ -63,6 +63,9 @@ read(replica);
 replica.on("exit", replica.query(Position), (_, reason) => typeOf(reason).is<ExitReason>());
 typeOf(replica.at(1.5).get(entity, Position.x)).is<number>();
 replica.apply(new ArrayBuffer(0));
+replica.ack().buffer satisfies ArrayBuffer;
+new Replica([Position, { component: Owner, to: "owner" }]);
+[world, replica, replica.at(1)] satisfies ReplicaPast[];
 // @ts-expect-error
 new Replica([Mesh]);
 // @ts-expect-error
@@ -90,7 +93,7 @@ net.connect({
 }).paused = true;
 net.encode((peer, bytes) => {
   typeOf(peer).is<Peer>();
-  replica.apply(bytes);
+  replica.apply(bytes.buffer satisfies ArrayBuffer);
 });
 // @ts-expect-error
 new Replicator(world, { components: [{ component: Match, to: "owner" }] });

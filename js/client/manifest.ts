@@ -1,15 +1,18 @@
 // The list of a server's definitions, by which a client checks its own and learns their numbers.
 
 import { isFloat } from "../schema/blend.js";
-import { expected, show } from "../schema/check.js";
+import { show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
-import { type ComponentInfo, type FieldInfo, findInfo } from "../schema/info.js";
+import type { ComponentInfo, FieldInfo } from "../schema/info.js";
 import { checksum } from "./checksum.js";
+import type { Definitions } from "./definitions.js";
 import { FieldReader } from "./fields.js";
 import { damaged, type Input, viewOf } from "./input.js";
 
 export const [MIN_STEP, MAX_STEP] = [1e-12, 1e12];
+/** How many missing definitions a message names. */
+const MAX_NAMED = 10;
 
 export interface Listed {
   readonly info: ComponentInfo;
@@ -20,13 +23,6 @@ export interface Listed {
 export interface Catalog {
   readonly parts: readonly Listed[];
   readonly events: readonly Listed[];
-}
-
-export function replicableInfo(definition: unknown): ComponentInfo {
-  const info = findInfo(definition);
-  if (info !== undefined && info.kind !== "object" && info.kind !== "resource") return info;
-  const rule = "only components, tags, relations, singletons and events can be replicated";
-  throw expected(rule, definition);
 }
 
 const encoder = new TextEncoder();
@@ -63,13 +59,8 @@ export function writeManifest(
   return out;
 }
 
-function readListed(input: Input, known: ReadonlyMap<string, ComponentInfo>): Listed {
-  const name = input.text(input.varint());
-  const info = known.get(name);
-  if (info === undefined) {
-    const message = `the server replicates ${show(name)}, which this replica lacks`;
-    throw new EcsError("REPLICA_MISMATCH", `${message}: pass it to new Replica`);
-  }
+function readListed(input: Input, info: ComponentInfo): Listed {
+  const { name } = info;
   if (input.u32() !== signatureOf(info)) {
     const message = `the server's ${name} has other fields than this replica's, or is of another kind`;
     throw new EcsError("REPLICA_MISMATCH", `${message}: use the same definitions on both sides`);
@@ -87,12 +78,34 @@ function readListed(input: Input, known: ReadonlyMap<string, ComponentInfo>): Li
   return { info, fields };
 }
 
-export function readManifest(input: Input, known: ReadonlyMap<string, ComponentInfo>): Catalog {
-  const all = new Map<ComponentInfo, Listed>();
+function skipListed(input: Input): void {
+  input.u32();
   for (let left = input.varint(); left > 0; left--) {
-    const listed = readListed(input, known);
-    if (all.has(listed.info)) throw damaged(`lists ${listed.info.name} twice`);
-    all.set(listed.info, listed);
+    input.byte();
+    input.f64();
+  }
+}
+
+export function readManifest(input: Input, known: Definitions): Catalog {
+  const all = new Map<ComponentInfo, Listed>();
+  const lacking: string[] = [];
+  for (let left = input.varint(); left > 0; left--) {
+    const name = input.text(input.varint());
+    const info = known.get(name);
+    if (info === undefined) {
+      lacking.push(name);
+      skipListed(input);
+    } else if (all.has(info)) throw damaged(`lists ${name} twice`);
+    else all.set(info, readListed(input, info));
+  }
+  if (lacking.length > 0) {
+    const more = lacking.length > MAX_NAMED ? " and more" : "";
+    const names = lacking.slice(0, MAX_NAMED).map(show).join(", ") + more;
+    const message = `the server replicates ${names}, which this replica lacks`;
+    throw new EcsError(
+      "REPLICA_MISMATCH",
+      `${message}: give new Replica all that the server lists`,
+    );
   }
   const those = (areEvents: boolean) =>
     [...all.values()].filter(({ info }) => (info.kind === "event") === areEvents);

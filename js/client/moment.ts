@@ -1,6 +1,7 @@
 // What a replica holds at one time: now, after the packet being applied, or in the past.
 import { asEntities, type EntityArray, INDEXES } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
+import type { Definitions } from "./definitions.js";
 import type { Row } from "./fields.js";
 import type { Journal } from "./journal.js";
 
@@ -74,6 +75,7 @@ export abstract class Moment {
 
 /** A moment whose entities can be listed. */
 export abstract class Scene extends Moment {
+  abstract readonly definitions: Definitions;
   /** The present's, also in a scene of the past. */
   abstract readonly journal: Journal;
   /** Its position in the journal, which moves when any entity, part or pair comes or goes. */

@@ -6,6 +6,7 @@ import { EcsError } from "../schema/errors.js";
 import { findInfo } from "../schema/info.js";
 import { checkTarget } from "../schema/relations.js";
 import { ANY } from "../schema/types.js";
+import { refuseTwin } from "./definitions.js";
 import { type Call, News, type Observer } from "./news.js";
 import type { Present, Update } from "./present.js";
 import { SceneQuery } from "./query.js";
@@ -52,6 +53,7 @@ export class Observers {
     if (event === "despawn" || tied !== undefined) checkTarget(tied, `on("${event}")`);
     const entity = (tied as number | undefined) ?? 0;
     const observer = { ...base, ...(event === "despawn" ? {} : definitionOf(event, subject)) };
+    if (observer.info !== undefined) refuseTwin(this.present.definitions, observer.info);
     const all = this.byEntity.get(entity) ?? new Set();
     this.byEntity.set(entity, all);
     const stop = this.#add(observer, all);

@@ -1,6 +1,7 @@
 // A replica between two of its recent ticks.
 import type { Blender } from "../schema/blend.js";
 import type { ComponentInfo } from "../schema/info.js";
+import type { Definitions } from "./definitions.js";
 import type { Row } from "./fields.js";
 import type { Journal } from "./journal.js";
 import { Scene, type Version } from "./moment.js";
@@ -8,6 +9,7 @@ import type { Present } from "./present.js";
 
 /** All but floats are as in the last packet at or before its tick. */
 export class Between extends Scene {
+  readonly definitions: Definitions;
   readonly journal: Journal;
   readonly structure: number;
   readonly revision = 0;
@@ -24,6 +26,7 @@ export class Between extends Scene {
     const { history } = present;
     this.tick = Math.min(Math.max(tick, history.at(0)?.tick ?? 0), present.tick);
     const before = history.findLastIndex((update) => update.tick <= this.tick);
+    this.definitions = present.definitions;
     this.journal = present.journal;
     this.structure = history[before]?.structure ?? 0;
     this.#from = history[before]?.tick ?? -1;

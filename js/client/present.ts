@@ -1,4 +1,5 @@
 // A replica's state, with the versions of its recent ticks.
+import type { Definitions } from "./definitions.js";
 import type { Raw, Row } from "./fields.js";
 import { Journal } from "./journal.js";
 import { type Pairs, Scene, SINGLETONS, type Version } from "./moment.js";
@@ -65,7 +66,10 @@ export class Present extends Scene {
   /** The slots whose pairs or refs name each entity, in view or not. */
   readonly #referrers = new Map<number, Set<number>>();
 
-  constructor(private readonly historyTicks: number) {
+  constructor(
+    readonly definitions: Definitions,
+    private readonly historyTicks: number,
+  ) {
     super();
   }
 

@@ -4,6 +4,7 @@ import { checkFunction, LABEL } from "../schema/check.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo } from "../schema/info.js";
+import { refuseTwin } from "./definitions.js";
 import { Matches, matches } from "./matches.js";
 import type { Scene } from "./moment.js";
 import { ordered } from "./order.js";
@@ -113,6 +114,9 @@ export class Queries {
     }
     if (shape.accesses.some(({ writable }) => writable)) {
       throw new EcsError("READ_ONLY", "a replica is read-only: leave write out of its queries");
+    }
+    for (const term of [...shape.accesses, ...shape.leaves]) {
+      if ("info" in term) refuseTwin(this.scene.definitions, term.info);
     }
     if (this.#byKey.size >= this.#pruneAt) this.#prune();
     const query = new SceneQuery(this, shape, this.present?.withShape(shape));

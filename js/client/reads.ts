@@ -14,11 +14,12 @@ import type {
   Pair,
   ReadonlyAccessorOf,
 } from "../schema/types.js";
+import { refuseTwin } from "./definitions.js";
 import { type Scene, SINGLETONS } from "./moment.js";
 import { type Queries, withMethods } from "./query.js";
 import { copyRow, present } from "./values.js";
 
-export function checkEntity(entity: unknown): asserts entity is Entity {
+function checkEntity(entity: unknown): asserts entity is Entity {
   if (typeof entity !== "number") throw expected("expected an entity", entity);
 }
 
@@ -39,6 +40,7 @@ export class Reads {
 
   has(entity: Entity, definition: Carried | Pair): boolean {
     const { components, extras } = carriedOf(definition);
+    refuseTwin(this.#scene.definitions, components[0]);
     const version = this.#scene.find(entity);
     if (version === undefined) return false;
     return this.#scene.row(version, components[0], extras.at(0)?.target ?? 0) !== undefined;
@@ -93,23 +95,29 @@ export class Reads {
 
   /** The entity's oldest target that is in view. */
   target(entity: Entity, relation: AnyRelation): Entity | null {
-    const [info, version] = [infoOfKind("relation", relation), this.#scene.find(entity)];
+    const [info, version] = [this.#relation(relation), this.#scene.find(entity)];
     return (version && (this.#scene.firstTarget(version, info) as Entity)) || null;
   }
 
   /** Those in view, oldest first. */
   targets(entity: Entity, relation: AnyRelation): EntityArray {
-    const [info, version] = [infoOfKind("relation", relation), this.#scene.find(entity)];
+    const [info, version] = [this.#relation(relation), this.#scene.find(entity)];
     checkEntity(entity);
     return asEntities(new Float64Array(version ? this.#scene.targets(version, info) : []));
   }
 
   /** Those in view, by index. */
   sources(target: Entity, relation: AnyRelation): EntityArray {
-    const [info, scene] = [infoOfKind("relation", relation), this.#scene];
+    const [info, scene] = [this.#relation(relation), this.#scene];
     checkEntity(target);
     const slots = scene.isAlive(target) ? scene.referrers(target) : [];
     return scene.entities(slots, (it) => scene.row(it, info, target) !== undefined);
+  }
+
+  #relation(relation: AnyRelation): ComponentInfo {
+    const info = infoOfKind("relation", relation);
+    refuseTwin(this.#scene.definitions, info);
+    return info;
   }
 
   #read(entity: unknown, what: unknown, out: unknown): unknown {
@@ -120,6 +128,7 @@ export class Reads {
     const isSingleton = info.kind === "singleton";
     const version = isSingleton ? scene.at(SINGLETONS) : scene.find(entity);
     const row = version && scene.row(version, info, access?.target ?? 0);
+    if (row === undefined) refuseTwin(scene.definitions, info);
     if (field !== undefined) {
       if (row !== undefined) return present(field.codec, row[field.id - info.id - 1], scene);
       return isSingleton ? copyOf(field.codec, field.initial) : undefined;

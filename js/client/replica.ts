@@ -5,17 +5,17 @@ import { type ComponentInfo, infoOfKind } from "../schema/info.js";
 import type { EventReader, WorldReader } from "../schema/reader.js";
 import type { EventChannel, Schema } from "../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
+import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
 import { Inbox, readEvents } from "./events.js";
-import { type Binary, bytesOf, Input } from "./input.js";
-import { type Catalog, readManifest, replicableInfo } from "./manifest.js";
+import { type Binary, bytesOf, Input, type OwnBytes } from "./input.js";
+import { type Catalog, readManifest } from "./manifest.js";
 import { Observers } from "./observers.js";
-import { byName, checkList } from "./options.js";
 import { Between } from "./past.js";
 import { Present } from "./present.js";
 import { Queries } from "./query.js";
 import { Reads } from "./reads.js";
 import { readRecords } from "./records.js";
-import type { Replicable, ReplicaOn, ReplicaOptions, ReplicaPast } from "./types.js";
+import type { ReplicaOn, ReplicaOptions, ReplicaPast, Replicated } from "./types.js";
 
 const MAX_HISTORY_TICKS = 4096;
 
@@ -30,7 +30,6 @@ class Past extends Reads {
 
 /** A client's copy of what one peer may see, under the server's handles. */
 export class Replica extends Reads implements WorldReader {
-  readonly #definitions: ReadonlyMap<string, ComponentInfo>;
   readonly #blender: Blender;
   readonly #present: Present;
   readonly #queries: Queries;
@@ -39,18 +38,21 @@ export class Replica extends Reads implements WorldReader {
   readonly #inboxes = new Map<ComponentInfo, Set<Inbox>>();
   #catalog: Catalog = { parts: [], events: [] };
 
-  /** It needs every definition that the server lists, in any order. */
-  constructor(definitions: readonly Replicable[], options: ReplicaOptions = {}) {
+  /** It needs every definition that the server lists, in any order. The server's own list will do. */
+  constructor(definitions: readonly Replicated[], options: ReplicaOptions = {}) {
     checkList(definitions, "the definitions of a replica");
     checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
     const { historyTicks = 32, interpolate } = options;
-    const present = new Present(checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS));
+    const known = byName(Array.from(definitions, replicableInfo));
+    const present = new Present(
+      known,
+      checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS),
+    );
     const queries = new Queries(present);
     super(queries);
     this.#queries = queries;
     this.#present = present;
     this.#observers = new Observers(present);
-    this.#definitions = byName(Array.from(definitions, replicableInfo));
     this.#blender = new Blender(interpolate);
   }
 
@@ -84,7 +86,8 @@ export class Replica extends Reads implements WorldReader {
     const verdict = this.#connection.judge(header);
     if (verdict === "stale") return false;
     const isFresh = verdict === "fresh";
-    const listed = header.start === undefined ? undefined : readManifest(input, this.#definitions);
+    const listed =
+      header.start === undefined ? undefined : readManifest(input, this.#present.definitions);
     const catalog = (isFresh && listed) || this.#catalog;
     const events = readEvents(input, catalog.events);
     const update = readRecords(input, catalog.parts, this.#present, { tick: header.tick, isFresh });
@@ -100,7 +103,7 @@ export class Replica extends Reads implements WorldReader {
   }
 
   /** On an unreliable connection, send this to `peer.ack` after each packet, or every few. */
-  ack(): Uint8Array {
+  ack(): OwnBytes {
     return this.#connection.acknowledgement();
   }
 
@@ -113,6 +116,7 @@ export class Replica extends Reads implements WorldReader {
   /** A new position among a channel's events. Dispose of it when it is no longer read. */
   reader<S extends Schema>(event: EventChannel<S>): EventReader<S> {
     const info = infoOfKind("event", event);
+    refuseTwin(this.#present.definitions, info);
     const all = this.#inboxes.get(info) ?? new Set();
     this.#inboxes.set(info, all);
     return new Inbox(info, this.#present, all) as EventReader<S>;

@@ -1,5 +1,6 @@
 import type { InterpolationList } from "../schema/blend.js";
 import type { Entity } from "../schema/entity.js";
+import type { FieldType } from "../schema/fields/types.js";
 import type { ExitReason, ReaderObservable, ReadonlyQuery, WorldReader } from "../schema/reader.js";
 import type { Term } from "../schema/terms.js";
 import type {
@@ -7,11 +8,30 @@ import type {
   AnyRelation,
   AnySingleton,
   EventChannel,
+  Field,
   Tag,
 } from "../schema/types.js";
 
 /** What a server can send. */
 export type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | EventChannel;
+
+/** A definition, alone or with those who may have it. */
+export type Replicated =
+  | Replicable
+  | {
+      readonly component: AnyComponent | Tag | AnyRelation;
+      /** Without it, all who have the entity in view. `"all"` is whatever their interest. */
+      readonly to?: "owner" | "all" | { readonly sameAs: Field };
+    }
+  | { readonly component: AnySingleton; readonly to?: "all" }
+  | {
+      readonly component: EventChannel;
+      /** The others name one of the event's own `t.ref()` fields. */
+      readonly to?: "all" | { readonly owner: EventField } | { readonly seeing: EventField };
+    };
+
+/** Such as `Hit.victim`. */
+type EventField = Field<FieldType<Entity | null>, "event">;
 
 export interface ReplicaOptions {
   /** How far back `at` reaches: 32 ticks by default. */

@@ -1,10 +1,11 @@
-import type { Client, Room } from "@colyseus/core";
+import type { Client } from "@colyseus/core";
 import type { Peer } from "../replication/types.js";
 import { isRecord, show } from "../schema/check.js";
 import type { Game } from "./game.js";
 import { expectClient } from "./internals.js";
 import type { SavedSeat } from "./parcel.js";
 import { CLOSED_WITH_ERROR, PROTOCOL_VERSION, type ServerNotice } from "./protocol.js";
+import type { WorldRoom } from "./room.js";
 import { Seat } from "./seat.js";
 
 export interface PlayerHooks {
@@ -24,7 +25,7 @@ export class Players {
   #news: ((seat: Seat) => ServerNotice) | undefined;
 
   constructor(
-    private readonly room: Room & { readonly reconnectSeconds: number },
+    private readonly room: WorldRoom,
     private readonly game: Game,
     private readonly hooks: PlayerHooks,
   ) {}
@@ -53,7 +54,11 @@ export class Players {
 
   restore(saved: readonly SavedSeat[]): void {
     const { world, net } = this.game;
-    for (const it of saved) this.seats.set(it.sessionId, Seat.restored(world, net.connect(), it));
+    for (const it of saved) {
+      // The room may come from a release that had an `interest`.
+      const radius = this.room.replication.interest === undefined ? 0 : it.radius;
+      this.seats.set(it.sessionId, Seat.restored(world, net.connect(), { ...it, radius }));
+    }
   }
 
   /** Holds the restored seats for their clients. */

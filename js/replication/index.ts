@@ -1,9 +1,9 @@
+export type { Replicated } from "../client/types.js";
 export { Replicator } from "./replicator.js";
 export type {
   ConnectOptions,
   Peer,
   PeerOptions,
-  Replicated,
   ReplicatorOptions,
   SharedView,
   ViewOptions,

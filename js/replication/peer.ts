@@ -1,5 +1,5 @@
+import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
-import { checkList } from "../client/options.js";
 import { layout, natively } from "../native/addon.js";
 import { checkInteger, checkOptions, expected, LABEL } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
@@ -25,18 +25,19 @@ const DEFAULTS: Settings = {
 /** Its own array, since the message may lie in memory that another thread writes to. */
 const acknowledgement = new Uint8Array(layout.ackBytes);
 
-function updated({ storage }: Link, old: Settings, options: Record<string, unknown>): Settings {
+function updated(link: Link, old: Settings, options: Record<string, unknown>): Settings {
+  const { storage } = link;
   const { entity = old.entity, radius = old.radius } = options;
   const { views = old.views, maxBytes = old.maxBytes } = options;
   if (entity !== null && entity !== old.entity && !storage.entities.isAlive(entity)) {
     throw storage.entities.notAlive(entity);
   }
-  checkRadius(radius);
+  if (radius !== old.radius) checkRadius(radius, link);
   checkList(views, "views");
   if (maxBytes !== Infinity) checkInteger(maxBytes, "maxBytes", MIN_BYTES, 2 ** 32 - 1);
   return {
     entity: entity as Entity | null,
-    radius,
+    radius: radius as number,
     views: Object.freeze([...new Set(views)].map((view) => LiveView.check(view, storage))),
     maxBytes: maxBytes as number,
   };

@@ -1,11 +1,19 @@
 // Checks a replicator's options.
-import { MAX_STEP, MIN_STEP, replicableInfo, writeManifest } from "../client/manifest.js";
-import { byName, checkList } from "../client/options.js";
+
+import {
+  byName,
+  checkList,
+  type Definitions,
+  isEntry,
+  replicableInfo,
+} from "../client/definitions.js";
+import { MAX_STEP, MIN_STEP, writeManifest } from "../client/manifest.js";
 import { isFloat } from "../schema/blend.js";
 import { checkOptions, expected, isRecord } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
 import { EnumCodec } from "../schema/fields/scalars.js";
 import { ListCodec } from "../schema/fields/sequences.js";
-import { type ComponentInfo, EventField, FieldInfo, findInfo } from "../schema/info.js";
+import { type ComponentInfo, EventField, FieldInfo } from "../schema/info.js";
 import { type SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
 
 export interface Listed {
@@ -50,27 +58,28 @@ function addressed(info: ComponentInfo, to: unknown): Listed {
 }
 
 function listedOf(entry: unknown): Listed {
-  if (findInfo(entry) !== undefined || !isRecord(entry) || !("component" in entry)) {
-    return addressed(replicableInfo(entry), undefined);
-  }
+  if (!isEntry(entry)) return addressed(replicableInfo(entry), undefined);
   checkOptions(entry, "an entry of components", ["component", "to"]);
-  const info = replicableInfo(entry.component);
+  const info = replicableInfo(entry);
   // A mistake that left `to` undefined would otherwise make it public.
   return addressed(info, "to" in entry ? (entry.to ?? null) : undefined);
 }
 
-function stepsOf(quantize: unknown, listed: ReadonlyMap<string, ComponentInfo>): Plan["steps"] {
+function stepsOf(quantize: unknown, listed: Definitions): Plan["steps"] {
   checkList(quantize, "quantize");
   const steps = new Map<FieldInfo, number>();
   for (const entry of quantize) {
     if (!Array.isArray(entry))
       throw expected("quantize takes entries like [Position.x, 0.01]", entry);
-    const rule = "quantize takes float fields of the definitions that are listed";
-    const fits = (it: FieldInfo) =>
-      isFloat(it.codec) && listed.get(it.component.name) === it.component;
-    const [quantised, step] = [field(entry[0], rule, fits), entry[1]];
+    const rule = "quantize takes float fields, such as Position.x";
+    const [quantised, step] = [field(entry[0], rule, (it) => isFloat(it.codec)), entry[1]];
+    const { component, path } = quantised;
+    if (listed.get(component.name) !== component) {
+      const message = `quantize names ${path}, but ${component.name} is not in components: add it`;
+      throw new EcsError("INVALID_ARGUMENT", message);
+    }
     if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP)) {
-      throw expected(`${quantised.path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
+      throw expected(`${path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
     }
     steps.set(quantised, step);
   }

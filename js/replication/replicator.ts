@@ -1,3 +1,4 @@
+import type { OwnBytes } from "../client/input.js";
 import { natively } from "../native/addon.js";
 import { allocate } from "../native/allocate.js";
 import { checkFunction, expected } from "../schema/check.js";
@@ -63,7 +64,7 @@ export class Replicator implements Disposable {
   /** Vision to give to any number of peers. It costs nothing while none has it. */
   view(options: ViewOptions): SharedView {
     this.#link.checkOpen();
-    return new LiveView(this.#link.storage, options);
+    return new LiveView(this.#link, options);
   }
 
   /** Clients will not interpolate towards the entity's values in the next packet. */
@@ -78,7 +79,7 @@ export class Replicator implements Disposable {
    * Makes a packet for every peer that is not paused. Each fills an `ArrayBuffer` of its own, which is
    * then yours. If `send` throws, the other peers are served, and that one starts from a full state.
    */
-  encode(send: (peer: Peer, bytes: Uint8Array) => void): void {
+  encode(send: (peer: Peer, bytes: OwnBytes) => void): void {
     checkFunction(send, "the argument of encode");
     this.#link.checkOpen();
     const { walks } = this.#link.storage;
@@ -138,7 +139,7 @@ export class Replicator implements Disposable {
     });
   }
 
-  #deliver(lengths: Float64Array, send: (peer: Peer, bytes: Uint8Array) => void): void {
+  #deliver(lengths: Float64Array, send: (peer: Peer, bytes: OwnBytes) => void): void {
     const errors = [];
     for (const [id, peer] of [...this.#peers]) {
       if (peer.closed || !lengths[id]) continue;

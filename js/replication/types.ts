@@ -1,34 +1,9 @@
-import type { Replicable } from "../client/types.js";
+import type { Replicated } from "../client/types.js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType } from "../schema/fields/types.js";
 import type { AnyQuery } from "../schema/reader.js";
 import type { SpatialIndex } from "../schema/spatial.js";
-import type {
-  AnyComponent,
-  AnyRelation,
-  AnySingleton,
-  EventChannel,
-  Field,
-  Tag,
-} from "../schema/types.js";
-
-/** A definition, alone or with those who may have it. */
-export type Replicated =
-  | Replicable
-  | {
-      readonly component: AnyComponent | Tag | AnyRelation;
-      /** Without it, all who have the entity in view. `"all"` is whatever their interest. */
-      readonly to?: "owner" | "all" | { readonly sameAs: Field };
-    }
-  | { readonly component: AnySingleton; readonly to?: "all" }
-  | {
-      readonly component: EventChannel;
-      /** The others name one of the event's own `t.ref()` fields. */
-      readonly to?: "all" | { readonly owner: EventField } | { readonly seeing: EventField };
-    };
-
-/** Such as `Hit.victim`. */
-type EventField = Field<FieldType<Entity | null>, "event">;
+import type { Field } from "../schema/types.js";
 
 export interface ReplicatorOptions {
   readonly components: readonly Replicated[];

@@ -1,13 +1,18 @@
 import type { Storage } from "../native/storage.js";
 import { LiveQuery } from "../query/query.js";
 import { checkOptions, expected, LABEL } from "../schema/check.js";
+import { EcsError } from "../schema/errors.js";
 import type { AnyQuery } from "../schema/reader.js";
+import type { Link } from "./link.js";
 import type { SharedView } from "./types.js";
 
-export function checkRadius(radius: unknown): asserts radius is number {
+export function checkRadius(radius: unknown, { index }: Link): asserts radius is number {
   if (typeof radius !== "number" || !(radius >= 0)) {
     throw expected("radius must be a number of 0 or more", radius);
   }
+  if (index !== undefined || radius === Infinity) return;
+  const message = "this replicator sends everything to everyone, whatever the radius";
+  throw new EcsError("INVALID_ARGUMENT", `${message}: give it a spatial index as its interest`);
 }
 
 export class LiveView implements SharedView {
@@ -15,13 +20,14 @@ export class LiveView implements SharedView {
   readonly radius: number;
   readonly #storage: Storage;
 
-  constructor(storage: Storage, options: unknown) {
+  constructor(link: Link, options: unknown) {
+    const { storage } = link;
     checkOptions(options, "view", ["sources", "radius"]);
     const { sources, radius } = options;
     if (!(sources instanceof LiveQuery) || LiveQuery.selectionOf(sources).storage !== storage) {
       throw expected("sources must be a query, made by the replicated world", sources);
     }
-    checkRadius(radius);
+    checkRadius(radius, link);
     this.#storage = storage;
     this.sources = sources;
     this.radius = radius;

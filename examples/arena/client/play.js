@@ -1,6 +1,6 @@
 // One visit to the arena: packets in, inputs out, and a picture for each frame.
 import { Replica } from "colonnade/client";
-import { Aim, DEFINITIONS } from "../shared/definitions.js";
+import { Aim, REPLICATED } from "../shared/definitions.js";
 import { encodeInput, INPUTS_PER_SECOND } from "../shared/protocol.js";
 import { Clock } from "./clock.js";
 import { Controls } from "./controls.js";
@@ -9,7 +9,7 @@ import { drawScene } from "./scene.js";
 
 /** Returns the replica. `onEnd` is told why the connection has closed. */
 export function play(canvas, name, onEnd) {
-  const replica = new Replica(DEFINITIONS, { interpolate: [[Aim.angle, "angle"]] });
+  const replica = new Replica(REPLICATED, { interpolate: [[Aim.angle, "angle"]] });
   const [clock, controls, effects] = [new Clock(), new Controls(canvas), new Effects(replica)];
   const socket = new WebSocket(
     `${location.origin.replace("http", "ws")}/play?${new URLSearchParams({ name })}`,

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { Replica } from "colonnade/client";
 import { WebSocket } from "ws";
-import { DEFINITIONS, Gun, Kill, Shot } from "../shared/definitions.js";
+import { Gun, Kill, REPLICATED, Shot } from "../shared/definitions.js";
 import { encodeInput } from "../shared/protocol.js";
 import { autopilot } from "./autopilot.js";
 
@@ -15,7 +15,7 @@ const replicas = [];
 let isOver = false;
 
 async function play(number) {
-  const replica = new Replica(DEFINITIONS, { historyTicks: 0 });
+  const replica = new Replica(REPLICATED, { historyTicks: 0 });
   const [shots, kills] = [replica.reader(Shot), replica.reader(Kill)];
   const socket = new WebSocket(`${url}/play?name=Client+${number + 1}`);
   let heard = 0;

@@ -53,5 +53,3 @@ export const REPLICATED = [
   { component: Gun, to: "owner" },
   { component: Shot, to: { seeing: Shot.shooter } },
 ];
-
-export const DEFINITIONS = REPLICATED.map((entry) => entry.component ?? entry);
