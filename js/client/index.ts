@@ -1,2 +1,2 @@
 export { Replica } from "./replica.js";
-export type { Replicable, ReplicaOptions, ReplicaPast } from "./types.js";
+export type { ReplicaOptions, ReplicaPast, Replicated } from "./types.js";

@@ -13,7 +13,7 @@ import type {
 } from "../schema/types.js";
 
 /** What a server can send. */
-export type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | EventChannel;
+type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | EventChannel;
 
 /** A definition, alone or with those who may have it. */
 export type Replicated =
