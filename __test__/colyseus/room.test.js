@@ -1,6 +1,7 @@
 import "./use-ws.js";
 import { matchMaker, ServerError } from "@colyseus/core";
 import { component, system, World } from "colonnade";
+import { WorldRoom } from "colonnade/colyseus";
 import { describe, expect, test } from "vitest";
 import { Arena } from "./arena.js";
 import { Note, Paid, Position, Purse } from "./definitions.js";
@@ -76,6 +77,44 @@ describe("playing", () => {
     expect([room.world.tick, ann.replica.entityCount]).toEqual([0, 1]);
     room.paused = false;
     await catchUp(ann, room);
+  });
+
+  test("paused also holds as a class field", async () => {
+    const { join } = await serve(
+      class extends Arena {
+        paused = true;
+      },
+    );
+    const [ann, room] = await join("ann");
+    expect([room.paused, room.world.isRunning, room.world.tick]).toEqual([true, false, 0]);
+    room.paused = false;
+    await catchUp(ann, room);
+  });
+
+  test("a hook can await a command while no ticks run", async () => {
+    const spawn = ({ world }) => world.commands.spawn(Position).done;
+    const { join } = await serve(
+      class extends Arena {
+        async onStart() {
+          this.paused = true;
+          await spawn(this);
+        }
+
+        async onPlayerJoin(player) {
+          player.peer.update({ entity: await spawn(this), radius: 1 });
+        }
+
+        async onClose() {
+          await spawn(this);
+          this.note("close", this.world.entityCount);
+        }
+      },
+    );
+    const [ann, room] = await join("ann");
+    expect([room.world.tick, ann.replica.entityCount]).toEqual([0, 2]);
+    ann.leave();
+    await eventually(() => expect(room.log.at(-1)).toEqual(["close", 2]));
+    expect(room.errors).toEqual([]);
   });
 
   test("a message marked afterNextPatch follows the next packet", async () => {
@@ -201,7 +240,7 @@ describe("errors", () => {
   test.each([
     ["onStart", { onStart: boom }, /boom/],
     ["a setting", { ticksPerPacket: 0 }, /ticksPerPacket must be a whole number/],
-    ["replication", { replication: undefined }, /Replicator/],
+    ["replication", { replication: undefined }, /arena needs a field such as replication = /],
   ])("a room that fails in %s leaves no world and no timer", async (_, fields, message) => {
     let [room, world] = [];
     const { client } = await serve(
@@ -216,6 +255,19 @@ describe("errors", () => {
     await expect(client.create("arena")).rejects.toThrow(message);
     expect(() => world.spawn()).toThrow(/disposed/);
     expect([room.clock.running, await matchMaker.query()]).toEqual([false, []]);
+  });
+
+  test("a room without createWorld says so", async () => {
+    const { client } = await serve(class extends WorldRoom {});
+    await expect(client.create("arena")).rejects.toThrow(/arena needs a createWorld/);
+  });
+
+  test("a client that is closed for an unknown message type is told where to look", async () => {
+    const { join } = await serve(Arena);
+    const [ann] = await join("ann");
+    const closed = new Promise((resolve) => ann.on("close", (_, error) => resolve(error)));
+    ann.send("pya", 1);
+    expect((await closed).message).toMatch(/a message type that it has no handler for/);
   });
 
   test.each(["onCreate", "onJoin", "onLeave", "onDispose"])("its own %s is refused", (hook) => {

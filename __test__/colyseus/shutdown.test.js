@@ -4,7 +4,7 @@ import { matchMaker } from "@colyseus/core";
 import { objectComponent, World } from "colonnade";
 import { expect, test } from "vitest";
 import { Arena } from "./arena.js";
-import { Purse } from "./definitions.js";
+import { Purse, shared } from "./definitions.js";
 import { eventually, newSession, serve } from "./support.js";
 
 class Keeper extends Arena {
@@ -118,6 +118,22 @@ test("a room that version 1 handed over goes on, and its ticket works once", asy
   expect(ann.replica.get(ann.entity, Purse.gold)).toBe(12);
   await expect(matchMaker.createRoom("arena", ticket)).rejects.toThrow(/has been taken back/);
   expect(await matchMaker.query()).toMatchObject([{ roomId: "fixture", clients: 1 }]);
+});
+
+test("a room goes on in a release that has no interest any more", async () => {
+  await serve(
+    class extends Arena {
+      replication = { components: [Purse] };
+
+      createWorld(options) {
+        const world = super.createWorld(options);
+        world.register(...shared);
+        return world;
+      }
+    },
+  );
+  const { roomId } = await matchMaker.createRoom("arena", await offer(fixture));
+  expect(matchMaker.getLocalRoomById(roomId).players[0].peer.radius).toBe(0);
 });
 
 test("a room in a later format is refused", async () => {

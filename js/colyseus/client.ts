@@ -1,2 +1,2 @@
-export type { SessionEvents, SessionStatus } from "./session.js";
+export type { SessionEvents, SessionStatus } from "./listeners.js";
 export { WorldSession } from "./session.js";

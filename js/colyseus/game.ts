@@ -7,6 +7,8 @@ import { sleep } from "./waiting.js";
 
 /** Commands can lead to more commands, through observers and the promises of spawns. */
 const MAX_FLUSHES = 100;
+/** How often commands are applied for a hook that waits while no ticks run. */
+const ATTEND_MS = 20;
 
 export interface GameHost {
   /** After each update. */
@@ -22,6 +24,7 @@ export class Game {
   readonly #host: GameHost;
   /** What another process would know before it restores, and what has been reported since. */
   readonly #known: Set<string>;
+  #isDisposed = false;
 
   constructor(
     readonly world: World,
@@ -31,7 +34,11 @@ export class Game {
     this.#host = host;
     this.net = new Replicator(world, replication);
     this.#known = new Set(this.#definitions.keys());
-    world.use({ name: "colonnade:room", install() {}, settle: host.stepped, dispose: host.ended });
+    const dispose = () => {
+      this.#isDisposed = true;
+      host.ended();
+    };
+    world.use({ name: "colonnade:room", install() {}, settle: host.stepped, dispose });
   }
 
   run(): void {
@@ -63,12 +70,29 @@ export class Game {
   async flush(): Promise<void> {
     const { commands } = this.world;
     for (let round = 0; round < MAX_FLUSHES && commands.pending > 0; round++) {
-      try {
-        commands.flush();
-      } catch (thrown) {
-        this.#host.report(thrown);
-      }
+      this.#applyCommands();
       await sleep(0);
+    }
+  }
+
+  /** Runs a hook. One that awaits a command would hang in a room that is opening, paused or ending. */
+  async attend(hook: () => unknown): Promise<void> {
+    const timer = setInterval(() => {
+      if (this.#isDisposed) clearInterval(timer);
+      else if (!this.world.isRunning && this.world.commands.pending > 0) this.#applyCommands();
+    }, ATTEND_MS);
+    try {
+      await hook();
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  #applyCommands(): void {
+    try {
+      this.world.commands.flush();
+    } catch (thrown) {
+      this.#host.report(thrown);
     }
   }
 

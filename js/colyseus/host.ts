@@ -1,5 +1,5 @@
 import { type Client, ErrorCode, logger, ServerError } from "@colyseus/core";
-import { checkInteger, expected } from "../schema/check.js";
+import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { World } from "../world/world.js";
 import { claim, collect, TICKET } from "./courier.js";
@@ -10,24 +10,16 @@ import type { Parcel } from "./parcel.js";
 import { Players } from "./players.js";
 import { CLOSED_TO_MOVE, CLOSED_WITH_ERROR } from "./protocol.js";
 import type { WorldRoom } from "./room.js";
+import { checkSettings, prepare } from "./settings.js";
 import type { CloseReason } from "./types.js";
 
 type Options = Record<string, unknown>;
-
-const MAX_SECONDS = 86_400;
 
 /** What only a subclass of Colyseus's room can reach. */
 interface Inherited {
   disconnect(code?: number): Promise<unknown>;
   seatSeconds(): number;
   sent(): void;
-}
-
-function checkSettings(room: WorldRoom): void {
-  checkInteger(room.ticksPerPacket, "ticksPerPacket", 1, 10_000);
-  checkInteger(room.maxBufferedBytes, "maxBufferedBytes", 0, Number.MAX_SAFE_INTEGER);
-  checkInteger(room.reconnectSeconds, "reconnectSeconds", 0, MAX_SECONDS);
-  checkInteger(room.handOverSeconds, "handOverSeconds", 1, MAX_SECONDS);
 }
 
 const tooEarly = () =>
@@ -84,6 +76,7 @@ export class Host {
   async open({ [TICKET]: ticket, ...given }: Options, defaults: Options = {}): Promise<void> {
     const { room } = this;
     try {
+      prepare(room);
       const parcel = ticket === undefined ? undefined : await collect(ticket, room.roomName);
       const options = { ...parcel?.options, ...given };
       this.#options = Object.fromEntries(
@@ -91,7 +84,7 @@ export class Host {
       );
       if (parcel !== undefined) room.roomId = parcel.roomId;
       this.#adopt(await room.createWorld(options));
-      if (parcel === undefined) await room.onStart?.(options);
+      if (parcel === undefined) await this.game.attend(() => room.onStart?.(options));
       else await this.#resume(parcel, ticket as string);
       // A shutdown that has begun would never reach this room.
       if (isShuttingDown() || this.#isEnding) {
@@ -195,7 +188,7 @@ export class Host {
     Object.assign(room.listing, { metadata, private: isPrivate });
     this.#isPaused = parcel.isPaused;
     unsaved(room, () => void (parcel.isLocked ? room.lock() : room.unlock()));
-    await room.onResume?.();
+    await this.game.attend(() => room.onResume?.());
     if (parcel.seats.some((it) => it.hasViews && !players.seats.get(it.sessionId)?.peer.views[0])) {
       const message = `room ${roomId} moved without its players' views: give them anew in onResume`;
       this.report(new EcsError("HANDOVER_FAILED", message));
@@ -243,7 +236,7 @@ export class Host {
     if (players !== undefined) {
       players.isFrozen = reason !== "ended";
       await players.freeAll();
-      await this.#guard(() => this.room.onClose?.(reason));
+      await this.#guard(() => this.game.attend(() => this.room.onClose?.(reason)));
     }
     await this.#guard(() => world?.dispose());
   }

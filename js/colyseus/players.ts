@@ -123,7 +123,7 @@ export class Players {
   }
 
   #track(hook: () => unknown): Promise<unknown> {
-    const running = (async () => hook())().finally(() => this.busy.delete(running));
+    const running = this.game.attend(hook).finally(() => this.busy.delete(running));
     this.busy.add(running);
     return running;
   }

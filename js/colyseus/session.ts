@@ -3,6 +3,7 @@ import { Replica } from "../client/replica.js";
 import { checkFunction, expected } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
+import { Listeners, type SessionEvents, type SessionStatus } from "./listeners.js";
 import { Outbox } from "./outbox.js";
 import {
   CLOSED_WITH_ERROR,
@@ -14,21 +15,20 @@ import {
 } from "./protocol.js";
 import { hangUp, rejoin, type Way } from "./rejoin.js";
 
-export type SessionStatus = "new" | "joining" | "playing" | "rejoining" | "closed";
-
-export interface SessionEvents {
-  status: (status: SessionStatus) => void;
-  /** Something failed, and the session goes on. Without a listener it is logged. */
-  error: (error: unknown) => void;
-  /** There is no error if either side ended it on purpose. Without a listener an error is logged. */
-  close: (code: number | undefined, error: EcsError | undefined) => void;
-}
-
 type MessageType = string | number;
 type Handler = { type: MessageType; callback: (...given: never[]) => void; unbind?: () => void };
 
 /** The close codes of a connection that broke, or that a proxy gave up. */
 const DROPPED = [1001, 1006, 1011, 1012, 1013, 1014];
+
+function lost(code: number): EcsError {
+  const causes = "as for a message type that it has no handler for, or if it is no WorldRoom";
+  const message =
+    code === CLOSED_WITH_ERROR
+      ? `the room closed the connection with ${code}, ${causes}: see the server's log`
+      : `the connection broke, with ${code}: give the room reconnectSeconds to let clients return`;
+  return new EcsError("CONNECTION_LOST", message);
+}
 
 /** A player's stay in a `WorldRoom`. It feeds a replica, and follows the room to other processes. */
 export class WorldSession {
@@ -36,9 +36,7 @@ export class WorldSession {
   readonly #client: Client;
   readonly #outbox = new Outbox();
   readonly #handlers = new Set<Handler>();
-  readonly #listeners = new Map(
-    ["status", "error", "close"].map((event) => [event, new Set<(...given: never[]) => void>()]),
-  );
+  readonly #listeners = new Listeners();
   #status: SessionStatus = "new";
   #room: Room<unknown> | undefined;
   /** The room whose connection is open. Whatever an earlier one says is ignored. */
@@ -115,11 +113,7 @@ export class WorldSession {
   }
 
   on<Event extends keyof SessionEvents>(event: Event, listener: SessionEvents[Event]): () => void {
-    const listeners = this.#listeners.get(event);
-    if (listeners === undefined) throw expected('on takes "status", "error" or "close"', event);
-    checkFunction(listener, "a listener");
-    listeners.add(listener);
-    return () => void listeners.delete(listener);
+    return this.#listeners.add(event, listener);
   }
 
   /** Gives up the seat. */
@@ -157,7 +151,7 @@ export class WorldSession {
   }
 
   #listen(handler: Handler): void {
-    const guarded = (...given: unknown[]) => this.#guard(handler.callback, given);
+    const guarded = (...given: unknown[]) => this.#listeners.guard(handler.callback, given);
     handler.unbind = this.#open?.onMessage(handler.type, guarded);
   }
 
@@ -170,10 +164,10 @@ export class WorldSession {
       this.replica.apply(packet);
     } catch (thrown) {
       if (isEcsError(thrown) && thrown.code !== "OBSERVER_FAILED") this.#close(undefined, thrown);
-      else this.#emit("error", thrown);
+      else this.#listeners.emit("error", thrown);
     }
     if (this.#status === "playing" || !this.#open || this.#movingSeconds !== undefined) return;
-    this.#outbox.drainInto(this.#open, (error) => this.#emit("error", error));
+    this.#outbox.drainInto(this.#open, (error) => this.#listeners.emit("error", error));
     this.#entering?.resolve();
     this.#entering = undefined;
     this.#setStatus("playing");
@@ -193,7 +187,7 @@ export class WorldSession {
       if (notice.wasHeard) return;
       const message =
         "the room moved before it heard from this client: its last messages may be lost";
-      this.#emit("error", new EcsError("HANDOVER_FAILED", message));
+      this.#listeners.emit("error", new EcsError("HANDOVER_FAILED", message));
     }
   };
 
@@ -201,7 +195,7 @@ export class WorldSession {
     const seconds = Math.max(this.#movingSeconds ?? 0, this.#reconnectSeconds);
     if (DROPPED.includes(code) && seconds > 0) void this.#rejoin(code, { seconds });
     else if (!DROPPED.includes(code) && code !== CLOSED_WITH_ERROR) this.#close(code);
-    else this.#close(code, new EcsError("CONNECTION_LOST", `the connection closed with ${code}`));
+    else this.#close(code, lost(code));
   };
 
   async #rejoin(code: number | undefined, way: Way): Promise<void> {
@@ -224,32 +218,14 @@ export class WorldSession {
     entering?.reject(error ?? new EcsError("CONNECTION_LOST", "it closed before its first state"));
     this.#setStatus("closed");
     const unsent = this.#outbox.abandon();
-    if (unsent !== undefined) this.#emit("error", unsent);
-    if (error && !entering && this.#listeners.get("close")?.size === 0) console.error(error);
-    this.#emit("close", code, error);
+    if (unsent !== undefined) this.#listeners.emit("error", unsent);
+    if (error && !entering && !this.#listeners.has("close")) console.error(error);
+    this.#listeners.emit("close", code, error);
   }
 
   #setStatus(status: SessionStatus): void {
     if (status === this.#status) return;
     this.#status = status;
-    this.#emit("status", status);
-  }
-
-  #emit<Event extends keyof SessionEvents>(
-    event: Event,
-    ...given: Parameters<SessionEvents[Event]>
-  ): void {
-    const listeners = [...(this.#listeners.get(event) ?? [])];
-    if (event === "error" && listeners.length === 0) console.error(...given);
-    for (const listener of listeners) this.#guard(listener, given, event === "error");
-  }
-
-  #guard(callback: Handler["callback"], given: unknown[], isLastResort = false): void {
-    try {
-      callback(...(given as never[]));
-    } catch (thrown) {
-      if (isLastResort) console.error(thrown);
-      else this.#emit("error", thrown);
-    }
+    this.#listeners.emit("status", status);
   }
 }
