@@ -84,6 +84,15 @@ describe.each(FRAMEWORKS)("%s", (_, { Component, Entities, Entity, h, mount, use
     refusal(() => mount(new Replica([]), () => h(Entity)), "READ_ONLY", /give <Entity>/);
     refusal(() => mount(new World(), () => health), "INVALID_ARGUMENT", /no <Entity>/);
   });
+
+  test("<Component read> asks for a function, also while the component is absent", () => {
+    const element = h(Entity, null, h(Component, { read: Health }, "text"));
+    refusal(
+      () => mount(new World(), () => element),
+      "INVALID_ARGUMENT",
+      /child of <Component read>/,
+    );
+  });
 });
 
 describe("React alone", () => {

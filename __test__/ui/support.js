@@ -1,13 +1,23 @@
 import { World } from "colonnade";
 import * as reactBindings from "colonnade/react";
 import * as solidBindings from "colonnade/solid";
-import { act, createElement, StrictMode } from "react";
+import { act, createElement, StrictMode, version } from "react";
 import { createRoot } from "react-dom/client";
 import { createComponent, createRenderEffect } from "solid-js";
 import { render } from "solid-js/web";
 import { afterEach, expect, vi } from "vitest";
 
 globalThis.IS_REACT_ACT_ENVIRONMENT = true;
+
+// React 18 renders a failing component again within an event. A browser then reports what it throws
+// to the window, where vitest would let it out of `dispatchEvent`. `act` throws it all the same.
+if (version.startsWith("18.")) {
+  Object.assign(window.happyDOM.settings, {
+    disableErrorCapturing: false,
+    errorCapture: "tryAndCatch",
+  });
+  window.addEventListener("error", (event) => event.preventDefault());
+}
 
 /** The frames that have been asked for. Tests run them by hand. */
 export const requests = new Map();

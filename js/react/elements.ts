@@ -7,6 +7,7 @@ import {
   useRef,
   useState,
 } from "react";
+import { checkFunction } from "../schema/check.js";
 import type { Entity as Handle } from "../schema/entity.js";
 import type { Read, WorldReader } from "../schema/reader.js";
 import type { BundleLike } from "../schema/types.js";
@@ -76,6 +77,7 @@ function Added({ bundle }: { bundle: BundleLike }): ReactNode {
 type Reads<C> = { read: C; children: (value: Read<C>) => ReactNode };
 
 function Value({ read, children }: Reads<Whole>): ReactNode {
+  checkFunction(children, "the child of <Component read>");
   const value = useComponent(useEntity(), read);
   return value === undefined ? null : children(value);
 }

@@ -8,6 +8,7 @@ import {
   onCleanup,
   untrack,
 } from "solid-js";
+import { checkFunction } from "../schema/check.js";
 import type { Entity as Handle } from "../schema/entity.js";
 import type { Read } from "../schema/reader.js";
 import type { BundleLike } from "../schema/types.js";
@@ -65,6 +66,8 @@ function added(bundle: () => BundleLike): JSX.Element {
 }
 
 function shown(props: Reads<Whole>): JSX.Element {
+  const content = untrack(() => props.children);
+  checkFunction(content, "the child of <Component read>");
   const value = createComponent(useEntity(), () => props.read);
   // The children may read once more while they are being taken down.
   let last: Read<Whole>;
@@ -74,7 +77,7 @@ function shown(props: Reads<Whole>): JSX.Element {
   };
   return keyed(
     () => value() !== undefined,
-    (isThere) => (isThere ? untrack(() => props.children(present)) : null),
+    (isThere) => (isThere ? untrack(() => content(present)) : null),
   );
 }
 
