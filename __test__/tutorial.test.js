@@ -88,3 +88,13 @@ test("a client that leaves before its first tick leaves no player behind", async
   const { replica, player } = await joinGame(port);
   await eventually(() => [...replica.query(Score)]).toEqual([player]);
 });
+
+test("a direction that is sent before the player has spawned counts", async () => {
+  const port = await startServer(folder);
+  const { replica } = await joinGame(port);
+  const socket = new WebSocket(`ws://127.0.0.1:${port}`);
+  onTestFinished(() => socket.terminate());
+  socket.on("open", () => socket.send('{"x":1,"y":0}'));
+  const places = () => Array.from(replica.query(Score), (it) => replica.get(it, Position.x));
+  await eventually(places).toContain(SIZE);
+});

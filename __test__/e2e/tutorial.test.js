@@ -63,14 +63,19 @@ test("the tutorial's game is played in two browser windows", async () => {
 
   await player.page.keyboard.down("ArrowRight");
   await eventually(() => player.discs(BLUE)).toMatchObject([{ x: 600, y: 300 }]);
-  await player.page.keyboard.up("ArrowRight");
   // A tick moves it by 10, so only interpolation can have drawn it anywhere else.
   const { trail, labels } = await player.drawn();
   expect(trail.filter((x) => x % 10 !== 0)).not.toEqual([]);
   expect(trail).toEqual(trail.toSorted((a, b) => a - b));
 
+  // The right arrow is never released, but forgotten with the focus.
+  await player.page.evaluate(() => window.dispatchEvent(new Event("blur")));
+  await player.page.keyboard.down("ArrowLeft");
+  await eventually(() => player.discs(BLUE)).toMatchObject([{ x: 0, y: 300 }]);
+  await player.page.keyboard.up("ArrowLeft");
+
   const rival = await openGame(browser, port, errors);
-  await eventually(() => rival.discs(SALMON)).toMatchObject([{ x: 600, y: 300 }]);
+  await eventually(() => rival.discs(SALMON)).toMatchObject([{ x: 0, y: 300 }]);
   await eventually(async () => {
     await stepTowardsCoin(player);
     return (await rival.drawn()).labels[SALMON];

@@ -181,7 +181,7 @@ test("mistakes in options are named", () => {
     [to(Hit, { seeing: Owner.player }), /t.ref\(\) field of Hit/],
     [{ components: [], owner: Health.now }, /owner takes/],
     [{ components: [Health], quantize: [[Health.now, 1]] }, /float fields/],
-    [{ components: [Health], quantize: [[Position.x, 1]] }, /that are listed/],
+    [{ components: [Health], quantize: [[Position.x, 1]] }, /Position is not in components/],
     [{ components: [Position], quantize: [[Position.x, 0]] }, /a step from/],
     [{ components: teams.map((it) => ({ component: it, to: { sameAs: it.id } })) }, /at most 29/],
   ];
