@@ -35,6 +35,7 @@ const OBJECTS = [
   ["Peer", (world) => replicator(world).connect()],
   ["SharedView", (world) => replicator(world).view({ sources: world.query(Place), radius: 1 })],
   ["Replica", () => new Replica([Place])],
+  ["ReadonlyQuery", () => new Replica([Place]).query(Place)],
   ["ReplicaPast", () => new Replica([Place]).at(0)],
   ["EventReader", () => new Replica([Signal]).reader(Signal)],
   ["Editor", (world) => world.use(editor()).editor],

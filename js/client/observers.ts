@@ -88,19 +88,22 @@ export class Observers {
 
   #onQuery(base: Observer, query: unknown, options: unknown): () => void {
     checkOptions(options, `on("${base.event}")`, ["existing"]);
-    if (!(query instanceof SceneQuery) || query.queries.scene !== this.present) {
+    const shape = SceneQuery.shapeOf(query, this.present);
+    if (shape === undefined) {
       throw expected('"enter" and "exit" take a query, made by this replica', query);
     }
-    if ((query.shape.hierarchy?.maxDepth ?? INDEXES) < INDEXES) {
+    if ((shape.hierarchy?.maxDepth ?? INDEXES) < INDEXES) {
       throw new EcsError(
         "INVALID_QUERY",
         "a query with a maxDepth cannot be observed: leave it out",
       );
     }
-    const observer = { ...base, condition: query.shape.condition };
+    const observer = { ...base, condition: shape.condition };
     const tellOfAll = (event: string, ...more: unknown[]) => {
       if (!options.existing || event !== base.event) return;
-      const [error] = this.#fire(Array.from(query.entities(), (it) => [base, [it, ...more]]));
+      const [error] = this.#fire(
+        Array.from((query as SceneQuery).entities(), (it) => [base, [it, ...more]]),
+      );
       if (error !== undefined) throw error;
     };
     tellOfAll("enter");

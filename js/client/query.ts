@@ -17,17 +17,23 @@ export const withMethods = (info: ComponentInfo): object =>
   Object.create(info.traits.methods ?? Object.prototype);
 
 export class SceneQuery extends narrowing(Object) {
-  private readonly matches: Matches;
+  readonly #queries: Queries;
+  readonly #shape: Shape;
+  readonly #matches: Matches;
   #ordered = asEntities(new Float64Array(0));
   #orderedAt = -1;
 
-  constructor(
-    readonly queries: Queries,
-    readonly shape: Shape,
-    present?: SceneQuery,
-  ) {
+  constructor(queries: Queries, shape: Shape, present?: SceneQuery) {
     super();
-    this.matches = new Matches(queries.scene, shape.condition, present?.matches);
+    this.#queries = queries;
+    this.#shape = shape;
+    const start = present === undefined ? undefined : present.#matches;
+    this.#matches = new Matches(queries.scene, shape.condition, start);
+  }
+
+  /** `undefined` for anything but a query of this scene. */
+  static shapeOf(query: unknown, scene: Scene): Shape | undefined {
+    return query instanceof SceneQuery && query.#queries.scene === scene ? query.#shape : undefined;
   }
 
   get [LABEL](): string {
@@ -47,21 +53,21 @@ export class SceneQuery extends narrowing(Object) {
   }
 
   has(entity: Entity): boolean {
-    if (this.shape.hierarchy !== undefined) return this.#current().includes(entity);
-    const { scene } = this.queries;
+    if (this.#shape.hierarchy !== undefined) return this.#current().includes(entity);
+    const { scene } = this.#queries;
     const version = scene.find(entity);
-    return version !== undefined && matches(scene, this.shape.condition, version);
+    return version !== undefined && matches(scene, this.#shape.condition, version);
   }
 
   each(visit: (...parameters: unknown[]) => void): void {
     checkFunction(visit, "the argument of each");
-    const { scene } = this.queries;
+    const { scene } = this.#queries;
     const { revision } = scene;
     for (const entity of this.#current()) {
       const version = scene.find(entity);
       // The callback may have applied a packet.
       if (version === undefined || (scene.revision !== revision && !this.has(entity))) continue;
-      const copies = this.shape.accesses.map(({ info, target }) => {
+      const copies = this.#shape.accesses.map(({ info, target }) => {
         const row = scene.row(version, info, target);
         return row === undefined ? null : copyRow(info, row, scene, withMethods(info));
       });
@@ -70,22 +76,22 @@ export class SceneQuery extends narrowing(Object) {
   }
 
   *[Symbol.iterator](): Iterator<Entity> {
-    for (const entity of this.#current()) if (this.queries.scene.isAlive(entity)) yield entity;
+    for (const entity of this.#current()) if (this.#queries.scene.isAlive(entity)) yield entity;
   }
 
   and(...terms: unknown[]): this {
-    return this.queries.of([...this.shape.terms, ...terms]) as this;
+    return this.#queries.of([...this.#shape.terms, ...terms]) as this;
   }
 
   /** Never changed in place. */
   #current(): EntityArray {
-    const { shape } = this;
-    const { entities } = this.matches;
+    const shape = this.#shape;
+    const { entities } = this.#matches;
     if (shape.sort === undefined && shape.hierarchy === undefined) return entities;
-    const { scene } = this.queries;
+    const { scene } = this.#queries;
     const now = shape.sort === undefined ? scene.structure : scene.revision;
-    if (this.#orderedAt !== now)
-      [this.#ordered, this.#orderedAt] = [ordered(scene, entities, shape), now];
+    if (this.#orderedAt !== now) this.#ordered = ordered(scene, entities, shape);
+    this.#orderedAt = now;
     return this.#ordered;
   }
 }
@@ -126,8 +132,8 @@ export class Queries {
 
   /** Drops those that may never be asked for again. One that is still held goes on working. */
   #prune(): void {
-    for (const [key, { shape }] of this.#byKey) {
-      const isPassing = shape.leaves.some(
+    for (const [key, query] of this.#byKey) {
+      const isPassing = SceneQuery.shapeOf(query, this.scene)?.leaves.some(
         (leaf) => leaf.test === "where" || ("target" in leaf && !this.scene.isAlive(leaf.target())),
       );
       if (isPassing) this.#byKey.delete(key);
