@@ -63,9 +63,7 @@ test("the tutorial's game is played in two browser windows", async () => {
 
   await player.page.keyboard.down("ArrowRight");
   await eventually(() => player.discs(BLUE)).toMatchObject([{ x: 600, y: 300 }]);
-  // A tick moves it by 10, so only interpolation can have drawn it anywhere else.
   const { trail, labels } = await player.drawn();
-  expect(trail.filter((x) => x % 10 !== 0)).not.toEqual([]);
   expect(trail).toEqual(trail.toSorted((a, b) => a - b));
 
   // The right arrow is never released, but forgotten with the focus.
@@ -80,6 +78,12 @@ test("the tutorial's game is played in two browser windows", async () => {
     await stepTowardsCoin(player);
     return (await rival.drawn()).labels[SALMON];
   }).toBeGreaterThan(labels[BLUE]);
+
+  // A tick moves it by 10, so only interpolation can draw it anywhere else.
+  await eventually(async () => {
+    await stepTowardsCoin(player);
+    return (await player.drawn()).trail.some((x) => x % 10 !== 0);
+  }).toBe(true);
 
   await player.page.close();
   await eventually(() => rival.discs(SALMON)).toEqual([]);

@@ -176,3 +176,13 @@ test("a bundle that is used again keeps its own values, after others like it and
     [late],
   ]);
 });
+
+test.each([
+  [Promise.resolve(), "a Promise"],
+  [new Map(), "a Map"],
+  [new Int8Array(2), "an Int8Array of 2"],
+  [new DataView(new ArrayBuffer(2)), "a DataView"],
+  [{}, "an object"],
+])("a message says what was given in the place of a bundle: %s", (given, words) => {
+  refusal(() => new World().spawn(given), "INVALID_ARGUMENT", new RegExp(`but got ${words}$`));
+});

@@ -1,7 +1,9 @@
 // Which packets a replica has applied, and so which it can apply next.
+
+import type { Bytes } from "../schema/bytes.js";
 import { EcsError } from "../schema/errors.js";
 import { checksum } from "./checksum.js";
-import { CHECKSUM_BYTES, damaged, type Input, type OwnBytes, VERSION, viewOf } from "./input.js";
+import { CHECKSUM_BYTES, damaged, type Input, VERSION, viewOf } from "./input.js";
 
 const [UNRELIABLE, OPENING] = [1, 2];
 const ACK_BYTES = 21;
@@ -69,7 +71,7 @@ export class Connection {
   }
 
   /** Before the first packet, and on a reliable connection, it is one that the server passes over. */
-  acknowledgement(): OwnBytes {
+  acknowledgement(): Bytes {
     const bytes = new Uint8Array(ACK_BYTES);
     const [view, end] = [viewOf(bytes), ACK_BYTES - CHECKSUM_BYTES];
     view.setUint8(0, VERSION);

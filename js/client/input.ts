@@ -7,8 +7,6 @@ export const CHECKSUM_BYTES = 4;
 
 /** What `apply` and `ack` take: a message as any socket hands it over. */
 export type Binary = ArrayBufferView | ArrayBufferLike;
-/** `Uint8Array<ArrayBuffer>`, which a browser's sockets ask for, in a way that TypeScript 5.4 reads. */
-export type OwnBytes = ReturnType<Uint8Array["slice"]>;
 
 /** Also for another realm's arrays. A detached buffer is as good as none. */
 export function bytesOf(value: unknown): Uint8Array | undefined {

@@ -1,4 +1,5 @@
 import { Blender } from "../schema/blend.js";
+import type { Bytes } from "../schema/bytes.js";
 import { checkInteger, checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, infoOfKind } from "../schema/info.js";
@@ -7,7 +8,7 @@ import type { EventChannel, Schema } from "../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
 import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
 import { Inbox, readEvents } from "./events.js";
-import { type Binary, bytesOf, Input, type OwnBytes } from "./input.js";
+import { type Binary, bytesOf, Input } from "./input.js";
 import { type Catalog, readManifest } from "./manifest.js";
 import { Observers } from "./observers.js";
 import { Between } from "./past.js";
@@ -103,7 +104,7 @@ export class Replica extends Reads implements WorldReader {
   }
 
   /** On an unreliable connection, send this to `peer.ack` after each packet, or every few. */
-  ack(): OwnBytes {
+  ack(): Bytes {
     return this.#connection.acknowledgement();
   }
 

@@ -1,4 +1,5 @@
 import type { Entity, Field, World } from "../index.js";
+import { tryEach } from "../schema/attempts.js";
 import { checkFunction, expected, failure } from "../schema/check.js";
 import { isOfSingleton } from "../schema/conditions.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
@@ -69,14 +70,6 @@ export class Fields {
 
   /** A listener that throws stops no other. */
   tell(): void {
-    const errors = [];
-    for (const watch of this.#watches) {
-      try {
-        watch();
-      } catch (thrown) {
-        errors.push(thrown);
-      }
-    }
-    if (errors.length > 0) throw errors[0];
+    tryEach(this.#watches, (watch) => watch());
   }
 }

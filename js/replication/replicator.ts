@@ -1,6 +1,7 @@
-import type { OwnBytes } from "../client/input.js";
 import { natively } from "../native/addon.js";
 import { allocate } from "../native/allocate.js";
+import { tryEach } from "../schema/attempts.js";
+import type { Bytes } from "../schema/bytes.js";
 import { checkFunction, expected } from "../schema/check.js";
 import { type Entity, indexOf } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -79,7 +80,7 @@ export class Replicator implements Disposable {
    * Makes a packet for every peer that is not paused. Each fills an `ArrayBuffer` of its own, which is
    * then yours. If `send` throws, the other peers are served, and that one starts from a full state.
    */
-  encode(send: (peer: Peer, bytes: OwnBytes) => void): void {
+  encode(send: (peer: Peer, bytes: Bytes) => void): void {
     checkFunction(send, "the argument of encode");
     this.#link.checkOpen();
     const { walks } = this.#link.storage;
@@ -139,20 +140,18 @@ export class Replicator implements Disposable {
     });
   }
 
-  #deliver(lengths: Float64Array, send: (peer: Peer, bytes: OwnBytes) => void): void {
-    const errors = [];
-    for (const [id, peer] of [...this.#peers]) {
-      if (peer.closed || !lengths[id]) continue;
+  #deliver(lengths: Float64Array, send: (peer: Peer, bytes: Bytes) => void): void {
+    tryEach([...this.#peers], ([id, peer]) => {
+      if (peer.closed || !lengths[id]) return;
       try {
         const bytes = allocate(Uint8Array, lengths[id]);
         this.#copy(id, bytes);
         send(peer, bytes);
       } catch (thrown) {
-        errors.push(thrown);
         // An unreliable peer has merely lost a packet.
         if (peer.reliable) peer.resync();
+        throw thrown;
       }
-    }
-    if (errors.length > 0) throw errors[0];
+    });
   }
 }

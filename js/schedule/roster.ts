@@ -1,4 +1,5 @@
 import type { Storage } from "../native/storage.js";
+import { tryEach } from "../schema/attempts.js";
 import { checkOptions, failure, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { type Binder, type Bound, explanationOf, unbind } from "./binder.js";
@@ -150,20 +151,15 @@ export class Roster {
   /** Runs all that waits, unless a system is running. Then throws the first error, if any. */
   settle(): void {
     if (this.#waiting.length === 0 || this.storage.runningSystems > 0 || this.isInHook) return;
-    const errors = [];
     this.storage.walks.enterCall();
     this.isInHook = true;
-    for (const action of this.#waiting) {
-      try {
-        action();
-      } catch (thrown) {
-        errors.push(thrown);
-      }
+    try {
+      tryEach(this.#waiting, (action) => action());
+    } finally {
+      this.#waiting.length = 0;
+      this.isInHook = false;
+      this.storage.walks.leaveCall();
     }
-    this.#waiting.length = 0;
-    this.isInHook = false;
-    this.storage.walks.leaveCall();
-    if (errors.length > 0) throw errors[0];
   }
 
   #isOfStartup(system: SystemInfo): boolean {

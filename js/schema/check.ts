@@ -17,10 +17,10 @@ export function show(value: unknown): string {
   if (object[LABEL] !== undefined) return object[LABEL];
   if (typeof value === "function") return "a function";
   if (Array.isArray(value)) return `an array of ${value.length}`;
-  const view = value as Uint8Array;
-  return ArrayBuffer.isView(value)
-    ? `a ${view[Symbol.toStringTag]} of ${view.length}`
-    : "an object";
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Object") return "an object";
+  const named = `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
+  return ArrayBuffer.isView(value) && "length" in value ? `${named} of ${value.length}` : named;
 }
 
 export function expected(

@@ -1,8 +1,8 @@
 import { allocate, copyAs } from "../native/allocate.js";
+import type { Bytes } from "../schema/bytes.js";
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { typedArrayKind } from "../schema/fields/codec.js";
-import type { Bytes } from "./types.js";
 
 export const NO_BYTES = new Uint8Array(0);
 /** Node 20 makes no larger array. */

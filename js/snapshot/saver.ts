@@ -5,10 +5,10 @@ import type { Storage } from "../native/storage.js";
 import { LiveEventReader } from "../query/events.js";
 import type { WorldRandom } from "../schedule/random.js";
 import type { Schedule } from "../schedule/schedule.js";
+import type { Bytes } from "../schema/bytes.js";
 import { NO_BYTES, newBytes, written } from "./bytes.js";
 import { saveObjects, saveUnseen } from "./object-text.js";
 import { type SystemReader, systemReaders } from "./readers.js";
-import type { Bytes } from "./types.js";
 
 /** The parts of a world that hold simulation state. */
 export interface Simulation {

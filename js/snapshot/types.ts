@@ -1,9 +1,6 @@
 import type { History } from "../history/types.js";
 import type { Entity } from "../schema/entity.js";
 
-/** A `Uint8Array` that has an ordinary `ArrayBuffer` to itself. */
-export type Bytes = ReturnType<Uint8Array["slice"]>;
-
 export interface SnapshotOptions {
   /** Also saves the ticks that the world's history holds. */
   history?: boolean | History;

@@ -1,8 +1,8 @@
 import { addon, layout, natively, translate } from "../native/addon.js";
 import type { Pass } from "../schedule/passes.js";
+import type { Bytes } from "../schema/bytes.js";
 import { checkInteger, checkOptions } from "../schema/check.js";
 import { written } from "../snapshot/bytes.js";
-import type { Bytes } from "../snapshot/types.js";
 import { PASS_CODES } from "./records.js";
 import type { RecordOptions } from "./types.js";
 

@@ -4,13 +4,14 @@ import { LiveHistory } from "../history/history.js";
 import { Ring } from "../history/ring.js";
 import type { History, HistoryOptions } from "../history/types.js";
 import type { Pass, PassHooks } from "../schedule/passes.js";
+import type { Bytes } from "../schema/bytes.js";
 import { checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { bytesOf, joined } from "../snapshot/bytes.js";
 import { Names } from "../snapshot/names.js";
 import { restore } from "../snapshot/restore.js";
 import { Saver, type Simulation } from "../snapshot/saver.js";
-import type { Bytes, RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
+import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
 import type { Recording, RecordOptions } from "./types.js";
 

@@ -1,5 +1,6 @@
+import type { Bytes } from "../schema/bytes.js";
 import type { EcsError } from "../schema/errors.js";
-import type { Bytes, RestoreOptions } from "../snapshot/types.js";
+import type { RestoreOptions } from "../snapshot/types.js";
 
 export interface RecordOptions {
   /** The ticks between two hashes. With the default, 1, a replay names the very tick that differs. */

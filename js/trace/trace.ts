@@ -1,3 +1,4 @@
+import { tryEach } from "../schema/attempts.js";
 import { expected, isRecord } from "../schema/check.js";
 import { partsOf, World } from "../world/world.js";
 import { Collector } from "./collector.js";
@@ -35,16 +36,9 @@ class Tracing {
     if (this.#collector === undefined) return;
     const [spans, dropped] = this.#collector.take();
     if (spans.length + dropped === 0) return;
-    const errors = [];
-    for (const { sink } of [...this.#outlets]) {
-      try {
-        if (typeof sink === "function") sink(spans, dropped);
-        else sink.write(spans, dropped);
-      } catch (thrown) {
-        errors.push(thrown);
-      }
-    }
-    if (errors.length > 0) throw errors[0];
+    tryEach([...this.#outlets], ({ sink }) =>
+      typeof sink === "function" ? sink(spans, dropped) : sink.write(spans, dropped),
+    );
   }
 
   dispose(): void {

@@ -8,6 +8,7 @@ import { Shape } from "../query/shape.js";
 import type { Query, Reader } from "../query/types.js";
 import { systemInfoOf } from "../schedule/system.js";
 import type { Explanation, System } from "../schedule/types.js";
+import type { Bytes } from "../schema/bytes.js";
 import { expected } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -23,7 +24,7 @@ import type {
   Schema,
   Template,
 } from "../schema/types.js";
-import type { Bytes, RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
+import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
 import { liveIndex } from "../spatial/live-index.js";
 import type { Spatial } from "../spatial/types.js";
 import type { WorldOptions } from "./options.js";
