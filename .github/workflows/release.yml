@@ -26,6 +26,7 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: git config --global --add safe.directory "$PWD"
       - run: bash .ci/run
+      - run: npm run valgrind
       - uses: actions/upload-artifact@v4
         with:
           name: javascript
@@ -56,7 +57,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           python3 -m venv "$RUNNER_TEMP/zig"
-          "$RUNNER_TEMP/zig/bin/pip" install ziglang cargo-zigbuild
+          "$RUNNER_TEMP/zig/bin/pip" install ziglang==0.17.1 cargo-zigbuild==0.24.1
           echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
       - run: node scripts/release/build.js ${{ matrix.platform }}
       - uses: actions/upload-artifact@v4
