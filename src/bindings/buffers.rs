@@ -1,23 +1,22 @@
-//! Memory that crosses between Rust and JavaScript without a copy.
+//! Blocks that JavaScript sees as external `ArrayBuffer`s.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::marker::PhantomData;
 use std::ptr;
+use std::sync::{Arc, Weak};
 
-use napi::bindgen_prelude::{Array, FromNapiValue, ToNapiValue, TypeName, ValidateNapiValue};
-use napi::{ValueType, check_status, sys};
+use napi::bindgen_prelude::ToNapiValue;
+use napi::{check_status, sys};
 
 use crate::error::Error;
-use crate::growth::{Grow, LARGE, admit, caught};
-use crate::store::memory::{Allocation, Block, Bytes, cast};
+use crate::store::memory::{Allocation, Block};
 
 /// Becomes an external `ArrayBuffer` that keeps its block's range valid.
 pub struct SharedBlock {
     base: *const Cell<u8>,
     len: usize,
-    allocation: Option<std::sync::Arc<Allocation>>,
+    allocation: Option<Arc<Allocation>>,
 }
 
 impl From<&Block> for SharedBlock {
@@ -30,12 +29,12 @@ impl From<&Block> for SharedBlock {
 pub struct WeakBlock {
     address: usize,
     len: usize,
-    allocation: std::sync::Weak<Allocation>,
+    allocation: Weak<Allocation>,
 }
 
 impl From<&Block> for WeakBlock {
     fn from(block: &Block) -> Self {
-        let allocation = block.keep_alive().as_ref().map(std::sync::Arc::downgrade);
+        let allocation = block.keep_alive().as_ref().map(Arc::downgrade);
         let address = block.bytes().as_ptr().expose_provenance();
         Self { address, len: block.len(), allocation: allocation.unwrap_or_default() }
     }
@@ -51,7 +50,7 @@ impl WeakBlock {
 
 unsafe extern "C" fn release(_: sys::napi_env, _: *mut c_void, hint: *mut c_void) {
     // SAFETY: `hint` came from `Arc::into_raw` below, and a finalizer runs once.
-    drop(unsafe { std::sync::Arc::from_raw(hint.cast::<Allocation>()) });
+    drop(unsafe { Arc::from_raw(hint.cast::<Allocation>()) });
 }
 
 /// When a worker ends, Node finalizes even a buffer that was detached and handed on to another
@@ -87,7 +86,7 @@ impl ToNapiValue for SharedBlock {
             return Ok(buffer);
         };
         let finalizer = finalizer(env)?;
-        let (data, hint) = (block.base.cast_mut().cast(), std::sync::Arc::into_raw(allocation));
+        let (data, hint) = (block.base.cast_mut().cast(), Arc::into_raw(allocation));
         // SAFETY: the range stays valid until `release` drops the reference in `hint`. On a failure
         // that reference is leaked, since runtimes differ in whether they still finalize.
         let status = unsafe {
@@ -107,204 +106,5 @@ impl ToNapiValue for SharedBlock {
         }
         check_status!(status)?;
         Ok(buffer)
-    }
-}
-
-/// A JavaScript array as an argument, under the name that the declarations should give it. A `Vec`
-/// would reserve the array's length at once, and so abort on a vast, empty one.
-pub struct ReadonlyArray<T>(pub Vec<T>);
-
-impl<T> TypeName for ReadonlyArray<T> {
-    fn type_name() -> &'static str {
-        "Array"
-    }
-
-    fn value_type() -> ValueType {
-        ValueType::Object
-    }
-}
-
-impl<T: FromNapiValue> ValidateNapiValue for ReadonlyArray<T> {}
-
-impl<T: FromNapiValue> FromNapiValue for ReadonlyArray<T> {
-    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
-        // SAFETY: `env` and `value` are the caller's.
-        let array = unsafe { Array::from_napi_value(env, value) }?;
-        let mut items = Vec::new();
-        for index in 0..array.len() {
-            let item = array.get(index)?;
-            caught(|| items.add_all(item))?;
-        }
-        Ok(Self(items))
-    }
-}
-
-impl<T> std::ops::Deref for ReadonlyArray<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-impl<T> IntoIterator for ReadonlyArray<T> {
-    type Item = T;
-    type IntoIter = std::vec::IntoIter<T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl<T> Default for ReadonlyArray<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-/// A string that may be long. `napi` converts a `String` with allocations that cannot be refused.
-#[derive(Default)]
-pub struct Text(pub String);
-
-impl TypeName for Text {
-    fn type_name() -> &'static str {
-        "String"
-    }
-
-    fn value_type() -> ValueType {
-        ValueType::String
-    }
-}
-
-impl ValidateNapiValue for Text {}
-
-impl FromNapiValue for Text {
-    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
-        let mut units = 0;
-        // SAFETY: `env` and `value` are the caller's. Without a buffer, only the length is written.
-        unsafe {
-            check_status!(sys::napi_get_value_string_utf16(
-                env,
-                value,
-                ptr::null_mut(),
-                0,
-                &mut units
-            ))?;
-            // No unit takes more bytes of UTF-8.
-            admit(3 * units)?;
-            String::from_napi_value(env, value).map(Self)
-        }
-    }
-}
-
-impl ToNapiValue for Text {
-    unsafe fn to_napi_value(env: sys::napi_env, Self(text): Self) -> napi::Result<sys::napi_value> {
-        // As UTF-16, once in `napi` and once in V8.
-        admit(4 * text.len())?;
-        // SAFETY: `env` is the caller's.
-        unsafe { String::to_napi_value(env, text) }
-    }
-}
-
-/// Becomes an ordinary `Float64Array`, which needs no finalizer.
-pub struct Doubles(pub Vec<f64>);
-
-impl ToNapiValue for Doubles {
-    unsafe fn to_napi_value(
-        env: sys::napi_env,
-        Self(values): Self,
-    ) -> napi::Result<sys::napi_value> {
-        let (mut data, mut buffer, mut array) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
-        let (bytes, kind) = (size_of_val(&values[..]), sys::TypedarrayType::float64_array);
-        // V8 ends the process if this buffer is refused. The margin has room for a small one.
-        if bytes >= LARGE {
-            admit(bytes)?;
-        }
-        // SAFETY: `env` is the caller's. Unless it is empty, the new buffer has `bytes` bytes at `data`.
-        unsafe {
-            check_status!(sys::napi_create_arraybuffer(env, bytes, &mut data, &mut buffer))?;
-            if bytes > 0 {
-                ptr::copy_nonoverlapping(values.as_ptr().cast::<u8>(), data.cast(), bytes);
-            }
-            check_status!(sys::napi_create_typedarray(
-                env,
-                kind,
-                values.len(),
-                buffer,
-                0,
-                &mut array
-            ))?;
-        }
-        Ok(array)
-    }
-}
-
-/// The bytes of any typed array, for the length of one call. It may overlap a table or another
-/// argument. Take it after every argument whose conversion can run JavaScript, which could detach it.
-pub struct View<'call> {
-    data: *const Cell<u8>,
-    len: usize,
-    call: PhantomData<&'call ()>,
-}
-
-impl View<'_> {
-    pub fn bytes(&self) -> &Bytes {
-        if self.len == 0 {
-            return crate::store::memory::bytes_of::<u64>(&[]);
-        }
-        // SAFETY: the array is an argument of the running call, in which no JavaScript runs, so it is
-        // neither collected, detached nor shrunk. Only a table's buffer can also be another thread's,
-        // and `store::memory` says what that means.
-        unsafe { std::slice::from_raw_parts(self.data, self.len) }
-    }
-
-    pub fn cells<T: bytemuck::Pod>(&self) -> &[Cell<T>] {
-        cast(self.bytes())
-    }
-}
-
-impl TypeName for View<'_> {
-    fn type_name() -> &'static str {
-        "TypedArray"
-    }
-
-    fn value_type() -> ValueType {
-        ValueType::Object
-    }
-}
-
-impl ValidateNapiValue for View<'_> {}
-
-impl FromNapiValue for View<'_> {
-    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
-        use sys::TypedarrayType as Kind;
-        let (mut kind, mut length, mut offset) = (0, 0, 0);
-        let (mut data, mut buffer, mut is_unshared) = (ptr::null_mut(), ptr::null_mut(), false);
-        // SAFETY: `env` and `value` are the caller's, and every other pointer is to a local.
-        unsafe {
-            check_status!(sys::napi_get_typedarray_info(
-                env,
-                value,
-                &mut kind,
-                &mut length,
-                &mut data,
-                &mut buffer,
-                &mut offset
-            ))?;
-            check_status!(sys::napi_is_arraybuffer(env, buffer, &mut is_unshared))?;
-        }
-        let element = match kind {
-            Kind::int8_array | Kind::uint8_array => 1,
-            Kind::int16_array | Kind::uint16_array => 2,
-            Kind::int32_array | Kind::uint32_array | Kind::float32_array => 4,
-            Kind::float64_array => 8,
-            _ => 0,
-        };
-        if element == 0 || !is_unshared {
-            let why = "expected a typed array of numbers that is not over a SharedArrayBuffer";
-            return Err(Error::InvalidArgument(why.into()).into());
-        }
-        let len = if data.is_null() { 0 } else { length * element };
-        Ok(Self { data: data.cast(), len, call: PhantomData })
     }
 }

@@ -2,8 +2,8 @@
 
 use napi_derive::napi;
 
-use super::buffers::{Doubles, View};
 use super::store::JsStore;
+use super::values::{Doubles, View};
 use crate::error::Error;
 use crate::growth::{LARGE, demand};
 use crate::schema::ComponentId;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::buffers::{Text, View};
+use super::values::{Text, View};
 use crate::commands::log::{Code, Log, Record, Writer};
 use crate::error::Error;
 use crate::growth::refusable;

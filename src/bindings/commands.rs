@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use napi_derive::napi;
 
-use super::buffers::Text;
+use super::values::Text;
 use crate::commands::{Connection, Queue};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, caught};

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use napi_derive::napi;
 
-use super::buffers::ReadonlyArray;
 use super::store::JsStore;
+use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
 use crate::schema::{Component, ComponentId, Field, OnTargetDespawn, Saving, Scalar, Storage};
 

@@ -8,10 +8,10 @@ use napi::Env;
 use napi::bindgen_prelude::{ClassInstance, Function, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
-use super::buffers::{Doubles, ReadonlyArray};
 use super::kernel::JsKernel;
 use super::state::{SharedState, State};
 use super::store::JsStore;
+use super::values::{Doubles, ReadonlyArray};
 use crate::error::Result;
 use crate::executor::{Batch, BoundKernel, MAX_THREADS, Pool};
 use crate::kernel::Frame;

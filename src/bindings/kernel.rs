@@ -5,8 +5,8 @@ use std::sync::Arc;
 use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
-use super::buffers::{ReadonlyArray, View};
 use super::definitions::scalar_named;
+use super::values::{ReadonlyArray, View};
 use crate::error::{Error, Result};
 use crate::executor::Compiled;
 use crate::kernel::{

@@ -9,7 +9,8 @@ use napi::bindgen_prelude::ArrayBuffer;
 use napi_derive::napi;
 
 use super::buffers::{SharedBlock, WeakBlock};
-use super::store::{JsStore, table_numbered};
+use super::store::JsStore;
+use super::tables::table_numbered;
 use crate::error::Error;
 
 struct Loans {

@@ -20,6 +20,8 @@ mod sets;
 mod snapshots;
 mod spatial;
 mod state;
+mod tables;
+mod values;
 
 use crate::error::Error;
 

@@ -4,10 +4,10 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::{ReadonlyArray, View};
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
+use super::values::{ReadonlyArray, View};
 use crate::query::{self, Argument, Definition, Filter, QueryId, Sorter};
 use crate::schema::{ComponentId, FieldId};
 

@@ -8,11 +8,11 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::{Doubles, View};
 use super::executor::JsExecutor;
 use super::replication_plan::ReplicationPlan;
 use super::state::{SharedState, State};
 use super::store::JsStore;
+use super::values::{Doubles, View};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
 use crate::growth::{Collect, caught, refusable};

@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-use super::buffers::ReadonlyArray;
+use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
 use crate::replication::Format;
 use crate::replication::plan::{

@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-use super::buffers::{ReadonlyArray, Text, View};
+use super::values::{ReadonlyArray, Text, View};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, caught, refusable};
 use crate::snapshot;

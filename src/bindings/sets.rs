@@ -4,8 +4,9 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::{Doubles, SharedBlock, View};
+use super::buffers::SharedBlock;
 use super::store::JsStore;
+use super::values::{Doubles, View};
 use crate::error::Error;
 use crate::growth::Collect;
 use crate::schema::ComponentId;

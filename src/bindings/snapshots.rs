@@ -3,10 +3,10 @@
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::buffers::{Doubles, ReadonlyArray, Text, View};
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
+use super::values::{Doubles, ReadonlyArray, Text, View};
 use crate::error::{Error, Result};
 use crate::growth::refusable;
 use crate::schema::ComponentId;

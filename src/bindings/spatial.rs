@@ -6,9 +6,9 @@ use napi::Env;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
-use super::buffers::{ReadonlyArray, View};
 use super::state::State;
 use super::store::JsStore;
+use super::values::{ReadonlyArray, View};
 use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::query::QueryId;

@@ -21,9 +21,9 @@ type Reply = (u32, Outcome);
 
 struct Command {
     /// Empty for one of the host's, which JavaScript has kept.
-    pub text: String,
+    text: String,
     /// Who waits for the entity that it spawns.
-    pub ticket: Option<(u32, Sender<Reply>)>,
+    ticket: Option<(u32, Sender<Reply>)>,
 }
 
 #[derive(Default)]

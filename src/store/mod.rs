@@ -21,6 +21,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod transition;
+mod transitions;
 
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -38,7 +39,8 @@ use table::{FIRST_CAPACITY, column_bytes};
 pub use table::{Table, TableId};
 use tables::Budget;
 pub use tables::Tables;
-use transition::{Sources, Transition, Transitions};
+use transition::{Sources, Transition};
+use transitions::Transitions;
 
 use crate::error::{Error, Result};
 use crate::schema::{Component, ComponentId, Registry, Storage};

@@ -3,18 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-
 use super::changes::Changes;
+use super::memory::{Bytes, copy};
 use super::record::{Op, Words};
 use super::sets::Sets;
 use super::table::{Table, TableId};
 use super::tables::Tables;
 use crate::error::{Error, Result};
 use crate::schema::{ComponentId, FieldId, Item, Registry, Storage};
-
-/// The cache starts afresh at this size, so that ever new mixes of fields cannot fill memory.
-const MAX_CACHED: usize = 1 << 16;
 
 pub struct Transition {
     pub op: Op,
@@ -47,6 +43,17 @@ pub struct Aside {
     pub target: Option<usize>,
 }
 
+impl Aside {
+    /// Copies its values from among the items, to a table of its component.
+    #[inline]
+    pub fn write(&self, items: &Bytes, table: &Table, row: usize) {
+        for &(position, at) in &self.written {
+            let value = table.column(position).value(row);
+            copy(&items[at..][..value.len()], value);
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
     Gained,
@@ -64,13 +71,13 @@ pub struct Sources<'a> {
 }
 
 impl Transition {
-    fn serves(&self, op: Op, from: TableId, items: &Words) -> bool {
+    pub fn serves(&self, op: Op, from: TableId, items: &Words) -> bool {
         let same = |(&at, &number): (&u32, &u32)| items[at as usize].get() == number;
         (self.op, self.from, self.item_words) == (op, from, items.len())
             && self.item_offsets.iter().zip(&self.numbers).all(same)
     }
 
-    fn new(op: Op, from: TableId, items: &Words, sources: Sources) -> Result<Self> {
+    pub fn new(op: Op, from: TableId, items: &Words, sources: Sources) -> Result<Self> {
         let Sources { tables, registry, sets, changes } = sources;
         let before = tables.get(from).map_or(&[][..], Table::components).to_vec();
         let Parsed { offsets, mut named, mut values, asides } = Parsed::new(items, registry)?;
@@ -175,7 +182,7 @@ impl Parsed {
     }
 }
 
-fn walk_items<'a>(
+pub fn walk_items<'a>(
     items: &Words,
     registry: &'a Registry,
     mut visit: impl FnMut(usize, Item<'a>) -> Result<()>,
@@ -191,58 +198,4 @@ fn walk_items<'a>(
         at += 1 + value_words;
     }
     if at == items.len() { Ok(()) } else { Err(Error::Corrupt("a value that is cut short")) }
-}
-
-const RECENT: usize = 32;
-
-#[derive(Default)]
-pub struct Transitions {
-    /// Found without looking any item up. Most programs repeat a handful of changes.
-    recent: [Option<Rc<Transition>>; RECENT],
-    /// By operation, table and item numbers.
-    known: HashMap<Box<[u32]>, Rc<Transition>>,
-    key: Vec<u32>,
-}
-
-impl Transitions {
-    /// May make a table.
-    #[inline]
-    pub fn find(
-        &mut self,
-        op: Op,
-        from: TableId,
-        items: &Words,
-        sources: Sources,
-    ) -> Result<Rc<Transition>> {
-        let first = items.first().map_or(0, Cell::get);
-        let mixed = [from.0, op as u32, first, items.len() as u32]
-            .into_iter()
-            .fold(0u32, |mixed, part| (mixed ^ part).wrapping_mul(0x9e37_79b9));
-        let place = (mixed >> (u32::BITS - RECENT.ilog2())) as usize;
-        if let Some(recent) = &self.recent[place]
-            && recent.serves(op, from, items)
-        {
-            return Ok(recent.clone());
-        }
-
-        self.key.clear();
-        self.key.extend([op as u32, from.0]);
-        walk_items(items, sources.registry, |at, _| {
-            self.key.push(items[at].get());
-            Ok(())
-        })?;
-        let transition = match self.known.get(self.key.as_slice()) {
-            Some(known) => known.clone(),
-            None => {
-                if self.known.len() == MAX_CACHED {
-                    self.known.clear();
-                }
-                let made = Rc::new(Transition::new(op, from, items, sources)?);
-                self.known.insert(self.key.as_slice().into(), made.clone());
-                made
-            }
-        };
-        self.recent[place] = Some(transition.clone());
-        Ok(transition)
-    }
 }

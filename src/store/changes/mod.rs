@@ -11,8 +11,9 @@ pub use spool::Spool;
 pub(super) use watch::Watch;
 pub use watch::{Inbox, Interest, Subscriber};
 
-use super::memory::{Bytes, copy};
-use super::transition::{Transition, Transitions};
+use super::memory::Bytes;
+use super::transition::Transition;
+use super::transitions::Transitions;
 use super::{Store, Tables};
 use crate::error::{Error, Result};
 use crate::schema::{ComponentId, Registry};
@@ -109,10 +110,7 @@ impl Changes {
             for spool in subscribers.filter_map(|it| it.spool.as_mut()) {
                 spool.push(0.0, |table, row| {
                     table.write_defaults(fields, row);
-                    for &(position, at) in &aside.written {
-                        let value = table.column(position).value(row);
-                        copy(&items[at..][..value.len()], value);
-                    }
+                    aside.write(items, table, row);
                 });
             }
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::growth::{Grow, Reserve, unwind};
 use crate::schema::{ComponentId, Field, OnTargetDespawn, Storage};
 use crate::store::entities::{Handle, Slots, index_of};
-use crate::store::memory::{Bytes, cast, copy};
+use crate::store::memory::{Bytes, cast};
 use crate::store::transition::Aside;
 use crate::store::{TableId, Tables};
 
@@ -140,10 +140,7 @@ impl Set {
         if known.is_none() {
             table.write_defaults(fields, row);
         }
-        for &(position, at) in &aside.written {
-            let value = table.column(position).value(row);
-            copy(&items[at..][..value.len()], value);
-        }
+        aside.write(items, table, row);
         match (around.changes.watch_mut(self.component), known) {
             (Some(watch), None) => watch.gained(table, row..row + 1),
             (Some(watch), Some(_)) => watch.touch(index_of(entity)),
