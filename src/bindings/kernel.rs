@@ -9,6 +9,7 @@ use super::definitions::scalar_named;
 use super::values::{ReadonlyArray, View};
 use crate::error::{Error, Result};
 use crate::executor::Compiled;
+use crate::growth::{Grow, LARGE, admit, caught};
 use crate::kernel::{
     self, Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use,
 };
@@ -148,7 +149,7 @@ fn convert_use(
         "boolean" => Use::Bool(number != 0.0),
         "function" => Use::Function(entry.source.unwrap_or_default()),
         "list" => {
-            list.extend(numbers.take(number as usize));
+            caught(|| list.add_all(numbers.take(number as usize)))?;
             Use::List { length: list.len(), integers: list.iter().all(|it| it.fract() == 0.0) }
         }
         "singleton" => Use::Singleton(record()?),
@@ -189,6 +190,8 @@ impl JsKernel {
         let precision = if single_precision { Precision::F32 } else { Precision::Exact };
         let spec =
             KernelSpec { source, params: convert_all(params)?, uses, hierarchy, precision, stream };
+        // The compiler's own allocations cannot be refused, so it starts only with the margin free.
+        admit(LARGE)?;
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
         Ok(Self(Arc::new(Compiled { code, spec, lists })))

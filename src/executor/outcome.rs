@@ -1,7 +1,7 @@
 //! What a run leaves besides its writes, and the order that does not depend on who ran which rows.
 
 use super::timing::Stint;
-use crate::growth::{Grow, Reserve};
+use crate::growth::{Grow, Reserve, demand};
 use crate::kernel::{Effects, Fault};
 
 /// Where a kernel was run.
@@ -53,6 +53,8 @@ impl Outcome {
         // A row's calls are in order already, which the key's last part keeps.
         calls.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         words.room_for(self.effects.iter().map(|(_, effects)| effects.words.len()).sum());
+        // For JavaScript's copy, without which the kernel would be half done.
+        demand(size_of::<f64>() * words.capacity());
         words.extend(calls.into_iter().flat_map(|(_, call)| call));
         self.faults.into_iter().min_by_key(|(visit, fault)| (visit.kernel, turn(*visit, fault.row)))
     }

@@ -175,6 +175,10 @@ pub(super) unsafe extern "C" fn serve(
     // just written the arguments to its own stack frame.
     let (session, arguments) =
         unsafe { (&mut *session, std::slice::from_raw_parts(arguments, count)) };
+    // The run has failed, and every later row would only fail again, slowly.
+    if session.panic.is_some() {
+        return 0.0;
+    }
     panic::catch_unwind(AssertUnwindSafe(|| session.serve(site, row, arguments))).unwrap_or_else(
         |payload| {
             session.panic = Some(payload);
