@@ -7,7 +7,7 @@ const TIMEOUT = 30 * 60_000;
 
 /** Only Linux counts mapped memory against the cap. */
 export const NAMES = Object.keys(SCENARIOS).filter(
-  (name) => process.platform === "linux" || name !== "refused allocation",
+  (name) => process.platform === "linux" || !name.startsWith("refused"),
 );
 
 /** Runs a scenario in a process of its own, and returns its figures. */

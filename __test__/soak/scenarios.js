@@ -18,6 +18,7 @@ import { Arena } from "../../examples/arena/game/arena.js";
 import { churn } from "../arena/support.js";
 import { randomFrom } from "../snapshot/game.js";
 import { Body, bystander, costOf, mebibytes, move, movingWorld, resident } from "./body.js";
+import { sweepAll } from "./refusals.js";
 
 async function openAndClose(scale, pause) {
   const count = Math.ceil(10_000 * scale);
@@ -178,7 +179,7 @@ export const SCENARIOS = {
   },
 
   // The runner caps the memory of this process.
-  "refused allocation"() {
+  "refused table"() {
     const check = bystander();
     const Vast = component("Vast", { bytes: t.bytes(60_000) });
     const world = new World();
@@ -194,4 +195,6 @@ export const SCENARIOS = {
     check();
     return "a spawn and an add were refused, and the world went on";
   },
+
+  "refused allocation": sweepAll,
 };

@@ -1,0 +1,96 @@
+// Gives each hungry operation more and more headroom under the cap, until it gets through.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { isEcsError } from "colonnade";
+import { bystander, movingWorld } from "./body.js";
+import { OPERATIONS } from "./hungry.js";
+
+const MIB = 2 ** 20;
+/** V8 needs some for itself. */
+const LEAST_HEADROOM = 24 * MIB;
+/** Below this much, every large request is refused. */
+const MARGIN = 32 * MIB;
+
+const numberIn = (file, pattern) => Number(pattern.exec(readFileSync(file, "utf8"))[1]);
+const held = new Set();
+
+/** Runs `work` while all but `headroom` is taken by a buffer whose pages are never touched. */
+function squeezed(headroom, work) {
+  // The second collection waits until the buffers of the first are freed.
+  globalThis.gc();
+  globalThis.gc();
+  const cap = numberIn("/proc/self/limits", /Max data size\s+(\d+)/);
+  const used = numberIn("/proc/self/status", /VmData:\s+(\d+)/) * 1024;
+  held.add(new ArrayBuffer(cap - used - headroom));
+  try {
+    return work();
+  } finally {
+    held.clear();
+    globalThis.gc();
+    globalThis.gc();
+  }
+}
+
+/** What `run` gave, or the refusal that it met, which a system or an observer may have wrapped. */
+function attempt(run) {
+  try {
+    return { result: run() };
+  } catch (thrown) {
+    assert.ok(isEcsError(thrown), thrown);
+    return { refusal: isEcsError(thrown.cause) ? thrown.cause : thrown };
+  }
+}
+
+function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
+  const start = () => {
+    const { world, run, digest = (result) => result } = prepare(Math.ceil(count * share));
+    return { world, run, digest, hash: world.hash() };
+  };
+  const unhindered = start();
+  const expected = unhindered.digest(unhindered.run());
+  unhindered.world.dispose();
+
+  const [check, neighbour] = [bystander(), movingWorld(1000)];
+  const met = { OUT_OF_MEMORY: 0, WORLD_LOST: 0 };
+  let subject = start();
+  for (let headroom = LEAST_HEADROOM; ; ) {
+    const { world, run, digest, hash } = subject;
+    const { result, refusal } = squeezed(headroom, () => {
+      const outcome = attempt(run);
+      neighbour.step();
+      return outcome;
+    });
+    if (refusal === undefined) {
+      assert.deepEqual(digest(result), expected, `${name}: a refusal left a trace`);
+      break;
+    }
+    assert.ok(refusal.code in met, refusal);
+    met[refusal.code]++;
+    if (refusal.code === "WORLD_LOST") {
+      assert.ok(mayLose, `${name} lost its world`);
+      for (const call of ["step", "spawn", "snapshot"])
+        assert.throws(() => world[call](), { code: "WORLD_LOST" });
+      world.dispose();
+      subject = start();
+    } else {
+      assert.equal(world.hash(), hash, `${name} was refused, and changed its world`);
+    }
+    headroom = MARGIN + Math.ceil(Math.max(2 * MIB, (headroom - MARGIN) * growth));
+  }
+  assert.ok(met.OUT_OF_MEMORY + met.WORLD_LOST > 0, `${name} was never refused`);
+  check();
+  subject.world.dispose();
+  neighbour.dispose();
+  return met;
+}
+
+/** At full scale single lists are larger than the margin, so one that cannot be refused is fatal. */
+export function sweepAll(scale) {
+  const [count, growth] = scale < 1 ? [300_000, 4] : [4_000_000, 1.6];
+  const all = Object.entries(OPERATIONS).map(([name, it]) => sweep(name, it, count, growth));
+  const [refused, lost] = ["OUT_OF_MEMORY", "WORLD_LOST"].map((code) =>
+    all.reduce((sum, met) => sum + met[code], 0),
+  );
+  assert.ok(lost > 0);
+  return `${all.length} operations were refused ${refused} times, and lost their world ${lost} times`;
+}
