@@ -16,7 +16,7 @@ const OUTLOOKS: [Audiences; 3] = [Audiences::MAX, PUBLIC, EVERYONE];
 
 pub enum Payload {
     Inline(u8, [u8; INLINE]),
-    Boxed(Vec<u8>),
+    Boxed(Box<[u8]>),
 }
 
 pub struct Piece {
@@ -33,7 +33,7 @@ impl Piece {
                 used.copy_from_slice(values);
                 Payload::Inline(values.len() as u8, inline)
             }
-            None => Payload::Boxed(copy_of(values)),
+            None => Payload::Boxed(copy_of(values).into()),
         };
         Self { key: record.key(), payload, bases: record.bases.clone() }
     }
