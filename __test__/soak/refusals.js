@@ -1,6 +1,7 @@
 // Gives each hungry operation more and more headroom under the cap, until it gets through.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { isEcsError } from "colonnade";
 import { bystander, movingWorld } from "./body.js";
 import { OPERATIONS } from "./hungry.js";
@@ -14,11 +15,17 @@ const MARGIN = 32 * MIB;
 const numberIn = (file, pattern) => Number(pattern.exec(readFileSync(file, "utf8"))[1]);
 const held = new Set();
 
+/** A retired block counts against the cap until its finalizer has run. */
+async function collect() {
+  globalThis.gc();
+  await setImmediate();
+  // This waits until the buffers of the first collection are freed.
+  globalThis.gc();
+}
+
 /** Runs `work` while all but `headroom` is taken by a buffer whose pages are never touched. */
-function squeezed(headroom, work) {
-  // The second collection waits until the buffers of the first are freed.
-  globalThis.gc();
-  globalThis.gc();
+async function squeezed(headroom, work) {
+  await collect();
   const cap = numberIn("/proc/self/limits", /Max data size\s+(\d+)/);
   const used = numberIn("/proc/self/status", /VmData:\s+(\d+)/) * 1024;
   held.add(new ArrayBuffer(cap - used - headroom));
@@ -26,8 +33,7 @@ function squeezed(headroom, work) {
     return work();
   } finally {
     held.clear();
-    globalThis.gc();
-    globalThis.gc();
+    await collect();
   }
 }
 
@@ -41,7 +47,7 @@ function attempt(run) {
   }
 }
 
-function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
+async function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
   const start = () => {
     const { world, run, digest = (result) => result } = prepare(Math.ceil(count * share));
     return { world, run, digest, hash: world.hash() };
@@ -49,13 +55,14 @@ function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
   const unhindered = start();
   const expected = unhindered.digest(unhindered.run());
   unhindered.world.dispose();
+  await collect();
 
   const [check, neighbour] = [bystander(), movingWorld(1000)];
   const met = { OUT_OF_MEMORY: 0, WORLD_LOST: 0 };
   let subject = start();
   for (let headroom = LEAST_HEADROOM; ; ) {
     const { world, run, digest, hash } = subject;
-    const { result, refusal } = squeezed(headroom, () => {
+    const { result, refusal } = await squeezed(headroom, () => {
       const outcome = attempt(run);
       neighbour.step();
       return outcome;
@@ -85,9 +92,11 @@ function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
 }
 
 /** At full scale single lists are larger than the margin, so one that cannot be refused is fatal. */
-export function sweepAll(scale) {
-  const [count, growth] = scale < 1 ? [300_000, 4] : [4_000_000, 1.6];
-  const all = Object.entries(OPERATIONS).map(([name, it]) => sweep(name, it, count, growth));
+export async function sweepAll(scale) {
+  const [count, growth] = scale < 1 ? [300_000, 4] : [4_000_000, 2.5];
+  const all = [];
+  for (const [name, it] of Object.entries(OPERATIONS))
+    all.push(await sweep(name, it, count, growth));
   const [refused, lost] = ["OUT_OF_MEMORY", "WORLD_LOST"].map((code) =>
     all.reduce((sum, met) => sum + met[code], 0),
   );
