@@ -10,6 +10,7 @@ import {
   write,
 } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { mirrorOf } from "../../dist/native/store.js";
 import { Position } from "../support/fixtures.js";
 
 const Body = component("Body", { radius: t.f32() });
@@ -128,7 +129,7 @@ test("the grid is built only when it is searched after a change", () => {
   world.set(entity, Body.radius, 1);
   world.spawn(Body);
   expect(isAt(9)).toBe(true);
-  expect(world.store.buildGrid(0)).toBe(2);
+  expect(mirrorOf(world.store).native.buildGrid(0)).toBe(2);
 });
 
 test("a search is no comparison: a value put back afterwards has not changed", () => {

@@ -1,5 +1,6 @@
 import { Executor, generationOf, Store, system, tag, World, write } from "colonnade";
 import { expect, test } from "vitest";
+import { mirrorOf } from "../../dist/native/store.js";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 
@@ -9,6 +10,7 @@ test("the store lists its tables, and a buffer is the table itself", () => {
   const world = new World();
   const entity = world.spawn(Position({ y: 2 }), Frozen);
   expect(world.store).toBeInstanceOf(Store);
+  expect(["compact", "clear", "dispose"].filter((name) => name in world.store)).toEqual([]);
   const [table] = world.store.tables();
   expect(table).toMatchObject({ id: 0, components: ["Frozen", "Position"], count: 1 });
   const column = table.columns.find((it) => it.field === "y");
@@ -208,10 +210,10 @@ test("a table's memory that a worker has detached and handed on outlives the wor
 });
 
 test("a vast, empty array is refused before memory is set aside for it", () => {
-  const { store } = new World();
+  const { native } = mirrorOf(new World().store);
   expect(() =>
-    store.addQuery({ filter: Array(2 ** 32 - 1), functions: 0, arguments: [] }),
-  ).toThrow();
+    native.addQuery({ filter: Array(2 ** 32 - 1), functions: 0, arguments: [] }),
+  ).toThrow("QueryDescription.filter");
 });
 
 test("a refused change leaves row counts current, however many tables there are", () => {

@@ -14,7 +14,7 @@ const Signal = event("Signal");
 const Grid = spatialIndex("Grid", { position: Place, cellSize: 1 });
 const replicator = (world) => new Replicator(world, { components: [Place], interest: Grid });
 
-// A Store and an Executor are native classes, and have the engine's methods too.
+// Left out: a Store has a check for these tests, and an Executor the engine's `batch`.
 const OBJECTS = [
   ["World", (world) => world],
   ["WorldSchedule", (world) => world.schedule],

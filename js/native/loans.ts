@@ -1,10 +1,10 @@
 // A table's memory on another thread. `src/bindings/loans.rs` keeps the list.
-import { addon, type NativeStore, natively } from "./addon.js";
-import type { Store } from "./store.js";
+import { addon, natively } from "./addon.js";
+import { mirrorOf, type Store } from "./store.js";
 
 /** A number that stands for the table's present memory in the whole process. */
 export const lend = (store: Store, table: number): number =>
-  natively(() => (store as NativeStore).lendTable(table));
+  natively(() => mirrorOf(store).native.lendTable(table));
 
 const borrowed = new Set<WeakRef<ArrayBuffer>>();
 const collected = new FinalizationRegistry<WeakRef<ArrayBuffer>>((it) => borrowed.delete(it));

@@ -1,11 +1,16 @@
 import { EcsError } from "../schema/errors.js";
-import { layout, type NativeStore, natively, translate } from "./addon.js";
-import { type Limits, newStore } from "./store.js";
+import { addon, layout, type NativeStore, natively, translate } from "./addon.js";
 import { TableView } from "./table-view.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTableCapacity, wordTables } = layout;
 const { wordAlive, wordEager, wordFreeCount, wordFreeHead, wordJournalLength, wordSlots } = layout;
 const NONE: Int32Array = new Int32Array(0);
+
+export interface Limits {
+  maxEntities: number;
+  maxBytes: number;
+  retention: number;
+}
 
 /** Sets an element without leaving a gap, which V8 would answer with a slow dictionary. */
 export function put<T>(list: (NoInfer<T> | undefined)[], index: number, value: T): T {
@@ -56,11 +61,8 @@ export class Mirror {
   #findPair: ReturnType<NativeStore["pairFinder"]> | undefined;
   #select: ReturnType<NativeStore["selector"]> | undefined;
 
-  constructor(limits: Limits) {
-    const native = newStore(limits, (call, exposes = false) => {
-      this.isExposed ||= exposes;
-      return this.change(call);
-    });
+  constructor({ maxEntities, maxBytes, retention }: Limits) {
+    const native = natively(() => new addon.Store(maxEntities, maxBytes, retention));
     this.native = native;
     this.#header = new Int32Array(natively(() => native.headerBuffer()));
     this.#drain = native.drainer();

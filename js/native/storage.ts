@@ -3,8 +3,7 @@ import { Comparison } from "./comparison.js";
 import { Components } from "./components.js";
 import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
-import { Mirror } from "./mirror.js";
-import type { Limits } from "./store.js";
+import { type Limits, Mirror } from "./mirror.js";
 import type { Tracer } from "./tracer.js";
 import { Walks } from "./walks.js";
 

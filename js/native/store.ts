@@ -1,6 +1,6 @@
 import { expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import { addon, type NativeStore, natively } from "./addon.js";
+import { Mirror } from "./mirror.js";
 import { tableBuffers } from "./table-view.js";
 
 export interface ColumnInfo {
@@ -36,51 +36,47 @@ export interface Store {
   buffer(table: number | TableInfo): ArrayBuffer;
 }
 
-export interface Limits {
-  maxEntities: number;
-  maxBytes: number;
-  retention: number;
-}
+const mirrors = new WeakMap<object, Mirror>();
 
-/** Makes a native call, once the store has all that JavaScript was holding for it. */
-type Current = <T>(call: () => T, exposes?: boolean) => T;
-
-const BY_WORLD = Symbol();
-
-const StoreClass = class Store extends addon.Store {
-  readonly #current: Current;
-
-  constructor(limits: Limits, current: Current, key: symbol) {
-    if (key !== BY_WORLD) {
+/** The native object stays behind it, since a call on that would leave the mirror out of step. */
+const StoreClass = class Store {
+  constructor(mirror: unknown) {
+    if (!(mirror instanceof Mirror)) {
       throw new EcsError("INVALID_ARGUMENT", "a Store comes with its world: use world.store");
     }
-    super(limits.maxEntities, limits.maxBytes, limits.retention);
-    this.#current = current;
+    mirrors.set(this, mirror);
   }
 
-  override get epoch(): number {
-    return this.#current(() => super.epoch);
+  get epoch(): number {
+    return mirrorOf(this).change((native) => native.epoch);
   }
 
-  override tables(): TableInfo[] {
-    return this.#current(() => super.tables());
+  tables(): TableInfo[] {
+    return mirrorOf(this).change((native) => native.tables());
   }
 
-  override checkInvariants(): void {
-    this.#current(() => super.checkInvariants());
-  }
-
-  override buffer(table: number | TableInfo): ArrayBuffer {
+  buffer(table: number | TableInfo): ArrayBuffer {
     const id = typeof table === "object" ? table?.id : table;
     if (typeof id !== "number") throw expected("expected an entry of tables(), or its id", table);
-    const buffer = this.#current(() => super.buffer(id), true);
+    const mirror = mirrorOf(this);
+    mirror.isExposed = true;
+    const buffer = mirror.change((native) => native.buffer(id));
     tableBuffers.add(buffer);
     return buffer;
+  }
+
+  /** For this package's tests. */
+  checkInvariants(): void {
+    mirrorOf(this).change((native) => native.checkInvariants());
   }
 };
 
 export const Store = StoreClass as unknown as abstract new () => Store;
 
-export function newStore(limits: Limits, current: Current): NativeStore {
-  return natively(() => new StoreClass(limits, current, BY_WORLD));
+export const storeOf = (mirror: Mirror): Store => new StoreClass(mirror);
+
+export function mirrorOf(store: Store): Mirror {
+  const mirror = mirrors.get(store);
+  if (mirror === undefined) throw expected("expected a world's store", store);
+  return mirror;
 }

@@ -1,7 +1,7 @@
 import type { WorldCommands } from "../commands/types.js";
 import { layout, natively } from "../native/addon.js";
 import { changeMany, listAlive } from "../native/bulk.js";
-import type { Store } from "../native/store.js";
+import { type Store, storeOf } from "../native/store.js";
 import { on } from "../observers/on.js";
 import { type EventReader, emit, LiveEventReader } from "../query/events.js";
 import { Shape } from "../query/shape.js";
@@ -43,6 +43,7 @@ export let partsOf: (world: World) => Parts;
 export class World extends ScheduleCalls {
   readonly #parts: Parts;
   #plugins: Plugins | undefined;
+  #store: Store | undefined;
 
   static {
     partsOf = (world) => world.#parts;
@@ -56,7 +57,8 @@ export class World extends ScheduleCalls {
   }
 
   get store(): Store {
-    return this.#parts.storage.mirror.native;
+    this.#store ??= storeOf(this.#parts.storage.mirror);
+    return this.#store;
   }
 
   get entityCount(): number {
