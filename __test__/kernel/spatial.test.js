@@ -1,8 +1,8 @@
-import { component, Executor, spatialIndex, system, t, tag, write } from "colonnade";
+import { component, Executor, not, sortBy, spatialIndex, system, t, tag, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
 import { fromSource } from "./harness.js";
-import { expectSameWorld, freshWorld, refusalOf, Stats, Unit } from "./scene.js";
+import { Burn, expectSameWorld, freshWorld, refusalOf, Shout, Stats, Unit } from "./scene.js";
 import { randomSceneKernel } from "./scene-generator.js";
 
 const Flat = component("Flat", { x: t.f32(), y: t.f32() });
@@ -168,3 +168,32 @@ test.each(["kernel", "each"])(
     expect(world.spatial(more.flat).count(100, 0, 1)).toBe(3);
   },
 );
+
+test.each([
+  ["in the grid's order", []],
+  ["sorted", [sortBy(Flat.x)]],
+  ["picked", [not(Burn)]],
+])("rows too wide to copy run where they are, %s", (_, terms) => {
+  const Wide = component("Wide", { cells: t.buffer(t.f32(), 200) });
+  const hashAfter = (kind) => {
+    const world = freshWorld({ executor: new Executor({ threads: 3 }) });
+    const reader = world.reader(Shout);
+    for (const entity of world.spawnMany(4200, Wide)) {
+      world.add(entity, Flat({ x: world.random() * 60, y: world.random() * 60 }));
+      if (world.random() < 0.1) world.add(entity, Burn);
+    }
+    const count = (wide, p, { entity, flat, Shout }) => {
+      const near = flat.count(p.x, p.y, 2);
+      wide.cells[near] += p.x;
+      if (near > 20) Shout.emit({ by: entity });
+    };
+    const query = [write(Wide), Flat, ...terms];
+    const uses = { flat: more.flat, Shout };
+    world.runSystem(system({ name: "count", query, uses, [kind]: count }));
+    const shouts = [];
+    reader.each(({ by }) => shouts.push(by));
+    expect(shouts).not.toEqual([]);
+    return [world.hash(), shouts];
+  };
+  expect(hashAfter("kernel")).toEqual(hashAfter("each"));
+});

@@ -70,8 +70,7 @@ impl Lane {
 
     /// # Safety
     /// The columns that the lane was made for are alive, `rows` are among its rows, and no other
-    /// thread runs this lane on any of them. Each reach was made for its kernel, and what these rows
-    /// read through it is not written meanwhile.
+    /// thread runs this lane on any of them. Each reach was made for its kernel.
     pub unsafe fn run(&self, rows: Range<usize>, run: Run, outcome: &mut Outcome) {
         let tile = if self.steps.len() > 1 { TILE } else { rows.len() };
         let mut start = rows.start;

@@ -137,8 +137,7 @@ impl Prepared<'_> {
 
     pub fn run_here(&self, run: Run, outcome: &mut Outcome) {
         for Piece { lane, rows } in self.pieces {
-            // SAFETY: the lane's columns are borrowed, and no other thread runs. A wave, or a
-            // layer, reads no row through a reach that it writes.
+            // SAFETY: the lane's columns are borrowed, and no other thread runs.
             unsafe { self.lanes[*lane].run(rows.clone(), run, outcome) };
         }
     }

@@ -19,6 +19,8 @@ use crate::store::entities::Handle;
 
 /// What a tile's copies may take: half of a small first-level cache.
 const TILE_BYTES: usize = 16 << 10;
+/// Rows wider than this cost more to copy than to run one by one, where they are.
+const WIDE_ROW_BYTES: usize = 512;
 /// A tile is a whole number of the widest vectors.
 const TILE_ALIGNMENT: usize = 8;
 
@@ -105,9 +107,8 @@ impl Step {
     }
 
     /// # Safety
-    /// The columns are alive and have these rows. No other thread writes those, or reads what this
-    /// step writes in them. The reach was made for this kernel, and what the rows read through it
-    /// is not written meanwhile.
+    /// The columns are alive and have these rows. No other thread writes those, or runs a step on
+    /// what this one writes in them. The reach was made for this kernel.
     #[inline]
     pub unsafe fn run(&self, rows: Range<usize>, call: &mut Call) {
         // SAFETY: the caller vouches for the step's own columns.
@@ -122,14 +123,18 @@ impl Step {
         let tile = (TILE_BYTES / row_bytes).clamp(1, range.len().max(1));
         let tile = tile.next_multiple_of(TILE_ALIGNMENT);
         let (mut copies, mut columns) = (Vec::<u64>::new(), self.columns.clone());
-        for start in range.clone().step_by(tile) {
-            let part = start..range.end.min(start + tile);
+        let (is_wide, mut start) = (row_bytes > WIDE_ROW_BYTES, range.start);
+        while start < range.end {
+            let length = if is_wide { self.adjacent(listed, start..range.end) } else { tile };
+            let part = start..range.end.min(start + length);
+            start = part.end;
             let inputs = self.shapes.iter().enumerate().filter(|(_, shape)| shape.width > 0);
             let inputs = inputs.map(|(at, shape)| (at, shape, &listed.rows(at)[part.clone()]));
             let turns = &listed.turns()[part.clone()];
             // A kernel tells only of the first row that faults, which may not have the first turn.
             // So it is run again, row by row, and nothing may have been written in place before.
-            let may_repeat = self.kernel.can_fault() && turns.len() > 1 && !listed.turns_rise();
+            let may_repeat =
+                self.kernel.can_fault() && !is_wide && turns.len() > 1 && !listed.turns_rise();
             let is_in_place = |rows: &[u32]| !may_repeat && are_adjacent(rows);
             let mut used = 0;
             for (at, shape, rows) in inputs.clone() {
@@ -164,6 +169,16 @@ impl Step {
                 unsafe { shuttle::<true>(self.columns[at], rows, columns[at], shape.width) };
             }
         }
+    }
+
+    /// How many of the first rows in `range` follow each other in every column, and in their turns.
+    fn adjacent(&self, listed: &impl Listed, range: Range<usize>) -> usize {
+        let follows = |&at: &usize| {
+            let mut inputs = (0..self.shapes.len()).filter(|&input| self.shapes[input].width > 0);
+            listed.turns()[at] > listed.turns()[at - 1]
+                && inputs.all(|input| listed.rows(input)[at] == listed.rows(input)[at - 1] + 1)
+        };
+        1 + range.skip(1).take_while(follows).count()
     }
 
     /// # Safety

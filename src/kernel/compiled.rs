@@ -178,10 +178,11 @@ impl Kernel {
     /// - `present` has an entry for each parameter, and `columns` one for each of `inputs()`.
     /// - Each column of a present parameter, and that of the entities, points at row 0 of at least
     ///   `rows.end` rows of its width. Those of an absent parameter may be null.
-    /// - During the call nothing else writes these rows of the inputs, or reads these rows of the
-    ///   written ones. Other rows are not touched.
-    /// - Each span is alive and holds what its source says. What the rows read of it is not written
-    ///   during the call.
+    /// - During the call nothing else writes these rows of the inputs, and no Rust reads these rows
+    ///   of the written ones. Other rows are not touched.
+    /// - Each span is alive and holds what its source says. Only machine code reads one, checking each
+    ///   index, so another thread's write to it can spoil no more than a value. That happens only in
+    ///   a hierarchy: to loads that are then discarded, or if JavaScript has overwritten handles.
     #[inline]
     pub unsafe fn run(
         &self,

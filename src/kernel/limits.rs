@@ -1,4 +1,4 @@
-//! Bounds that keep compiling quick and its stack finite. `docs/kernels.md` lists them for users.
+//! Bounds that keep compiling quick and its stack finite. `docs/limits.md` lists them for users.
 
 /// The source of a kernel, and of each helper.
 pub const MAX_SOURCE_BYTES: usize = 64 * 1024;
