@@ -9,6 +9,27 @@ export type { DriverKind };
 /** With a context, the callback's last argument is that, and the entity or entities are set on it. */
 export type Driver = (selection: Selection, callback: Callback, context?: object) => void;
 
+/**
+ * A loop that V8 first compiles in the middle of one long call can stay with that code for good, and
+ * allocate its accessors. In slices it is called often, and compiled as any function is.
+ */
+const SLICE = 1024;
+
+function inSlices(
+  loops: Loop[],
+  selection: Selection,
+  over: unknown,
+  count: number,
+  callback: Callback,
+  context: object | undefined,
+  walk: CheckedWalk | undefined,
+): void {
+  for (let start = 0; start < count; start += SLICE) {
+    const end = Math.min(count, start + SLICE);
+    loops[0].call(null, selection, over, callback, context, walk, start, end);
+  }
+}
+
 function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
   const withEntity = mayWantEntity(source, shape.accesses.length, kind.withContext);
   // V8 cannot see through `loops[0].call`. So it compiles the loop by itself, and has its whole
@@ -32,13 +53,14 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
           if (rows === undefined) selection.openTables(written[i]);
           else selection.openRows(written[i], rows);
         }
-        if (tables !== undefined && isEach) {
+        if (tables === undefined) {
+          inSlices(loops, selection, rows, (rows as Rows).count, callback, context, walk);
+        } else if (isEach) {
           for (let at = 0; at < tables.length; at++) {
-            if (mirror.counts[tables[at]] === 0) continue;
-            loops[0].call(null, selection, tables[at], callback, context, walk);
+            const table = tables[at];
+            inSlices(loops, selection, table, mirror.counts[table], callback, context, walk);
           }
-        } else if (rows?.count !== 0)
-          loops[0].call(null, selection, rows ?? tables, callback, context, walk);
+        } else loops[0].call(null, selection, tables, callback, context);
       } finally {
         if (rows !== undefined) rows.walks--;
         if (walk !== undefined) walk.open = false;

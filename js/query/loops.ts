@@ -19,7 +19,10 @@ interface LoopKind extends DriverKind {
   withEntity: boolean;
 }
 
-/** Takes a selection, what to go over (a table, tables or rows), a callback, a context and a walk. */
+/**
+ * Takes a selection, what to go over (a table, tables or rows), a callback, a context and, for `each`,
+ * a walk and a range of rows.
+ */
 export type Loop = (...parameters: unknown[]) => void;
 
 const lines = (accesses: readonly Access[], line: (access: Access, at: number) => string) =>
@@ -55,12 +58,11 @@ function eachInTable(shape: Shape, kind: LoopKind): string {
   const given = shape.accesses.map((it, at) =>
     argumentOf(it, at, { entity, row: "row", absent: `c${at} === null` }, kind.checks),
   );
-  return `return function (selection, table, callback, context, walk) {
+  return `return function (selection, table, callback, context, walk, start, end) {
     const { states, storage: { mirror } } = selection;
-    const count = mirror.counts[table];
     const { handles } = mirror.table(table);
     ${columnsOf(shape)}
-    for (let row = 0; row < count; row++) {
+    for (let row = start; row < end; row++) {
       ${callOf(given, entity, kind)}
     }
   }`;
@@ -119,10 +121,10 @@ function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
   };
   const refetch = (access: Access, at: number) =>
     isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";
-  return `return function ({ states }, rows, callback, context, walk) {
-    const { count, handles, places } = rows;
+  return `return function ({ states }, rows, callback, context, walk, start, end) {
+    const { handles, places } = rows;
     ${lines(accesses, declare)}
-    for (let at = 0, place = 0, table = -2; at < count; at++, place += ${stride}) {
+    for (let at = start, place = start * ${stride}, table = -2; at < end; at++, place += ${stride}) {
       if (places[place] !== table) {
         table = places[place];
         ${lines(accesses, refetch)}
