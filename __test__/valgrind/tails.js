@@ -1,11 +1,11 @@
 // Kernels over every number of rows, on every back end, in memory that ends with the last row.
 // Memcheck sees only the ends of heap blocks. A table pads its columns, so that padding is watched
-// here; picked rows are copied into a heap block for each column, of their exact size.
+// here; rows in another order are copied into a heap block, with room for whole vectors.
 import assert from "node:assert/strict";
-import { component, explain, system, t, tag, World, write } from "colonnade";
+import { component, explain, sortBy, system, t, World, write } from "colonnade";
 import { onEveryBackEnd } from "../kernel/back-ends.js";
 
-const Picked = tag("Picked", { storage: "sparse" });
+const Turn = component("Turn", { turn: t.i8() }, { storage: "sparse" });
 const UNTOUCHED = 0xa5;
 
 const inItsOwnType = (it) => {
@@ -41,7 +41,7 @@ function grow(Value, work, mostRows) {
   world.addSystems(work);
   const hashes = [];
   for (let rows = 1; rows <= mostRows; rows++) {
-    world.spawn(Value, Picked);
+    world.spawn(Value, Turn({ turn: -rows }));
     world.compact();
     const padding = paddingOf(world).fill(UNTOUCHED);
     assert(padding.length < 64, "the table has rows to spare");
@@ -64,7 +64,7 @@ export function runTails(mostRows) {
     const { name } = body;
     const each = system({ name, query: [write(Value)], each: body });
     const { hashes } = grow(Value, each, mostRows);
-    for (const query of [[write(Value)], [write(Value), Picked]]) {
+    for (const query of [[write(Value)], [write(Value), sortBy(Turn.turn)]]) {
       onEveryBackEnd(() => {
         const result = grow(Value, system({ name, query, kernel: body }), mostRows);
         assert.deepEqual(result.hashes, hashes);
