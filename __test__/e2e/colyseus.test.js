@@ -232,6 +232,8 @@ describe("more processes", () => {
     const busy = await cluster.add();
     await a.enter("create", "arena", { name: "bob" });
     await eventually(() => expect(busy.notes("start")).toHaveLength(1));
+    // Colyseus publishes counts up to a second late, and until then this one would seem as idle.
+    await eventually(() => expect(cluster.roomCounts()).toEqual([1, 1]));
     const [slow, killed] = await Promise.all([cluster.add({ resumeMs: 5000 }), cluster.add()]);
     await killed.signal("SIGKILL");
     await a.signal("SIGTERM");

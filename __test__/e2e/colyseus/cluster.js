@@ -77,6 +77,7 @@ export async function startCluster() {
     redis,
     add: (settings) => startServer({ ...settings, redisPort }),
     listings: () => ask("hvals", "roomcaches").map((text) => JSON.parse(text)),
+    roomCounts: () => ask("hvals", "roomcount").map((text) => Number.parseInt(text, 10)),
     parcels: () => ask("keys", "colonnade:*"),
   };
 }
