@@ -8,11 +8,9 @@ mod outcome;
 mod picked;
 mod plan;
 mod pool;
-mod prefetch;
 mod reach;
 mod step;
 mod timing;
 
 pub use batch::{Batch, BoundKernel, Compiled};
 pub use pool::{MAX_THREADS, Pool};
-pub use prefetch::Stride;

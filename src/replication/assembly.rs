@@ -6,13 +6,13 @@ use super::events::Outbox;
 use super::known::{Known, Receipts};
 use super::pieces::{Piece, Pieces};
 use super::plan::Audiences;
+use super::prefetch::Stride;
 use super::record::Need;
 use super::scene::Scene;
 use super::sight::Sight;
 use super::slots::members;
 use super::wire::{CHECKSUM_BYTES, Kind, checksum};
 use super::writer::Writer;
-use crate::executor::Stride;
 use crate::growth::Grow;
 
 /// How many slots ahead their pieces are asked for. They lie far apart, and each would be waited for.

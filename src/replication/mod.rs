@@ -15,6 +15,7 @@ mod part;
 mod peer;
 mod pieces;
 pub mod plan;
+mod prefetch;
 mod record;
 mod replicator;
 mod scene;

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::plan::{Audiences, EVERYONE, PUBLIC};
+use super::prefetch::Stride;
 use super::record::{Need, Record};
 use super::scene::Scene;
 use super::wire::Kind;
-use crate::executor::Stride;
 use crate::growth::{Reserve, copy_of};
 
 const INLINE: usize = 22;
