@@ -142,20 +142,10 @@ impl Batch {
         pool: &Pool,
         frame: Frame,
     ) -> Result<()> {
-        match self.picks_rows {
-            true => self.run_picked(store, queries, indexes, pool, frame),
-            false => self.run_tables(store, queries, indexes, pool, frame),
+        if self.picks_rows {
+            return self.run_picked(store, queries, indexes, pool, frame);
         }
-    }
-
-    fn run_tables(
-        &mut self,
-        store: &Store,
-        queries: &mut Queries,
-        indexes: &[Index],
-        pool: &Pool,
-        frame: Frame,
-    ) -> Result<()> {
+        let store = &*store;
         for Wave { kernels, reaches, rooms, plan, pace } in &mut self.waves {
             let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
             // Nothing has been written yet, so a refusal leaves the world whole.
