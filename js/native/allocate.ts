@@ -1,20 +1,18 @@
 // Typed arrays whose length follows the user's data. A refused one is `OUT_OF_MEMORY`.
 import { EcsError } from "../schema/errors.js";
-import { addon } from "./addon.js";
+import { addon, layout } from "./addon.js";
 
 interface ArrayKind<T> {
   new (length: number): T;
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** Smaller arrays fit in the memory that native growth leaves free. */
-const LARGE = 2 ** 20;
-
 export function allocate<T>(Kind: ArrayKind<T>, length: number): T {
   const bytes = length * Kind.BYTES_PER_ELEMENT;
   let cause: unknown;
   try {
-    if (bytes < LARGE || addon.hasRoomFor(bytes)) return new Kind(length);
+    // Smaller arrays fit in the memory that native growth leaves free.
+    if (bytes < layout.largeBytes || addon.hasRoomFor(bytes)) return new Kind(length);
   } catch (thrown) {
     cause = thrown;
   }

@@ -5,6 +5,7 @@ use napi_derive::napi;
 use super::spatial::Search;
 use crate::commands::log::Code;
 use crate::executor::MAX_THREADS;
+use crate::growth::LARGE;
 use crate::growth::admit;
 use crate::query::Step;
 use crate::store::changes::Interest;
@@ -66,6 +67,7 @@ layout! {
     op_repeat: record::REPEAT,
     op_emit: Op::Emit,
     page_bits: PAGE_BITS,
+    large_bytes: LARGE,
     interest_added: Interest::Added,
     interest_changed: Interest::Changed,
     interest_spooled: Interest::Spooled,
