@@ -23,12 +23,16 @@ async function collect() {
   globalThis.gc();
 }
 
-/** Runs `work` while all but `headroom` is taken by a buffer whose pages are never touched. */
+const freeBytes = () =>
+  numberIn("/proc/self/limits", /Max data size\s+(\d+)/) -
+  numberIn("/proc/self/status", /VmData:\s+(\d+)/) * 1024;
+
+/** Runs `work` while all but `headroom` is taken by buffers whose pages are never touched. */
 async function squeezed(headroom, work) {
   await collect();
-  const cap = numberIn("/proc/self/limits", /Max data size\s+(\d+)/);
-  const used = numberIn("/proc/self/status", /VmData:\s+(\d+)/) * 1024;
-  held.add(new ArrayBuffer(cap - used - headroom));
+  // Making a vast buffer starts a collection, which frees more.
+  for (let free = freeBytes(); free > headroom + MIB; free = freeBytes())
+    held.add(new ArrayBuffer(free - headroom));
   try {
     return work();
   } finally {
