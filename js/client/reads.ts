@@ -1,5 +1,5 @@
 // The calls that read a scene, which a replica and its past share.
-import { expected } from "../schema/check.js";
+import { expected, unfilled } from "../schema/check.js";
 import { dataOf, isOfSingleton } from "../schema/conditions.js";
 import { asEntities, type Entity, type EntityArray, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -134,9 +134,13 @@ export class Reads {
       return isSingleton ? copyOf(field.codec, field.initial) : undefined;
     }
     if (out !== undefined && (typeof out !== "object" || out === null)) throw info.notValues(out);
-    if (row !== undefined) return copyRow(info, row, scene, out);
-    if (!isSingleton) return undefined;
-    const defaults = info.fields.map((it) => [it.name, copyOf(it.codec, it.initial)]);
-    return Object.assign(out ?? {}, Object.fromEntries(defaults));
+    try {
+      if (row !== undefined) return copyRow(info, row, scene, out);
+      if (!isSingleton) return undefined;
+      const defaults = info.fields.map((it) => [it.name, copyOf(it.codec, it.initial)]);
+      return Object.assign(out ?? {}, Object.fromEntries(defaults));
+    } catch (thrown) {
+      throw unfilled(out, thrown);
+    }
   }
 }

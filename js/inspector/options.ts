@@ -32,7 +32,7 @@ export function withDefaults(options: InspectorOptions) {
   } = options;
   // An empty one would listen on every interface.
   if (!isName(host)) throw expected("host must be an address", host);
-  if (!Array.isArray(hostnames) || !hostnames.every(isName))
+  if (!Array.isArray(hostnames) || ![...hostnames].every(isName))
     throw expected("hostnames must be a list of names", hostnames);
   if (typeof token !== "string" || !/^[\w-]{16,256}$/.test(token))
     throw new EcsError("INVALID_ARGUMENT", "token must be 16 to 256 letters, digits, - and _");

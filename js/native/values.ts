@@ -1,4 +1,5 @@
 // Reads and writes by handle.
+import { unfilled } from "../schema/check.js";
 import { dataOf } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
@@ -64,7 +65,12 @@ export function get(
   const state = components.stateOf(info);
   const row = required ? state.rowOf(entity, target) : state.find(entity, target);
   if (row < 0) return undefined;
-  return state.objects?.of(entity) ?? rowCode(info).copy(state.columns, row, out);
+  const object = state.objects?.of(entity);
+  try {
+    return object ?? rowCode(info).copy(state.columns, row, out);
+  } catch (thrown) {
+    throw unfilled(out, thrown);
+  }
 }
 
 /** The queue in which the component or pair still waits to be added, if there is one. */

@@ -1,4 +1,4 @@
-import { checkInteger, expected } from "../schema/check.js";
+import { checkInteger, checkNumber, expected } from "../schema/check.js";
 import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
 
 const MAX_LENGTH = 2 ** 29;
@@ -38,11 +38,12 @@ export class GrowableTypedArray<Items extends NumberArray> implements Iterable<n
   }
 
   set(index: number, value: number): void {
-    this.#items[this.#checked(index)] = value;
+    this.#items[this.#checked(index)] = checkNumber(value, "a value");
   }
 
   /** Gives the new length. */
   push(value: number): number {
+    checkNumber(value, "a value");
     if (this.#length === this.#items.length) this.reserve(this.#length + 1);
     this.#items[this.#length] = value;
     return ++this.#length;

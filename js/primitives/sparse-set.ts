@@ -1,4 +1,4 @@
-import { checkIterable } from "../schema/check.js";
+import { checkIterable, checkNumber } from "../schema/check.js";
 import { checkKey, isKey } from "./keys.js";
 
 const PAGE_BITS = 10;
@@ -28,7 +28,7 @@ export class SparseSet implements Iterable<number> {
 
   /** The key at a place. */
   at(place: number): number | undefined {
-    return this.#keys.at(place);
+    return this.#keys.at(checkNumber(place, "a place"));
   }
 
   has(key: number): boolean {

@@ -38,6 +38,11 @@ export function checkName(name: unknown, what: string): asserts name is string {
   throw expected(rule, name, "INVALID_DEFINITION");
 }
 
+export function checkNumber(value: unknown, what: string): number {
+  if (typeof value === "number") return value;
+  throw expected(`${what} must be a number`, value);
+}
+
 export function checkInteger(
   value: unknown,
   what: string,
@@ -81,6 +86,18 @@ export function checkOptions<T>(
   if (unknown === undefined) return;
   const message = `${what} has no option ${show(unknown)}: its options are ${known.join(", ")}`;
   throw new EcsError("INVALID_ARGUMENT", message);
+}
+
+/** For what was thrown while `out` was filled. A test beforehand would cost more than the copy. */
+export function unfilled(out: unknown, thrown: unknown): unknown {
+  if (out === undefined || Object.isExtensible(out)) return thrown;
+  return new EcsError(
+    "INVALID_ARGUMENT",
+    "out is frozen or sealed: give an object that can be written",
+    {
+      cause: thrown,
+    },
+  );
 }
 
 /** Wraps what a user's function threw. */

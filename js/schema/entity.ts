@@ -1,3 +1,5 @@
+import { checkNumber, show } from "./check.js";
+
 declare const brand: unique symbol;
 
 /** A 24-bit index under a generation: a safe integer, never 0. */
@@ -29,16 +31,17 @@ export const NOBODY = 0 as Entity;
 
 /** The entity's slot. No two live entities of a world share one. */
 export function indexOf(entity: Entity): number {
-  return entity & (INDEXES - 1);
+  return checkNumber(entity, "an entity") & (INDEXES - 1);
 }
 
 /** How many entities have had this slot, this one included. */
 export function generationOf(entity: Entity): number {
-  return Math.floor(entity / INDEXES);
+  return Math.floor(checkNumber(entity, "an entity") / INDEXES);
 }
 
 export function showEntity(entity: number): string {
-  if (!Number.isSafeInteger(entity) || entity < INDEXES) return `${entity} (not an entity handle)`;
+  if (!Number.isSafeInteger(entity) || entity < INDEXES)
+    return `${show(entity)} (not an entity handle)`;
   return `entity ${entity}`;
 }
 

@@ -16,7 +16,7 @@ export class Names {
   ) {
     checkOptions(options, "restore", ["drop", "rename"]);
     const { drop = [], rename = {} } = options;
-    if (!Array.isArray(drop) || !drop.every(isText))
+    if (!Array.isArray(drop) || ![...drop].every(isText))
       throw expected('drop must be a list of names, such as ["Health.max"]', drop);
     const isPlain = isRecord(rename) && !(Symbol.iterator in rename);
     if (!isPlain || !Object.values(rename).every(isText))

@@ -75,7 +75,9 @@ export abstract class Codec {
 
 /** Such as "Float32Array". Unlike `instanceof`, it holds across realms. */
 export function typedArrayKind(value: unknown): string | undefined {
-  return ArrayBuffer.isView(value) ? (value as NumberArray)[Symbol.toStringTag] : undefined;
+  // A `DataView` has no length.
+  const isTyped = ArrayBuffer.isView(value) && "length" in value;
+  return isTyped ? (value as NumberArray)[Symbol.toStringTag] : undefined;
 }
 
 export function isNumberArray(value: unknown): value is NumberArray {

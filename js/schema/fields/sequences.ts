@@ -1,5 +1,5 @@
 // The types whose value takes many cells.
-import { checkInteger, expected, LONE_SURROGATE } from "../check.js";
+import { checkInteger, expected, LONE_SURROGATE, show } from "../check.js";
 import { EcsError } from "../errors.js";
 import { Codec, isNumberArray, type Liveness, type NumberArray, typedArrayKind } from "./codec.js";
 
@@ -33,7 +33,7 @@ export class BytesCodec extends Codec {
   constructor(
     readonly max: number,
     kind = "bytes",
-    wants = `a Uint8Array of at most ${max} bytes`,
+    wants = `a Uint8Array of at most ${show(max)} bytes`,
     initial: unknown = new Uint8Array(0),
   ) {
     super(kind, "u8", 2 + checkLength(max, `the size of t.${kind}`, 1, 1), wants, initial);
@@ -67,7 +67,7 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class StringCodec extends BytesCodec {
   constructor(max: number) {
-    super(max, "string", `well-formed text of at most ${max} bytes as UTF-8`, "");
+    super(max, "string", `well-formed text of at most ${show(max)} bytes as UTF-8`, "");
   }
 
   override accepts(value: unknown): boolean {
