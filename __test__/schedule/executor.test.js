@@ -111,3 +111,17 @@ test("worker threads can share the process's pool, and exit while it lives", () 
     console.log(await total(), ...(await Promise.all([total(), total(), total()])));`);
   expect(output).toBe(Array(4).fill(10_000_000).join(" "));
 });
+
+test("threads that cannot start are an error, and one thread needs none", () => {
+  const printed = runModule(`
+    import { Executor } from "colonnade";
+    // No system has room for such a stack.
+    process.env.RUST_MIN_STACK = String(2 ** 60);
+    try {
+      new Executor({ threads: 2 });
+    } catch (error) {
+      console.log(error.code, new Executor({ threads: 1 }).threads);
+    }
+  `);
+  expect(printed).toBe("UNSUPPORTED_RUNTIME 1");
+});

@@ -1,8 +1,9 @@
 // Gives each hungry operation more and more headroom under the cap, until it gets through.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
-import { isEcsError } from "colonnade";
+import { Executor, isEcsError, World } from "colonnade";
 import { bystander, movingWorld } from "./body.js";
 import { OPERATIONS } from "./hungry.js";
 
@@ -106,4 +107,17 @@ export async function sweepAll(scale) {
   );
   assert.ok(lost > 0);
   return `${all.length} operations were refused ${refused} times, and lost their world ${lost} times`;
+}
+
+/** It must come before any world of its process, so that the shared pool has yet to start. */
+export async function refuseThreads() {
+  const codeOf = (make) => attempt(make).refusal?.code;
+  const shared = await squeezed(LEAST_HEADROOM, () => codeOf(() => new World()));
+  assert.equal(shared, availableParallelism() > 1 ? "OUT_OF_MEMORY" : undefined);
+  const check = bystander();
+  const own = await squeezed(100 * MIB, () => codeOf(() => new Executor({ threads: 256 })));
+  assert.equal(own, "OUT_OF_MEMORY");
+  assert.equal(new Executor({ threads: 256 }).threads, 256);
+  check();
+  return "the shared pool and one of 256 threads were refused, and started once there was room";
 }

@@ -18,7 +18,7 @@ import { Arena } from "../../examples/arena/game/arena.js";
 import { churn } from "../arena/support.js";
 import { randomFrom } from "../snapshot/game.js";
 import { Body, bystander, costOf, mebibytes, move, movingWorld, resident } from "./body.js";
-import { sweepAll } from "./refusals.js";
+import { refuseThreads, sweepAll } from "./refusals.js";
 
 async function openAndClose(scale, pause) {
   const count = Math.ceil(10_000 * scale);
@@ -196,5 +196,6 @@ export const SCENARIOS = {
     return "a spawn and an add were refused, and the world went on";
   },
 
+  "refused threads": refuseThreads,
   "refused allocation": sweepAll,
 };

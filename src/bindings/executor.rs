@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use napi::Env;
 use napi::bindgen_prelude::{ClassInstance, Function, retain_current_module_for_unload_safety};
@@ -12,7 +12,6 @@ use super::kernel::JsKernel;
 use super::state::{SharedState, State};
 use super::store::JsStore;
 use super::values::{Doubles, ReadonlyArray};
-use crate::error::Result;
 use crate::executor::{Batch, BoundKernel, MAX_THREADS, Pool};
 use crate::kernel::Frame;
 use crate::query::QueryId;
@@ -46,7 +45,7 @@ impl JsExecutor {
     /// Without `threads` it has one for each core. `shared` gives the process's own pool.
     #[napi(constructor, catch_unwind)]
     pub fn new(threads: Option<u32>, shared: bool) -> napi::Result<Self> {
-        static SHARED: OnceLock<Result<Arc<Pool>>> = OnceLock::new();
+        static SHARED: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
         // A worker's exit would otherwise unload the code under the pool's threads.
         retain_current_module_for_unload_safety();
         let start = || {
@@ -54,7 +53,13 @@ impl JsExecutor {
             let threads = threads.map_or_else(cores, |threads| threads as usize);
             Pool::new(threads.clamp(1, MAX_THREADS)).map(Arc::new)
         };
-        Ok(Self(if shared { SHARED.get_or_init(start).clone()? } else { start()? }))
+        if !shared {
+            return Ok(Self(start()?));
+        }
+        // A refusal is not kept, so that a later world can try again.
+        let mut kept = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        let pool = kept.clone().map_or_else(start, Ok)?;
+        Ok(Self(Arc::clone(kept.insert(pool))))
     }
 
     #[napi(getter, catch_unwind)]

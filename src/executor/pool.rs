@@ -8,8 +8,11 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
+use crate::growth::admit;
 
 pub const MAX_THREADS: usize = 256;
+/// Rust's default stack of 2 MiB, and what the allocator sets aside for a new thread.
+const THREAD_BYTES: usize = 2304 << 10;
 const SPINS_BEFORE_YIELDING: u32 = 2000;
 
 #[derive(Default)]
@@ -28,6 +31,8 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(threads: usize) -> Result<Self> {
+        // Threads would otherwise start until one failed, and leave V8 no memory.
+        admit((threads - 1) * THREAD_BYTES)?;
         let builder = rayon::ThreadPoolBuilder::new()
             .num_threads(threads - 1)
             .thread_name(|index| format!("colonnade-{index}"));
