@@ -128,7 +128,7 @@ impl<'a> Nearby<'a> {
         found.numbers.clear();
         self.grid.within(point, distance, except, &mut found.numbers);
         found.places.add_all(0..found.numbers.len() as u32);
-        self.copy(&found.numbers, &mut Vec::new(), &mut found.nearby);
+        self.copy(&found.numbers, &mut found.homes, &mut found.nearby);
     }
 
     fn copy(&self, entities: &[Handle], homes: &mut Vec<(u32, u32)>, out: &mut Vec<Scalars>) {

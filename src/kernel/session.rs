@@ -45,6 +45,8 @@ pub struct Found {
     pub places: Vec<u32>,
     /// Those spans, in the order of their sources, unless the run was given them for the whole grid.
     pub nearby: Vec<Scalars>,
+    /// Room for the table and row of each, while those are copied.
+    pub homes: Vec<(u32, u32)>,
 }
 
 /// A list of scalars of any one type.
