@@ -1,5 +1,17 @@
 // What an object shows at run time looks public, whether or not it is declared.
-import { component, event, history, record, spatialIndex, World } from "colonnade";
+import { inspect } from "node:util";
+import {
+  component,
+  event,
+  history,
+  not,
+  record,
+  spatialIndex,
+  system,
+  t,
+  World,
+  write,
+} from "colonnade";
 import { Replica } from "colonnade/client";
 import { editor } from "colonnade/editor";
 import { Replicator } from "colonnade/replication";
@@ -56,4 +68,19 @@ test.each(OBJECTS)("%s has just the members that it declares (%#)", (type, make)
   const shown = new Set(namesOn(make(new World())));
   shown.delete("constructor");
   expect([...shown].sort()).toEqual(declared.sort());
+});
+
+test("a log shows what a definition or a term is, and not its insides", () => {
+  const idle = system({ name: "idle", run() {} });
+  const values = [Place, Place.x, Place({ x: 1 }), write(Place), not(Place), t.f32(), Grid, idle];
+  expect(values.map((value) => inspect(value))).toEqual([
+    "[component Place]",
+    "[field Place.x]",
+    "[bundle of Place]",
+    "[write(Place)]",
+    "[term not(…)]",
+    "[field type t.f32()]",
+    "[spatial index Grid]",
+    '[system "idle"]',
+  ]);
 });

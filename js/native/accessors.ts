@@ -1,4 +1,5 @@
 // The objects through which `p.x` reaches a column, generated for each component.
+import { INSPECT } from "../schema/check.js";
 import type { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -21,8 +22,7 @@ function strangerGuard(info: ComponentInfo): object {
     return Object.fromEntries(info.fields.map(({ name }) => [name, this[name]]));
   }
   const method = { value: toJSON, configurable: true };
-  const inspect = Symbol.for("nodejs.util.inspect.custom");
-  const known = Object.defineProperties({}, { toJSON: method, [inspect]: method });
+  const known = Object.defineProperties({}, { toJSON: method, [INSPECT]: method });
   for (const [name, value] of Object.entries(info.traits.methods ?? {})) {
     Object.defineProperty(known, name, { value });
   }

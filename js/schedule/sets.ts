@@ -1,4 +1,4 @@
-import { checkName, expected, LABEL } from "../schema/check.js";
+import { checkName, expected, LABEL, printByLabel } from "../schema/check.js";
 import type { SystemSet } from "./schedule-types.js";
 
 export const setLabel = (name: string): string => `set ${JSON.stringify(name)}`;
@@ -10,6 +10,8 @@ export class SetInfo {
     return setLabel(this.name);
   }
 }
+
+printByLabel(SetInfo);
 
 /** Names a group of systems. The name is its identity, in any number of worlds. */
 export function systemSet(name: string): SystemSet {

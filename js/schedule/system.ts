@@ -7,6 +7,7 @@ import {
   expected,
   isRecord,
   LABEL,
+  printByLabel,
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Term } from "../schema/terms.js";
@@ -73,6 +74,8 @@ export class SystemInfo {
     return `system ${JSON.stringify(this.name)}`;
   }
 }
+
+printByLabel(SystemInfo);
 
 export const isSystem = (value: unknown): value is SystemInfo => value instanceof SystemInfo;
 

@@ -1,6 +1,6 @@
 // What each entry of a system's `uses` is.
 import { Shape } from "../query/shape.js";
-import { expected, LABEL } from "../schema/check.js";
+import { expected, LABEL, printByLabel } from "../schema/check.js";
 import { Access } from "../schema/conditions.js";
 import { EcsError } from "../schema/errors.js";
 import { isNumberArray } from "../schema/fields/codec.js";
@@ -32,6 +32,8 @@ class Declared {
     return `a ${this.used.kind} for a system's uses`;
   }
 }
+
+printByLabel(Declared);
 
 /** In `uses`, gives a JavaScript body the world's query for these terms. */
 export function query<const Terms extends readonly NoChange<Term>[]>(

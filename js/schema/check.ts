@@ -6,6 +6,19 @@ export const LONE_SURROGATE = /\p{Surrogate}/u;
 /** Implemented by Colonnade's own objects, to say what they are in a message. */
 export const LABEL = Symbol("label");
 
+/** What `console.log` calls, in Node and Deno. */
+export const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+
+export function printLabel(this: { [LABEL]: string }): string {
+  return `[${this[LABEL].replace(/^(the|a) /, "")}]`;
+}
+
+/** Keeps the insides of these classes out of users' logs. */
+export function printByLabel(...classes: { prototype: { [LABEL]: string } }[]): void {
+  for (const { prototype } of classes)
+    Object.defineProperty(prototype, INSPECT, { value: printLabel });
+}
+
 /** A short description of any value. It calls none of the user's conversions. */
 export function show(value: unknown): string {
   if (typeof value === "string") {

@@ -1,5 +1,5 @@
 // What query terms are at run time.
-import { expected, LABEL } from "./check.js";
+import { expected, LABEL, printByLabel } from "./check.js";
 import { EcsError } from "./errors.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "./info.js";
 
@@ -100,6 +100,8 @@ export class Modifier {
     return `${Object.keys(this.sets)[0]}, which concerns a whole query`;
   }
 }
+
+printByLabel(Access, Condition, Modifier);
 
 /** The key under which another object, such as a space, has the condition that it stands for. */
 export const CONDITION = Symbol("condition");

@@ -1,5 +1,14 @@
 // What all kinds of definition share.
-import { checkName, checkOptions, expected, isRecord, LABEL, show } from "./check.js";
+import {
+  checkName,
+  checkOptions,
+  expected,
+  INSPECT,
+  isRecord,
+  LABEL,
+  printLabel,
+  show,
+} from "./check.js";
 import { EcsError } from "./errors.js";
 import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
 import { ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
@@ -91,7 +100,7 @@ export function define<T>(info: ComponentInfo, definition: object): T {
     [INFO]: { value: info },
     [LABEL]: { value: label },
     toString: { value: () => info.name },
-    [Symbol.for("nodejs.util.inspect.custom")]: { value: () => `[${label.slice(4)}]` },
+    [INSPECT]: { value: printLabel },
   });
   for (const field of info.kind === "relation" ? [] : info.fields) {
     const value = info.kind === "event" ? new EventField(field) : field;

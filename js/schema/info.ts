@@ -1,5 +1,5 @@
 // What definitions, fields and bundles are at run time, behind their phantom types.
-import { expected, LABEL, show } from "./check.js";
+import { expected, LABEL, printByLabel, show } from "./check.js";
 import { EcsError } from "./errors.js";
 import type { Codec } from "./fields/codec.js";
 import { scopeFor, sourcesOf } from "./fields/source.js";
@@ -83,6 +83,8 @@ export class EventField {
     return `the event's field ${this.field.path}`;
   }
 }
+
+printByLabel(Packed, FieldInfo, EventField);
 
 export type Kind = "component" | "tag" | "object" | "relation" | "singleton" | "resource" | "event";
 

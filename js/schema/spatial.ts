@@ -1,4 +1,4 @@
-import { checkName, checkOptions, expected, LABEL } from "./check.js";
+import { checkName, checkOptions, expected, LABEL, printByLabel } from "./check.js";
 import { conditionOf, Modifier } from "./conditions.js";
 import { EcsError } from "./errors.js";
 import type { NumberArray } from "./fields/codec.js";
@@ -44,6 +44,8 @@ export class SpatialInfo {
     return `the spatial index ${this.name}`;
   }
 }
+
+printByLabel(SpatialInfo);
 
 export function spatialIndex<S extends Flat>(
   name: string,

@@ -1,4 +1,4 @@
-import { expected, LABEL } from "../check.js";
+import { expected, LABEL, printByLabel } from "../check.js";
 import type { Entity } from "../entity.js";
 import type { Phantom } from "../phantom.js";
 import type { Codec, NumberArray } from "./codec.js";
@@ -93,6 +93,8 @@ export class FieldTypeInfo {
     throw expected(rule, value, "INVALID_VALUE");
   }
 }
+
+printByLabel(FieldTypeInfo);
 
 export function copyOf(codec: Codec, value: unknown): unknown {
   if (codec.isSingle) return value;
