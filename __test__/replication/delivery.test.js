@@ -282,3 +282,15 @@ describe("acknowledgements", () => {
     expect(Number(growth)).toBeLessThan(12);
   });
 });
+
+test.each([101, 0, Infinity])("a budget sends the nearest first, with a radius of %d", (radius) => {
+  const game = new Game({ components: [Position], interest: Grid });
+  const { world, net } = game;
+  for (let x = 100; x > 0; x--) world.spawn(Position({ x }));
+  const views = [net.view({ sources: world.query(Position), radius: 1 })];
+  const { replica } = game.join({ entity: world.spawn(Position), radius, views, maxBytes: 160 });
+  game.tick();
+  const places = seen(replica).map((entity) => replica.get(entity, Position.x));
+  expect(places.length).toBeGreaterThan(3);
+  expect(Math.max(...places)).toBe(places.length - 1);
+});

@@ -2,7 +2,7 @@
 // see, and never holds anything else.
 import { deepStrictEqual, ok } from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { ANY, history, or, World } from "colonnade";
+import { ANY, history, indexOf, or, World } from "colonnade";
 import { test } from "vitest";
 import {
   allowed,
@@ -66,18 +66,30 @@ class Client {
   addressed = new Set();
   heard = new Set();
   #saw = new Set();
+  /** What it might have at the last encode, and what has died while it might. */
+  #allowed = new Set();
+  #died = new Set();
 
   constructor(game, options) {
     const { peer, replica } = game.join(options, { historyTicks: 4 });
     Object.assign(this, { world: game.world, peer, replica, copy: follow(replica) });
     this.readers = EVENTS.map((it) => replica.reader(it));
+    replica.on("exit", replica.query(), (entity, reason) => {
+      ok(reason === "left" || this.#mayKnowDead(entity), `the hidden death of ${entity}`);
+    });
+  }
+
+  /** A later handle of the same slot tells of the death too. */
+  #mayKnowDead(entity) {
+    const isLater = (it) => it > entity && indexOf(it) === indexOf(entity);
+    return this.#died.has(entity) || this.views.some((it) => [...it.entities.keys()].some(isLater));
   }
 
   override(entity, isShown) {
     this.peer[isShown === undefined ? "reset" : isShown ? "show" : "hide"](entity);
     if (isShown === undefined) this.overrides.delete(entity);
     else this.overrides.set(entity, isShown);
-    if (isShown === false) this.#saw.delete(entity);
+    if (isShown === false) for (const set of [this.#saw, this.#allowed]) set.delete(entity);
   }
 
   /** To be called just before each encode. */
@@ -97,6 +109,8 @@ class Client {
       if (rules[EVENTS.indexOf(channel)]) this.addressed.add(serial);
     }
     this.#saw = sees;
+    for (const entity of this.#allowed) if (!world.isAlive(entity)) this.#died.add(entity);
+    this.#allowed = new Set(entities.keys());
   }
 
   receive(bytes) {
@@ -160,13 +174,14 @@ function run(seed, options) {
     views: random.pick([[], [towers]]),
   });
   const clients = [0, 1, 2].map(() => new Client(game, { ...options, ...eyes() }));
-  let owners = new Map();
 
   function tick(faults) {
     world.step();
-    for (const client of clients) client.expect(play.events, owners);
+    for (const client of clients) client.expect(play.events, play.owners);
     play.events = [];
-    owners = new Map(Array.from(world.query().includeDisabled(), (it) => [it, ownerOf(world, it)]));
+    play.owners = new Map(
+      Array.from(world.query().includeDisabled(), (it) => [it, ownerOf(world, it)]),
+    );
     net.encode((peer, bytes) => clients.find((it) => it.peer === peer).packets.push(bytes));
     for (const client of clients) client.transport(random, options.reliable ? 0 : faults);
   }

@@ -61,6 +61,8 @@ export class Play {
   handles = [];
   /** Those that were sent since it was last emptied. */
   events = [];
+  /** Whom each entity last named as its owner. */
+  owners = new Map();
   #serial = 0;
 
   constructor(world, random) {
@@ -79,7 +81,7 @@ export class Play {
     if (random.chance(0.8))
       world.add(entity, Position({ x: random.below(40), y: random.below(40) }));
     this.handles.push(entity);
-    for (let i = random.below(5); i > 0; i--) world.add(entity, this.#bundle());
+    for (let i = random.below(5); i > 0; i--) world.add(entity, this.#bundle(entity));
     return entity;
   }
 
@@ -90,9 +92,9 @@ export class Play {
     const actions = [
       () => this.spawn(),
       () => world.despawn(entity),
-      () => world.add(entity, this.#bundle()),
-      () => world.add(entity, this.#bundle()),
-      () => world.add(entity, this.#bundle()),
+      () => world.add(entity, this.#bundle(entity)),
+      () => world.add(entity, this.#bundle(entity)),
+      () => world.add(entity, this.#bundle(entity)),
       () => world.add(entity, Position({ x: random.below(40) })),
       () => world.add(entity, Position({ y: random.next() * 40 })),
       () => world.remove(entity, random.pick(removable)),
@@ -119,7 +121,7 @@ export class Play {
     this.events.push({ channel, about, serial });
   }
 
-  #bundle() {
+  #bundle(entity) {
     const { pick, below } = this.random;
     const float = () => pick([0, -0, 1.5, -3e38, 1e-40, NaN, Infinity, -Infinity, below(99) / 7]);
     const ref = () => pick([null, this.someone()]);
@@ -127,7 +129,7 @@ export class Play {
     return pick([
       () => Health(one({ now: pick([0, 7, -(2 ** 31), 2 ** 31 - 1]), hurt: below(2) === 1 })),
       () => pick([Burning, Burning, Ghost, Tower]),
-      () => Owner({ player: ref() }),
+      () => Owner({ player: this.owners.set(entity, ref()).get(entity) }),
       () => Team({ id: below(2) }),
       () => Secret({ text: pick(["", "a", "ключ"]) }),
       () => Score({ points: below(300) }),

@@ -2,6 +2,7 @@ import { component, not, spatialIndex, t, tag } from "colonnade";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import {
   Burning,
+  drain,
   Game,
   Grid,
   Health,
@@ -190,3 +191,67 @@ test("an entity that leaves the view and dies before the client has heard has on
   game.tick();
   expect(log).toEqual([["left", entity]]);
 });
+
+describe.each(MODES)("a removal that waits tells only of a death in view, %s", (_, mode) => {
+  function watch(count, options) {
+    const game = new Game({ components: [Position], interest: Grid });
+    const all = [...game.world.spawnMany(count, Position)];
+    const client = game.join({ ...mode, entity: game.world.spawn(Position), radius: 5 });
+    game.tick();
+    client.peer.update(options);
+    return { game, world: game.world, peer: client.peer, all, log: listen(client.replica, []) };
+  }
+
+  test("during a pause", () => {
+    const { game, world, peer, all, log } = watch(5, {});
+    const [stays, hidden, strays, returns, justHidden] = all;
+    peer.paused = true;
+    peer.hide(hidden);
+    for (const entity of [strays, returns]) world.set(entity, Position.x, 99);
+    game.tick();
+    world.set(returns, Position.x, 0);
+    game.tick();
+    peer.hide(justHidden);
+    world.despawnMany(all);
+    game.tick();
+    peer.paused = false;
+    game.tick();
+    expect(log).toEqual(
+      all.map((it) => [it === stays || it === returns ? "despawned" : "left", it]),
+    );
+  });
+
+  test("under a budget", () => {
+    const { game, world, all, log } = watch(400, { maxBytes: 64 });
+    world.addMany(all, Position({ x: 99 }));
+    game.tick();
+    expect(log.length).toBeLessThan(all.length / 2);
+    world.despawnMany(all);
+    game.tick(40);
+    expect(log.map(([reason]) => reason)).toEqual(all.map(() => "left"));
+  });
+});
+
+test.each(["table", "sparse"])(
+  "a dead entity's event goes to its last owner, in %s storage",
+  (storage) => {
+    const Holder = component("Holder", { since: t.u8(), player: t.ref() }, { storage });
+    const components = [Health, { component: Hit, to: { owner: Hit.victim } }];
+    const game = new Game({ components, owner: Holder.player });
+    const { world } = game;
+    const [former, last] = world.spawnMany(2, Health);
+    const readers = [former, last].map((entity) => game.join({ entity }).replica.reader(Hit));
+    const [traded, dropped] = world.spawnMany(2, Health, Holder({ player: former }));
+    game.tick();
+    world.set(traded, Holder.player, last);
+    world.set(dropped, Holder.player, null);
+    const brief = world.spawn(Holder({ player: last }));
+    for (const [damage, victim] of [traded, dropped, brief].entries()) {
+      world.emit(Hit, { victim, damage });
+      world.despawn(victim);
+      world.step();
+    }
+    game.tick();
+    expect(readers.map((reader) => drain(reader).map((hit) => hit.damage))).toEqual([[], [0, 2]]);
+  },
+);

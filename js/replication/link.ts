@@ -4,6 +4,7 @@ import type { Subscription } from "../native/comparison.js";
 import type { Storage } from "../native/storage.js";
 import { DISABLED } from "../schema/define.js";
 import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo } from "../schema/info.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 import { LiveIndex } from "../spatial/live-index.js";
 import type { Parts } from "../world/parts.js";
@@ -36,7 +37,7 @@ export class Link {
       for (const it of [info, key?.component, owner?.component]) if (it) components.stateOf(it);
     }
     this.index = interest && privateIndex(storage, interest);
-    const subscribe = ({ info }: Plan["listed"][number]) => {
+    const subscribe = (info: ComponentInfo) => {
       const subscription = comparison.subscribe(components.stateOf(info), layout.interestSpooled);
       this.#subscriptions.push(subscription);
       return subscription.id;
@@ -47,10 +48,19 @@ export class Link {
         fields: formatsOf(it.info, steps),
         to: it.to,
         key: it.key?.id,
-        subscription: it.info.kind === "event" ? subscribe(it) : undefined,
+        subscription: it.info.kind === "event" ? subscribe(it.info) : undefined,
       }));
       const axes = interest?.axes.map(({ id }) => id) ?? [];
-      const described = { listed, axes, owner: owner?.id, disabled: DISABLED.id, manifest };
+      const toOwners = plan.listed.some(({ info, to }) => info.kind === "event" && to === "owner");
+      const ownerSubscription = toOwners && owner ? subscribe(owner.component) : undefined;
+      const described = {
+        listed,
+        axes,
+        owner: owner?.id,
+        ownerSubscription,
+        disabled: DISABLED.id,
+        manifest,
+      };
       mirror.sync();
       this.native = natively(
         () => new addon.Replicator(mirror.native, executor, described, origin),

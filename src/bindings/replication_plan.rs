@@ -6,9 +6,10 @@ use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
 use crate::replication::Format;
 use crate::replication::plan::{
-    Address, ChannelPlan, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan,
+    Address, ChannelPlan, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan, Removals,
 };
 use crate::schema::{ComponentId, FieldId, Registry};
+use crate::store::changes::Subscription;
 
 #[napi(object, object_to_js = false)]
 pub struct FieldFormat {
@@ -34,6 +35,8 @@ pub struct ReplicationPlan {
     pub listed: ReadonlyArray<Listed>,
     pub axes: ReadonlyArray<u32>,
     pub owner: Option<u32>,
+    /// To the removals of its component, if an event goes to owners.
+    pub owner_subscription: Option<u32>,
     pub disabled: u32,
     pub manifest: ReadonlyArray<u8>,
 }
@@ -45,11 +48,16 @@ impl ReplicationPlan {
             channels: Vec::new(),
             axes: self.axes.into_iter().map(FieldId).collect(),
             owner: self.owner.map(FieldId),
+            removals: None,
             teams: Vec::new(),
             disabled: ComponentId(self.disabled),
             jump_audiences: !0,
             manifest: self.manifest.0,
         };
+        if let (Some(field), Some(id)) = (plan.owner, self.owner_subscription) {
+            let subscription = Subscription { component: registry.owner(field)?, id };
+            plan.removals = Some(Removals { subscription, field });
+        }
         for listed in self.listed {
             listed.add_to(&mut plan, registry)?;
         }

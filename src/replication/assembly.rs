@@ -108,6 +108,7 @@ impl<'a> Assembly<'a, '_> {
         let head = &scene.ledger.heads[slot];
         known.take_receipts(self.window);
         if known.has_just(head, audiences) {
+            known.is_in_view();
             let need = known.update(scene.ledger.frame);
             if head.changed_at <= need.base {
                 return self.settle::<R, RATIONED>(known, None, kept);
@@ -131,6 +132,7 @@ impl<'a> Assembly<'a, '_> {
         if audiences == 0 && known.is_vacant() {
             return;
         }
+        known.follow(self.scene, audiences);
         let need = known.need(self.scene, audiences);
         // What has changed may be nothing that this peer sees.
         let is_news = !matches!(need.kind, Kind::Update) || {

@@ -45,19 +45,34 @@ impl Rivals<'_> {
         }
     }
 
+    #[inline]
+    fn distance(&self, slot: usize, [x, y, z]: [f64; 3]) -> f32 {
+        let to = self.scene.position(slot);
+        (((to[0] - x).powi(2) + (to[1] - y).powi(2) + (to[2] - z).powi(2)) as f32).sqrt()
+    }
+
+    /// The distance that counts as farthest: the peer's radius, unless that is no measure.
+    fn horizon(&self, centre: [f64; 3]) -> f32 {
+        if self.radius > 0.0 && self.radius.is_finite() {
+            return self.radius as f32;
+        }
+        let slots = self.due.iter().map(|due| due.slot as usize);
+        let seen = slots.filter(|&slot| self.sight.sees(self.scene, slot));
+        seen.map(|slot| self.distance(slot, centre)).filter(|it| it.is_finite()).fold(0.0, f32::max)
+    }
+
     /// From 1 to `NEAREST`. Where an entity out of view is must not show in the order.
     #[inline]
-    fn weight(&self, slot: usize, [x, y, z]: [f64; 3]) -> f32 {
+    fn weight(&self, slot: usize, centre: [f64; 3], horizon: f32) -> f32 {
         if !self.sight.near.has(slot) {
             return 1.0;
         } else if slot == SINGLETONS {
             return NEAREST;
         }
-        let to = self.scene.position(slot);
-        let squared = (to[0] - x).powi(2) + (to[1] - y).powi(2) + (to[2] - z).powi(2);
-        // `min` turns the NaN of a missing position, or of no radius, into 1.
-        let share = ((squared as f32).sqrt() / self.radius as f32).min(1.0);
-        NEAREST / (1.0 + (NEAREST - 1.0) * if squared == 0.0 { 0.0 } else { share })
+        let distance = self.distance(slot, centre);
+        // `min` turns the NaN of a missing position into 1.
+        let share = if distance == 0.0 { 0.0 } else { (distance / horizon).min(1.0) };
+        NEAREST / (1.0 + (NEAREST - 1.0) * share)
     }
 }
 
@@ -85,11 +100,12 @@ impl Ranking {
     ) {
         let Rivals { scene, sight, outbox, due, .. } = *rivals;
         let centre = sight.viewer.map_or([f64::NAN; 3], |viewer| scene.position(viewer));
+        let horizon = rivals.horizon(centre);
         let waited = |since: u64| (scene.ledger.frame - since) as i64 as f32;
         let events = outbox.waiting.iter().map(|event| waited(event.1 - 1) * EVENT);
         let records = due.iter().map(|due| match due.need.audiences {
             0 => f32::INFINITY,
-            _ => waited(served_at(due)) * rivals.weight(due.slot as usize, centre),
+            _ => waited(served_at(due)) * rivals.weight(due.slot as usize, centre, horizon),
         });
         let ranks = events.chain(records).map(|urgency| u64::from(!urgency.to_bits()));
         self.order.clear();

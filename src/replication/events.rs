@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::format::put_row;
+use super::last_owners::{LastOwners, Removals};
 use super::plan::{Address, ChannelPlan};
 use super::scene::Scene;
 use super::sight::Sight;
@@ -31,28 +32,30 @@ enum Recipients {
 
 pub struct Events {
     channels: Vec<ChannelPlan>,
+    removals: Option<Removals>,
     bytes: Vec<u8>,
     list: Vec<(Recipients, Range<usize>)>,
 }
 
 impl Events {
-    pub fn new(channels: Vec<ChannelPlan>) -> Self {
-        Self { channels, bytes: Vec::new(), list: Vec::new() }
+    pub fn new(channels: Vec<ChannelPlan>, removals: Option<Removals>) -> Self {
+        Self { channels, removals, bytes: Vec::new(), list: Vec::new() }
     }
 
     /// Whether a peer's sight decides about any of them.
-    pub fn need_sight(&self) -> bool {
+    fn need_sight(&self) -> bool {
         self.channels.iter().any(|channel| matches!(channel.address, Address::Seeing(_)))
     }
 
     /// Takes what was emitted from the store. Returns whether that had to drop any.
     pub fn take(&self, store: &mut Store) -> Result<bool> {
         let mut were_dropped = false;
-        for channel in &self.channels {
-            let mut taken = store.take_spool(subscription(channel));
+        let removals = self.removals.map(|it| it.subscription);
+        for subscription in self.channels.iter().map(subscription).chain(removals) {
+            let mut taken = store.take_spool(subscription);
             if matches!(taken, Err(Error::ReaderOverflow { .. })) {
                 were_dropped = true;
-                taken = store.take_spool(subscription(channel));
+                taken = store.take_spool(subscription);
             }
             taken?;
         }
@@ -63,6 +66,8 @@ impl Events {
     pub fn capture(&mut self, store: &Store, scene: &Scene) -> Result<()> {
         self.bytes.clear();
         self.list.clear();
+        let last_owners = self.removals.map(|it| LastOwners::read(store, it)).transpose()?;
+        let last_owners = last_owners.unwrap_or_default();
         for (number, channel) in self.channels.iter().enumerate() {
             let table = store.changes().spool(subscription(channel))?.rows(true);
             for row in 0..table.count() {
@@ -72,7 +77,7 @@ impl Events {
                 let named = |field| cast::<Handle>(table.column(field).value(row))[0].get();
                 let recipients = match channel.address {
                     Address::Everyone => Recipients::Everyone,
-                    Address::Owner(field) => owners(scene, named(field)),
+                    Address::Owner(field) => owners(scene, &last_owners, named(field)),
                     Address::Seeing(field) => witnesses(scene, named(field)),
                 };
                 self.list.add((recipients, start..self.bytes.len()));
@@ -86,28 +91,21 @@ fn subscription(channel: &ChannelPlan) -> Subscription {
     Subscription { component: channel.component, id: channel.subscription }
 }
 
-/// An entity's slot, and 1 if it has died since the last frame.
-fn recent(scene: &Scene, entity: Handle) -> Option<(usize, usize)> {
-    let slot = slot_of(entity);
-    match scene.find(entity) {
-        Some(slot) => Some((slot, 0)),
-        None => scene.lived(slot, generation_of(entity)).then_some((slot, 1)),
-    }
-}
-
-fn owners(scene: &Scene, entity: Handle) -> Recipients {
-    let owner = recent(scene, entity).and_then(|(slot, ago)| scene.named_owner(slot, ago));
-    if entity == 0.0 {
-        Recipients::Nobody
-    } else {
-        Recipients::Owners([entity, owner.unwrap_or(entity)])
-    }
+fn owners(scene: &Scene, last_owners: &LastOwners, entity: Handle) -> Recipients {
+    let owner = match scene.find(entity) {
+        Some(slot) => scene.named_owner(slot),
+        None if entity == 0.0 => return Recipients::Nobody,
+        None => last_owners.of(entity),
+    };
+    Recipients::Owners([entity, owner.unwrap_or(entity)])
 }
 
 fn witnesses(scene: &Scene, entity: Handle) -> Recipients {
-    match recent(scene, entity) {
-        Some((slot, 0)) => Recipients::Seeing(slot),
-        Some((slot, _)) => Recipients::Saw(slot),
+    match scene.find(entity) {
+        Some(slot) => Recipients::Seeing(slot),
+        None if scene.lived(slot_of(entity), generation_of(entity)) => {
+            Recipients::Saw(slot_of(entity))
+        }
         None => Recipients::Nobody,
     }
 }
@@ -123,7 +121,6 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    /// `sight` is only looked at if the events `need_sight`.
     pub fn collect(&mut self, events: &Events, scene: &Scene, entity: Handle, sight: &Sight) {
         for (recipients, range) in &events.list {
             let is_recipient = match *recipients {

@@ -52,6 +52,16 @@ impl Receipts for InFlight {
     }
 }
 
+/// How it stands with the entity that a peer has. A removal may be sent long after it fell due, and
+/// must not tell of a death out of view.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Fate {
+    #[default]
+    InView,
+    Left,
+    Died,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Known<R> {
     pub slot: u32,
@@ -60,8 +70,7 @@ pub struct Known<R> {
     told: Audiences,
     sure: Audiences,
     maybe: Audiences,
-    /// Whether the last removal said so. An entity that dies out of view must not be heard of.
-    was_despawned: bool,
+    fate: Fate,
     /// It has the parts in `sure` as they were in this frame, or later.
     base: u64,
     /// The last frame in which it was sent a record, or needed none.
@@ -78,6 +87,30 @@ impl<R: Receipts> Known<R> {
     pub fn take_receipts(&mut self, window: &Window) {
         if let Some(frame) = self.receipts.confirmed(window) {
             self.confirm(frame);
+        }
+    }
+
+    /// To be called in every frame, with the parts of the slot that the peer may see.
+    pub fn follow(&mut self, scene: &Scene, audiences: Audiences) {
+        let is_alive = scene.lives(self.slot as usize, self.generation);
+        self.fate = match self.fate {
+            _ if is_alive && audiences != 0 => Fate::InView,
+            Fate::InView if is_alive => Fate::Left,
+            Fate::InView => Fate::Died,
+            settled => settled,
+        };
+    }
+
+    /// As `follow`, if it `has_just` the right parts.
+    #[inline(always)]
+    pub fn is_in_view(&mut self) {
+        self.fate = Fate::InView;
+    }
+
+    /// It has been hidden, and may die before the next frame.
+    pub fn overlook(&mut self, generation: u32) {
+        if generation == self.generation {
+            self.fate = Fate::Left;
         }
     }
 
@@ -107,9 +140,10 @@ impl<R: Receipts> Known<R> {
         let is_same = head.generation == self.generation;
         let need = Need { audiences, held: self.sure & audiences, ..self.update(frame) };
         if audiences == 0 {
-            let has_died = || !scene.lives(self.slot as usize, self.generation);
-            let is_despawned = if self.told == 0 { self.was_despawned } else { has_died() };
-            Need { kind: if is_despawned { Kind::Despawned } else { Kind::Left }, ..need }
+            Need {
+                kind: if self.fate == Fate::Died { Kind::Despawned } else { Kind::Left },
+                ..need
+            }
         } else if !is_same || need.held == 0 {
             // Only a teleport since it came into view is news.
             let base = if is_same && self.told & audiences != 0 { self.base } else { frame };
@@ -136,8 +170,9 @@ impl<R: Receipts> Known<R> {
             if is_other || need.audiences != self.told {
                 self.receipts = R::default();
             }
-            self.generation = if is_other { generation } else { self.generation };
-            self.was_despawned = matches!(need.kind, Kind::Despawned);
+            if is_other {
+                (self.generation, self.fate) = (generation, Fate::InView);
+            }
             (self.told, self.sure, self.base) = (need.audiences, need.held, need.base);
             self.maybe |= need.audiences;
         }

@@ -10,6 +10,7 @@ mod format;
 mod imprint;
 mod keys;
 mod known;
+mod last_owners;
 mod ledger;
 mod part;
 mod peer;

@@ -4,11 +4,11 @@ use super::ack::Window;
 use super::assembly::{Assembly, Budget};
 use super::budget::{Due, Ranking};
 use super::events::{Events, Outbox};
-use super::known::{Certain, InFlight, Known};
+use super::known::{Certain, InFlight, Known, Receipts};
 use super::pieces::Pieces;
 use super::scene::Scene;
 use super::sight::{Eyes, Sight};
-use super::slots::Bits;
+use super::slots::{Bits, generation_of, slot_of};
 use super::wire::{OPENING, UNRELIABLE, VERSION, put_varint};
 use super::writer::Writer;
 use crate::spatial::Grid;
@@ -83,6 +83,10 @@ impl Peer {
         self.eyes.set_override(entity, is_shown);
         if is_shown == Some(false) {
             self.outbox.overlook(entity);
+            match &mut self.holdings {
+                Holdings::Reliable(known) => overlook(known, entity),
+                Holdings::Unreliable(known) => overlook(known, entity),
+            }
         }
     }
 
@@ -114,14 +118,12 @@ impl Peer {
     pub fn serve<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
         let Frame { scene, events, .. } = *frame;
         self.packet.clear();
-        if !self.is_paused || events.need_sight() {
-            scratch.sight.aim(&mut self.eyes, scene, frame.grid, frame.views);
-        } else {
-            self.eyes.forget_dead(scene);
-        }
+        scratch.sight.aim(&mut self.eyes, scene, frame.grid, frame.views);
         self.outbox.collect(events, scene, self.eyes.entity, &scratch.sight);
-        if !self.is_paused {
-            self.assemble(frame, scratch);
+        match &mut self.holdings {
+            _ if !self.is_paused => self.assemble(frame, scratch),
+            Holdings::Reliable(known) => follow(known, scene, &scratch.sight),
+            Holdings::Unreliable(known) => follow(known, scene, &scratch.sight),
         }
         if self.outbox.is_overfull() {
             self.start_afresh();
@@ -163,5 +165,19 @@ impl Peer {
             out.extend(&scene.manifest);
         }
         age.is_some()
+    }
+}
+
+/// Keeps track, for a paused peer, of what leaves its view and what dies in it.
+fn follow<R: Receipts>(holdings: &mut [Known<R>], scene: &Scene, sight: &Sight) {
+    for known in holdings {
+        let slot = known.slot as usize;
+        known.follow(scene, if sight.all.has(slot) { sight.audiences(scene, slot) } else { 0 });
+    }
+}
+
+fn overlook<R: Receipts>(holdings: &mut [Known<R>], entity: Handle) {
+    if let Ok(place) = holdings.binary_search_by_key(&slot_of(entity), |it| it.slot as usize) {
+        holdings[place].overlook(generation_of(entity));
     }
 }

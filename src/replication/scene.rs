@@ -24,8 +24,7 @@ pub struct Scene {
     living: Vec<u32>,
     lived: Vec<u32>,
     axes: Vec<Keys>,
-    /// Of this frame, and of the one before.
-    owners: Option<[Keys; 2]>,
+    owners: Option<Keys>,
     teams: Vec<Keys>,
     disabled: ComponentId,
 }
@@ -45,7 +44,7 @@ impl Scene {
             living: Vec::new(),
             lived: Vec::new(),
             axes: plan.axes.iter().copied().map(Keys::new).collect(),
-            owners: plan.owner.map(|field| [field; 2].map(Keys::new)),
+            owners: plan.owner.map(Keys::new),
             teams: plan.teams.iter().copied().map(Keys::new).collect(),
             disabled: plan.disabled,
         })
@@ -87,11 +86,10 @@ impl Scene {
             first.capture(store, bound, |slot| self.unplaced.set(slot, false))?;
             others.iter_mut().try_for_each(|keys| keys.capture(store, bound, |_| ()))?;
         }
-        if let Some(owners) = &mut self.owners {
-            owners.swap(0, 1);
-            owners[0].capture(store, bound, |_| ())?;
-        }
-        self.teams.iter_mut().try_for_each(|keys| keys.capture(store, bound, |_| ()))
+        self.owners
+            .iter_mut()
+            .chain(&mut self.teams)
+            .try_for_each(|keys| keys.capture(store, bound, |_| ()))
     }
 
     /// After a restore, the last frame is not the world's past.
@@ -121,16 +119,16 @@ impl Scene {
         std::array::from_fn(|axis| self.axes.get(axis).map_or(0.0, |keys| keys.at(slot)))
     }
 
-    /// Whom a slot's entity names as its owner, now or a frame ago.
-    pub fn named_owner(&self, slot: usize, frames_ago: usize) -> Option<Handle> {
-        Some(self.owners.as_ref()?[frames_ago].at(slot)).filter(|owner| !owner.is_nan())
+    /// Whom a slot's entity names as its owner.
+    pub fn named_owner(&self, slot: usize) -> Option<Handle> {
+        Some(self.owners.as_ref()?.at(slot)).filter(|owner| !owner.is_nan())
     }
 
     /// The audiences that a peer is in, for an entity in its view. `viewer` is its own entity's slot.
     pub fn audiences(&self, slot: usize, viewer: Option<usize>) -> Audiences {
         let mut audiences = IN_VIEW | EVERYONE;
         let Some(viewer) = viewer else { return audiences };
-        if self.named_owner(slot, 0).map_or(slot, slot_of) == viewer {
+        if self.named_owner(slot).map_or(slot, slot_of) == viewer {
             audiences |= OWNER;
         }
         for (team, keys) in self.teams.iter().enumerate() {

@@ -54,7 +54,7 @@ impl Eyes {
         };
     }
 
-    pub fn forget_dead(&mut self, scene: &Scene) {
+    fn forget_dead(&mut self, scene: &Scene) {
         let dead = self.overrides.extract_if(|&it, _| scene.find(f64::from_bits(it)).is_none());
         for (entity, _) in dead.filter(|it| !it.1) {
             if self.buried.len() == MAX_BURIED {
