@@ -216,3 +216,25 @@ test("the editor's calls work apart from it, and its limits can be lifted", () =
   world.step();
   expect([world.entityCount, editor.undoLabels.length]).toEqual([149, 149]);
 });
+
+test("a field handle finds its entity after a restore, and never takes another for it", async () => {
+  const { world, editor } = edited();
+  const empty = world.snapshot();
+  const entity = world.spawn(Position({ x: 1 }));
+  const [read, unread] = [0, 1].map(() => editor.field(entity, Position.x));
+  const before = world.snapshot();
+  editor.transact((tx) => tx.despawn(entity));
+  editor.undo();
+  read.set(2);
+  world.step();
+  world.restore(world.snapshot());
+  expect([read.value, unread.value]).toEqual([2, 2]);
+  world.restore(before);
+  expect([read.value, unread.value]).toEqual([1, 1]);
+  world.restore(empty);
+  expect(world.spawn(Position({ x: 50 }))).toBe(entity);
+  const { done } = read.set(9);
+  world.step();
+  await expect(done).rejects.toMatchObject({ code: "DEAD_ENTITY" });
+  expect([read.value, world.get(entity, Position.x)]).toEqual([undefined, 50]);
+});

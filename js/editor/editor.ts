@@ -4,6 +4,7 @@ import { checkFunction, checkOptions, expected, show } from "../schema/check.js"
 import { applyPatch } from "./apply.js";
 import { Draft } from "./draft.js";
 import { Fields } from "./fields.js";
+import { Followers } from "./followers.js";
 import { type Patch, rename } from "./patch.js";
 import { type Direction, Steps } from "./steps.js";
 import { runBody } from "./transaction.js";
@@ -55,9 +56,13 @@ export class LiveEditor {
       resolve: (entity) => steps.resolve(entity),
       field: (first: unknown, second?: unknown) => this.fields.handle(first, second) as never,
     });
-    this.fields = new Fields(world, this.face);
-    // The handles that a waiting function holds may go to other entities now.
-    world.on("restore", () => this.forget("NOT_ALLOWED_NOW", "restored"));
+    const followers = new Followers(world, this.face.resolve);
+    this.fields = new Fields(world, this.face, followers);
+    world.on("restore", () => {
+      followers.restored();
+      // The handles that a waiting function holds may go to other entities now.
+      this.forget("NOT_ALLOWED_NOW", "restored");
+    });
   }
 
   /** Drops the steps, and the edits that wait. */

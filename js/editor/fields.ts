@@ -2,9 +2,11 @@ import type { Entity, Field, World } from "../index.js";
 import { tryEach } from "../schema/attempts.js";
 import { checkFunction, expected, failure } from "../schema/check.js";
 import { isOfSingleton } from "../schema/conditions.js";
+import { EcsError } from "../schema/errors.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import { type FieldInfo, fieldOf } from "../schema/info.js";
 import { isHandle } from "../schema/relations.js";
+import type { Followers } from "./followers.js";
 import { isSame } from "./shapes.js";
 import type { Editor, FieldHandle } from "./types.js";
 
@@ -24,23 +26,28 @@ export class Fields {
 
   constructor(
     private readonly world: World,
-    private readonly editor: Pick<Editor, "resolve" | "transact">,
+    private readonly editor: Pick<Editor, "transact">,
+    private readonly followers: Followers,
   ) {}
 
   handle(first: unknown, second: unknown): FieldHandle {
-    const { world, editor } = this;
+    const { world, editor, followers } = this;
     if (!isOfSingleton(first) && !isHandle(first))
       throw expected("field takes an entity first, or only a singleton's field", first);
-    let entity = typeof first === "number" ? (first as Entity) : undefined;
-    const field = (entity === undefined ? first : second) as Field;
+    const lineage = typeof first === "number" ? followers.follow(first as Entity) : undefined;
+    const field = (lineage === undefined ? first : second) as Field;
     const info = fieldOf(field);
     const subject = () => {
-      if (entity === undefined) return [field] as unknown as [Entity, Field];
-      entity = editor.resolve(entity);
-      return [entity, field] as [Entity, Field];
+      if (lineage === undefined) return [field] as unknown as [Entity, Field];
+      const entity = followers.newest(lineage);
+      if (entity !== undefined) return [entity, field] as [Entity, Field];
+      const message = `a restore took away the entity of this handle of ${info.path}: make a new handle`;
+      throw new EcsError("DEAD_ENTITY", message);
     };
-    const read = () =>
-      entity === undefined ? world.get(...subject()) : world.tryGet(...subject());
+    const read = () => {
+      if (lineage === undefined) return world.get(...subject());
+      return lineage.length > 0 ? world.tryGet(...subject()) : undefined;
+    };
     read();
     return {
       get value() {
