@@ -107,6 +107,15 @@ describe.each([0, 1, 3])("with %i workers", (count) => {
     expect([world.tick, threadsOf(world)]).toEqual([2, [1]]);
   });
 
+  test.each([{ list: [1] }, { wind: Wind }])(
+    "a write to what it uses is refused (%#)",
+    async (uses) => {
+      const { world } = healthWorld("meddle", 100, { uses });
+      await attach(world, count);
+      refusal(() => world.step(), "SYSTEM_FAILED", /read only/);
+    },
+  );
+
   test("with checks, a write to a read-only column is undone", async () => {
     const { world } = healthWorld("sign", 100, { query: [Health] });
     await attach(world, count);

@@ -41,6 +41,11 @@ export function throwAtNegative(health, start, end) {
   }
 }
 
+export function meddle(_health, _start, _end, { list, wind }) {
+  if (list) list[0]++;
+  else wind.x++;
+}
+
 export function throwFunction() {
   throw { message: "cannot be cloned", detail() {} };
 }
