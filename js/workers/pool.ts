@@ -80,14 +80,15 @@ export class Pool {
     }
     Atomics.store(nextRange, 0, 0);
     this.tell(job);
+    const timeLeft = () => began + this.timeout - performance.now();
     for (let at = 0; at < this.count; at++) {
-      while (Atomics.load(states, at) === BUSY) {
-        const left = began + this.timeout - performance.now();
-        if (left <= 0)
-          this.#halt(run, at, `gave no answer within the timeout of ${this.timeout} ms`);
-        Atomics.wait(states, at, BUSY, left);
-      }
-      if (Atomics.load(states, at) === DEAD) this.#halt(run, at, "has ended");
+      while (Atomics.load(states, at) === BUSY && timeLeft() > 0)
+        Atomics.wait(states, at, BUSY, timeLeft());
+      const state = Atomics.load(states, at);
+      if (state !== BUSY && state !== DEAD) continue;
+      // If this thread wakes late, a worker that hangs may have ended itself.
+      const late = `gave no answer within the timeout of ${this.timeout} ms`;
+      this.#halt(run, at, timeLeft() > 0 ? "has ended" : late);
     }
     this.#trace(run, began, performance.now());
     const failures = this.#members
