@@ -98,6 +98,7 @@ test("what cannot start says why, and leaves the world free for another try", as
   ])
     await fails(options, "INVALID_ARGUMENT");
   await fails({ port: inspector.port }, "INSPECTOR_FAILED");
+  expect(world).not.toHaveProperty("editor");
   const first = await inspect(world);
   await fails({}, "NOT_ALLOWED_NOW");
   await first.close();

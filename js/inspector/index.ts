@@ -41,7 +41,7 @@ export async function inspect(world: World, options: InspectorOptions = {}): Pro
     throw new EcsError("NOT_ALLOWED_NOW", "this world has an inspector already: close that first");
   const page = readPage();
   if (!world.hasPlugin(closer)) world.use(closer);
-  const session = new Session(world, readOnly ? undefined : editorOf(world));
+  const session = new Session(world);
   const server = serverFor(session, access, page);
   const listening = once(server.listen(port, host), "listening");
   // A connection that cannot be accepted must not end the game.
@@ -71,6 +71,13 @@ export async function inspect(world: World, options: InspectorOptions = {}): Pro
   }
   if (closed !== undefined)
     throw new EcsError("WORLD_DISPOSED", "the world was disposed while its inspector started");
+  try {
+    // Only now, as a plugin cannot be taken out again.
+    if (!readOnly) session.editor = editorOf(world);
+  } catch (thrown) {
+    await shut();
+    throw thrown;
+  }
   async function close() {
     const wasOpen = closed === undefined;
     const closing = shut();

@@ -16,17 +16,15 @@ const numberIn = (query: URLSearchParams, name: string) =>
 
 /** The answers to the page's requests. They come between ticks, as the world has the same thread. */
 export class Session {
+  /** Without one, it only looks. */
+  editor: Editor | undefined;
   readonly pause: Pause;
   readonly #timings: Timings;
   readonly #listings: Listings;
   readonly #stopObserving: () => void;
   #tables: { view: ReturnType<typeof tablesOf>; until: number } | undefined;
 
-  /** Without an editor, it only looks. */
-  constructor(
-    private readonly world: World,
-    readonly editor: Editor | undefined,
-  ) {
+  constructor(private readonly world: World) {
     this.pause = new Pause(world);
     this.#timings = new Timings(world);
     this.#listings = new Listings(world);
