@@ -249,6 +249,7 @@ describe.each(FRAMEWORKS)("%s", (_, { watch }) => {
     const e = world.spawn(Health);
     refusal(() => watch({}, "Has", e, Health), "INVALID_ARGUMENT", /a World or a Replica/);
     refusal(() => watch(world, "Field", e, Health), "INVALID_ARGUMENT", /expected a field/);
+    refusal(() => watch(world, "Field", e, Health.misspelt), "INVALID_ARGUMENT", /got undefined/);
     refusal(() => watch(world, "Has", "1", Health), "INVALID_ARGUMENT", /an entity or null/);
     refusal(() => watch(world, "Query", 5), "INVALID_QUERY", /a query term/);
   });

@@ -22,7 +22,8 @@ type Handler = { type: MessageType; callback: (...given: never[]) => void; unbin
 const DROPPED = [1001, 1006, 1011, 1012, 1013, 1014];
 
 function lost(code: number): EcsError {
-  const causes = "as for a message type that it has no handler for, or if it is no WorldRoom";
+  const causes =
+    "as when its world is disposed or halted, for a message type that it has no handler for, or if it is no WorldRoom";
   const message =
     code === CLOSED_WITH_ERROR
       ? `the room closed the connection with ${code}, ${causes}: see the server's log`

@@ -44,7 +44,7 @@ function value(entity: unknown, what: unknown): Reading {
 }
 
 export function field(entity: unknown, what: unknown): Reading {
-  const given = what ?? entity;
+  const given = typeof entity === "number" ? what : (what ?? entity);
   if (given instanceof FieldInfo) return value(entity, what);
   throw expected("expected a field, such as Position.x", given);
 }
