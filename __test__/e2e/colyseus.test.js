@@ -213,6 +213,8 @@ describe("more processes", () => {
     );
     for (const [at, session] of sessions.entries()) session.send("pay", at);
     const [b, c] = await Promise.all([cluster.add(), cluster.add()]);
+    // As behind a load balancer: a client that finds b gone needs a matchmaker that is still up.
+    a.client.settings.port = c.port;
     const first = a.signal("SIGTERM");
     await eventually(() => expect(b.notes("resume")).not.toEqual([]));
     expect(await Promise.all([first, b.signal("SIGTERM")])).toEqual([0, 0]);
