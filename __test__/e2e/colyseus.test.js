@@ -131,12 +131,13 @@ describe("two processes", () => {
     const cluster = await startCluster();
     const a = await cluster.add();
     const ann = await a.enter("create", "arena", { name: "ann" });
-    const b = await cluster.add({ resumeMs: 1500 });
+    const b = await cluster.add({ isHeld: true });
     const socket = socketOf(ann);
     socket.pause();
     const exited = a.signal("SIGTERM");
     await eventually(() => expect(b.notes("resume")).toHaveLength(1));
     ann.send("pay", 1);
+    b.release();
     await exited;
     socket.resume();
     await eventually(() => expect(b.details("rejoin")).toEqual(["ann"]));
@@ -149,8 +150,11 @@ describe("two processes", () => {
     const a = await cluster.add();
     const ann = await a.enter("create", "arena", { name: "ann" });
     ann.send("meddle");
-    await cluster.add({ resumeMs: 200 });
-    await a.signal("SIGTERM");
+    const b = await cluster.add({ isHeld: true });
+    const exited = a.signal("SIGTERM");
+    await eventually(() => expect(a.notes("meddled")).not.toEqual([]));
+    b.release();
+    await exited;
     expect(a.details("error")).toEqual([
       expect.stringContaining("to its world after the snapshot"),
     ]);
@@ -236,11 +240,12 @@ describe("more processes", () => {
     await eventually(() => expect(busy.notes("start")).toHaveLength(1));
     // Colyseus publishes counts up to a second late, and until then this one would seem as idle.
     await eventually(() => expect(cluster.roomCounts()).toEqual([1, 1]));
-    const [slow, killed] = await Promise.all([cluster.add({ resumeMs: 5000 }), cluster.add()]);
+    const [slow, killed] = await Promise.all([cluster.add({ isHeld: true }), cluster.add()]);
     await killed.signal("SIGKILL");
     await a.signal("SIGTERM");
 
     expect((await ask(ann)).port).toBe(busy.port);
+    slow.release();
     await eventually(() => expect(ids(slow.notes("aborted"))).toEqual([ann.room.roomId]));
     expect(cluster.listings().map(({ publicAddress }) => publicAddress)).toEqual(
       Array(2).fill(`127.0.0.1:${busy.port}`),
@@ -271,7 +276,7 @@ describe("a hand-over that fails is told to the game and to its clients", () => 
     const cluster = await startCluster();
     const a = await cluster.add({ handOverSeconds: 4 });
     const ann = await a.enter("create", "arena");
-    const b = await cluster.add({ resumeMs: 60_000 });
+    const b = await cluster.add({ isHeld: true });
     const exited = a.signal("SIGTERM");
     await eventually(() => expect(b.notes("resume")).toHaveLength(1));
     expect(await Promise.all([exited, b.signal("SIGTERM")])).toEqual([0, 0]);
@@ -282,7 +287,7 @@ describe("a hand-over that fails is told to the game and to its clients", () => 
     const cluster = await startCluster();
     const a = await cluster.add({ handOverSeconds: 4 });
     const ann = await a.enter("create", "arena");
-    const b = await cluster.add({ resumeMs: 60_000 });
+    const b = await cluster.add({ isHeld: true });
     a.signal("SIGTERM");
     await eventually(() => expect(b.notes("resume")).toHaveLength(1));
     await cluster.redis.signal("SIGKILL");

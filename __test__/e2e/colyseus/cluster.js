@@ -51,6 +51,7 @@ async function startServer(settings) {
     client,
     notes,
     signal,
+    release: () => void signal("SIGHUP"),
     details: (what) => notes(what).map(({ details }) => details),
     /** Goes through this process's matchmaker. */
     async enter(method, ...given) {

@@ -1,4 +1,5 @@
 // One process of a cluster. It prints a line of JSON for each thing that happens in a room.
+import { once } from "node:events";
 import { writeSync } from "node:fs";
 import { matchMaker, Server } from "@colyseus/core";
 import { RedisDriver } from "@colyseus/redis-driver";
@@ -10,6 +11,8 @@ import { Position } from "../../colyseus/definitions.js";
 
 const { port, redisPort, release = 1, ...settings } = JSON.parse(process.argv[2]);
 const print = (line) => writeSync(1, `${JSON.stringify(line)}\n`);
+/** A process that is held finishes no `onResume` until the test lets it. */
+const released = settings.isHeld && once(process, "SIGHUP");
 
 const Score = {
   1: component("Score", ["points"]),
@@ -30,7 +33,10 @@ class Reporting extends Arena {
     world.register(Score);
     this.onMessage("hide", (client, other) => this.playerOf(client).peer.hide(other));
     this.onMessage("meddle", () => {
-      this.meddling = setInterval(() => world.spawn(Position), 10);
+      this.meddling = setInterval(() => {
+        world.spawn(Position);
+        if (!world.isRunning) this.note("meddled");
+      }, 10);
     });
     this.onMessage("lock", () => this.lock());
     this.onMessage("pause", () => {
@@ -61,7 +67,7 @@ class Reporting extends Arena {
 
   async onResume() {
     this.note("resume", this.summary());
-    await new Promise((resolve) => setTimeout(resolve, settings.resumeMs ?? 0));
+    await released;
   }
 
   onHandOverFailed({ message }, snapshot) {
