@@ -19,7 +19,9 @@ describe("two processes", () => {
     for (const name of ["ann", "bob", "cat", "dan"]) {
       sessions.push(await a.enter("create", "arena", { name }));
       // Colyseus publishes a process's count of rooms at most once a second.
-      await new Promise((resolve) => setTimeout(resolve, 1100));
+      await eventually(() =>
+        expect(cluster.roomCounts().reduce((sum, it) => sum + it)).toBe(sessions.length),
+      );
     }
     const ports = await Promise.all(sessions.map(async (it) => (await ask(it)).port));
     expect(new Set(ports)).toEqual(new Set([a.port, b.port]));
