@@ -21,7 +21,8 @@ export function newSession(client, definitions = shared) {
 
 /** A server in this process for one test, with `Room` defined as "arena". */
 export async function serve(Room) {
-  const transport = new WebSocketTransport();
+  // Pings would end a socket that a test has paused.
+  const transport = new WebSocketTransport({ pingInterval: 0 });
   const logged = [];
   const log = (...given) => logged.push(given);
   const logger = { error: log, warn: log, info() {}, debug() {} };

@@ -235,7 +235,7 @@ describe("more processes", () => {
 
   test("a process that was killed or is too slow is passed over, and no room runs twice", async () => {
     const cluster = await startCluster();
-    const a = await cluster.add({ handOverSeconds: 8 });
+    const a = await cluster.add({ handOverSeconds: 12 });
     const ann = await a.enter("create", "arena", { name: "ann" });
     const busy = await cluster.add();
     await a.enter("create", "arena", { name: "bob" });
@@ -276,7 +276,7 @@ describe("a hand-over that fails is told to the game and to its clients", () => 
 
   test("if the other process shuts down too", async () => {
     const cluster = await startCluster();
-    const a = await cluster.add({ handOverSeconds: 4 });
+    const a = await cluster.add({ handOverSeconds: 8 });
     const ann = await a.enter("create", "arena");
     const b = await cluster.add({ isHeld: true });
     const exited = a.signal("SIGTERM");
@@ -287,7 +287,7 @@ describe("a hand-over that fails is told to the game and to its clients", () => 
 
   test("if Redis goes away", async () => {
     const cluster = await startCluster();
-    const a = await cluster.add({ handOverSeconds: 4 });
+    const a = await cluster.add({ handOverSeconds: 8 });
     const ann = await a.enter("create", "arena");
     const b = await cluster.add({ isHeld: true });
     a.signal("SIGTERM");

@@ -16,9 +16,12 @@ async function freePort() {
   return port;
 }
 
+// By default Colyseus takes a process for dead if it gives no answer in two seconds.
+const env = { ...process.env, COLYSEUS_PRESENCE_SHORT_TIMEOUT: "10000" };
+
 /** A child that ends with the test. */
 async function start(command, args) {
-  const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { env, stdio: ["ignore", "pipe", "pipe"] });
   await once(child, "spawn");
   const [exited, lines] = [once(child, "close").then(([code]) => code), []];
   for (const input of [child.stdout, child.stderr]) {

@@ -98,7 +98,8 @@ class Reporting extends Arena {
 
 const redis = { host: "127.0.0.1", port: redisPort };
 const server = new Server({
-  transport: new WebSocketTransport(),
+  // Pings would end a socket that a test has paused.
+  transport: new WebSocketTransport({ pingInterval: 0 }),
   presence: new RedisPresence(redis),
   driver: new RedisDriver(redis),
   publicAddress: `127.0.0.1:${port}`,
