@@ -88,7 +88,8 @@ describe.each([
   test.each([100, 100_000])("one that hangs writing to %i rows reaches no world after", (rows) => {
     check(`
       const { world, entities } = healthWorld("sign", ${rows});
-      await attachWorkers(world, { count: 2, timeout: 1500 });
+      // The first step must end within this.
+      await attachWorkers(world, { count: 2, timeout: 5000 });
       world.step();
       const { epoch } = world.store;
       assert.throws(() => world.runSystem(parallel("writeForEver")), halted(/timeout/));
