@@ -150,12 +150,14 @@ test("memory levels off under churn that never yields to the event loop", () => 
         world.spawnMany(10_000, Body);
         if (round % 2) world.despawnMany(query);
         else query.each((_, entity) => world.despawn(entity));
+        if (round % 10 === 0) gc();
       }
       gc();
       return [world.stats().bytes, process.memoryUsage.rss()];
     }
     console.log(JSON.stringify([churn(100), churn(400)]));`,
-    ["--expose-gc"],
+    // The young generation would grow by 16 MB at a moment of V8's choosing.
+    ["--expose-gc", "--max-semi-space-size=1"],
   );
   const [[earlyBytes, earlyResident], [lateBytes, lateResident]] = JSON.parse(output);
   expect(lateBytes).toBe(earlyBytes);
