@@ -170,5 +170,7 @@ test("a steady step or update allocates nothing", () => {
       return Math.floor((young().space_used_size - before) / 10_000);
     }
     console.log(String(Math.min(...Array.from({ length: 30 }, bytesPerRound))));`;
-  expect(runModule(source, ["--expose-gc", "--min-semi-space-size=16"])).toBe("0");
+  // Only optimized code allocates nothing, and a compiler on another thread may come too late.
+  const flags = ["--expose-gc", "--min-semi-space-size=16", "--no-concurrent-recompilation"];
+  expect(runModule(source, flags)).toBe("0");
 }, 30_000);
