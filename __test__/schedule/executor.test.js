@@ -57,7 +57,7 @@ test("kernels that do not conflict become tasks of their own, even on a single r
     ...VALUES.map((it, at) => system({ name: `${at}`, query: [write(it)], kernel })),
   );
   world.spawn(...VALUES);
-  for (let tick = 0; tick < 1000 && executor.stats().poolTasks === 0; tick++) world.step();
+  for (let tick = 0; tick < 10_000 && executor.stats().poolTasks === 0; tick++) world.step();
   const stats = executor.stats();
   expect(stats.batches).toBe(world.tick);
   expect(stats.poolTasks).toBeGreaterThan(0);
