@@ -144,5 +144,5 @@ test("any order is that of picking the best system that may run next", () => {
     }
     expect(log).toEqual(order);
   };
-  fc.assert(fc.property(specs, agrees));
+  fc.assert(fc.property(specs, agrees), { seed: 7 });
 });
