@@ -4,6 +4,7 @@ import outer from "../../../vitest.config.js";
 export default defineConfig({
   test: {
     include: ["__test__/kernel/tools/in-vitest.ts"],
+    testTimeout: outer.test.testTimeout,
     server: outer.test.server,
     coverage: { include: ["__test__/kernel/tools/{game,imported}.ts"], reporter: [] },
   },
