@@ -76,7 +76,7 @@ test("two players see each other, move, fight and leave", async ({ onTestFinishe
     // A ship has a white spot in its middle.
     expect(await brightness(page, place)).toBeGreaterThan(200);
     expect(await brightness(page, { ...place, y: 100 })).toBeLessThan(50);
-    expect(await scores(page)).toEqual(["1 Ann 0 0", `2 ${BOB} 0 0`]);
+    await until(async () => expect(await scores(page)).toEqual(["1 Ann 0 0", `2 ${BOB} 0 0`]));
   }
 
   await bob.keyboard.press("KeyS", { delay: 100 });
