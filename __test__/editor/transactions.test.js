@@ -227,7 +227,11 @@ test("a field handle finds its entity after a restore, and never takes another f
   editor.undo();
   read.set(2);
   world.step();
-  world.restore(world.snapshot());
+  const between = world.snapshot();
+  editor.transact((tx) => tx.despawn(editor.resolve(entity)));
+  editor.undo();
+  world.step();
+  world.restore(between);
   expect([read.value, unread.value]).toEqual([2, 2]);
   world.restore(before);
   expect([read.value, unread.value]).toEqual([1, 1]);

@@ -56,7 +56,7 @@ export class LiveEditor {
       resolve: (entity) => steps.resolve(entity),
       field: (first: unknown, second?: unknown) => this.fields.handle(first, second) as never,
     });
-    const followers = new Followers(world, this.face.resolve);
+    const followers = new Followers(world, (entity) => steps.successorOf(entity));
     this.fields = new Fields(world, this.face, followers);
     world.on("restore", () => {
       followers.restored();

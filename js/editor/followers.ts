@@ -10,7 +10,7 @@ export class Followers {
 
   constructor(
     private readonly world: World,
-    private readonly resolve: (entity: Entity) => Entity,
+    private readonly successorOf: (entity: Entity) => Entity | undefined,
   ) {}
 
   follow(entity: Entity): Lineage {
@@ -22,10 +22,12 @@ export class Followers {
   }
 
   newest(lineage: Lineage): Entity | undefined {
-    const last = lineage.at(-1);
-    const newest = last && this.resolve(last);
-    if (newest && newest !== last) lineage.push(newest);
-    return newest;
+    for (;;) {
+      const last = lineage.at(-1);
+      const next = last && this.successorOf(last);
+      if (next === undefined) return last;
+      lineage.push(next);
+    }
   }
 
   /** Before the editor forgets its renames. The handles after the live one may go to other entities. */

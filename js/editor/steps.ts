@@ -75,6 +75,10 @@ export class Steps {
     for (const [old, successor] of renames) this.#successors.set(old, successor);
   }
 
+  successorOf(entity: Entity): Entity | undefined {
+    return this.#successors.get(entity);
+  }
+
   resolve(entity: Entity): Entity {
     let newest = entity;
     while (this.#successors.has(newest)) newest = this.#successors.get(newest) as Entity;
