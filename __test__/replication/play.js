@@ -61,7 +61,7 @@ export class Play {
   handles = [];
   /** Those that were sent since it was last emptied. */
   events = [];
-  /** Whom each entity last named as its owner. */
+  /** Whom each entity names as its owner, or did when it died. */
   owners = new Map();
   #serial = 0;
 
@@ -97,7 +97,7 @@ export class Play {
       () => world.add(entity, this.#bundle(entity)),
       () => world.add(entity, Position({ x: random.below(40) })),
       () => world.add(entity, Position({ y: random.next() * 40 })),
-      () => world.remove(entity, random.pick(removable)),
+      () => this.#remove(entity, random.pick(removable)),
       () => (random.chance(0.3) ? world.disable(entity) : world.enable(entity)),
       () =>
         world.set(Match, random.chance(0.5) ? { round: random.below(3) } : { left: random.next() }),
@@ -107,6 +107,11 @@ export class Play {
       () => random.chance(0.02) && world.clear(),
     ];
     random.pick(actions)();
+  }
+
+  #remove(entity, definition) {
+    this.world.remove(entity, definition);
+    if (definition === Owner) this.owners.delete(entity);
   }
 
   #adopt(child, parent) {

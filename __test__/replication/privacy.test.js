@@ -241,12 +241,13 @@ test.each(["table", "sparse"])(
     const { world } = game;
     const [former, last] = world.spawnMany(2, Health);
     const readers = [former, last].map((entity) => game.join({ entity }).replica.reader(Hit));
-    const [traded, dropped] = world.spawnMany(2, Health, Holder({ player: former }));
+    const [traded, dropped, freed] = world.spawnMany(3, Health, Holder({ player: former }));
     game.tick();
     world.set(traded, Holder.player, last);
     world.set(dropped, Holder.player, null);
+    world.remove(freed, Holder);
     const brief = world.spawn(Holder({ player: last }));
-    for (const [damage, victim] of [traded, dropped, brief].entries()) {
+    for (const [damage, victim] of [traded, dropped, brief, freed].entries()) {
       world.emit(Hit, { victim, damage });
       world.despawn(victim);
       world.step();

@@ -37,8 +37,8 @@ export class Link {
       for (const it of [info, key?.component, owner?.component]) if (it) components.stateOf(it);
     }
     this.index = interest && privateIndex(storage, interest);
-    const subscribe = (info: ComponentInfo) => {
-      const subscription = comparison.subscribe(components.stateOf(info), layout.interestSpooled);
+    const subscribe = (info: ComponentInfo, interest: number) => {
+      const subscription = comparison.subscribe(components.stateOf(info), interest);
       this.#subscriptions.push(subscription);
       return subscription.id;
     };
@@ -48,11 +48,13 @@ export class Link {
         fields: formatsOf(it.info, steps),
         to: it.to,
         key: it.key?.id,
-        subscription: it.info.kind === "event" ? subscribe(it.info) : undefined,
+        subscription:
+          it.info.kind === "event" ? subscribe(it.info, layout.interestSpooled) : undefined,
       }));
       const axes = interest?.axes.map(({ id }) => id) ?? [];
       const toOwners = plan.listed.some(({ info, to }) => info.kind === "event" && to === "owner");
-      const ownerSubscription = toOwners && owner ? subscribe(owner.component) : undefined;
+      const ownerSubscription =
+        toOwners && owner ? subscribe(owner.component, layout.interestDeaths) : undefined;
       const described = {
         listed,
         axes,

@@ -72,6 +72,7 @@ layout! {
     interest_changed: Interest::Changed,
     interest_spooled: Interest::Spooled,
     interest_compared: Interest::Compared,
+    interest_deaths: Interest::Deaths,
     filter_where: Step::Where,
     filter_member: Step::Member,
     filter_related: Step::Related,

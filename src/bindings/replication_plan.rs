@@ -6,7 +6,7 @@ use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
 use crate::replication::Format;
 use crate::replication::plan::{
-    Address, ChannelPlan, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan, Removals,
+    Address, ChannelPlan, Deaths, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan,
 };
 use crate::schema::{ComponentId, FieldId, Registry};
 use crate::store::changes::Subscription;
@@ -35,7 +35,7 @@ pub struct ReplicationPlan {
     pub listed: ReadonlyArray<Listed>,
     pub axes: ReadonlyArray<u32>,
     pub owner: Option<u32>,
-    /// To the removals of its component, if an event goes to owners.
+    /// To the deaths of the entities that have it, if an event goes to owners.
     pub owner_subscription: Option<u32>,
     pub disabled: u32,
     pub manifest: ReadonlyArray<u8>,
@@ -48,7 +48,7 @@ impl ReplicationPlan {
             channels: Vec::new(),
             axes: self.axes.into_iter().map(FieldId).collect(),
             owner: self.owner.map(FieldId),
-            removals: None,
+            deaths: None,
             teams: Vec::new(),
             disabled: ComponentId(self.disabled),
             jump_audiences: !0,
@@ -56,7 +56,7 @@ impl ReplicationPlan {
         };
         if let (Some(field), Some(id)) = (plan.owner, self.owner_subscription) {
             let subscription = Subscription { component: registry.owner(field)?, id };
-            plan.removals = Some(Removals { subscription, field });
+            plan.deaths = Some(Deaths { subscription, field });
         }
         for listed in self.listed {
             listed.add_to(&mut plan, registry)?;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::format::put_row;
-use super::last_owners::{LastOwners, Removals};
+use super::last_owners::{Deaths, LastOwners};
 use super::plan::{Address, ChannelPlan};
 use super::scene::Scene;
 use super::sight::Sight;
@@ -32,14 +32,14 @@ enum Recipients {
 
 pub struct Events {
     channels: Vec<ChannelPlan>,
-    removals: Option<Removals>,
+    deaths: Option<Deaths>,
     bytes: Vec<u8>,
     list: Vec<(Recipients, Range<usize>)>,
 }
 
 impl Events {
-    pub fn new(channels: Vec<ChannelPlan>, removals: Option<Removals>) -> Self {
-        Self { channels, removals, bytes: Vec::new(), list: Vec::new() }
+    pub fn new(channels: Vec<ChannelPlan>, deaths: Option<Deaths>) -> Self {
+        Self { channels, deaths, bytes: Vec::new(), list: Vec::new() }
     }
 
     /// Whether a peer's sight decides about any of them.
@@ -50,8 +50,8 @@ impl Events {
     /// Takes what was emitted from the store. Returns whether that had to drop any.
     pub fn take(&self, store: &mut Store) -> Result<bool> {
         let mut were_dropped = false;
-        let removals = self.removals.map(|it| it.subscription);
-        for subscription in self.channels.iter().map(subscription).chain(removals) {
+        let deaths = self.deaths.map(|it| it.subscription);
+        for subscription in self.channels.iter().map(subscription).chain(deaths) {
             let mut taken = store.take_spool(subscription);
             if matches!(taken, Err(Error::ReaderOverflow { .. })) {
                 were_dropped = true;
@@ -66,7 +66,7 @@ impl Events {
     pub fn capture(&mut self, store: &Store, scene: &Scene) -> Result<()> {
         self.bytes.clear();
         self.list.clear();
-        let last_owners = self.removals.map(|it| LastOwners::read(store, it)).transpose()?;
+        let last_owners = self.deaths.map(|it| LastOwners::read(store, it)).transpose()?;
         let last_owners = last_owners.unwrap_or_default();
         for (number, channel) in self.channels.iter().enumerate() {
             let table = store.changes().spool(subscription(channel))?.rows(true);

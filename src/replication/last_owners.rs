@@ -12,7 +12,7 @@ use crate::store::memory::cast;
 
 /// Where the store keeps the last values of the owner's component.
 #[derive(Clone, Copy)]
-pub struct Removals {
+pub struct Deaths {
     pub subscription: Subscription,
     pub field: FieldId,
 }
@@ -22,8 +22,8 @@ pub struct Removals {
 pub struct LastOwners(HashMap<u64, Handle>);
 
 impl LastOwners {
-    /// From the removals that were last taken.
-    pub fn read(store: &Store, Removals { subscription, field }: Removals) -> Result<Self> {
+    /// From the deaths that were last taken.
+    pub fn read(store: &Store, Deaths { subscription, field }: Deaths) -> Result<Self> {
         let table = store.changes().spool(subscription)?.rows(true);
         let mut owners = HashMap::new();
         if let Some(position) = table.position_of(field) {

@@ -1,7 +1,7 @@
 //! What is replicated, and to whom.
 
 use super::format::Format;
-pub use super::last_owners::Removals;
+pub use super::last_owners::Deaths;
 use crate::schema::{ComponentId, FieldId};
 
 /// A set of the groups of peers to which a part can go: these three, then one for each `sameAs`.
@@ -44,8 +44,8 @@ pub struct Plan {
     /// Those of the spatial index, and none without one.
     pub axes: Vec<FieldId>,
     pub owner: Option<FieldId>,
-    /// Those of its component, if an event goes to owners.
-    pub removals: Option<Removals>,
+    /// Of the entities that have it, if an event goes to owners.
+    pub deaths: Option<Deaths>,
     pub teams: Vec<FieldId>,
     /// The entities that have it are left out.
     pub disabled: ComponentId,

@@ -49,7 +49,7 @@ pub struct Replicator {
 
 impl Replicator {
     pub fn new(mut plan: Plan, store: &Store, origin: u64) -> Result<Self> {
-        let events = Events::new(std::mem::take(&mut plan.channels), plan.removals);
+        let events = Events::new(std::mem::take(&mut plan.channels), plan.deaths);
         let (pieces, peers, vacant) = Default::default();
         Ok(Self {
             scene: Scene::new(&plan, store, origin)?,

@@ -73,7 +73,12 @@ impl Store {
             let is_open = table.exposed.get() || watch.is_open(transition.from);
             for entity in run.iter().map(Cell::get) {
                 match (fate, slots.get(index_of(entity))) {
-                    (Fate::Lost, Some(slot)) => watch.lost(entity, table, slot.row()),
+                    (Fate::Lost, Some(slot)) => {
+                        watch.lost(entity, table, slot.row());
+                        if transition.op == Op::Despawn {
+                            watch.died(entity, table, slot.row());
+                        }
+                    }
                     (Fate::Written, _) => watch.touch(index_of(entity)),
                     (Fate::Kept, _) if is_open => watch.touch(index_of(entity)),
                     _ => {}

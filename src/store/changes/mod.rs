@@ -135,7 +135,8 @@ impl Store {
         self.drain()?;
         self.registry.component(component)?;
         let spool = || Spool::new(component, &self.registry, self.changes.retention);
-        let spool = (interest == Interest::Spooled).then(spool).transpose()?;
+        let spool =
+            matches!(interest, Interest::Spooled | Interest::Deaths).then(spool).transpose()?;
         let compared =
             self.changes.watches.get(&component).is_some_and(|watch| watch.comparing > 0);
         if !compared && interest.compares() {

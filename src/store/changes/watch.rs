@@ -18,6 +18,8 @@ pub enum Interest {
     Spooled,
     /// Only that values be compared: for observers, which take the differences as they are found.
     Compared,
+    /// The last values of entities that die, without those of other removals.
+    Deaths,
 }
 
 impl Interest {
@@ -91,7 +93,17 @@ impl Watch {
     }
 
     pub fn lost(&mut self, entity: Handle, table: &Table, row: usize) {
-        for spool in self.subscribers.values_mut().filter_map(|it| it.spool.as_mut()) {
+        self.spool(Interest::Spooled, entity, table, row);
+    }
+
+    /// Besides `lost`.
+    pub fn died(&mut self, entity: Handle, table: &Table, row: usize) {
+        self.spool(Interest::Deaths, entity, table, row);
+    }
+
+    fn spool(&mut self, interest: Interest, entity: Handle, table: &Table, row: usize) {
+        let interested = self.subscribers.values_mut().filter(|it| it.interest == interest);
+        for spool in interested.filter_map(|it| it.spool.as_mut()) {
             spool.push(entity, |kept, at| {
                 for (own, position) in table.positions_of(self.component).enumerate() {
                     copy(table.column(position).value(row), kept.column(own).value(at));

@@ -198,6 +198,11 @@ impl Set {
 
     /// Removes a dying entity's rows, and settles the pairs that point at it.
     pub(super) fn forget(&mut self, entity: Handle, around: &mut Around) {
+        if let Some(row) = self.first_row(entity)
+            && let Some(watch) = around.changes.watch_mut(self.component)
+        {
+            watch.died(entity, &around.tables.all()[self.table.index()], row);
+        }
         self.remove_all(entity, around);
         while let Some(pairs) = &mut self.pairs
             && let Some(row) = pairs.by_target.head(index_of(entity))
