@@ -6,6 +6,7 @@ import { isRecord } from "../schema/check.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import { type ComponentInfo, type Extra, Packed } from "../schema/info.js";
+import { readWords, valueIn } from "../schema/packed-words.js";
 import { fromJson, toJson } from "../schema/plain.js";
 import { isHandle, pairOf } from "../schema/relations.js";
 import { loadObject, saveObject, saveOf } from "../schema/saved-objects.js";
@@ -18,31 +19,20 @@ interface Item {
   readonly values: Record<string, unknown>;
 }
 
-/** The layout of the words is told at `Packed`. */
-function itemsOf({ components, words, extras }: Packed): Item[] {
+function itemsOf(packed: Packed): Item[] {
   const items: Item[] = [];
-  for (let at = 0, nextExtra = 0; at < words.length; ) {
-    const number = words[at++];
-    const info = components.find(({ id }) => id === number);
-    if (info !== undefined) {
-      const extra = extras[nextExtra]?.info === info ? extras[nextExtra++] : undefined;
+  let nextExtra = 0;
+  readWords(
+    packed,
+    (field, ...range) => {
+      items[items.length - 1].values[field.name] = valueIn(packed, field, range, EVERYTHING_LIVES);
+    },
+    (info) => {
+      const extra =
+        packed.extras[nextExtra]?.info === info ? packed.extras[nextExtra++] : undefined;
       items.push({ info, extra, values: {} });
-      continue;
-    }
-    const { info: owner, values } = items[items.length - 1];
-    const field = owner.fields[number - owner.id - 1];
-    const end = at + Math.ceil((field?.codec.width ?? Float64Array.BYTES_PER_ELEMENT) / 4);
-    if (field !== undefined) {
-      const { buffer } = new Int32Array(words.slice(at, end));
-      const { codec } = field;
-      values[field.name] = codec.load(
-        new codec.Column(buffer, 0, codec.cells),
-        0,
-        EVERYTHING_LIVES,
-      );
-    }
-    at = end;
-  }
+    },
+  );
   return items;
 }
 
