@@ -82,7 +82,7 @@ export class LinkedModel {
   add(entities, bundles) {
     this.#checkTargets(bundles);
     if (!entities.every((entity) => this.isAlive(entity))) throw new Refused("DEAD_ENTITY");
-    this.#checkCycles(entities, bundles);
+    this.#checkCycles(entities, bundles, this.queue);
     this.#submit({ entities, adds: bundles });
   }
 
@@ -150,14 +150,25 @@ export class LinkedModel {
     }
   }
 
-  #checkCycles(entities, bundles) {
+  #checkCycles(entities, bundles, queue) {
     for (const { definition, target } of bundles) {
       if (target === undefined || !describe(definition).acyclic) continue;
-      const above = new Set([target]);
-      for (const entity of above)
-        for (const pair of this.pairs(entity, definition)) above.add(pair.target);
-      if (entities.some((entity) => above.has(entity))) throw new Refused("RELATION_CYCLE");
+      const way = this.#upFrom(target, definition);
+      const source = entities.find((entity) => way.has(entity));
+      if (source === undefined) continue;
+      for (const entity of this.#upFrom(source, definition)) way.delete(entity);
+      const mayCut = ({ entities, adds = [], removes = [], despawns }) =>
+        entities.some((entity) => way.has(entity)) &&
+        (despawns || [...adds, ...removes].some((it) => it.definition === definition));
+      if (!queue?.some(mayCut)) throw new Refused("RELATION_CYCLE");
     }
+  }
+
+  #upFrom(start, definition) {
+    const above = new Set([start]);
+    for (const entity of above)
+      for (const pair of this.pairs(entity, definition)) above.add(pair.target);
+    return above;
   }
 
   #submit(change) {

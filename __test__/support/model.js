@@ -104,7 +104,16 @@ export class Model {
   }
 
   set(entity, definition, values) {
-    if (this.#queued(entity, definition)) this.#submit({ entity, adds: [[definition, values]] });
+    const overwrites = (change) =>
+      change.entity === entity &&
+      (change.removes?.includes(definition) ||
+        change.adds?.some(
+          ([added, given = {}]) =>
+            added === definition && Object.keys(values).some((it) => it in given),
+        ));
+    const waits = () => !this.has(entity, definition) || this.queue.some(overwrites);
+    if (this.#queued(entity, definition) && waits())
+      this.#submit({ entity, adds: [[definition, values]] });
     else this.write(entity, definition, values);
   }
 

@@ -35,6 +35,8 @@ export class Applier implements QueueTarget {
   onDespawned: ((entity: Entity) => void) | undefined = undefined;
   /** Counts the changes that have gone through here. */
   writes = 0;
+  /** For a queued pair that must not be dropped if its target dies first: makes one with a new target. */
+  readonly renewals = new WeakMap<Packed, () => Packed>();
   /** The last error that came of settling a change, which was applied all the same. */
   #aftermath: { thrown: unknown; entity: Entity } | undefined = undefined;
   /** The mirror's version when a pair last went into the journal. */
@@ -134,13 +136,13 @@ export class Applier implements QueueTarget {
     }
     if ((op !== opSpawn || this.spawnsPlainly) && storage.journal.tryWrite(op, entity, queued))
       return;
-    const bundles = op === opRemove ? queued : queued.map((it) => withoutDeadPairs(storage, it));
     if (op !== opSpawn) {
-      this.change(op, [entity], bundles);
+      this.change(op, [entity], op === opRemove ? queued : this.#withLiveTargets(queued));
       return;
     }
     let isWritten = false;
     try {
+      const bundles = this.#withLiveTargets(queued);
       // Other changes in the queue may have made it a target already.
       checkCycles(storage, [entity], bundles);
       this.#spawnWith(1, bundles, () => {
@@ -157,6 +159,13 @@ export class Applier implements QueueTarget {
     if (op !== opSpawn || this.storage.entities.slotOf(entity) < 0) return;
     this.#write(opDespawn, [entity], NO_BUNDLES);
     this.onDespawned?.(entity);
+  }
+
+  #withLiveTargets(bundles: readonly Packed[]): Packed[] {
+    return bundles.map((packed) => {
+      const left = withoutDeadPairs(this.storage, packed);
+      return left === packed ? packed : (this.renewals.get(packed)?.() ?? left);
+    });
   }
 
   #spawnWith<T extends List>(count: number, bundles: readonly Packed[], spawn: () => T): T {

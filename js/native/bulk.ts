@@ -45,7 +45,7 @@ export function changeMany(
   }
   let now = list;
   if (walks.holding) {
-    if (op === opAdd) checkCycles(storage, list, bundles);
+    if (op === opAdd) checkCycles(storage, list, bundles, "queued");
     now = asEntities(
       list.filter((_, at) => {
         const queue = entities.slotOf(list[at]) < 0 ? undefined : walks.queueFor(list[at]);

@@ -1,5 +1,6 @@
 import { type Entity, indexOf } from "../schema/entity.js";
-import type { ComponentInfo, Packed } from "../schema/info.js";
+import type { ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
+import { readWords } from "../schema/packed-words.js";
 import { layout } from "./addon.js";
 
 const { opRemove, opSpawn } = layout;
@@ -16,6 +17,7 @@ export class ChangeQueue {
   /** The last change to each entity index, by subject. Built only when asked, as most walks never do. */
   #last: Map<Subject, Map<number, number>> | undefined;
   #indexed = 0;
+  #valuesIndexed = 0;
 
   get length(): number {
     return this.ops.length;
@@ -44,6 +46,19 @@ export class ChangeQueue {
     return own < 0 ? undefined : this.ops[own] !== opRemove;
   }
 
+  /** Whether a change that waits would undo a write to this field: it gives a value, or takes it away. */
+  willOverwrite(entity: Entity, field: FieldInfo): boolean {
+    while (this.#valuesIndexed < this.ops.length) this.#indexValues(this.#valuesIndexed++);
+    return this.#lastChange(entity, field) >= 0;
+  }
+
+  /** Whether one of the changes that wait passes a test. The newest is tried first. */
+  has(test: (op: number, entity: Entity, payload: Payload) => boolean): boolean {
+    for (let at = this.ops.length - 1; at >= this.next; at--)
+      if (test(this.ops[at], this.entities[at], this.payloads[at])) return true;
+    return false;
+  }
+
   #lastChange(entity: Entity, subject: Subject): number {
     for (; this.#indexed < this.ops.length; this.#indexed++) this.#index(this.#indexed);
     const at = this.#last?.get(subject)?.get(indexOf(entity)) ?? -1;
@@ -53,12 +68,7 @@ export class ChangeQueue {
   #index(at: number): void {
     const payload = this.payloads[at];
     if (typeof payload === "function") return;
-    this.#last ??= new Map();
-    const last = this.#last;
-    const note = (subject: Subject) => {
-      if (!last.has(subject)) last.set(subject, new Map());
-      last.get(subject)?.set(indexOf(this.entities[at]), at);
-    };
+    const note = (subject: Subject) => this.#note(subject, at);
     if (this.ops[at] === opSpawn) note(SPAWN);
     for (const { components, extras } of payload) {
       for (const info of components) if (info.kind !== "relation") note(info);
@@ -68,9 +78,27 @@ export class ChangeQueue {
       }
     }
   }
+
+  #indexValues(at: number): void {
+    const payload = this.payloads[at];
+    if (typeof payload === "function") return;
+    const note = (field: FieldInfo) => this.#note(field, at);
+    for (const packed of payload) {
+      readWords(packed, note);
+      // A new target of an exclusive relation starts from the defaults.
+      for (const { fields, traits } of packed.components)
+        if (this.ops[at] === opRemove || traits.exclusive) fields.forEach(note);
+    }
+  }
+
+  #note(subject: Subject, at: number): void {
+    this.#last ??= new Map();
+    if (!this.#last.has(subject)) this.#last.set(subject, new Map());
+    this.#last.get(subject)?.set(indexOf(this.entities[at]), at);
+  }
 }
 
-type Subject = ComponentInfo | string;
+type Subject = ComponentInfo | FieldInfo | string;
 const SPAWN = "spawn";
 const subjectOf = (info: ComponentInfo, target: number): Subject =>
   target === 0 ? info : `${info.id} ${target}`;

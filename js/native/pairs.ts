@@ -9,8 +9,9 @@ import {
 } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, Packed } from "../schema/info.js";
-import { natively } from "./addon.js";
+import { layout, natively } from "./addon.js";
 import { copyAs } from "./allocate.js";
+import type { Payload } from "./change-queue.js";
 import type { ComponentState } from "./component-state.js";
 import type { Storage } from "./storage.js";
 
@@ -31,10 +32,24 @@ export function isTarget({ home, info }: ComponentState, entity: Entity): boolea
   return home.rowOfTarget(info, indexOf(entity)) >= 0;
 }
 
+/** Whether a queued change may cut the way from an entity up to one of its ancestors. */
+function mayBeCut(storage: Storage, info: ComponentInfo, from: Entity, to: Entity): boolean {
+  const upFrom = (entity: Entity) => [entity, ...lookUp(storage, "ancestors", entity, info)];
+  const way = new Set(upFrom(from));
+  for (const entity of upFrom(to)) way.delete(entity);
+  const cuts = (op: number, entity: Entity, payload: Payload) =>
+    typeof payload !== "function" &&
+    way.has(entity) &&
+    (op === layout.opDespawn || payload.some(({ components }) => components.includes(info)));
+  return storage.walks.anyQueue((queue) => queue.has(cuts));
+}
+
+/** A change that is queued is checked again at its turn, so here it has the benefit of the doubt. */
 export function checkCycles(
   storage: Storage,
   sources: ArrayLike<Entity>,
   bundles: readonly Packed[],
+  when: "now" | "queued" = "now",
 ) {
   const { components, mirror } = storage;
   for (const { extras } of bundles) {
@@ -46,7 +61,11 @@ export function checkCycles(
         continue;
       const list = copyAs(Float64Array, sources);
       const source = natively(() => mirror.native.closingCycle(info.id, target, list));
-      if (source === null) continue;
+      if (
+        source === null ||
+        (when === "queued" && mayBeCut(storage, info, target as Entity, source as Entity))
+      )
+        continue;
       const message = `${info.name} is acyclic, and a pair from ${showEntity(source)} to ${showEntity(target)}`;
       throw new EcsError("RELATION_CYCLE", `${message} would close a cycle`);
     }

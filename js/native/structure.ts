@@ -40,7 +40,7 @@ export function submit(
   checkChangeable(storage, op, bundles);
   const queue = storage.walks.queueFor(entity);
   if (queue !== undefined) {
-    if (op === opAdd) checkCycles(storage, [entity], bundles);
+    if (op === opAdd) checkCycles(storage, [entity], bundles, "queued");
     queue.push(op, entity, bundles);
   } else if (op === opDespawn) storage.applier.despawn([entity]);
   else storage.applier.change(op, [entity], bundles);

@@ -5,6 +5,7 @@ import type { Entity } from "../schema/entity.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
 import { generate } from "../schema/generate.js";
 import { type ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
+import { readWords } from "../schema/packed-words.js";
 import { pairOf } from "../schema/relations.js";
 import { layout } from "./addon.js";
 import type { ChangeQueue } from "./change-queue.js";
@@ -85,11 +86,26 @@ export function queueAdding(
   return queue?.willHave(entity, info, target) ? queue : undefined;
 }
 
+/** A write to a component that is there already waits only if the queue would undo it. */
+function mustWait(
+  { components, walks }: Storage,
+  entity: Entity,
+  packed: Packed,
+  target = 0,
+): boolean {
+  let waits = !components.stateOf(packed.components[0]).isOn(entity, target);
+  readWords(packed, (field) => {
+    waits ||= walks.anyQueue((queue) => queue.willOverwrite(entity, field));
+  });
+  return waits;
+}
+
 export function setField(storage: Storage, entity: Entity, field: FieldInfo, value: unknown): void {
   const info = field.component;
   const queue = queueAdding(storage, entity, info);
-  if (queue !== undefined) {
-    queue.push(opAdd, entity, [field.pack(value)]);
+  const packed = queue && field.pack(value);
+  if (packed !== undefined && mustWait(storage, entity, packed)) {
+    queue?.push(opAdd, entity, [packed]);
     return;
   }
   const state = storage.components.stateOf(info);
@@ -133,7 +149,7 @@ export function setValues(
   const isPair = info.kind === "relation";
   const target = isPair && given === 0 ? state.targetOf(entity) : given;
   const queue = isPair && target === 0 ? undefined : queueAdding(storage, entity, info, target);
-  if (queue !== undefined) {
+  if (queue !== undefined && mustWait(storage, entity, packed, target)) {
     queue.push(opAdd, entity, [isPair ? pairOf(info, target, packed) : packed]);
     return;
   }

@@ -153,6 +153,11 @@ export class Walks {
     return decides(this.#queue) ? this.#queue : this.#waiting.findLast(decides);
   }
 
+  /** Whether any queue, of this walk or of those that it is inside of, passes a test. */
+  anyQueue(test: (queue: ChangeQueue) => boolean): boolean {
+    return test(this.#queue) || this.#waiting.some(test);
+  }
+
   notSettled(): EcsError {
     const message = `changes do not settle: ${this.culprit} keeps causing new ones, which were dropped`;
     return new EcsError("NOT_SETTLED", message);

@@ -50,6 +50,17 @@ function queryOf(storage: Storage, subject: unknown): LiveQuery {
   return subject;
 }
 
+/** An entity that is leaving still matches, so an observer that is stopped then would hear of it again. */
+function oncePerChange({ walks }: Storage, callback: Observer["callback"]): Observer["callback"] {
+  const told = new Set<unknown>();
+  let serial = walks.serial;
+  return (entity, ...rest) => {
+    if (serial !== walks.serial) told.clear();
+    serial = walks.serial;
+    if (told.size < told.add(entity).size) callback(entity, ...rest);
+  };
+}
+
 export function on(
   storage: Storage,
   observers: Observers,
@@ -89,12 +100,13 @@ export function on(
   if (typeof existing !== "boolean") throw expected("existing must be a boolean", existing);
   const query = queryOf(storage, subject);
   const { condition } = LiveQuery.selectionOf(query).shape;
-  const observer = observers.add({ event, callback, label, condition });
-  const tellOfAll = (told: Observer) => {
+  const told = existing && event === "exit" ? oncePerChange(storage, callback) : undefined;
+  const observer = observers.add({ event, callback: told ?? callback, label, condition });
+  const tellOfAll = (hearer: Observer) => {
     storage.walks.hold(() =>
       fire(
         storage,
-        Array.from(query.entities(), (entity) => [told, [entity]]),
+        Array.from(query.entities(), (entity) => [hearer, [entity]]),
       ),
     );
   };
@@ -108,7 +120,7 @@ export function on(
   return () => {
     if (!observer.isActive) return;
     observers.remove(observer);
-    if (!existing || event !== "exit" || storage.mirror.disposed) return;
+    if (told === undefined || storage.mirror.disposed) return;
     tellOfAll({ ...observer, isActive: true });
   };
 }

@@ -61,19 +61,26 @@ export class Spaces {
     storage.components.stateOf(IN_SPACE);
     const anchor = () => this.#anchors.get(name) ?? NO_ANCHOR;
     const key = `space${this.#id}${JSON.stringify(name)}`;
+    const membership = () => {
+      if (!storage.entities.isAlive(anchor())) {
+        const hidden = storage.components.resolve([SPACE.pack({ name }), DISABLED.bare]);
+        this.#anchors.set(name, spawnResolved(storage, hidden));
+      }
+      return pairOf(IN_SPACE, anchor());
+    };
     const space = {
       name,
       spawn: (...bundles: BundleLike[]) => {
         const packed = resolveAdded(storage, bundles);
-        const spawn = () => spawnResolved(storage, [...packed, pairOf(IN_SPACE, anchor())]);
-        if (storage.entities.isAlive(anchor())) return spawn();
-        storage.entities.reserve(2);
-        const hidden = storage.components.resolve([SPACE.pack({ name }), DISABLED.bare]);
-        this.#anchors.set(name, spawnResolved(storage, hidden));
+        const isNew = !storage.entities.isAlive(anchor());
+        if (isNew) storage.entities.reserve(2);
+        const pair = membership();
+        // The space may be despawned before a queued spawn has its turn.
+        if (storage.walks.holding) storage.applier.renewals.set(pair, membership);
         try {
-          return spawn();
+          return spawnResolved(storage, [...packed, pair]);
         } catch (thrown) {
-          if (space.entities().length === 0) despawn(storage, anchor());
+          if (isNew && space.entities().length === 0) despawn(storage, anchor());
           throw thrown;
         }
       },
