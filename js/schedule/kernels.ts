@@ -51,10 +51,40 @@ export class KernelSystem {
     const isWatched = states.some((state, at) => shape.accesses[at].writable && state.writes);
     return this.#canFault || this.replay !== undefined || this.runsAlone || isWatched;
   }
+
+  /** Whether JavaScript may search as of its start: an observer of its effects, or a system around it. */
+  get isMoment(): boolean {
+    const { applier, beforeScripts, runningScripts } = this.selection.storage;
+    if (beforeScripts.length === 0) return false;
+    return runningScripts > 0 || (this.replay !== undefined && applier.hooks !== undefined);
+  }
 }
 
-/** Runs consecutive kernels. One that has a spatial index waits for those before, to capture it. */
+/** Runs consecutive kernels: together, unless something now needs what lies between two of them. */
 export function batchStage(
+  storage: Storage,
+  executor: NativeExecutor,
+  kernels: readonly KernelSystem[],
+  tracer: Tracer | undefined,
+): Stage {
+  const together = indexedStage(storage, executor, kernels, tracer);
+  if (kernels.length === 1) return together;
+  const { comparison } = storage;
+  const [last, plannedFor] = [kernels[kernels.length - 1], comparison.revision];
+  let apart: Stage[] | undefined;
+  return (dt, tick) => {
+    // A system of this very pass may have begun to watch what they write.
+    if (comparison.revision === plannedFor && !last.isMoment) return together(dt, tick);
+    apart ??= kernels.map((kernel) => nativeStage(storage, executor, [kernel], tracer));
+    for (let at = 0; at < apart.length; at++) {
+      if (at > 0) comparison.flush();
+      apart[at](dt, tick);
+    }
+  };
+}
+
+/** A kernel that has a spatial index waits for those before, to capture it. */
+function indexedStage(
   storage: Storage,
   executor: NativeExecutor,
   kernels: readonly KernelSystem[],
@@ -62,7 +92,7 @@ export function batchStage(
 ): Stage {
   const cut = kernels.findLastIndex(({ indexes }) => indexes.length > 0);
   if (cut <= 0) return nativeStage(storage, executor, kernels, tracer);
-  const earlier = batchStage(storage, executor, kernels.slice(0, cut), tracer);
+  const earlier = indexedStage(storage, executor, kernels.slice(0, cut), tracer);
   const later = nativeStage(storage, executor, kernels.slice(cut), tracer);
   return (dt, tick) => {
     earlier(dt, tick);
@@ -72,11 +102,12 @@ export function batchStage(
 
 /** Runs them in one native call. */
 function nativeStage(
-  { mirror, walks }: Storage,
+  storage: Storage,
   executor: NativeExecutor,
   kernels: readonly KernelSystem[],
   tracer: Tracer | undefined,
 ): Stage {
+  const { mirror, walks } = storage;
   const [{ selection: first, runsAlone, indexes }] = kernels;
   const { picksRows } = first.shape;
   const connect = () => {
@@ -93,10 +124,12 @@ function nativeStage(
   const written = kernels.flatMap(({ selection }) =>
     selection.shape.accesses.flatMap(({ writable }, at) => (writable ? { selection, at } : [])),
   );
-  const { system, scope, replay } = kernels[kernels.length - 1];
+  const last = kernels[kernels.length - 1];
+  const { system, scope, replay } = last;
   let batch = connect();
   const prepare = () => {
     mirror.sync();
+    if (last.isMoment) for (const capture of storage.beforeScripts) capture();
     for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
     if (runsAlone && first.native().id !== batch.query) batch = connect();
     for (let i = 0; i < written.length; i++) {
@@ -115,10 +148,13 @@ function nativeStage(
   const applyEffects = () => {
     if (replay === undefined) return;
     const words = batch.native.takeEffects();
+    storage.runningScripts++;
     try {
       if (words !== null) walks.hold(() => replay(words));
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
+    } finally {
+      storage.runningScripts--;
     }
   };
   if (tracer === undefined) {
@@ -143,11 +179,11 @@ function nativeStage(
       call(dt, tick);
     } finally {
       const work = tellWork(tracer, names, calledAt, batch.native.takeTimings());
-      const last = tellKernels(tracer, names, start, work);
+      const mark = tellKernels(tracer, names, start, work);
       try {
         applyEffects();
       } finally {
-        tracer.end(last);
+        tracer.end(mark);
       }
     }
   };
