@@ -3,7 +3,8 @@ import { add, despawn, remove, setDisabled, spawn } from "../native/structure.js
 import { emit } from "../query/events.js";
 import type { Entity } from "../schema/entity.js";
 import type { Liveness } from "../schema/fields/codec.js";
-import type { Packed } from "../schema/info.js";
+import { Packed } from "../schema/info.js";
+import { readWords, valueIn } from "../schema/packed-words.js";
 import type { Command } from "./command.js";
 
 export type SpawnIn = (space: string, bundles: readonly Packed[]) => Entity;
@@ -27,6 +28,21 @@ export function namesTheDead({ op, entity, bundles }: Command, world: Liveness):
   const isDead = (handle = 0) => handle !== 0 && !world.isAlive(handle);
   const hasDeadTarget = ({ extras }: Packed) => extras.some(({ target }) => isDead(target));
   return isDead(entity) || (op !== "remove" && bundles.some(hasDeadTarget));
+}
+
+/** The command with `null` for each reference to an entity that is dead in `world`. */
+export function withoutDeadReferences(command: Command, world: Liveness): Command {
+  const bundles = command.bundles.map((packed) => {
+    const words = [...packed.words];
+    readWords(packed, (field, start, end) => {
+      if (!field.codec.holdsEntities) return;
+      field.codec.words(valueIn(packed, field, [start, end], world)).forEach((word, at) => {
+        words[start + at] = word;
+      });
+    });
+    return new Packed(packed.components, words, packed.extras);
+  });
+  return { ...command, bundles };
 }
 
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */

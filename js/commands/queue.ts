@@ -4,7 +4,7 @@ import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import type { Liveness } from "../schema/fields/codec.js";
-import { apply, namesTheDead, type SpawnIn } from "./apply.js";
+import { apply, namesTheDead, type SpawnIn, withoutDeadReferences } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { portOf } from "./connection.js";
 import { commandFailed, Outcome } from "./outcome.js";
@@ -196,7 +196,7 @@ export class CommandQueue {
       let entity: Entity | null = null;
       if (restored && (isOwn || (!isCallback && namesTheDead(command, restored)))) this.#skipped++;
       else if (isCallback) this.#runCallback(command);
-      else entity = this.run(command);
+      else entity = this.run(restored ? withoutDeadReferences(command, restored) : command);
       if (entity === null) giver?.refuse(skippedSpawn());
       else giver?.fulfil(entity);
     } catch (thrown) {

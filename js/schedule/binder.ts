@@ -24,6 +24,9 @@ export interface Bound {
   readonly releases: (() => void)[];
 }
 
+export const hasReaders = ({ query, scope }: Bound): boolean =>
+  query instanceof LiveReader || scope.readers.size > 0;
+
 /** Makes systems ready to run in one world. */
 export class Binder {
   readonly strictness: Strictness;

@@ -28,6 +28,8 @@ export class Roster {
   readonly #waiting: (() => void)[] = [];
   /** Startup systems that a restored snapshot says have run, and that have not been added yet. */
   readonly #startedElsewhere = new Set<string>();
+  /** Those that the last restored snapshot did not know, and so neither does its history. */
+  readonly #missedStartup = new WeakSet<Bound>();
   #isClosed = false;
 
   constructor(
@@ -51,14 +53,20 @@ export class Roster {
     return [...states];
   }
 
-  /** Once startup has run, a system that the snapshot does not know has missed its turn. */
-  restoreStartup(saved: ReadonlyMap<string, boolean>, tick: number): void {
+  /**
+   * Once startup has run, a system that the snapshot does not know has missed its turn. In a
+   * rollback it was added after that tick, and its work has been undone.
+   */
+  restoreStartup(saved: ReadonlyMap<string, boolean>, tick: number, isRollback: boolean): void {
     const hasStarted = tick > 0 || [...saved.values()].includes(true);
     this.awaitingStartup.clear();
     this.#startedElsewhere.clear();
     for (const [name, hasRun] of saved) if (hasRun) this.#startedElsewhere.add(name);
     for (const bound of this.all.filter(({ system }) => this.#isOfStartup(system))) {
-      if (!(saved.get(bound.system.name) ?? hasStarted)) this.awaitingStartup.add(bound);
+      const hasRun = saved.get(bound.system.name);
+      if (hasRun === undefined && hasStarted && !isRollback) this.#missedStartup.add(bound);
+      else if (!isRollback) this.#missedStartup.delete(bound);
+      if (!(hasRun ?? this.#missedStartup.has(bound))) this.awaitingStartup.add(bound);
       this.#startedElsewhere.delete(bound.system.name);
     }
   }

@@ -1,9 +1,9 @@
 import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
-import { expected } from "../schema/check.js";
+import { expected, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { Backends } from "./backends.js";
-import type { Binder } from "./binder.js";
+import { type Binder, hasReaders } from "./binder.js";
 import type { Clock } from "./clock.js";
 import type { Stage } from "./kernels.js";
 import { Loop } from "./loop.js";
@@ -33,6 +33,7 @@ function checkDt(dt: number): void {
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
+  isTicking = false;
   /** Called when a step or an update is over. */
   onSettled: (() => void) | undefined;
   /** There while commands, a history or a recording follow the passes. */
@@ -105,6 +106,7 @@ export class Schedule {
   runAlone(system: SystemInfo, dt: number): void {
     checkDt(dt);
     this.storage.mirror.checkOpen();
+    this.#checkUnrecorded(system);
     this.#run(this.#planner.alone(system), dt);
   }
 
@@ -183,6 +185,7 @@ export class Schedule {
   }
 
   #pass(pass: Pass, dt: number): void {
+    this.isTicking = pass === "tick";
     this.passHooks?.before(pass, dt);
     try {
       if (pass === "tick") this.#run(this.#planner.current().tick, dt, pass);
@@ -192,11 +195,16 @@ export class Schedule {
     } catch (thrown) {
       this.#abortPass(pass, thrown);
     }
-    this.passHooks?.after(pass, false);
+    this.#leavePass(pass, false);
+  }
+
+  #leavePass(pass: Pass, hasThrown: boolean): void {
+    this.isTicking = false;
+    this.passHooks?.after(pass, hasThrown);
   }
 
   #abortPass(pass: Pass, thrown: unknown): never {
-    quietly(() => this.passHooks?.after(pass, true));
+    quietly(() => this.#leavePass(pass, true));
     throw thrown;
   }
 
@@ -223,7 +231,19 @@ export class Schedule {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.storage.walks.refuseDuringWalk("runPhase");
-    this.#run(this.#planner.wholePhase(phase), dt);
+    const stages = this.#planner.wholePhase(phase);
+    this.#checkUnrecorded(phase);
+    this.#run(stages, dt);
+  }
+
+  /** Where an added system stands among changes and events is simulation state. */
+  #checkUnrecorded(run: SystemInfo | string): void {
+    const { mirror } = this.storage;
+    if (!mirror.isSealed) return;
+    const reading = this.roster.all.find(
+      (it) => (it.system === run || it.system.placement.phase === run) && hasReaders(it),
+    );
+    if (reading !== undefined) mirror.checkUnsealed(`what ${reading.system[LABEL]} reads`);
   }
 
   /** Values are compared before the first stage and after each, also after one that throws. */

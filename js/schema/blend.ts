@@ -47,6 +47,9 @@ export class Blender {
 
   between<Value>(field: FieldInfo, from: Value, to: Value, share: number): Value {
     const mode = this.modeOf(field);
-    return mode === "step" ? from : (mix(from, to, share, mode === "angle") as Value);
+    if (mode === "step") return from;
+    const mixed = mix(from, to, share, mode === "angle") as number | number[];
+    if (field.codec.scalar !== "f32") return mixed as Value;
+    return (typeof mixed === "number" ? Math.fround(mixed) : mixed.map(Math.fround)) as Value;
   }
 }

@@ -65,7 +65,7 @@ export function restore(
   }
   for (const { own, loaded } of unseen) for (const entry of loaded) own.set(...entry);
   schedule.tick = contents.tick;
-  schedule.roster.restoreStartup(new Map(contents.startup), contents.tick);
+  schedule.roster.restoreStartup(new Map(contents.startup), contents.tick, names.isRollback);
   random.seed = contents.seed;
   random.resume(contents.tick, contents.draws);
   return past;

@@ -22,7 +22,6 @@ export class Timeline implements PassHooks {
   readonly #ring: Ring;
   #commands: CommandQueue | undefined;
   #dt = 0;
-  #isTicking = false;
 
   constructor(
     readonly simulation: Simulation,
@@ -39,7 +38,7 @@ export class Timeline implements PassHooks {
     const { storage } = this.simulation;
     if (this.#commands === undefined) storage.mirror.checkOpen();
     this.#commands ??= new CommandQueue(storage, this.maxCommands, {
-      isTicking: () => this.#isTicking,
+      isTicking: () => this.simulation.schedule.isTicking,
       isRecording: () => this.recorder !== undefined,
       log: (text) => this.recorder?.noteCommand(text),
       seal: (isSealed) => this.#seal(isSealed),
@@ -50,7 +49,6 @@ export class Timeline implements PassHooks {
   }
 
   before(pass: Pass, dt: number): void {
-    this.#isTicking = pass === "tick";
     if (pass === "tick" && this.#commands !== undefined)
       this.simulation.storage.asSystem(this.#drain);
     if (this.recorder === undefined) return;
@@ -59,7 +57,6 @@ export class Timeline implements PassHooks {
   }
 
   after(pass: Pass, hasThrown: boolean): void {
-    this.#isTicking = false;
     // Behind another error, it waits for the next tick.
     const refusal = pass === "tick" && !hasThrown ? this.#commands?.takeError() : undefined;
     try {
