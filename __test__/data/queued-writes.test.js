@@ -47,6 +47,19 @@ describe.each(["table", "sparse", "pair"])("a write behind a queued add, in a %s
   });
 });
 
+test("an observer of a removal can add and set anew, and can sum on another entity", () => {
+  const world = new World();
+  const [judge, ...all] = world.spawnMany(4, Health({ now: 0 }));
+  const stop = world.on("remove", Health, (entity) => {
+    for (const it of [entity, judge]) world.add(it, Health);
+    world.set(entity, Health.now, 50);
+    world.set(judge, Health.now, world.get(judge, Health.now) + 1);
+  });
+  world.removeMany(all, Health);
+  stop();
+  expect([...world.gather([judge, ...all], Health.now)]).toEqual([3, 50, 50, 50]);
+});
+
 test("a walk can turn a hierarchy round, and a true cycle is still refused", () => {
   const world = new World();
   const [root, upper, lower, other] = world.spawnMany(4);

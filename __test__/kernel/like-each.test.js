@@ -3,7 +3,7 @@ import { component, spatialIndex, system, World, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 
 const Spot = component("Spot", ["x", "y"]);
-const Count = component("Count", ["n"]);
+const Count = component("Count", ["x"]);
 const Grid = spatialIndex("Grid", { position: Spot, cellSize: 2 });
 
 describe.each(["each", "kernel"])("with %s", (body) => {
@@ -15,24 +15,27 @@ describe.each(["each", "kernel"])("with %s", (body) => {
     },
   });
 
-  test("observers of its effects search as of its start", () => {
-    const world = new World();
-    const seen = [];
-    world.spawnMany(3, Spot);
-    world.register(Grid);
-    const die = system({
-      name: "die",
-      query: [write(Spot)],
-      [body](spot, ctx) {
-        spot.x = -1;
-        ctx.despawn(ctx.entity);
-      },
-    });
-    world.addSystems(move, die);
-    world.on("remove", Spot, () => seen.push(world.spatial(Grid).count(100, 0, 1)));
-    world.step();
-    expect(seen).toEqual([3, 3, 3]);
-  });
+  test.each([Spot, Count])(
+    "observers of its effects search as of its start, if it writes %s",
+    (written) => {
+      const world = new World();
+      const seen = [];
+      world.spawnMany(3, Spot, Count);
+      const die = system({
+        name: "die",
+        query: [write(written)],
+        [body](row, ctx) {
+          row.x = -1;
+          ctx.despawn(ctx.entity);
+        },
+      });
+      const sense = system({ name: "sense", query: [Spot], uses: { Grid }, [body]() {} });
+      world.addSystems(sense, move, die);
+      world.on("remove", Spot, () => seen.push(world.spatial(Grid).count(100, 0, 1)));
+      world.step();
+      expect(seen).toEqual([3, 3, 3]);
+    },
+  );
 
   test("runSystem moves the moment of searches on", () => {
     const world = new World();
@@ -49,16 +52,16 @@ describe.each(["each", "kernel"])("with %s", (body) => {
   test("an observer that is made during the tick hears before the next system runs", () => {
     const world = new World();
     const entity = world.spawn(Spot, Count);
-    const run = () => world.on("change", Spot, () => world.set(entity, Count.n, 50));
+    const run = () => world.on("change", Spot, () => world.set(entity, Count.x, 50));
     const count = system({
       name: "count",
       query: [write(Count)],
       [body](count) {
-        count.n++;
+        count.x++;
       },
     });
     world.addSystems(system({ name: "subscribe", run }), move, count);
     world.step();
-    expect(world.get(entity, Count.n)).toBe(51);
+    expect(world.get(entity, Count.x)).toBe(51);
   });
 });

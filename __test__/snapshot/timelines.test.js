@@ -1,5 +1,5 @@
 // What waits, or has just begun, when the world goes back or is recorded.
-import { changed, component, history, record, system, t, World } from "colonnade";
+import { changed, component, history, record, spatialIndex, system, t, World } from "colonnade";
 import { Replica } from "colonnade/client";
 import { Replicator } from "colonnade/replication";
 import { expect, test } from "vitest";
@@ -51,21 +51,30 @@ test("a startup system runs again after a rollback to before it, unless a restor
     () => past.rollback(1),
   ];
   expect(ways.map(countAfter)).toEqual([1, 1, 1, 0, 0]);
+
+  const heir = new World();
+  heir.addSystems(level);
+  const inherited = history(heir, { ticks: 9 });
+  heir.restore(world.snapshot({ history: true }));
+  inherited.rollback(1);
+  heir.step();
+  expect(heir.hash()).toBe(world.hash());
 });
 
-test("while recording, a system that reads changes cannot be run by hand", () => {
+test("while recording, a fixed system that reads changes cannot be run by hand", () => {
   const world = new World();
   const looking = (name, term) => system({ name, query: [term], each() {} });
   const [reading, plain] = [looking("reading", changed(Health)), looking("plain", Health)];
-  world.addSystems(reading, plain);
+  const drawing = system({ name: "drawing", phase: "update", query: [changed(Health)], each() {} });
+  world.addSystems(reading, plain, drawing);
   record(world);
-  world.runSystem(plain);
+  for (const it of [plain, drawing]) world.runSystem(it);
   refusal(() => world.runSystem(reading), "UNRECORDED_WRITE", /"reading"/);
   refusal(() => world.schedule.runPhase("fixed"), "UNRECORDED_WRITE", /"reading"/);
 });
 
 test("a history and a replica give the same single floats between two ticks", () => {
-  const Pose = component("Pose", { x: t.f32(), pair: t.tuple(t.f32(), 2) });
+  const Pose = component("Pose", { x: t.f32(), y: t.f32(), pair: t.tuple(t.f32(), 2) });
   const world = new World();
   const entity = world.spawn(Pose);
   const past = history(world, { ticks: 4 });
@@ -78,5 +87,7 @@ test("a history and a replica give the same single floats between two ticks", ()
   }
   const x = Math.fround(0.3);
   for (const it of [past, replica])
-    expect(it.at(1.3).get(entity, Pose)).toEqual({ x, pair: [x, -x] });
+    expect(it.at(1.3).get(entity, Pose)).toEqual({ x, y: 0, pair: [x, -x] });
+  const Grid = spatialIndex("Grid", { position: Pose, cellSize: 1 });
+  expect(past.at(1.3).spatial(Grid).count(x, 0, 0)).toBe(1);
 });

@@ -42,6 +42,9 @@ export class Applier implements QueueTarget {
   /** The mirror's version when a pair last went into the journal. */
   #pairsAt = -1;
 
+  /** The entities of the add or the remove that is about to be written, while user code runs. */
+  #changing: readonly Entity[] | Set<Entity> | undefined = undefined;
+
   constructor(private readonly storage: Storage) {}
 
   /** Whether a despawn takes nothing but a record in the journal. */
@@ -53,6 +56,13 @@ export class Applier implements QueueTarget {
 
   get spawnsPlainly(): boolean {
     return this.hooks === undefined || !this.hooks.hearsAllSpawns;
+  }
+
+  /** Whether a change to it has begun and is yet to be written. */
+  isChanging(entity: Entity): boolean {
+    if (this.#changing === undefined) return false;
+    if (!(this.#changing instanceof Set)) this.#changing = new Set(this.#changing);
+    return this.#changing.has(entity);
   }
 
   /** The entity of the change that has just thrown this, unless that was a refusal. */
@@ -84,7 +94,6 @@ export class Applier implements QueueTarget {
   /** Adds or removes. Only adding minds a dead entity. */
   change(op: number, list: List, bundles: readonly Packed[]): void {
     const { storage } = this;
-    const { mirror } = storage;
     if (op === opAdd) checkCycles(storage, list, bundles);
     if (this.hooks === undefined && !bundles.some(makesObjects)) {
       this.#write(op, list, bundles);
@@ -92,12 +101,7 @@ export class Applier implements QueueTarget {
     }
     this.#hold(() => {
       const alive = this.#distinctAlive(list);
-      const objects = op === opAdd ? this.#makeObjects(alive, bundles) : [];
-      // Observers must not be told of a change that is then refused.
-      if (mirror.eager || alive.length > 1) {
-        mirror.change((native) => native.reserveMany(op, itemsOf(bundles), asArray(alive)));
-      }
-      const after = this.hooks?.before(op, alive, bundles);
+      const [objects, after] = this.#announce(op, alive, bundles);
       this.#write(op, list, bundles);
       for (const { extras } of op === opRemove ? bundles : NO_BUNDLES) {
         for (const { info } of extras)
@@ -159,6 +163,22 @@ export class Applier implements QueueTarget {
     if (op !== opSpawn || this.storage.entities.slotOf(entity) < 0) return;
     this.#write(opDespawn, [entity], NO_BUNDLES);
     this.onDespawned?.(entity);
+  }
+
+  /** Runs the factories and the observers that come before a change. */
+  #announce(op: number, alive: Entity[], bundles: readonly Packed[]) {
+    const { mirror } = this.storage;
+    this.#changing = alive;
+    try {
+      const objects = op === opAdd ? this.#makeObjects(alive, bundles) : [];
+      // Observers must not be told of a change that is then refused.
+      if (mirror.eager || alive.length > 1) {
+        mirror.change((native) => native.reserveMany(op, itemsOf(bundles), asArray(alive)));
+      }
+      return [objects, this.hooks?.before(op, alive, bundles)] as const;
+    } finally {
+      this.#changing = undefined;
+    }
   }
 
   #withLiveTargets(bundles: readonly Packed[]): Packed[] {

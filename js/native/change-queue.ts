@@ -3,7 +3,7 @@ import type { ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
 import { readWords } from "../schema/packed-words.js";
 import { layout } from "./addon.js";
 
-const { opRemove, opSpawn } = layout;
+const { opDespawn, opRemove, opSpawn } = layout;
 export const OP_CALLBACK = -1;
 export type Payload = readonly Packed[] | (() => void);
 
@@ -17,7 +17,7 @@ export class ChangeQueue {
   /** The last change to each entity index, by subject. Built only when asked, as most walks never do. */
   #last: Map<Subject, Map<number, number>> | undefined;
   #indexed = 0;
-  #valuesIndexed = 0;
+  #detailed = 0;
 
   get length(): number {
     return this.ops.length;
@@ -48,15 +48,18 @@ export class ChangeQueue {
 
   /** Whether a change that waits would undo a write to this field: it gives a value, or takes it away. */
   willOverwrite(entity: Entity, field: FieldInfo): boolean {
-    while (this.#valuesIndexed < this.ops.length) this.#indexValues(this.#valuesIndexed++);
-    return this.#lastChange(entity, field) >= 0;
+    return this.#hasDetail(entity, field);
   }
 
-  /** Whether one of the changes that wait passes a test. The newest is tried first. */
-  has(test: (op: number, entity: Entity, payload: Payload) => boolean): boolean {
-    for (let at = this.ops.length - 1; at >= this.next; at--)
-      if (test(this.ops[at], this.entities[at], this.payloads[at])) return true;
-    return false;
+  /** Whether a change that waits despawns it, or adds or removes any of its pairs of this relation. */
+  mayUnlink(entity: Entity, relation: ComponentInfo): boolean {
+    return this.#hasDetail(entity, DESPAWN) || this.#hasDetail(entity, anyPairOf(relation));
+  }
+
+  /** These subjects are asked for still more rarely than the others, and so are indexed apart. */
+  #hasDetail(entity: Entity, subject: Subject): boolean {
+    while (this.#detailed < this.ops.length) this.#indexDetails(this.#detailed++);
+    return this.#lastChange(entity, subject) >= 0;
   }
 
   #lastChange(entity: Entity, subject: Subject): number {
@@ -79,15 +82,18 @@ export class ChangeQueue {
     }
   }
 
-  #indexValues(at: number): void {
+  #indexDetails(at: number): void {
     const payload = this.payloads[at];
     if (typeof payload === "function") return;
     const note = (field: FieldInfo) => this.#note(field, at);
+    if (this.ops[at] === opDespawn) this.#note(DESPAWN, at);
     for (const packed of payload) {
       readWords(packed, note);
-      // A new target of an exclusive relation starts from the defaults.
-      for (const { fields, traits } of packed.components)
-        if (this.ops[at] === opRemove || traits.exclusive) fields.forEach(note);
+      for (const info of packed.components) {
+        if (info.kind === "relation") this.#note(anyPairOf(info), at);
+        // A new target of an exclusive relation starts from the defaults.
+        if (this.ops[at] === opRemove || info.traits.exclusive) info.fields.forEach(note);
+      }
     }
   }
 
@@ -99,6 +105,7 @@ export class ChangeQueue {
 }
 
 type Subject = ComponentInfo | FieldInfo | string;
-const SPAWN = "spawn";
+const [SPAWN, DESPAWN] = ["spawn", "despawn"];
+const anyPairOf = (info: ComponentInfo): Subject => `${info.id} any`;
 const subjectOf = (info: ComponentInfo, target: number): Subject =>
   target === 0 ? info : `${info.id} ${target}`;

@@ -9,9 +9,8 @@ import {
 } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, Packed } from "../schema/info.js";
-import { layout, natively } from "./addon.js";
+import { natively } from "./addon.js";
 import { copyAs } from "./allocate.js";
-import type { Payload } from "./change-queue.js";
 import type { ComponentState } from "./component-state.js";
 import type { Storage } from "./storage.js";
 
@@ -37,11 +36,7 @@ function mayBeCut(storage: Storage, info: ComponentInfo, from: Entity, to: Entit
   const upFrom = (entity: Entity) => [entity, ...lookUp(storage, "ancestors", entity, info)];
   const way = new Set(upFrom(from));
   for (const entity of upFrom(to)) way.delete(entity);
-  const cuts = (op: number, entity: Entity, payload: Payload) =>
-    typeof payload !== "function" &&
-    way.has(entity) &&
-    (op === layout.opDespawn || payload.some(({ components }) => components.includes(info)));
-  return storage.walks.anyQueue((queue) => queue.has(cuts));
+  return storage.walks.anyQueue((queue) => [...way].some((it) => queue.mayUnlink(it, info)));
 }
 
 /** A change that is queued is checked again at its turn, so here it has the benefit of the doubt. */

@@ -1,5 +1,6 @@
 import { Applier } from "./applier.js";
 import { Comparison } from "./comparison.js";
+import type { ComponentState } from "./component-state.js";
 import { Components } from "./components.js";
 import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
@@ -22,6 +23,8 @@ export class Storage {
   /** The JavaScript bodies under way, and what is done before each. */
   runningScripts = 0;
   readonly beforeScripts: (() => void)[] = [];
+  /** The components whose values those read. */
+  readonly capturedStates = new Set<ComponentState>();
 
   constructor(
     limits: Limits,

@@ -86,14 +86,15 @@ export function queueAdding(
   return queue?.willHave(entity, info, target) ? queue : undefined;
 }
 
-/** A write to a component that is there already waits only if the queue would undo it. */
+/** A write to a component that is there already waits only if a change to come may undo it. */
 function mustWait(
-  { components, walks }: Storage,
+  { applier, components, walks }: Storage,
   entity: Entity,
   packed: Packed,
   target = 0,
 ): boolean {
-  let waits = !components.stateOf(packed.components[0]).isOn(entity, target);
+  let waits =
+    applier.isChanging(entity) || !components.stateOf(packed.components[0]).isOn(entity, target);
   readWords(packed, (field) => {
     waits ||= walks.anyQueue((queue) => queue.willOverwrite(entity, field));
   });

@@ -1,4 +1,5 @@
 import { type NativeExecutor, type NativeKernel, natively } from "../native/addon.js";
+import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
 import type { Tracer } from "../native/tracer.js";
 import type { Selection } from "../query/selection.js";
@@ -22,6 +23,7 @@ export class KernelSystem {
   /** For each use, the number of its definition or its index. */
   readonly ids: number[];
   readonly #canFault: boolean;
+  readonly #written: ComponentState[];
 
   constructor(
     readonly system: SystemInfo,
@@ -33,10 +35,13 @@ export class KernelSystem {
     this.ids = scope.uses.map(([, used]) => {
       if (used.kind !== "spatial") return "info" in used ? used.info.id : 0;
       const index = liveIndex(selection.storage, used.index);
+      // As in any system's uses, the world has then met it.
+      index.face();
       this.indexes.push(index);
       return index.id;
     });
     this.#canFault = this.kernel.canFault();
+    this.#written = selection.states.filter((_, at) => selection.shape.accesses[at].writable);
   }
 
   /** Picked rows are copied for the kernel, and a query that no cache holds can be replaced. */
@@ -47,16 +52,22 @@ export class KernelSystem {
 
   /** A fault skips the rest of the step, effects move rows, and watched values are compared after each system. */
   get endsBatch(): boolean {
-    const { shape, states } = this.selection;
-    const isWatched = states.some((state, at) => shape.accesses[at].writable && state.writes);
+    const isWatched = this.#written.some((state) => state.writes);
     return this.#canFault || this.replay !== undefined || this.runsAlone || isWatched;
   }
 
-  /** Whether JavaScript may search as of its start: an observer of its effects, or a system around it. */
-  get isMoment(): boolean {
-    const { applier, beforeScripts, runningScripts } = this.selection.storage;
+  /**
+   * Whether the spatial indexes must be captured before it, for a system around it or an observer of
+   * its effects. If it moves nothing, those can have their capture afterwards, when there are any.
+   */
+  get capturesFirst(): boolean {
+    const { applier, beforeScripts, capturedStates, runningScripts } = this.selection.storage;
     if (beforeScripts.length === 0) return false;
-    return runningScripts > 0 || (this.replay !== undefined && applier.hooks !== undefined);
+    if (runningScripts > 0) return true;
+    if (this.replay === undefined || applier.hooks === undefined) return false;
+    for (let at = 0; at < this.#written.length; at++)
+      if (capturedStates.has(this.#written[at])) return true;
+    return false;
   }
 }
 
@@ -74,7 +85,7 @@ export function batchStage(
   let apart: Stage[] | undefined;
   return (dt, tick) => {
     // A system of this very pass may have begun to watch what they write.
-    if (comparison.revision === plannedFor && !last.isMoment) return together(dt, tick);
+    if (comparison.revision === plannedFor && !last.capturesFirst) return together(dt, tick);
     apart ??= kernels.map((kernel) => nativeStage(storage, executor, [kernel], tracer));
     for (let at = 0; at < apart.length; at++) {
       if (at > 0) comparison.flush();
@@ -127,9 +138,14 @@ function nativeStage(
   const last = kernels[kernels.length - 1];
   const { system, scope, replay } = last;
   let batch = connect();
+  let hasCaptured = false;
+  const capture = () => {
+    for (const prepare of storage.beforeScripts) prepare();
+  };
   const prepare = () => {
     mirror.sync();
-    if (last.isMoment) for (const capture of storage.beforeScripts) capture();
+    hasCaptured = last.capturesFirst;
+    if (hasCaptured) capture();
     for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
     if (runsAlone && first.native().id !== batch.query) batch = connect();
     for (let i = 0; i < written.length; i++) {
@@ -148,9 +164,11 @@ function nativeStage(
   const applyEffects = () => {
     if (replay === undefined) return;
     const words = batch.native.takeEffects();
+    if (words === null) return;
     storage.runningScripts++;
     try {
-      if (words !== null) walks.hold(() => replay(words));
+      if (!hasCaptured && storage.applier.hooks !== undefined) capture();
+      walks.hold(() => replay(words));
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
     } finally {

@@ -28,7 +28,7 @@ export class Roster {
   readonly #waiting: (() => void)[] = [];
   /** Startup systems that a restored snapshot says have run, and that have not been added yet. */
   readonly #startedElsewhere = new Set<string>();
-  /** Those that the last restored snapshot did not know, and so neither does its history. */
+  /** Those that the last restored snapshot did not know, and so neither does its history. Later ones leave them out too. */
   readonly #missedStartup = new WeakSet<Bound>();
   #isClosed = false;
 
@@ -47,7 +47,9 @@ export class Roster {
 
   /** The systems of startup phases by name, and whether each has had its turn. */
   get startup(): [string, boolean][] {
-    const own = this.all.filter(({ system }) => this.#isOfStartup(system));
+    const own = this.all.filter(
+      (it) => this.#isOfStartup(it.system) && !this.#missedStartup.has(it),
+    );
     const states = new Map([...this.#startedElsewhere].map((name) => [name, true]));
     for (const bound of own) states.set(bound.system.name, !this.awaitingStartup.has(bound));
     return [...states];

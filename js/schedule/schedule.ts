@@ -236,13 +236,15 @@ export class Schedule {
     this.#run(stages, dt);
   }
 
-  /** Where an added system stands among changes and events is simulation state. */
+  /** Where a `fixed` system stands among changes and events is simulation state. */
   #checkUnrecorded(run: SystemInfo | string): void {
     const { mirror } = this.storage;
     if (!mirror.isSealed) return;
-    const reading = this.roster.all.find(
-      (it) => (it.system === run || it.system.placement.phase === run) && hasReaders(it),
-    );
+    const fixed = this.roster.phases.of("fixed");
+    const reading = this.roster.all.find((it) => {
+      const { phase } = it.system.placement;
+      return (it.system === run || phase === run) && fixed.includes(phase) && hasReaders(it);
+    });
     if (reading !== undefined) mirror.checkUnsealed(`what ${reading.system[LABEL]} reads`);
   }
 

@@ -42,6 +42,7 @@ export class LiveIndex {
     if (this.#face === undefined) {
       if (this.storage.runningScripts > 0) this.#capture();
       this.storage.beforeScripts.push(() => this.#capture());
+      for (const state of this.#states) this.storage.capturedStates.add(state);
       this.#face = new Searches(this.info, this);
     }
     return this.#face;

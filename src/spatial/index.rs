@@ -77,11 +77,11 @@ impl Index {
                 let Some(bytes) = table.position_of(field).map(|at| table.column(at).bytes) else {
                     continue;
                 };
-                let next = match scalar {
-                    Scalar::F32 => cast::<f32>(bytes)[row].get().into(),
-                    _ => cast::<f64>(bytes)[row].get(),
+                let towards = |next| between(*value, next, fraction);
+                *value = match scalar {
+                    Scalar::F32 => (towards(cast::<f32>(bytes)[row].get().into()) as f32).into(),
+                    _ => towards(cast::<f64>(bytes)[row].get()),
                 };
-                *value = between(*value, next, fraction);
             }
         }
         self.is_built = false;
