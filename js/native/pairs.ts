@@ -9,6 +9,7 @@ import {
 } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, Packed } from "../schema/info.js";
+import { readWords } from "../schema/packed-words.js";
 import { natively } from "./addon.js";
 import { copyAs } from "./allocate.js";
 import type { ComponentState } from "./component-state.js";
@@ -72,21 +73,19 @@ export function withoutDeadPairs({ entities }: Storage, packed: Packed): Packed 
   const isDead = (target = 0) => target !== 0 && entities.slotOf(target) < 0;
   if (!packed.extras.some(({ target }) => isDead(target))) return packed;
   const pairs = packed.extras.filter(({ target }) => target !== undefined);
-  const lengths = new Map<number, number>();
-  const infos = new Map(packed.components.map((info) => [info.id, info]));
-  for (const { fields, targetId } of packed.components) {
-    for (const { id, codec } of fields) lengths.set(id, Math.ceil(codec.width / 4));
-    lengths.set(targetId, 2);
-  }
-  const words: number[] = [];
+  const parts: { info: ComponentInfo; start: number }[] = [];
+  readWords(
+    packed,
+    () => {},
+    (info, start) => parts.push({ info, start }),
+  );
   const kept = new Set<ComponentInfo>();
-  for (let at = 0, pair = 0, skipping = false; at < packed.words.length; ) {
-    const info = infos.get(packed.words[at]);
-    if (info !== undefined) skipping = info.kind === "relation" && isDead(pairs[pair++].target);
-    if (info !== undefined && !skipping) kept.add(info);
-    const end = at + 1 + (lengths.get(packed.words[at]) ?? 0);
-    for (; at < end; at++) if (!skipping) words.push(packed.words[at]);
-  }
+  let pair = 0;
+  const words = parts.flatMap(({ info, start }, at) => {
+    if (info.kind === "relation" && isDead(pairs[pair++].target)) return [];
+    kept.add(info);
+    return packed.words.slice(start, parts.at(at + 1)?.start);
+  });
   return new Packed(
     [...kept],
     words,

@@ -7,7 +7,7 @@ const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
 export function readWords(
   { components, words }: Packed,
   onValue: (field: FieldInfo, start: number, end: number) => void,
-  onComponent?: (info: ComponentInfo) => void,
+  onComponent?: (info: ComponentInfo, start: number) => void,
 ): void {
   let owner = components[0];
   for (let at = 0; at < words.length; ) {
@@ -15,7 +15,7 @@ export function readWords(
     const info = components.find(({ id }) => id === number);
     if (info !== undefined) {
       owner = info;
-      onComponent?.(info);
+      onComponent?.(info, at - 1);
       continue;
     }
     // A pair's target has the number of no field.
