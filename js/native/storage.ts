@@ -71,6 +71,10 @@ export class Storage {
     });
   }
 
+  captureIndexes(): void {
+    for (const capture of this.beforeScripts) capture();
+  }
+
   /** What a reader or a new observer does before it looks, unless a system or a walk is under way. */
   flushIfIdle(): void {
     if (this.runningSystems === 0 && !this.walks.holding) this.comparison.flush();

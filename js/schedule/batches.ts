@@ -74,13 +74,10 @@ function nativeStage(
   const { system, scope, replay } = last;
   let batch = connect();
   let hasCaptured = false;
-  const capture = () => {
-    for (const prepare of storage.beforeScripts) prepare();
-  };
   const prepare = () => {
     mirror.sync();
     hasCaptured = last.capturesFirst;
-    if (hasCaptured) capture();
+    if (hasCaptured) storage.captureIndexes();
     for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
     if (runsAlone && first.native().id !== batch.query) batch = connect();
     for (let i = 0; i < written.length; i++) {
@@ -102,7 +99,7 @@ function nativeStage(
     if (words === null) return;
     storage.runningScripts++;
     try {
-      if (!hasCaptured && storage.applier.hooks !== undefined) capture();
+      if (!hasCaptured && storage.applier.hooks !== undefined) storage.captureIndexes();
       walks.hold(() => replay(words));
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);

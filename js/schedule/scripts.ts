@@ -34,7 +34,7 @@ export function asScript(scope: SystemScope, storage: Storage, perform: () => vo
     scope.begin(dt, tick);
     storage.runningScripts++;
     try {
-      for (const prepare of storage.beforeScripts) prepare();
+      storage.captureIndexes();
       perform();
     } catch (thrown) {
       throw failure("SYSTEM_FAILED", system[LABEL], thrown);
