@@ -66,8 +66,7 @@ impl Events {
     pub fn capture(&mut self, store: &Store, scene: &Scene) -> Result<()> {
         self.bytes.clear();
         self.list.clear();
-        let last_owners = self.deaths.map(|it| LastOwners::read(store, it)).transpose()?;
-        let last_owners = last_owners.unwrap_or_default();
+        let last_owners = LastOwners::new(store, self.deaths)?;
         for (number, channel) in self.channels.iter().enumerate() {
             let table = store.changes().spool(subscription(channel))?.rows(true);
             for row in 0..table.count() {

@@ -1,5 +1,7 @@
 //! The last owners of the entities that have died since the frame before, whose events are theirs.
 
+use std::cell::{Cell, OnceCell};
+
 use hashbrown::HashMap;
 
 use crate::error::Result;
@@ -17,26 +19,31 @@ pub struct Deaths {
     pub field: FieldId,
 }
 
-/// By the bits of their handles.
 #[derive(Default)]
-pub struct LastOwners(HashMap<u64, Handle>);
+pub struct LastOwners<'a> {
+    entities: &'a [Cell<Handle>],
+    owners: &'a [Cell<Handle>],
+    /// By the bits of their handles. Built when first asked, as most frames have no such event.
+    index: OnceCell<HashMap<u64, Handle>>,
+}
 
-impl LastOwners {
-    /// From the deaths that were last taken.
-    pub fn read(store: &Store, Deaths { subscription, field }: Deaths) -> Result<Self> {
+impl<'a> LastOwners<'a> {
+    /// Of the deaths that were last taken.
+    pub fn new(store: &'a Store, deaths: Option<Deaths>) -> Result<Self> {
+        let Some(Deaths { subscription, field }) = deaths else { return Ok(Self::default()) };
         let table = store.changes().spool(subscription)?.rows(true);
-        let mut owners = HashMap::new();
-        if let Some(position) = table.position_of(field) {
-            let named = cast::<Handle>(table.column(position).range(0, table.count()).bytes);
-            let rows = table.handles().iter().zip(named);
-            owners
-                .room_for(named.len())
-                .extend(rows.map(|(it, to)| (it.get().to_bits(), to.get())));
-        }
-        Ok(Self(owners))
+        let named = |position| cast(table.column(position).range(0, table.count()).bytes);
+        let owners = table.position_of(field).map(named).unwrap_or_default();
+        Ok(Self { entities: table.handles(), owners, index: OnceCell::new() })
     }
 
     pub fn of(&self, entity: Handle) -> Option<Handle> {
-        self.0.get(&entity.to_bits()).copied().filter(|&owner| owner != 0.0)
+        let index = self.index.get_or_init(|| {
+            let rows = self.entities.iter().zip(self.owners);
+            let mut index = HashMap::new();
+            index.room_for(rows.len()).extend(rows.map(|(it, to)| (it.get().to_bits(), to.get())));
+            index
+        });
+        index.get(&entity.to_bits()).copied().filter(|&owner| owner != 0.0)
     }
 }
