@@ -1,3 +1,5 @@
+import type { Entity } from "./entity.js";
+
 /** Stable across releases. `docs/errors.md` says what each means. */
 export type EcsErrorCode =
   | "ADDON_MISMATCH"
@@ -60,6 +62,10 @@ const BRAND = Symbol.for("colonnade.EcsError");
 /** Every failure of Colonnade. */
 export class EcsError extends Error {
   readonly code: EcsErrorCode;
+  /** The name of the system that failed, if one did. */
+  declare system?: string;
+  /** The first entity for which that system failed, where there is one. */
+  declare entity?: Entity;
 
   constructor(code: EcsErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);

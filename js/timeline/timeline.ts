@@ -12,12 +12,14 @@ import { Names } from "../snapshot/names.js";
 import { restore } from "../snapshot/restore.js";
 import { Saver, type Simulation } from "../snapshot/saver.js";
 import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
+import { Lineage } from "./lineage.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
 import type { Recording, RecordOptions } from "./types.js";
 
 /** What happens between a world's passes: commands come in, ticks are kept, and all is logged. */
 export class Timeline implements PassHooks {
   readonly saver: Saver;
+  readonly lineage = new Lineage();
   recorder: Recorder | undefined;
   readonly #ring: Ring;
   #commands: CommandQueue | undefined;
@@ -83,7 +85,10 @@ export class Timeline implements PassHooks {
     const { history = false } = options;
     if (typeof history !== "boolean" && !this.#ring.isKeptFor(history))
       throw expected("history must be true, false or one of this world's histories", history);
-    return this.saver.snapshot(joined(history ? this.#ring.frames.map(({ bytes }) => bytes) : []));
+    const past = joined(history ? this.#ring.frames.map(({ bytes }) => bytes) : []);
+    const bytes = this.saver.snapshot(past);
+    this.lineage.remember(bytes);
+    return bytes;
   }
 
   restore(given: unknown, options: RestoreOptions): void {
@@ -91,6 +96,8 @@ export class Timeline implements PassHooks {
     const [bytes, names] = [bytesOf(given, "a snapshot"), new Names(options)];
     const { schedule } = this.simulation;
     this.#replaceState(bytes, names, (past) => {
+      this.lineage.restored(this.lineage.find(bytes), this.#isAlive);
+      this.lineage.remember(bytes);
       this.#ring.load(past, schedule.tick);
       if (this.#ring.isKept) this.#ring.capture(schedule.tick);
     });
@@ -112,7 +119,10 @@ export class Timeline implements PassHooks {
     const history = new LiveHistory(storage, this.#ring, options, (tick) => {
       this.checkMayRestore("rollback");
       const { bytes } = this.#ring.frameOf(tick);
-      this.#replaceState(bytes, new Names({}, true), () => this.#ring.forgetAfter(tick));
+      this.#replaceState(bytes, new Names({}, true), () => {
+        this.lineage.restored({ serial: -1, isAncestor: true }, this.#isAlive);
+        this.#ring.forgetAfter(tick);
+      });
     });
     try {
       this.#ring.capture(schedule.tick);
@@ -151,6 +161,8 @@ export class Timeline implements PassHooks {
     this.#commands?.dispose();
     this.#ring.clear();
   }
+
+  readonly #isAlive = (entity: unknown) => this.simulation.storage.entities.isAlive(entity);
 
   readonly #drain = () => this.#commands?.drain();
 

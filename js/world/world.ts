@@ -10,6 +10,7 @@ import { systemInfoOf } from "../schedule/system.js";
 import type { Explanation, System } from "../schedule/types.js";
 import type { Bytes } from "../schema/bytes.js";
 import { expected } from "../schema/check.js";
+import { CLAIM, type Claim } from "../schema/claim.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, findInfo, infoOf, infoOfKind, Packed } from "../schema/info.js";
@@ -258,6 +259,11 @@ export class World extends ScheduleCalls {
         }
       }
     });
+  }
+
+  /** @internal */
+  [CLAIM](entity: Entity): Claim {
+    return this.#parts.timeline.lineage.claim(entity);
   }
 
   [Symbol.dispose](): void {

@@ -1,0 +1,80 @@
+import type { Claim } from "../schema/claim.js";
+import type { Entity } from "../schema/entity.js";
+
+/** An older snapshot is taken for another game's. */
+const MAX_REMEMBERED = 4096;
+
+/** A state of this world that has been saved. */
+export interface SavedState {
+  /** Rises with each. */
+  readonly serial: number;
+  /** Whether the present came of it. Within one such line, no handle is given out twice. */
+  isAncestor: boolean;
+}
+
+class LiveClaim implements Claim {
+  isLost = false;
+
+  constructor(
+    readonly entity: Entity,
+    /** The serial of the first state that was saved after it was made. */
+    readonly since: number,
+    private readonly claims: Set<LiveClaim>,
+  ) {}
+
+  release(): void {
+    this.claims.delete(this);
+  }
+}
+
+const checksumOf = ({ buffer, byteOffset, length }: Uint8Array) =>
+  new DataView(buffer, byteOffset).getBigUint64(length - BigUint64Array.BYTES_PER_ELEMENT);
+
+/** Knows the states that a world has saved, and so whose a handle is after a restore. */
+export class Lineage {
+  #nextSerial = 0;
+  readonly #byChecksum = new Map<bigint, SavedState>();
+  /** Oldest first. */
+  readonly #ancestors: SavedState[] = [];
+  readonly #claims = new Set<LiveClaim>();
+
+  /** The serial of a state that is saved now. */
+  nextSerial(): number {
+    return this.#nextSerial++;
+  }
+
+  /** Notes that the present is this snapshot. */
+  remember(snapshot: Uint8Array): void {
+    const [known, checksum] = [this.#byChecksum, checksumOf(snapshot)];
+    const state = { serial: this.nextSerial(), isAncestor: true };
+    known.delete(checksum);
+    known.set(checksum, state);
+    if (known.size > MAX_REMEMBERED) known.delete(known.keys().next().value as bigint);
+    if (this.#ancestors.push(state) <= MAX_REMEMBERED) return;
+    (this.#ancestors.shift() as SavedState).isAncestor = false;
+  }
+
+  /** Nothing for a snapshot that this world has neither taken nor restored. */
+  find(snapshot: Uint8Array): SavedState | undefined {
+    return this.#byChecksum.get(checksumOf(snapshot));
+  }
+
+  claim(entity: Entity): Claim {
+    const claim = new LiveClaim(entity, this.#nextSerial, this.#claims);
+    this.#claims.add(claim);
+    return claim;
+  }
+
+  /** To be called once the world is in that state. */
+  restored(state: SavedState | undefined, isAlive: (entity: Entity) => boolean): void {
+    for (const claim of this.#claims) {
+      const isKnown = state !== undefined && (state.isAncestor || claim.since <= state.serial);
+      claim.isLost = !(isKnown && isAlive(claim.entity));
+      if (claim.isLost) claim.release();
+    }
+    const ancestors = this.#ancestors;
+    const fork = state?.isAncestor ? state.serial : -1;
+    while ((ancestors.at(-1)?.serial ?? fork) > fork)
+      (ancestors.pop() as SavedState).isAncestor = false;
+  }
+}
