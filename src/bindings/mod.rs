@@ -1,14 +1,15 @@
 //! The N-API classes: the only folder that names `napi`.
 
-// First, because `napi` must have seen the class before the modules that add methods to it.
+// First, because `napi` must have seen a class before the modules that add methods to it.
+mod executor;
 mod store;
 
+mod batch;
 mod buffers;
 mod changes;
 pub mod command_log;
 mod commands;
 mod definitions;
-mod executor;
 mod kernel;
 pub mod layout;
 pub mod loans;
