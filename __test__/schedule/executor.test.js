@@ -125,3 +125,71 @@ test("threads that cannot start are an error, and one thread needs none", () => 
   `);
   expect(printed).toBe("UNSUPPORTED_RUNTIME 1");
 });
+
+/** Runs `script` in a process of its own, where `threads()` counts those of executors. */
+const countingThreads = (script) =>
+  runModule(`
+    import { readdirSync } from "node:fs";
+    import { setTimeout as sleep } from "node:timers/promises";
+    import { component, Executor, system, World, write } from "colonnade";
+    const Body = component("Body", ["x"]);
+    const grow = system({ name: "grow", query: [write(Body)], kernel(body) { body.x++; } });
+    function busy(executor) {
+      const world = new World({ executor });
+      world.addSystems(grow);
+      world.spawnMany(1_000_000, Body);
+      world.step();
+      return world;
+    }
+    const all = () => readdirSync("/proc/self/task").length;
+    const others = all();
+    // The system lists a thread for a moment after it has been joined.
+    const threads = async () => (await sleep(50), all() - others);
+    ${script}`);
+const onLinux = test.runIf(process.platform === "linux");
+
+onLinux("an executor has threads from its first large run until its last world ends", () => {
+  const printed = countingThreads(`
+    const executor = new Executor({ threads: 4 });
+    const idle = new World({ executor });
+    console.log(await threads());
+    const world = busy(executor);
+    world.dispose();
+    world.dispose();
+    console.log((await threads()) >= 3);
+    idle.dispose();
+    console.log(await threads());
+    busy(executor);
+    console.log((await threads()) >= 3);
+    executor.dispose();
+    console.log(await threads());`);
+  expect(printed.split("\n")).toEqual(["0", "true", "0", "true", "0"]);
+});
+
+onLinux("threads without work end though their worlds are open, and come back", () => {
+  const printed = countingThreads(`
+    const executor = new Executor({ threads: 4 });
+    const worlds = [busy(executor), busy(undefined)];
+    for (let tries = 0; tries < 300 && (await threads()) > 0; tries++);
+    console.log(await threads());
+    for (let tick = 0; tick < 100; tick++) worlds[0].step();
+    console.log((await threads()) >= 3);`);
+  expect(printed.split("\n")).toEqual(["0", "true"]);
+});
+
+test.each(["dispose", Symbol.dispose])("after %s, worlds go on alone and none is new", (key) => {
+  const executor = new Executor({ threads: 3 });
+  const world = new World({ executor });
+  world.addSystems(system({ name: "move", query: [write(Position)], kernel: (it) => it.x++ }));
+  const entities = world.spawnMany(1_000_000, Position);
+  world.step();
+  executor[key]();
+  executor[key]();
+  const before = executor.stats();
+  world.step();
+  expect(before).toMatchObject({ threads: 3, parallelBatches: 1 });
+  expect(executor.stats()).toEqual({ ...before, batches: 2 });
+  expect(world.gather(entities, Position.x).every((x) => x === 2)).toBe(true);
+  refusal(() => new World({ executor }), "INVALID_ARGUMENT", "the executor has been disposed");
+  world.dispose();
+});

@@ -2,6 +2,7 @@
 import { inspect } from "node:util";
 import {
   component,
+  Executor,
   event,
   history,
   not,
@@ -26,9 +27,10 @@ const Signal = event("Signal");
 const Grid = spatialIndex("Grid", { position: Place, cellSize: 1 });
 const replicator = (world) => new Replicator(world, { components: [Place], interest: Grid });
 
-// Left out: a Store has a check for these tests, and an Executor the engine's `batch`.
+// Left out: a Store has a check for these tests.
 const OBJECTS = [
   ["World", (world) => world],
+  ["Executor", () => new Executor({ threads: 1 })],
   ["WorldSchedule", (world) => world.schedule],
   ["WorldCommands", (world) => world.commands],
   ["SpawnTicket", (world) => world.commands.spawn()],

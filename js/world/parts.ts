@@ -1,6 +1,6 @@
 import type { SpawnIn } from "../commands/apply.js";
 import type { NativeExecutor } from "../native/addon.js";
-import { nativeExecutor } from "../native/executor.js";
+import { joinExecutor, nativeExecutor } from "../native/executor.js";
 import { Storage } from "../native/storage.js";
 import { Observers } from "../observers/observers.js";
 import { Queries } from "../query/queries.js";
@@ -28,6 +28,7 @@ export class Parts {
   /** Run before any observer of "restore" can spawn, and so hand a dead handle out again. */
   readonly restoreHooks = new Set<() => void>();
   readonly #maxCommands: number;
+  readonly #leaveExecutor: () => void;
   #timeline: Timeline | undefined;
   #hasTargetQueries = false;
   #tiedObservers = 0;
@@ -52,6 +53,7 @@ export class Parts {
     this.spaces = new Spaces(this.storage);
     this.storage.entities.reserve(capacity);
     this.#maxCommands = maxCommands;
+    this.#leaveExecutor = joinExecutor(this.executor);
   }
 
   /** Made at first use. */
@@ -69,6 +71,7 @@ export class Parts {
     this.#timeline?.dispose();
     this.storage.mirror.dispose();
     this.resources.clear();
+    this.#leaveExecutor();
   }
 
   readonly #spawnIn: SpawnIn = (space, bundles) =>

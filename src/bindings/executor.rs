@@ -41,6 +41,16 @@ impl JsExecutor {
         Ok(Self(Arc::clone(kept.insert(pool))))
     }
 
+    #[napi(catch_unwind)]
+    pub fn stop_threads(&self) {
+        self.0.stop_threads();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.0.close();
+    }
+
     #[napi(getter, catch_unwind)]
     pub fn threads(&self) -> u32 {
         self.0.threads() as u32

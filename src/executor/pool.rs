@@ -1,18 +1,18 @@
 //! A rayon pool that helps the calling thread, which never waits for a sleeping thread to wake.
 #![allow(unsafe_code)]
 
+mod threads;
+
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::error::{Error, Result};
-use crate::growth::admit;
+use crate::error::Result;
+use threads::Threads;
 
 pub const MAX_THREADS: usize = 256;
-/// Rust's default stack of 2 MiB, and what the allocator sets aside for a new thread.
-const THREAD_BYTES: usize = 2304 << 10;
 const SPINS_BEFORE_YIELDING: u32 = 2000;
 
 #[derive(Default)]
@@ -24,29 +24,32 @@ pub struct Counters {
 }
 
 pub struct Pool {
+    threads: AtomicUsize,
     /// One thread fewer than `threads`, since the caller works too.
-    helpers: Option<rayon::ThreadPool>,
+    helpers: Threads,
     pub counters: Counters,
 }
 
 impl Pool {
+    /// Fails if the system refuses that many threads. They start in earnest when there is work.
     pub fn new(threads: usize) -> Result<Self> {
-        // Threads would otherwise start until one failed, and leave V8 no memory.
-        admit((threads - 1) * THREAD_BYTES)?;
-        let builder = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads - 1)
-            .thread_name(|index| format!("colonnade-{index}"));
-        let helpers = (threads > 1).then(|| builder.build()).transpose();
-        let helpers = helpers.map_err(|cause| {
-            Error::Unsupported(format!(
-                "could not start {threads} threads ({cause}): ask for fewer"
-            ))
-        })?;
-        Ok(Self { helpers, counters: Counters::default() })
+        let helpers = Threads::new(threads - 1)?;
+        Ok(Self { threads: threads.into(), helpers, counters: Counters::default() })
     }
 
     pub fn threads(&self) -> usize {
-        1 + self.helpers.as_ref().map_or(0, rayon::ThreadPool::current_num_threads)
+        self.threads.load(Relaxed)
+    }
+
+    /// Ends the threads, until there is work again.
+    pub fn stop_threads(&self) {
+        self.helpers.stop();
+    }
+
+    /// Ends them for good. Callers then work alone.
+    pub fn close(&self) {
+        self.threads.store(1, Relaxed);
+        self.stop_threads();
     }
 
     /// Calls `task` once with each number below `count`, and returns when all calls have.
@@ -63,7 +66,7 @@ impl Pool {
             finished: AtomicUsize::new(0),
             panic: Mutex::new(None),
         });
-        if let Some(helpers) = &self.helpers {
+        if let Some(helpers) = (threads > 1).then(|| self.helpers.running()).flatten() {
             for _ in 1..threads {
                 let job = job.clone();
                 helpers.spawn(move || {
