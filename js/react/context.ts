@@ -1,10 +1,11 @@
 import { createContext, createElement, type ReactNode, useContext, useMemo } from "react";
 import type { Entity } from "../schema/entity.js";
 import type { WorldReader } from "../schema/reader.js";
+import type { Scope } from "../ui/hold.js";
 import { provided, type Source, sourceOf } from "../ui/source.js";
 
 const SourceContext = createContext<Source | undefined>(undefined);
-export const EntityContext = createContext<Entity | undefined>(undefined);
+export const ScopeContext = createContext<Scope | undefined>(undefined);
 
 /** Gives a `World` or a `Replica` to the components below. */
 export function WorldProvider(props: { world: WorldReader; children?: ReactNode }): ReactNode {
@@ -19,5 +20,7 @@ export function useWorld<W extends WorldReader = WorldReader>(): W {
   return useSource().world as W;
 }
 
+export const useScope = (): Scope => provided(useContext(ScopeContext), "Entity");
+
 /** The entity of the nearest `<Entity>` or `<Entities>` above. */
-export const useEntity = (): Entity => provided(useContext(EntityContext), "Entity");
+export const useEntity = (): Entity => useScope().entity;

@@ -3,7 +3,10 @@ import {
   Fragment,
   memo,
   type ReactNode,
+  useContext,
+  useInsertionEffect,
   useLayoutEffect,
+  useMemo,
   useRef,
   useState,
 } from "react";
@@ -12,10 +15,12 @@ import type { Entity as Handle } from "../schema/entity.js";
 import type { Read, WorldReader } from "../schema/reader.js";
 import type { BundleLike } from "../schema/types.js";
 import { DeclaredBundle, declareEntity } from "../ui/declared.js";
+import { type Scope, scopeOf } from "../ui/hold.js";
 import * as readings from "../ui/readings.js";
 import type { MaybeEntity, Selected, Whole } from "../ui/types.js";
-import { EntityContext, useEntity, useWorld } from "./context.js";
+import { ScopeContext, useEntity, useScope, useSource, useWorld } from "./context.js";
 import { useComponent, useReading } from "./hooks.js";
+import { useLifetime } from "./lifetime.js";
 
 type Content = ReactNode | ((entity: Handle) => ReactNode);
 
@@ -25,21 +30,37 @@ function Inner({ content }: { content: Content }): ReactNode {
   return typeof content === "function" ? content(entity) : content;
 }
 
-const Scope = memo(({ entity, content }: { entity: Handle; content: Content }) =>
-  createElement(EntityContext.Provider, { value: entity }, createElement(Inner, { content })),
-);
+interface ScopedProps {
+  entity: Handle;
+  content: Content;
+  isLost?: () => boolean;
+  lists?: (entity: Handle) => boolean;
+}
 
-function Shown({ entity, content }: { entity: MaybeEntity; content: Content }): ReactNode {
+const Scoped = memo(({ entity, content, isLost, lists }: ScopedProps) => {
+  const outer = useContext(ScopeContext);
+  const value = useMemo(
+    () => ({ entity, outer, isLost, accepts: lists && (() => lists(entity)) }),
+    [entity, outer, isLost, lists],
+  );
+  return createElement(ScopeContext.Provider, { value }, createElement(Inner, { content }));
+});
+
+function Shown({
+  entity,
+  ...rest
+}: Omit<ScopedProps, "entity"> & { entity: MaybeEntity }): ReactNode {
   const isAlive = useReading<boolean>(readings.isAlive(entity));
-  return isAlive && entity ? createElement(Scope, { entity, content }) : null;
+  return isAlive && entity ? createElement(Scoped, { entity, ...rest }) : null;
 }
 
 function Spawned({ content }: { content: Content }): ReactNode {
   const world = useWorld();
-  const [made, setMade] = useState<{ world: WorldReader; entity: Handle }>();
-  useLayoutEffect(() => declareEntity(world, (entity) => setMade({ world, entity })), [world]);
+  const [made, setMade] = useState<{ world: WorldReader; scope: Scope }>();
+  useLifetime(() => declareEntity(world, (scope) => setMade({ world, scope })), [world]);
   // In another world, the handle would be a stranger's.
-  return createElement(Shown, { entity: made?.world === world ? made.entity : null, content });
+  const scope = made?.world === world ? made.scope : undefined;
+  return createElement(Shown, { entity: scope?.entity, isLost: scope?.isLost, content });
 }
 
 /**
@@ -56,21 +77,27 @@ export function Entity(props: { entity?: MaybeEntity; children?: Content }): Rea
 /** Renders its children once for each entity that matches a query or a list of terms. */
 export function Entities(props: { query: Selected; children?: Content }): ReactNode {
   const entities = useReading<readonly Handle[]>(readings.query(readings.termsOf(props.query)));
+  const world = useWorld();
+  const query = useRef(props.query);
+  useInsertionEffect(() => {
+    query.current = props.query;
+  });
+  const lists = useMemo(() => (it: Handle) => readings.isListed(world, query.current, it), [world]);
   const scopes = entities.map((entity) =>
-    createElement(Scope, { key: entity, entity, content: props.children }),
+    createElement(Scoped, { key: entity, entity, lists, content: props.children }),
   );
   return createElement(Fragment, null, scopes);
 }
 
 function Added({ bundle }: { bundle: BundleLike }): ReactNode {
-  const [world, entity] = [useWorld(), useEntity()];
+  const [source, scope] = [useSource(), useScope()];
   const declared = useRef<DeclaredBundle>(undefined);
-  useLayoutEffect(() => {
-    const made = new DeclaredBundle(world, entity);
+  useLifetime(() => {
+    const made = new DeclaredBundle(source, scope);
     declared.current = made;
     return () => made.dispose();
-  }, [world, entity]);
-  useLayoutEffect(() => declared.current?.set(bundle));
+  }, [source, scope.entity, scopeOf(scope.entity, scope)?.isLost]);
+  useLayoutEffect(() => declared.current?.set(bundle, scope));
   return null;
 }
 

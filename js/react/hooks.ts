@@ -1,16 +1,24 @@
 // biome-ignore-all lint/correctness/useExhaustiveDependencies: keys stand for what is made anew in each render
-import { useEffect, useInsertionEffect, useMemo, useRef, useSyncExternalStore } from "react";
+import {
+  useContext,
+  useEffect,
+  useInsertionEffect,
+  useMemo,
+  useRef,
+  useSyncExternalStore,
+} from "react";
 import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType } from "../schema/fields/types.js";
 import type { AnyQuery, Read } from "../schema/reader.js";
 import type { Term } from "../schema/terms.js";
 import type { AnyRelation, AnySingleton, Carried, Field, Pair } from "../schema/types.js";
-import { callbackIndex, observe } from "../ui/observe.js";
+import { scopeOf } from "../ui/hold.js";
+import { callbackIndex, handlesOf, observe } from "../ui/observe.js";
 import * as readings from "../ui/readings.js";
 import type { MaybeEntity, On, Whole } from "../ui/types.js";
 import { type Reading, Watch } from "../ui/watch.js";
-import { useSource } from "./context.js";
+import { ScopeContext, useSource } from "./context.js";
 
 export function useReading<T>(reading: Reading): T {
   const source = useSource();
@@ -62,7 +70,7 @@ export function useChildren(parent: MaybeEntity, relation?: AnyRelation): readon
 
 /** Observes while the component is mounted, always with the callback of its last render. */
 export const useOn: On<false> = (...given: unknown[]) => {
-  const source = useSource();
+  const [source, scope] = [useSource(), useContext(ScopeContext)];
   const [event, subject, , options] = given as [
     unknown,
     unknown,
@@ -77,8 +85,18 @@ export const useOn: On<false> = (...given: unknown[]) => {
     latest.current = callback;
   });
   const about = at === 1 ? null : readings.identityOf(subject);
+  // Only the scopes of its own handles concern it, and another of those stands for another entity.
+  const owners = handlesOf(given).map((entity) => entity && scopeOf(entity, scope)?.isLost);
   useEffect(() => {
     const call = (...parameters: unknown[]) => latest.current(...parameters);
-    return observe(source, given.with(at, call));
-  }, [source, event, about, options?.existing, options?.entity, "entity" in Object(options)]);
+    return observe(source, given.with(at, call), scope);
+  }, [
+    source,
+    event,
+    about,
+    options?.existing,
+    options?.entity,
+    "entity" in Object(options),
+    ...owners,
+  ]);
 };

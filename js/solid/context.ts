@@ -9,10 +9,11 @@ import {
 } from "solid-js";
 import type { Entity } from "../schema/entity.js";
 import type { WorldReader } from "../schema/reader.js";
+import type { Scope } from "../ui/hold.js";
 import { provided, type Source, sourceOf } from "../ui/source.js";
 
 const SourceContext = createContext<Source>();
-export const EntityContext = createContext<Entity>();
+export const ScopeContext = createContext<Scope>();
 
 export function provide<T>(context: Context<T>, value: T, content: () => JSX.Element): JSX.Element {
   return createComponent(context.Provider, {
@@ -44,5 +45,7 @@ export function useWorld<W extends WorldReader = WorldReader>(): W {
   return useSource().world as W;
 }
 
+export const useScope = (): Scope => provided(useContext(ScopeContext), "Entity");
+
 /** The entity of the nearest `<Entity>` or `<Entities>` above. */
-export const useEntity = (): Entity => provided(useContext(EntityContext), "Entity");
+export const useEntity = (): Entity => useScope().entity;

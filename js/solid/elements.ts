@@ -7,34 +7,52 @@ import {
   mapArray,
   onCleanup,
   untrack,
+  useContext,
 } from "solid-js";
 import { checkFunction } from "../schema/check.js";
 import type { Entity as Handle } from "../schema/entity.js";
 import type { Read } from "../schema/reader.js";
 import type { BundleLike } from "../schema/types.js";
 import { DeclaredBundle, declareEntity } from "../ui/declared.js";
+import type { Scope } from "../ui/hold.js";
 import * as readings from "../ui/readings.js";
 import type { MaybeEntity, Selected, Whole } from "../ui/types.js";
-import { EntityContext, keyed, provide, useEntity, useWorld } from "./context.js";
+import {
+  keyed,
+  provide,
+  ScopeContext,
+  useEntity,
+  useScope,
+  useSource,
+  useWorld,
+} from "./context.js";
 import { createComponent, createReading } from "./primitives.js";
 
 interface WithContent {
   children?: JSX.Element | ((entity: Handle) => JSX.Element);
 }
 
-function scope(entity: Handle, props: WithContent): JSX.Element {
-  return provide(EntityContext, entity, () => {
+function scoped(scope: Scope, props: WithContent): JSX.Element {
+  return provide(ScopeContext, { ...scope, outer: useContext(ScopeContext) }, () => {
     const content = props.children;
     // As in Solid's own `Show`, a function without parameters is an element.
     const takesEntity = typeof content === "function" && content.length > 0;
-    return takesEntity ? untrack(() => content(entity)) : (content as JSX.Element);
+    return takesEntity ? untrack(() => content(scope.entity)) : (content as JSX.Element);
   });
 }
 
-function createSpawned(): Accessor<MaybeEntity> {
-  const [entity, setEntity] = createSignal<Handle>();
-  onCleanup(declareEntity(useWorld(), setEntity));
-  return entity;
+function createSpawned(): Accessor<Scope | undefined> {
+  const [spawned, setSpawned] = createSignal<Scope>();
+  onCleanup(declareEntity(useWorld(), setSpawned));
+  return spawned;
+}
+
+function createGiven(props: { entity?: MaybeEntity }): Accessor<Scope | undefined> {
+  const given = createMemo(() => props.entity);
+  return createMemo(() => {
+    const entity = given();
+    return entity === null || entity === undefined ? undefined : { entity };
+  });
 }
 
 /**
@@ -42,26 +60,33 @@ function createSpawned(): Accessor<MaybeEntity> {
  * despawns that when it is cleaned up.
  */
 export function Entity(props: { entity?: MaybeEntity } & WithContent): JSX.Element {
-  const entity = "entity" in props ? () => props.entity : createSpawned();
-  const isAlive = createReading<boolean>(() => readings.isAlive(entity()));
+  const scope = "entity" in props ? createGiven(props) : createSpawned();
+  const isAlive = createReading<boolean>(() => readings.isAlive(scope()?.entity));
   return keyed(
-    () => isAlive() && entity(),
-    (shown) => (shown ? scope(shown, props) : null),
+    () => isAlive() && scope(),
+    (shown) => (shown ? scoped(shown, props) : null),
   );
 }
 
 /** Renders its children once for each entity that matches a query or a list of terms. */
 export function Entities(props: { query: Selected } & WithContent): JSX.Element {
   const entities = createReading<Handle[]>(() => readings.query(readings.termsOf(props.query)));
-  return createMemo(mapArray(entities, (entity) => scope(entity, props))) as unknown as JSX.Element;
+  const world = useWorld();
+  const row = (entity: Handle) =>
+    scoped(
+      { entity, accepts: () => untrack(() => readings.isListed(world, props.query, entity)) },
+      props,
+    );
+  return createMemo(mapArray(entities, row)) as unknown as JSX.Element;
 }
 
 type Reads<C> = { read: C; children: (value: Accessor<Read<C>>) => JSX.Element };
 
 function added(bundle: () => BundleLike): JSX.Element {
-  const declared = new DeclaredBundle(useWorld(), useEntity());
+  const scope = useScope();
+  const declared = new DeclaredBundle(useSource(), scope);
   onCleanup(() => declared.dispose());
-  createRenderEffect(() => declared.set(bundle()));
+  createRenderEffect(() => declared.set(bundle(), scope));
   return null;
 }
 

@@ -5,6 +5,7 @@ import {
   createSignal,
   onCleanup,
   untrack,
+  useContext,
 } from "solid-js";
 import type { Entity } from "../schema/entity.js";
 import type { FieldType } from "../schema/fields/types.js";
@@ -16,7 +17,7 @@ import { callbackIndex, observe } from "../ui/observe.js";
 import * as readings from "../ui/readings.js";
 import type { MaybeEntity, On, Whole } from "../ui/types.js";
 import { type Reading, Watch } from "../ui/watch.js";
-import { useSource } from "./context.js";
+import { ScopeContext, useSource } from "./context.js";
 
 type Given<T> = T | Accessor<T>;
 type GivenTerms = Given<Term>[] | [query: Given<AnyQuery>];
@@ -103,13 +104,13 @@ export function createChildren(
 
 /** Observes until the owner is cleaned up. */
 export const createOn: On<true> = (...given: unknown[]) => {
-  const source = useSource();
+  const [source, scope] = [useSource(), useContext(ScopeContext)];
   const at = callbackIndex(given[0]);
   createEffect(() => {
     const now = given.map((it, index) => (index === at ? it : read(it)));
     const options = Object(now[3]);
     if ("entity" in options) now[3] = { ...options, entity: read(options.entity) };
     // With `existing` the observer runs at once, and what it reads must not start this again.
-    onCleanup(untrack(() => observe(source, now)));
+    onCleanup(untrack(() => observe(source, now, scope)));
   });
 };

@@ -4,9 +4,10 @@ import { EcsError } from "../schema/errors.js";
 import { type Packed, packedOf } from "../schema/info.js";
 import type { WorldReader } from "../schema/reader.js";
 import type { BundleLike, Carried, Pair, Relation } from "../schema/types.js";
+import { claimOf, Hold, type Scope } from "./hold.js";
 import { identityOf } from "./readings.js";
 import { same } from "./same.js";
-import { unlessDisposed } from "./source.js";
+import { type Source, unlessDisposed } from "./source.js";
 
 interface Writable extends WorldReader {
   spawn(): Entity;
@@ -21,21 +22,28 @@ function writable(world: WorldReader, refusal: string): Writable {
 }
 
 /** Spawns an entity, and another if a restore takes it away. Returns the way to despawn it. */
-export function declareEntity(reader: WorldReader, use: (entity: Entity) => void): () => void {
+export function declareEntity(reader: WorldReader, use: (spawned: Scope) => void): () => void {
   const world = writable(reader, "give <Entity> the entity to show");
-  let entity = world.spawn();
+  let claim = claimOf(world, world.spawn());
+  let isOver = false;
+  const announce = (own = claim) => use({ entity: own.entity, isLost: () => isOver || own.isLost });
   const stop = world.on("restore", () => {
-    if (world.isAlive(entity)) return;
-    entity = world.spawn();
-    use(entity);
+    if (!claim.isLost) return;
+    claim = claimOf(world, world.spawn());
+    announce();
   });
-  use(entity);
+  announce();
   return () =>
     unlessDisposed(() => {
+      isOver = true;
+      claim.release();
       stop();
-      world.despawn(entity);
+      if (!claim.isLost) world.despawn(claim.entity);
     });
 }
+
+const targetsOf = ({ extras }: Packed) =>
+  extras.flatMap(({ target }) => (target ? (target as Entity) : []));
 
 function partsOf({ components, extras }: Packed): (Carried | Pair)[] {
   const pairs = extras.flatMap(({ info, target }) =>
@@ -56,27 +64,30 @@ const isSameBundle = (a: Packed, b: Packed) =>
 /** Keeps a bundle on an entity. It removes only the parts that it has added itself. */
 export class DeclaredBundle {
   readonly #world: Writable;
-  readonly #stopRestoring: () => void;
+  readonly #hold: Hold;
   readonly #added = new Map<unknown, Carried | Pair>();
+  /** On the targets of the bundle's pairs. */
+  #targets: Hold[] = [];
   #bundle: Packed | undefined;
 
   constructor(
-    reader: WorldReader,
-    private readonly entity: Entity,
+    private readonly source: Source,
+    scope: Scope,
   ) {
-    const world = writable(reader, "<Component> can read it, but not add to it");
-    this.#world = world;
-    this.#stopRestoring = world.on("restore", () => {
-      const bundle = this.#bundle;
-      if (bundle && !partsOf(bundle).every((part) => world.has(entity, part))) this.#add(bundle);
+    this.#world = writable(source.world, "<Component> can read it, but not add to it");
+    this.#hold = new Hold(source, scope.entity, scope, (isSameEntity) => {
+      if (!isSameEntity) this.#added.clear();
+      this.#addIfMissing();
     });
   }
 
   /** Writes only if the bundle differs from the last, so systems may change the values meanwhile. */
-  set(given: BundleLike): void {
+  set(given: BundleLike, scope: Scope): void {
     const bundle = packedOf(given);
-    if (this.#bundle !== undefined && isSameBundle(this.#bundle, bundle)) return;
+    const isSame = this.#bundle !== undefined && isSameBundle(this.#bundle, bundle);
+    if (isSame && this.#targets.every((hold) => hold.isFor(hold.entity, scope))) return;
     unlessDisposed(() => {
+      this.#holdTargets(targetsOf(bundle), scope);
       this.#add(bundle);
       this.#removeAllBut(partsOf(bundle).map(identityOf));
     });
@@ -84,17 +95,31 @@ export class DeclaredBundle {
   }
 
   dispose(): void {
-    unlessDisposed(() => {
-      this.#stopRestoring();
-      this.#removeAllBut([]);
-    });
+    this.#hold.release();
+    this.#holdTargets([]);
+    unlessDisposed(() => this.#removeAllBut([]));
+  }
+
+  #holdTargets(targets: Entity[], scope?: Scope): void {
+    const held = this.#targets;
+    this.#targets = targets.map(
+      (target) =>
+        held.find((hold) => hold.isFor(target, scope)) ??
+        new Hold(this.source, target, scope, (isSame) => isSame || this.#addIfMissing()),
+    );
+    for (const hold of held) if (!this.#targets.includes(hold)) hold.release();
+  }
+
+  #addIfMissing(): void {
+    const [bundle, { entity }] = [this.#bundle, this.#hold];
+    if (bundle && !partsOf(bundle).every((it) => this.#world.has(entity, it))) this.#add(bundle);
   }
 
   #add(bundle: Packed): void {
-    const [world, entity] = [this.#world, this.entity];
-    const isDead = ({ target }: { target?: number }) => target && !world.isAlive(target as Entity);
+    const [world, { entity }] = [this.#world, this.#hold];
     // An element can outlive an entity by a frame.
-    if (!world.isAlive(entity) || bundle.extras.some(isDead)) return;
+    const isGone = (hold: Hold) => hold.isLost || !world.isAlive(hold.entity);
+    if (isGone(this.#hold) || this.#targets.some(isGone)) return;
     const missing = partsOf(bundle).filter((part) => !world.has(entity, part));
     world.add(entity, bundle as unknown as BundleLike);
     for (const part of missing) this.#added.set(identityOf(part), part);
@@ -104,7 +129,7 @@ export class DeclaredBundle {
     for (const [identity, part] of this.#added) {
       if (kept.includes(identity)) continue;
       this.#added.delete(identity);
-      this.#world.remove(this.entity, part);
+      if (!this.#hold.isLost) this.#world.remove(this.#hold.entity, part);
     }
   }
 }

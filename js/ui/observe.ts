@@ -1,7 +1,10 @@
 // Observers that last as long as a component does.
 import { checkFunction } from "../schema/check.js";
-import { findInfo } from "../schema/info.js";
+import type { Entity } from "../schema/entity.js";
+import { findInfo, Packed } from "../schema/info.js";
 import type { EventChannel } from "../schema/types.js";
+import { Hold, type Scope } from "./hold.js";
+import type { MaybeEntity } from "./readings.js";
 import { type Source, unless, unlessDisposed } from "./source.js";
 
 type Stop = () => void;
@@ -13,6 +16,12 @@ const isChannel = (given: unknown) => findInfo(given)?.kind === "event";
 /** Where the callback is among the arguments of `useOn` and `createOn`. */
 export const callbackIndex = (event: unknown) => (event === "restore" || isChannel(event) ? 1 : 2);
 
+/** The entity that those arguments tie the observer to, and the target of their pair. */
+export function handlesOf([event, subject, , options]: readonly unknown[]): MaybeEntity[] {
+  const tied = event === "despawn" ? subject : (options as Options | undefined)?.entity;
+  return [tied, subject instanceof Packed ? subject.pair?.target : undefined] as MaybeEntity[];
+}
+
 function readEvents({ world, frames }: Source, channel: EventChannel, callback: Callback): Stop {
   const reader = world.reader(channel);
   const stop = frames.add(() => unlessDisposed(() => reader.each(callback)));
@@ -23,29 +32,39 @@ function readEvents({ world, frames }: Source, channel: EventChannel, callback: 
 }
 
 /** Takes the arguments of `on`, or an event and a callback. An entity may be dead or `null`. */
-export function observe(source: Source, given: readonly unknown[]): Stop {
+export function observe(source: Source, given: readonly unknown[], scope?: Scope): Stop {
   const [event, subject, , options] = given as [unknown, unknown, unknown, Options?];
   checkFunction(given[callbackIndex(event)], "an observer");
   if (isChannel(event)) return readEvents(source, event as EventChannel, subject as Callback);
 
   const { world } = source;
-  const start = () => (world.on as (...given: unknown[]) => Stop)(...given);
+  const start = (call: readonly unknown[]) => (world.on as (...call: unknown[]) => Stop)(...call);
   const isTied = event === "despawn" || "entity" in Object(options);
-  if (!isTied) {
-    const stop = start();
+  const [tied, target] = handlesOf(given);
+  if (isTied && !tied) return () => {};
+  const handles = [tied, target].filter(Boolean) as Entity[];
+  if (handles.length === 0) {
+    const stop = start(given);
     return () => unlessDisposed(stop);
   }
-  if (!(event === "despawn" ? subject : options?.entity)) return () => {};
 
-  // A restore drops what is tied to an entity, and may bring a dead one back.
-  let stop = unless("DEAD_ENTITY", start);
-  const stopRestoring = world.on("restore", () => {
-    stop?.();
-    stop = unless("DEAD_ENTITY", start);
+  const holds: Hold[] = [];
+  // An earlier observer of "restore" can set this one off before its holds have heard.
+  const isLost = () => holds.some((hold) => hold.isLost);
+  const guarded = given.with(2, (...parameters: unknown[]) => {
+    if (!isLost()) (given[2] as Callback)(...parameters);
   });
-  return () =>
-    unlessDisposed(() => {
-      stopRestoring();
-      stop?.();
-    });
+  let stop = unless("DEAD_ENTITY", () => start(guarded));
+  // A restore may drop what is tied to an entity, or bring a dead one back.
+  const restart = () => {
+    const stopOld = stop;
+    // The new one first, so that the component stays compared, and no change is lost.
+    stop = isLost() ? undefined : unless("DEAD_ENTITY", () => start(guarded));
+    stopOld?.();
+  };
+  holds.push(...handles.map((entity) => new Hold(source, entity, scope, restart)));
+  return () => {
+    for (const hold of holds) hold.release();
+    unlessDisposed(() => stop?.());
+  };
 }

@@ -90,6 +90,10 @@ export const query = (given: readonly unknown[]): Reading => ({
   present: asList,
 });
 
+/** Whether the query of `<Entities>` has the entity. */
+export const isListed = (world: WorldReader, prop: unknown, entity: Entity): boolean =>
+  ofQuery(termsOf(prop), (it) => it.has(entity)).reader(world)();
+
 export const first = (given: readonly unknown[]): Reading => ofQuery(given, (it) => it.first);
 
 /** The arguments for `query`, from the prop of `<Entities>`. */

@@ -75,7 +75,9 @@ export class Watch {
       isMarked = true;
     };
     const { component, entity } = marked;
-    const stopObserving = observe(this.source, ["change", component, mark, { entity }]);
+    // A read is of whichever entity has the handle.
+    const scope = { entity, accepts: () => this.source.world.isAlive(entity) };
+    const stopObserving = observe(this.source, ["change", component, mark, { entity }], scope);
     return () => {
       stopPolling();
       stopObserving();
