@@ -242,3 +242,23 @@ test("a field handle finds its entity after a restore, and never takes another f
   await expect(done).rejects.toMatchObject({ code: "DEAD_ENTITY" });
   expect([read.value, world.get(entity, Position.x)]).toEqual([undefined, 50]);
 });
+
+test("a field handle takes no stranger from another game, or from an earlier observer", () => {
+  const other = new World();
+  other.spawn(Position({ x: 50 }));
+  for (const bytesOf of [() => other.snapshot(), (world) => world.snapshot()]) {
+    const world = new World();
+    const [bytes, seen] = [bytesOf(world), []];
+    world.on("restore", () => {
+      seen.push(x.value);
+      world.editor.transact((tx) => tx.spawn(Frozen));
+      if (world.entityCount === 0) world.spawn(Position({ x: 50 }));
+    });
+    const entity = world.use(editorPlugin()).spawn(Position({ x: 1 }));
+    const x = world.editor.field(entity, Position.x);
+    world.restore(bytes);
+    world.step();
+    expect([world.get(entity, Position.x), x.value, seen]).toEqual([50, undefined, [undefined]]);
+    expect(world.query(Frozen).count).toBe(1);
+  }
+});

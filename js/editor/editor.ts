@@ -1,6 +1,7 @@
 import { commandFailed, Outcome } from "../commands/outcome.js";
 import { EcsError, type World } from "../index.js";
 import { checkFunction, checkOptions, expected, show } from "../schema/check.js";
+import { partsOf } from "../world/world.js";
 import { applyPatch } from "./apply.js";
 import { Draft } from "./draft.js";
 import { Fields } from "./fields.js";
@@ -29,6 +30,7 @@ export class LiveEditor {
   readonly fields: Fields;
   readonly #world: World;
   readonly #steps: Steps;
+  readonly #followers: Followers;
   readonly #waiting = new Set<Pick<Outcome<unknown>, "refuse">>();
   #draft: Draft | undefined;
 
@@ -57,8 +59,10 @@ export class LiveEditor {
       field: (first: unknown, second?: unknown) => this.fields.handle(first, second) as never,
     });
     const followers = new Followers(world, (entity) => steps.successorOf(entity));
+    this.#followers = followers;
     this.fields = new Fields(world, this.face, followers);
-    world.on("restore", () => {
+    // Ahead of the observers of "restore", which may use the editor.
+    partsOf(world).restoreHooks.add(() => {
       followers.restored();
       // The handles that a waiting function holds may go to other entities now.
       this.forget("NOT_ALLOWED_NOW", "restored");
@@ -100,6 +104,7 @@ export class LiveEditor {
     applyPatch(draft, patch, (renames) => {
       rename(patch, renames);
       this.#steps.rename(renames);
+      this.#followers.rename(renames);
     });
     draft.finish();
   }

@@ -34,19 +34,19 @@ export class Fields {
     const { world, editor, followers } = this;
     if (!isOfSingleton(first) && !isHandle(first))
       throw expected("field takes an entity first, or only a singleton's field", first);
-    const lineage = typeof first === "number" ? followers.follow(first as Entity) : undefined;
-    const field = (lineage === undefined ? first : second) as Field;
+    const newest = typeof first === "number" ? followers.follow(first as Entity) : undefined;
+    const field = (newest === undefined ? first : second) as Field;
     const info = fieldOf(field);
     const subject = () => {
-      if (lineage === undefined) return [field] as unknown as [Entity, Field];
-      const entity = followers.newest(lineage);
+      if (newest === undefined) return [field] as unknown as [Entity, Field];
+      const entity = newest();
       if (entity !== undefined) return [entity, field] as [Entity, Field];
       const message = `a restore took away the entity of this handle of ${info.path}: make a new handle`;
       throw new EcsError("DEAD_ENTITY", message);
     };
     const read = () => {
-      if (lineage === undefined) return world.get(...subject());
-      return lineage.length > 0 ? world.tryGet(...subject()) : undefined;
+      if (newest === undefined) return world.get(...subject());
+      return newest() && world.tryGet(...subject());
     };
     read();
     return {

@@ -1,41 +1,47 @@
 import type { Entity, World } from "../index.js";
+import { CLAIM, type Claim } from "../schema/claim.js";
+import type { Renames } from "./patch.js";
 
-/** The handles that one entity has had, oldest first. It is empty once a restore has lost them all. */
-export type Lineage = Entity[];
+/** On the handles that one entity has had, oldest first. It is empty once a restore has lost them all. */
+type Claims = Claim[];
 
-/** Follows entities through undone despawns and restores, for as long as their lineages are held. */
+/** Follows entities through undone despawns and restores. */
 export class Followers {
-  readonly #all = new Set<WeakRef<Lineage>>();
-  readonly #collected = new FinalizationRegistry((it: WeakRef<Lineage>) => this.#all.delete(it));
+  readonly #all = new Set<Claims>();
+  readonly #collected = new FinalizationRegistry((claims: Claims) => {
+    this.#all.delete(claims);
+    for (const claim of claims) claim.release();
+  });
 
   constructor(
     private readonly world: World,
     private readonly successorOf: (entity: Entity) => Entity | undefined,
   ) {}
 
-  follow(entity: Entity): Lineage {
-    const lineage = [entity];
-    const reference = new WeakRef(lineage);
-    this.#all.add(reference);
-    this.#collected.register(lineage, reference);
-    return lineage;
+  /** Returns the way to ask for the entity's newest handle, and follows it while that is held. */
+  follow(entity: Entity): () => Entity | undefined {
+    const claims: Claims = [];
+    for (let next: Entity | undefined = entity; next; next = this.successorOf(next))
+      claims.push(this.world[CLAIM](next));
+    const newest = () => claims.at(-1)?.entity;
+    this.#all.add(claims);
+    this.#collected.register(newest, claims);
+    return newest;
   }
 
-  newest(lineage: Lineage): Entity | undefined {
-    for (;;) {
-      const last = lineage.at(-1);
-      const next = last && this.successorOf(last);
-      if (next === undefined) return last;
-      lineage.push(next);
+  rename(renames: Renames): void {
+    for (const claims of this.#all) {
+      const successor = renames.get(claims.at(-1)?.entity ?? null);
+      if (successor !== undefined) claims.push(this.world[CLAIM](successor));
     }
   }
 
-  /** Before the editor forgets its renames. The handles after the live one may go to other entities. */
   restored(): void {
-    for (const reference of this.#all) {
-      const lineage = reference.deref() ?? [];
-      this.newest(lineage);
-      lineage.length = lineage.findIndex((entity) => this.world.isAlive(entity)) + 1;
+    for (const claims of this.#all) {
+      const live = claims.findIndex(({ isLost }) => !isLost);
+      for (const claim of claims.splice(live + 1)) claim.release();
+      // The earlier handles are dead, but were this entity's in the past that another restore may bring.
+      for (let at = 0; at < live; at++) claims[at] = this.world[CLAIM](claims[at].entity);
     }
   }
 }
