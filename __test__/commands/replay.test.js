@@ -101,7 +101,7 @@ test("an error that the recorded run went on from is reported, and a new one is 
   refusal(() => replay(opened(failingAt(2)), log), "SYSTEM_FAILED");
 });
 
-test("a tick that startup cut short is replayed as it was", () => {
+test("a step whose startup failed is replayed as it was", () => {
   const systems = [
     scoring(() => 1),
     system({ name: "set up", phase: "startup", run: () => undefined.points }),
@@ -112,7 +112,7 @@ test("a tick that startup cut short is replayed as it was", () => {
   world.step();
   const other = opened(...systems);
   replay(other, recording.stop());
-  expect([other.tick, other.get(Score.points)]).toEqual([2, 1]);
+  expect([other.tick, other.get(Score.points)]).toEqual([2, 2]);
 });
 
 test("every direct write is refused while recording, and changes nothing", () => {

@@ -169,5 +169,5 @@ test("a backend that breaks the rules is refused", () => {
   world.step();
   refusal(() => kept.walk(() => {}), "NOT_ALLOWED_NOW", /is over/);
   refusal(() => kept.runDefault(), "NOT_ALLOWED_NOW");
-  expect(world.tick).toBe(1);
+  expect(world.tick).toBe(4);
 });

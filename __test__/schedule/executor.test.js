@@ -64,7 +64,7 @@ test("kernels that do not conflict become tasks of their own, even on a single r
   expect(stats.tasks).toBeGreaterThanOrEqual(2 * stats.parallelBatches);
 });
 
-test("a fault stops its own row, the first row's is thrown, and later kernels do not run", () => {
+test("a fault stops its own row, the first row's is thrown, and later kernels run", () => {
   const world = new World({ executor: executors[2] });
   const healthy = world.spawnMany(100_000, Position, Health);
   const lacking = world.spawnMany(100_000, Position);
@@ -82,7 +82,7 @@ test("a fault stops its own row, the first row's is thrown, and later kernels do
   refusal(() => world.step(), "KERNEL_FAULT", `"careless" stopped at entity ${lacking[0]}`);
   const distinct = (entities, field) => [...new Set(world.gather(entities, field))];
   expect([distinct(healthy, Position.y), distinct(lacking, Position.y)]).toEqual([[100], [0]]);
-  expect([distinct(world.query(), Position.x), world.tick]).toEqual([[1], 1]);
+  expect([distinct(world.query(), Position.x), world.tick]).toEqual([[2], 1]);
 });
 
 test("an executor checks its threads", () => {

@@ -28,9 +28,9 @@ test("each startup system runs once, even if it is added late or an error comes 
   );
   world.addSystems(named("tick"));
   refusal(() => world.step(), "SYSTEM_FAILED", /"bad"/);
-  expect([taken(), world.tick]).toEqual(["a", 1]);
+  expect([taken(), world.tick]).toEqual(["a b tick", 1]);
   world.step();
-  expect(taken()).toBe("b tick");
+  expect(taken()).toBe("tick");
   const late = named("late", { phase });
   world.addSystems(named("adder", { phase: "preStartup", run: () => world.addSystems(late) }));
   world.step();

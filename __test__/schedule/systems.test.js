@@ -85,7 +85,7 @@ test("an unknown name stops the step until its system is there", () => {
   expect(world.tick).toBe(1);
 });
 
-test("a system that throws keeps its writes and changes, ends the step, and counts the tick", () => {
+test("a system that throws keeps its writes and changes, stops no other, and counts the tick", () => {
   const world = new World();
   const entity = world.spawn(Position);
   const [cause, log] = [new Error("no luck"), []];
@@ -104,7 +104,6 @@ test("a system that throws keeps its writes and changes, ends the step, and coun
     true,
     1,
   ]);
-  world.step();
   expect(log).toEqual(["later"]);
 });
 

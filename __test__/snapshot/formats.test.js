@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { ChildOf, component, diff, isEcsError, record, replay, World } from "colonnade";
 import { expect, test } from "vitest";
+import { partsOf } from "../../dist/world/world.js";
 import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
 import { Bag, giveInput, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
@@ -22,10 +23,13 @@ test("a snapshot of format 1 opens whole", () => {
 
 test("with its history, the game goes on as it did, and gives the same bytes on this platform", () => {
   const [first, { world, past }] = [openGame(0).world, openGame(0)];
+  // The game has a bug, after which the steps that made the fixture ran nothing more.
+  partsOf(first).schedule.stopAtFirstFailure(true);
   while (first.tick < 26) {
     giveInput(0, first, first);
     step(first);
   }
+  partsOf(first).schedule.stopAtFirstFailure(false);
   giveInput(0, first, first);
   expect(Buffer.compare(first.snapshot({ history: true }), fixture("snapshot-1-history"))).toBe(0);
   world.restore(fixture("snapshot-1-history"));

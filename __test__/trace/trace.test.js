@@ -162,10 +162,10 @@ test.each([
   ["SYSTEM_FAILED", { run: fail }],
   ["KERNEL_FAULT", { query: [Health], uses: { l: [1] }, kernel: (h, { l }) => l[h.now] }],
 ])("a step that ends in %s is traced, and leaves nothing open", (code, body) => {
-  const { world, recorder } = traced(system({ name: "bad", ...body }), idle("never"));
+  const { world, recorder } = traced(system({ name: "bad", ...body }), idle("next"));
   world.spawn(Health);
   for (const _ of [0, 1]) refusal(() => world.step(), code);
-  const once = ["tick tick 1", " phase fixed 1", "  system bad 1"];
+  const once = ["tick tick 1", " phase fixed 1", "  system bad 1", "  system next 1"];
   expect(outline(recorder)).toEqual([...once, ...once]);
 });
 

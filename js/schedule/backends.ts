@@ -1,15 +1,19 @@
 import { LiveWalkable } from "../query/query.js";
-import { expected, failure, isRecord, LABEL, show } from "../schema/check.js";
+import { expected, isRecord, LABEL, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { backendStage, backendSystemOf } from "./backend-stage.js";
 import type { Backend, BackendBody } from "./backend-types.js";
 import type { Bound } from "./binder.js";
+import { systemFailed } from "./failures.js";
 import type { Stage } from "./kernels.js";
 import { refuseAsync } from "./placement.js";
 
+/** A backend's body for a system, the error of its `prepare`, or nothing if it declines. */
+type Answer = BackendBody | EcsError | undefined;
+
 interface Attached {
   readonly backend: Backend;
-  readonly answers: WeakMap<Bound, BackendBody | undefined>;
+  readonly answers: WeakMap<Bound, Answer>;
 }
 
 interface Host {
@@ -17,7 +21,7 @@ interface Host {
   stop(): void;
 }
 
-function prepare(backend: Backend, { scope, system }: Bound): BackendBody | undefined {
+function prepare(backend: Backend, { scope, system }: Bound): Answer {
   try {
     const body = backend.prepare(backendSystemOf(scope)) ?? undefined;
     if (body === undefined) return undefined;
@@ -26,7 +30,7 @@ function prepare(backend: Backend, { scope, system }: Bound): BackendBody | unde
     return body;
   } catch (thrown) {
     const who = `prepare of backend ${show(backend.name)}, for ${system[LABEL]},`;
-    throw failure("SYSTEM_FAILED", who, thrown);
+    return systemFailed(system, who, thrown);
   }
 }
 
@@ -56,26 +60,33 @@ export class Backends {
     };
   }
 
+  get isHalted(): boolean {
+    return this.#haltedBy !== undefined;
+  }
+
   /** To be called before anything is staged. Halting drops all stages, so a step costs no check. */
   checkNotHalted(): void {
     const cause = this.#haltedBy;
     if (cause !== undefined) throw new EcsError("WORLD_HALTED", cause.message, { cause });
   }
 
-  bodyFor(bound: Bound): BackendBody | undefined {
+  answerFor(bound: Bound): Answer {
     for (const { backend, answers } of this.#attached) {
       if (!answers.has(bound)) {
         const body = prepare(backend, bound);
         answers.set(bound, body);
-        if (body?.release !== undefined) bound.releases.push(() => body.release?.());
+        if (!(body instanceof EcsError) && body?.release !== undefined)
+          bound.releases.push(() => body.release?.());
       }
-      const body = answers.get(bound);
-      if (body !== undefined) return body;
+      const answer = answers.get(bound);
+      if (answer !== undefined) return answer;
     }
     return undefined;
   }
 
-  stageOf({ scope, query }: Bound, body: BackendBody, runDefault?: Stage): Stage {
+  stageOf(bound: Bound, body: BackendBody | EcsError, runDefault?: Stage): Stage {
+    if (body instanceof EcsError) return () => this.#failUnprepared(bound, body);
+    const { scope, query } = bound;
     const halt = (error: EcsError) => {
       this.#haltedBy ??= error;
       this.host.restage();
@@ -83,5 +94,13 @@ export class Backends {
     };
     const selection = LiveWalkable.selectionOf(query);
     return backendStage({ scope, selection, runDefault, halt }, body);
+  }
+
+  /** The system fails in its turn, and the backend is asked again before the next. */
+  #failUnprepared(bound: Bound, error: EcsError): never {
+    for (const { answers } of this.#attached)
+      if (answers.get(bound) === error) answers.delete(bound);
+    this.host.restage();
+    throw error;
   }
 }

@@ -2,59 +2,67 @@
 import { type NativeExecutor, natively } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
 import type { Tracer } from "../native/tracer.js";
-import { failure, LABEL } from "../schema/check.js";
+import { LABEL } from "../schema/check.js";
+import { EcsError, type EcsErrorCode } from "../schema/errors.js";
+import { blame, type Failures, systemFailed } from "./failures.js";
 import type { KernelSystem, Stage } from "./kernels.js";
 import { tellKernels, tellWork } from "./timing.js";
+import { runTurns, type Turn } from "./turns.js";
+
+export interface BatchHost {
+  readonly storage: Storage;
+  readonly executor: NativeExecutor;
+  readonly failures: Failures;
+  readonly tracer: Tracer | undefined;
+}
 
 /** Runs consecutive kernels: together, unless something now needs what lies between two of them. */
-export function batchStage(
-  storage: Storage,
-  executor: NativeExecutor,
-  kernels: readonly KernelSystem[],
-  tracer: Tracer | undefined,
-): Stage {
-  const together = indexedStage(storage, executor, kernels, tracer);
-  if (kernels.length === 1) return together;
-  const { comparison } = storage;
+export function batchStage(host: BatchHost, kernels: readonly KernelSystem[]): Stage {
+  if (kernels.length === 1) return nativeStage(host, kernels);
+  const { comparison } = host.storage;
   const [last, plannedFor] = [kernels[kernels.length - 1], comparison.revision];
-  let apart: Stage[] | undefined;
+  const together = inCalls(host, cutAtIndexes(kernels), false);
+  let apart: Stage | undefined;
   return (dt, tick) => {
     // A system of this very pass may have begun to watch what they write.
     if (comparison.revision === plannedFor && !last.capturesFirst) return together(dt, tick);
-    apart ??= kernels.map((kernel) => nativeStage(storage, executor, [kernel], tracer));
-    for (let at = 0; at < apart.length; at++) {
-      if (at > 0) comparison.flush();
-      apart[at](dt, tick);
-    }
+    apart ??= inCalls(
+      host,
+      kernels.map((it) => [it]),
+      true,
+    );
+    apart(dt, tick);
   };
 }
 
 /** A kernel that has a spatial index waits for those before, to capture it. */
-function indexedStage(
-  storage: Storage,
-  executor: NativeExecutor,
-  kernels: readonly KernelSystem[],
-  tracer: Tracer | undefined,
-): Stage {
-  const cut = kernels.findLastIndex(({ indexes }) => indexes.length > 0);
-  if (cut <= 0) return nativeStage(storage, executor, kernels, tracer);
-  const earlier = indexedStage(storage, executor, kernels.slice(0, cut), tracer);
-  const later = nativeStage(storage, executor, kernels.slice(cut), tracer);
+function cutAtIndexes(kernels: readonly KernelSystem[]): KernelSystem[][] {
+  const calls: KernelSystem[][] = [];
+  for (const kernel of kernels) {
+    if (calls.length === 0 || kernel.indexes.length > 0) calls.push([]);
+    calls[calls.length - 1].push(kernel);
+  }
+  return calls;
+}
+
+/** One native call for each list. */
+function inCalls(host: BatchHost, calls: readonly KernelSystem[][], compares: boolean): Stage {
+  const turns = calls.map(
+    (kernels): Turn => ({ stage: nativeStage(host, kernels), system: kernels[0].system }),
+  );
+  if (turns.length === 1) return turns[0].stage;
+  const comparison = compares ? host.storage.comparison : undefined;
   return (dt, tick) => {
-    earlier(dt, tick);
-    later(dt, tick);
+    const error = runTurns(turns, dt, tick, comparison, host.failures);
+    if (error !== undefined) throw error;
   };
 }
 
 /** Runs them in one native call. */
-function nativeStage(
-  storage: Storage,
-  executor: NativeExecutor,
-  kernels: readonly KernelSystem[],
-  tracer: Tracer | undefined,
-): Stage {
+function nativeStage(host: BatchHost, kernels: readonly KernelSystem[]): Stage {
+  const { storage, executor, failures, tracer } = host;
   const { mirror, walks } = storage;
-  const [{ selection: first, runsAlone, indexes }] = kernels;
+  const [{ selection: first, runsAlone, indexes, system: leader }] = kernels;
   const { picksRows } = first.shape;
   const connect = () => {
     const entries = kernels.map(({ system, kernel, ids, selection }) => ({
@@ -72,69 +80,88 @@ function nativeStage(
   );
   const last = kernels[kernels.length - 1];
   const { system, scope, replay } = last;
-  let batch = connect();
+  // Made in its first turn, where a `where` function that throws fails only its own system.
+  let batch!: ReturnType<typeof connect>;
   let hasCaptured = false;
   const prepare = () => {
     mirror.sync();
     hasCaptured = last.capturesFirst;
     if (hasCaptured) storage.captureIndexes();
     for (let i = 0; i < indexes.length; i++) indexes[i].prepare();
-    if (runsAlone && first.native().id !== batch.query) batch = connect();
+    if (batch === undefined || (runsAlone && first.native().id !== batch.query)) batch = connect();
     for (let i = 0; i < written.length; i++) {
       const { selection, at } = written[i];
       if (picksRows) selection.openPicked(at);
       else selection.openTables(at);
     }
   };
-  const call: Stage = (dt, tick) => {
+  /** What cannot be prepared is the first kernel's failure, and the others run without it. */
+  const runOthers = (thrown: unknown, dt: number, tick: number) => {
+    const others = kernels
+      .slice(1)
+      .map((it): Turn => ({ stage: nativeStage(host, [it]), system: it.system }));
+    const error = failures.join(undefined, blame(thrown, leader));
+    return runTurns(others, dt, tick, undefined, failures, error);
+  };
+  const takeFailures = () => {
+    let error: Error | undefined;
+    for (const { kernel, entity, code, message } of batch.native.takeFailures()) {
+      const own = new EcsError(code as EcsErrorCode, message);
+      if (entity !== undefined) Object.assign(own, { entity });
+      error = failures.join(error, blame(own, kernels[kernel].system));
+    }
+    return error;
+  };
+  const call = (dt: number, tick: number) => {
     try {
-      batch.run(dt, tick, scope.random.seed);
+      return batch.run(dt, tick, scope.random.seed) ? takeFailures() : undefined;
     } catch (thrown) {
-      throw mirror.failure(thrown);
+      return failures.join(undefined, blame(mirror.failure(thrown), leader));
     }
   };
-  const applyEffects = () => {
-    if (replay === undefined) return;
+  const applyEffects = (error: Error | undefined) => {
     const words = batch.native.takeEffects();
-    if (words === null) return;
+    if (words === null || mirror.disposed) return error;
+    const { native } = batch;
+    let entity: number | null = null;
+    const noteFailed = (effect: number) => {
+      entity = native.callerOf(effect);
+    };
     storage.runningScripts++;
     try {
       if (!hasCaptured && storage.applier.hooks !== undefined) storage.captureIndexes();
-      walks.hold(() => replay(words));
+      walks.hold(() => replay?.(words, noteFailed));
+      return error;
     } catch (thrown) {
-      throw failure("SYSTEM_FAILED", system[LABEL], thrown);
+      const own = systemFailed(system, system[LABEL], thrown);
+      return failures.join(error, entity === null ? own : Object.assign(own, { entity }));
     } finally {
       storage.runningScripts--;
     }
   };
-  if (tracer === undefined) {
-    return (dt, tick) => {
-      prepare();
-      try {
-        call(dt, tick);
-      } finally {
-        // Calling it would allocate, for the closure in it.
-        if (replay !== undefined) applyEffects();
-      }
-    };
-  }
-
   const names = kernels.map((it) => it.system.name);
-  return (dt, tick) => {
-    const start = performance.now();
-    prepare();
+  const callTraced = (tracer: Tracer, start: number, dt: number, tick: number) => {
     const calledAt = performance.now();
     batch.native.startTiming();
+    const error = call(dt, tick);
+    const work = tellWork(tracer, names, calledAt, batch.native.takeTimings());
+    const mark = tellKernels(tracer, names, start, work);
     try {
-      call(dt, tick);
+      return replay === undefined ? error : applyEffects(error);
     } finally {
-      const work = tellWork(tracer, names, calledAt, batch.native.takeTimings());
-      const mark = tellKernels(tracer, names, start, work);
-      try {
-        applyEffects();
-      } finally {
-        tracer.end(mark);
-      }
+      tracer.end(mark);
     }
+  };
+  return (dt, tick) => {
+    const start = tracer === undefined ? 0 : performance.now();
+    try {
+      prepare();
+    } catch (thrown) {
+      throw runOthers(thrown, dt, tick);
+    }
+    let error = tracer === undefined ? call(dt, tick) : callTraced(tracer, start, dt, tick);
+    // Calling it would allocate, for the closures in it.
+    if (tracer === undefined && replay !== undefined) error = applyEffects(error);
+    if (error !== undefined) throw error;
   };
 }

@@ -53,15 +53,21 @@ function siteFor(effect: Effect, { system, context, uses }: SystemScope): Site {
   return factoryFor(system, source)(owner[effect.method], codecs);
 }
 
+/** Makes the calls up to one that throws, whose place among them it tells first. */
+export type Replayer = (words: Float64Array, noteFailed: (effect: number) => void) => void;
+
 /** Undefined for a kernel that has no effects. */
-export function replayerFor(
-  kernel: NativeKernel,
-  scope: SystemScope,
-): ((words: Float64Array) => void) | undefined {
+export function replayerFor(kernel: NativeKernel, scope: SystemScope): Replayer | undefined {
   const sites: Site[] = [];
   for (const effect of kernel.effects()) sites[effect.site] = siteFor(effect, scope);
   if (sites.length === 0) return undefined;
-  return (words) => {
-    for (let at = 0; at < words.length; ) at = sites[words[at]](words, at + 1);
+  return (words, noteFailed) => {
+    let made = 0;
+    try {
+      for (let at = 0; at < words.length; made++) at = sites[words[at]](words, at + 1);
+    } catch (thrown) {
+      noteFailed(made);
+      throw thrown;
+    }
   };
 }

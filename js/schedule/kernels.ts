@@ -4,7 +4,7 @@ import type { Selection } from "../query/selection.js";
 import { type LiveIndex, liveIndex } from "../spatial/live-index.js";
 import { compile } from "./compile.js";
 import type { SystemScope } from "./context.js";
-import { replayerFor } from "./effects.js";
+import { type Replayer, replayerFor } from "./effects.js";
 import type { SystemInfo } from "./system.js";
 
 export type Stage = (dt: number, tick: number) => void;
@@ -13,12 +13,11 @@ export type Stage = (dt: number, tick: number) => void;
 export class KernelSystem {
   readonly kernel: NativeKernel;
   /** Makes the calls that a run has recorded, if the kernel has any effects. */
-  readonly replay: ((words: Float64Array) => void) | undefined;
+  readonly replay: Replayer | undefined;
   /** The spatial indexes in its uses. */
   readonly indexes: LiveIndex[] = [];
   /** For each use, the number of its definition or its index. */
   readonly ids: number[];
-  readonly #canFault: boolean;
   readonly #written: ComponentState[];
 
   constructor(
@@ -36,7 +35,6 @@ export class KernelSystem {
       this.indexes.push(index);
       return index.id;
     });
-    this.#canFault = this.kernel.canFault();
     this.#written = selection.states.filter((_, at) => selection.shape.accesses[at].writable);
   }
 
@@ -46,10 +44,10 @@ export class KernelSystem {
     return picksRows || leaves.some(({ test }) => test === "where");
   }
 
-  /** A fault skips the rest of the step, effects move rows, and watched values are compared after each system. */
+  /** Effects move rows, and watched values are compared after each system. */
   get endsBatch(): boolean {
     const isWatched = this.#written.some((state) => state.writes);
-    return this.#canFault || this.replay !== undefined || this.runsAlone || isWatched;
+    return this.replay !== undefined || this.runsAlone || isWatched;
   }
 
   /**

@@ -1,4 +1,4 @@
-/** A `skip` is a tick that counts although its systems do not run, because startup threw. */
+/** A `skip` is a tick that counts although its systems do not run. Only logs of format 1 have them. */
 export type Pass = "startup" | "tick" | "skip" | "frame";
 
 export interface PassHooks {

@@ -1,10 +1,10 @@
 import type { Comparison } from "../native/comparison.js";
 import type { Bound } from "./binder.js";
-import type { Stage } from "./kernels.js";
 import type { Roster } from "./roster.js";
 import type { PhaseLoop } from "./schedule-types.js";
 import type { Gates, Stager } from "./stages.js";
 import type { SystemInfo } from "./system.js";
+import type { Turn } from "./turns.js";
 
 /** What runs, until the systems or the watched components change. */
 interface Plan {
@@ -12,15 +12,15 @@ interface Plan {
   readonly comparisonRevision: number;
   readonly order: ReadonlyMap<string, readonly Bound[]>;
   /** Of every phase but those of startup. */
-  readonly stages: ReadonlyMap<string, readonly Stage[]>;
-  readonly tick: readonly Stage[];
-  readonly frame: readonly Stage[];
+  readonly turns: ReadonlyMap<string, readonly Turn[]>;
+  readonly tick: readonly Turn[];
+  readonly frame: readonly Turn[];
 }
 
-/** Knows the stages of each pass, phase and system, and keeps them while they hold. */
+/** Knows the turns of each pass, phase and system, and keeps them while they hold. */
 export class Planner {
   #plan: Plan | undefined;
-  #alone = new WeakMap<Bound, readonly Stage[]>();
+  #alone = new WeakMap<Bound, readonly Turn[]>();
 
   constructor(
     private readonly roster: Roster,
@@ -44,52 +44,52 @@ export class Planner {
   }
 
   /** One system, added or not, without its conditions. */
-  alone(system: SystemInfo): readonly Stage[] {
+  alone(system: SystemInfo): readonly Turn[] {
     const bound = this.roster.boundOf(system);
-    const stages = this.#alone.get(bound) ?? [this.stager.bodyOf([bound])];
-    this.#alone.set(bound, stages);
-    return stages;
+    const turns = this.#alone.get(bound) ?? [{ stage: this.stager.bodyOf([bound]), system }];
+    this.#alone.set(bound, turns);
+    return turns;
   }
 
   /** All systems of a phase, whether or not they have run. */
-  wholePhase(phase: string): readonly Stage[] {
-    const { order, stages } = this.current();
-    const planned = stages.get(phase);
+  wholePhase(phase: string): readonly Turn[] {
+    const { order, turns } = this.current();
+    const planned = turns.get(phase);
     if (planned !== undefined) return planned;
     this.roster.phases.loopOf(phase, "runPhase");
     return this.#oneByOne(order.get(phase) ?? []);
   }
 
   /** The systems of a startup phase that have not had their turn. */
-  awaitingIn(phase: string): readonly Stage[] {
+  awaitingIn(phase: string): readonly Turn[] {
     const members = this.current().order.get(phase) ?? [];
     return this.#oneByOne(members.filter((it) => this.roster.awaitingStartup.has(it)));
   }
 
-  /** Each is ticked off as its turn comes, so those that an error skips still get theirs. */
-  #oneByOne(members: readonly Bound[]): Stage[] {
+  /** Each is ticked off as its turn comes, whether or not it then fails. */
+  #oneByOne(members: readonly Bound[]): Turn[] {
     const { awaitingStartup, sets } = this.roster;
     const gates: Gates = new Map();
     return members.flatMap((bound) => [
-      () => void awaitingStartup.delete(bound),
-      ...this.stager.stagesOf([bound], sets, gates),
+      { stage: () => void awaitingStartup.delete(bound), system: bound.system },
+      ...this.stager.turnsOf([bound], sets, gates),
     ]);
   }
 
   #replan(): Plan {
     const { phases, sets, revision } = this.roster;
     const order = this.roster.order();
-    const stages = new Map<string, Stage[]>();
+    const turns = new Map<string, Turn[]>();
     for (const [phase, members] of order) {
       if (!phases.of("startup").includes(phase))
-        stages.set(phase, this.stager.stagesOf(members, sets));
+        turns.set(phase, this.stager.turnsOf(members, sets));
     }
-    const ofLoop = (loop: PhaseLoop) => phases.of(loop).flatMap((phase) => stages.get(phase) ?? []);
+    const ofLoop = (loop: PhaseLoop) => phases.of(loop).flatMap((phase) => turns.get(phase) ?? []);
     this.#plan = {
       rosterRevision: revision,
       comparisonRevision: this.comparison.revision,
       order,
-      stages,
+      turns,
       tick: ofLoop("fixed"),
       frame: ofLoop("frame"),
     };

@@ -1,8 +1,9 @@
 import type { Storage } from "../native/storage.js";
-import { tryEach } from "../schema/attempts.js";
-import { checkOptions, failure, LABEL } from "../schema/check.js";
+import { checkOptions, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import { suppressing } from "../schema/suppressed.js";
 import { type Binder, type Bound, explanationOf, unbind } from "./binder.js";
+import { blame, systemFailed } from "./failures.js";
 import { checkNames, inRunOrder } from "./order.js";
 import { Phases } from "./phases.js";
 import { RULES, type Rules, rulesOf } from "./placement.js";
@@ -25,7 +26,7 @@ export class Roster {
   /** What `runSystem` has made ready, of systems that are not added. */
   readonly #guests = new WeakMap<SystemInfo, Bound>();
   /** Hooks and releases wait for the tick or frame under way, which may still run their system. */
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting: [SystemInfo, () => void][] = [];
   /** Startup systems that a restored snapshot says have run, and that have not been added yet. */
   readonly #startedElsewhere = new Set<string>();
   /** Those that the last restored snapshot did not know, and so neither does its history. Later ones leave them out too. */
@@ -104,7 +105,7 @@ export class Roster {
       this.#systems.delete(system);
       this.awaitingStartup.delete(bound);
       this.revision++;
-      this.#waiting.push(() => unbind(bound));
+      this.#waiting.push([system, () => unbind(bound)]);
       this.#queueHook(system, "onRemoved");
     }
     this.settle();
@@ -163,13 +164,21 @@ export class Roster {
     if (this.#waiting.length === 0 || this.storage.runningSystems > 0 || this.isInHook) return;
     this.storage.walks.enterCall();
     this.isInHook = true;
+    let error: Error | undefined;
     try {
-      tryEach(this.#waiting, (action) => action());
+      for (const [system, action] of this.#waiting) {
+        try {
+          action();
+        } catch (thrown) {
+          error = suppressing(error, blame(thrown, system));
+        }
+      }
     } finally {
       this.#waiting.length = 0;
       this.isInHook = false;
       this.storage.walks.leaveCall();
     }
+    if (error !== undefined) throw error;
   }
 
   #isOfStartup(system: SystemInfo): boolean {
@@ -179,18 +188,19 @@ export class Roster {
   #queueHook(system: SystemInfo, name: "onAdded" | "onRemoved"): void {
     const hook = system.placement[name];
     if (hook === undefined) return;
-    this.#waiting.push(() => {
+    const call = () => {
       try {
         hook(this.binder.world);
       } catch (thrown) {
-        throw failure("SYSTEM_FAILED", `${name} of ${system[LABEL]}`, thrown);
+        throw systemFailed(system, `${name} of ${system[LABEL]}`, thrown);
       }
-    });
+    };
+    this.#waiting.push([system, call]);
   }
 
   #dismissGuest(system: SystemInfo): void {
     const guest = this.#guests.get(system);
-    if (guest !== undefined) this.#waiting.push(() => unbind(guest));
+    if (guest !== undefined) this.#waiting.push([system, () => unbind(guest)]);
     this.#guests.delete(system);
   }
 }

@@ -67,6 +67,6 @@ export interface WorldSchedule {
 }
 
 export interface StartOptions {
-  /** Gets what a tick or a frame throws, and the loop goes on. Without it, the loop stops and throws. */
+  /** Gets what an update throws, and the loop goes on. Without it, the loop stops and throws. */
   onError?: (error: unknown) => void;
 }

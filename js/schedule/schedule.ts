@@ -5,7 +5,7 @@ import { EcsError } from "../schema/errors.js";
 import { Backends } from "./backends.js";
 import { type Binder, hasReaders } from "./binder.js";
 import type { Clock } from "./clock.js";
-import type { Stage } from "./kernels.js";
+import { Failures } from "./failures.js";
 import { Loop } from "./loop.js";
 import type { Pass, PassHooks } from "./passes.js";
 import { Planner } from "./planner.js";
@@ -14,13 +14,7 @@ import type { StartOptions, WorldSchedule } from "./schedule-types.js";
 import { setInfoOf } from "./sets.js";
 import { Stager } from "./stages.js";
 import type { SystemInfo } from "./system.js";
-
-/** For tidying up after an error, which a second one must not hide. */
-function quietly(action: () => void): void {
-  try {
-    action();
-  } catch {}
-}
+import { runTurns, type Turn } from "./turns.js";
 
 const notInSystems = (call: string) =>
   new EcsError("NOT_ALLOWED_NOW", `a system, a condition or a hook cannot call ${call}()`);
@@ -50,6 +44,7 @@ export class Schedule {
     },
   } satisfies WorldSchedule);
   readonly #backends = new Backends(this);
+  readonly #failures = new Failures(() => this.#backends.isHalted || this.storage.mirror.disposed);
   readonly #planner: Planner;
   readonly #loop: Loop;
   #isSettling = false;
@@ -61,24 +56,14 @@ export class Schedule {
     readonly clock: Clock,
   ) {
     this.roster = new Roster(storage, binder);
-    const stager = new Stager(storage, executor, binder, this.#backends);
+    const stager = new Stager(storage, executor, binder, this.#backends, this.#failures);
     this.#planner = new Planner(this.roster, stager, storage.comparison);
-    this.#loop = new Loop(clock, (dt) => this.#catchUp(dt));
+    this.#loop = new Loop(clock, (dt) => this.#advance(dt, "due"));
   }
 
   step(): void {
-    const { walks } = this.storage;
     this.#checkMayStep("step");
-    let hasFailed = true;
-    walks.enterCall();
-    try {
-      if (this.roster.awaitingStartup.size > 0) this.#runStartupOfStep();
-      this.#pass("tick", this.clock.dt);
-      this.#runFrame(this.clock.dt);
-      hasFailed = false;
-    } finally {
-      this.#leaveStep(hasFailed);
-    }
+    this.#advance(this.clock.dt, "one");
   }
 
   update(dt: number): void {
@@ -86,7 +71,7 @@ export class Schedule {
     if (dt < 0) throw expected("time cannot run backwards: dt must be 0 or more", dt);
     this.#checkMayStep("update");
     this.clock.advance(dt);
-    this.#catchUp(dt);
+    this.#advance(dt, "due");
   }
 
   start(options: StartOptions): void {
@@ -107,17 +92,26 @@ export class Schedule {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.#checkUnrecorded(system);
-    this.#run(this.#planner.alone(system), dt);
+    const error = this.#run(this.#planner.alone(system), dt);
+    if (error !== undefined) throw error;
   }
 
   /** Runs one pass by itself, as a log has it. */
   replayPass(pass: Pass, dt: number): void {
     this.storage.walks.enterCall();
     try {
-      this.#pass(pass, dt);
+      const error = this.#pass(pass, dt, undefined);
+      if (error !== undefined) throw error;
     } finally {
       this.storage.walks.leaveCall();
     }
+  }
+
+  /** Whether nothing runs after a system that fails, as in the passes of a log of format 1. */
+  stopAtFirstFailure(stops: boolean): void {
+    if (stops === this.#failures.stopsAtFirst) return;
+    this.#failures.stopsAtFirst = stops;
+    this.restage();
   }
 
   /** For calls that, like a step, must come between passes. */
@@ -148,92 +142,90 @@ export class Schedule {
     this.#planner.current();
   }
 
-  /** Ticks that an error keeps from running stay due. */
-  #catchUp(frameDt: number): void {
+  /** Runs startup, ticks and a frame, and only then throws what they have. */
+  #advance(frameDt: number, ticks: "one" | "due"): void {
     const { clock, storage } = this;
-    let hasFailed = true;
+    const [failures, planner] = [this.#failures, this.#planner];
+    let error: Error | undefined;
     storage.walks.enterCall();
     try {
-      this.#runStartup();
-      while (clock.due > 0) {
-        this.#planner.current();
+      if (this.roster.awaitingStartup.size > 0) error = this.#pass("startup", clock.dt, error);
+      if (ticks === "one" && !failures.stops(error)) error = this.#pass("tick", clock.dt, error);
+      while (ticks === "due" && clock.due > 0 && !failures.stops(error)) {
+        // If the systems can no longer be put in order, the ticks stay due.
+        planner.current();
         clock.due--;
-        this.#pass("tick", clock.dt);
+        error = this.#pass("tick", clock.dt, error);
       }
-      this.#runFrame(frameDt);
-      hasFailed = false;
+      if (!failures.stops(error) && planner.current().frame.length > 0)
+        error = this.#pass("frame", frameDt, error);
+    } catch (thrown) {
+      error = failures.join(error, thrown);
     } finally {
-      this.#leaveStep(hasFailed);
+      error = this.#leaveStep(error);
     }
+    if (error !== undefined) throw error;
   }
 
-  /** An error of the step itself is not hidden by a later one. */
-  #leaveStep(hasFailed: boolean): void {
+  #leaveStep(error: Error | undefined): Error | undefined {
     this.#isSettling = true;
     try {
       this.onSettled?.();
+      return error;
     } catch (thrown) {
-      if (!hasFailed) throw thrown;
+      return this.#failures.join(error, thrown);
     } finally {
       this.#isSettling = false;
       this.storage.walks.leaveCall();
     }
   }
 
-  #runFrame(dt: number): void {
-    if (this.#planner.current().frame.length > 0) this.#pass("frame", dt);
-  }
-
-  #pass(pass: Pass, dt: number): void {
+  /** Returns its errors, joined to the `earlier` ones. */
+  #pass(pass: Pass, dt: number, earlier: Error | undefined): Error | undefined {
+    const failures = this.#failures;
+    // A pass that cannot be planned does not begin.
+    this.#planner.current();
+    let error: Error | undefined;
     this.isTicking = pass === "tick";
-    this.passHooks?.before(pass, dt);
     try {
-      if (pass === "tick") this.#run(this.#planner.current().tick, dt, pass);
-      else if (pass === "frame") this.#run(this.#planner.current().frame, dt, pass);
-      else if (pass === "skip") this.#run([], dt, "tick");
-      else this.#runStartupPhases();
+      this.passHooks?.before(pass, dt);
+      if (pass === "startup") error = this.#runStartup();
+      else if (pass === "skip") error = this.#run([], dt, "tick");
+      else error = this.#run(this.#planner.current()[pass], dt, pass);
     } catch (thrown) {
-      this.#abortPass(pass, thrown);
+      error = failures.join(error, thrown);
+    } finally {
+      this.isTicking = false;
     }
-    this.#leavePass(pass, false);
-  }
-
-  #leavePass(pass: Pass, hasThrown: boolean): void {
-    this.isTicking = false;
-    this.passHooks?.after(pass, hasThrown);
-  }
-
-  #abortPass(pass: Pass, thrown: unknown): never {
-    quietly(() => this.#leavePass(pass, true));
-    throw thrown;
-  }
-
-  /** A step that has begun counts its tick, wherever it is cut short. */
-  #runStartupOfStep(): void {
     try {
-      this.#runStartup();
+      this.passHooks?.after(pass, error !== undefined);
     } catch (thrown) {
-      quietly(() => this.#pass("skip", this.clock.dt));
-      throw thrown;
+      error = failures.join(error, thrown);
     }
+    return error === undefined ? earlier : failures.join(earlier, error);
   }
 
-  #runStartup(): void {
-    if (this.roster.awaitingStartup.size > 0) this.#pass("startup", this.clock.dt);
-  }
-
-  #runStartupPhases(): void {
-    for (const phase of this.roster.phases.of("startup"))
-      this.#run(this.#planner.awaitingIn(phase), this.clock.dt);
+  #runStartup(): Error | undefined {
+    let error: Error | undefined;
+    try {
+      for (const phase of this.roster.phases.of("startup")) {
+        if (this.#failures.stops(error)) break;
+        error = this.#run(this.#planner.awaitingIn(phase), this.clock.dt, undefined, error);
+      }
+      return error;
+    } catch (thrown) {
+      return this.#failures.join(error, thrown);
+    }
   }
 
   #runPhase(phase: string, dt: number): void {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.storage.walks.refuseDuringWalk("runPhase");
-    const stages = this.#planner.wholePhase(phase);
+    const turns = this.#planner.wholePhase(phase);
     this.#checkUnrecorded(phase);
-    this.#run(stages, dt);
+    const error = this.#run(turns, dt);
+    if (error !== undefined) throw error;
   }
 
   /** Where a `fixed` system stands among changes and events is simulation state. */
@@ -248,45 +240,45 @@ export class Schedule {
     if (reading !== undefined) mirror.checkUnsealed(`what ${reading.system[LABEL]} reads`);
   }
 
-  /** Values are compared before the first stage and after each, also after one that throws. */
-  #run(stages: readonly Stage[], dt: number, kind?: "tick" | "frame"): void {
-    const { storage, roster } = this;
-    const { comparison, walks } = storage;
-    const compares = walks.queue === undefined;
+  /** Values are compared before the first turn and after each. Returns the errors, as `#pass` does. */
+  #run(
+    turns: readonly Turn[],
+    dt: number,
+    kind?: "tick" | "frame",
+    earlier?: Error,
+  ): Error | undefined {
+    const [{ storage, roster }, failures] = [this, this.#failures];
+    const { walks } = storage;
+    const comparison = walks.queue === undefined ? storage.comparison : undefined;
     const { tracer } = walks;
     const isTick = kind === "tick";
     const mark = tracer?.begin(kind, kind ?? "") ?? 0;
-    let errors: unknown[] | undefined;
+    let error = earlier;
     walks.enterCall();
     storage.runningSystems++;
     try {
-      if (compares) comparison.flush();
-      for (let at = 0; at < stages.length; at++) {
-        stages[at](dt, this.tick);
-        if (compares) comparison.flush();
+      try {
+        comparison?.flush();
+      } catch (thrown) {
+        error = failures.join(error, thrown);
       }
-      if (isTick) comparison.clearDeadReferences();
+      error = runTurns(turns, dt, this.tick, comparison, failures, error);
+      if (isTick) storage.comparison.clearDeadReferences();
     } catch (thrown) {
-      errors = [thrown];
-      this.#tidyUp(compares, isTick);
+      error = failures.join(error, thrown);
     } finally {
-      // Tidying up can itself overflow the stack.
+      // Keeping an error can itself overflow the stack.
       if (isTick) this.tick++;
       storage.runningSystems--;
+      try {
+        tracer?.end(mark);
+        roster.settle();
+      } catch (thrown) {
+        error = failures.join(error, thrown);
+      } finally {
+        walks.leaveCall();
+      }
     }
-    try {
-      tracer?.end(mark);
-      roster.settle();
-    } catch (thrown) {
-      errors ??= [thrown];
-    }
-    walks.leaveCall();
-    if (errors !== undefined) throw errors[0];
-  }
-
-  #tidyUp(compares: boolean, isTick: boolean): void {
-    const { comparison } = this.storage;
-    if (compares) quietly(() => comparison.flush());
-    if (isTick) quietly(() => comparison.clearDeadReferences());
+    return error;
   }
 }

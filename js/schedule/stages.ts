@@ -1,14 +1,17 @@
 import type { NativeExecutor } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
-import { failure, LABEL } from "../schema/check.js";
+import { LABEL } from "../schema/check.js";
 import type { Backends } from "./backends.js";
 import { batchStage } from "./batches.js";
 import type { Binder, Bound } from "./binder.js";
+import { type Failures, systemFailed } from "./failures.js";
 import { KernelSystem, type Stage } from "./kernels.js";
 import type { SetRules } from "./order.js";
 import type { RunCondition } from "./schedule-types.js";
 import { setLabel } from "./sets.js";
+import type { SystemInfo } from "./system.js";
 import { asSystem, inPhase } from "./timing.js";
+import type { Turn } from "./turns.js";
 
 /** What a set's conditions answered in this run of a phase. */
 interface Gate {
@@ -37,42 +40,47 @@ export class Stager {
     private readonly executor: NativeExecutor,
     private readonly binder: Binder,
     private readonly backends: Backends,
+    private readonly failures: Failures,
   ) {}
 
   /** For systems of one phase, in order. A set is asked before its first member, if not in `gates`. */
-  stagesOf(systems: readonly Bound[], sets: SetRules, gates: Gates = new Map()): Stage[] {
+  turnsOf(systems: readonly Bound[], sets: SetRules, gates: Gates = new Map()): Turn[] {
     this.backends.checkNotHalted();
     const batches: Bound[][] = [];
     systems.forEach((bound, at) => {
-      const isTaken = (it: Bound) => this.backends.bodyFor(it) !== undefined;
+      const standsAlone = (it: Bound) =>
+        this.failures.stopsAtFirst || this.backends.answerFor(it) !== undefined;
       const last = systems[at - 1];
-      if (at === 0 || !shareBatch(last, bound, sets) || [last, bound].some(isTaken))
+      if (at === 0 || !shareBatch(last, bound, sets) || [last, bound].some(standsAlone))
         batches.push([]);
       batches[batches.length - 1].push(bound);
     });
     return batches.flatMap((batch) => {
       const [first] = batch;
       const names = conditionalSets(first, sets);
-      const asking = names.flatMap((name) => (gates.has(name) ? [] : this.#ask(name, sets, gates)));
+      const asking = names.flatMap((name) =>
+        gates.has(name) ? [] : this.#ask(name, first.system, sets, gates),
+      );
       const own = names.map((name) => gates.get(name) as Gate);
       const stages = [...asking, this.#guard(this.bodyOf(batch), own, first)];
-      const { tracer } = this.storage;
-      return tracer
-        ? stages.map((it) => inPhase(tracer, first.system.placement.phase, it))
-        : stages;
+      const [{ tracer }, { system }] = [this.storage, batch[batch.length - 1]];
+      return stages.map((stage) => ({
+        stage: tracer ? inPhase(tracer, system.placement.phase, stage) : stage,
+        system,
+      }));
     });
   }
 
   /** One JavaScript system or a batch of kernels, without conditions. */
   bodyOf(batch: readonly Bound[]): Stage {
-    const { backends, storage } = this;
+    const { backends, storage, executor, failures } = this;
     const [first] = batch;
     const { tracer } = storage;
     backends.checkNotHalted();
-    const taken = backends.bodyFor(first);
+    const taken = backends.answerFor(first);
     if (taken === undefined && first.body instanceof KernelSystem) {
       const kernels = batch.map((it) => it.body as KernelSystem);
-      return batchStage(storage, this.executor, kernels, tracer);
+      return batchStage({ storage, executor, failures, tracer }, kernels);
     }
     const own = this.#ownStage(first);
     const stage = taken === undefined ? own : backends.stageOf(first, taken, own);
@@ -81,13 +89,14 @@ export class Stager {
 
   /** How a system runs by itself, without a backend. */
   #ownStage(bound: Bound): Stage {
-    const { body } = bound;
+    const [{ body }, { storage, executor, failures }] = [bound, this];
     if (body instanceof KernelSystem)
-      return batchStage(this.storage, this.executor, [body], undefined);
+      return batchStage({ storage, executor, failures, tracer: undefined }, [body]);
     return typeof body === "function" ? body : this.backends.stageOf(bound, body);
   }
 
-  #ask(name: string, sets: SetRules, gates: Gates): Stage {
+  /** A condition that throws does not hold, and counts as a failure of the set's first member. */
+  #ask(name: string, member: SystemInfo, sets: SetRules, gates: Gates): Stage {
     const [gate, conditions, label] = [
       { isOpen: false },
       sets.get(name)?.runIf ?? [],
@@ -95,7 +104,8 @@ export class Stager {
     ];
     gates.set(name, gate);
     return () => {
-      gate.isOpen = this.#allHold(conditions, label);
+      gate.isOpen = false;
+      gate.isOpen = this.#allHold(conditions, label, member);
     };
   }
 
@@ -104,11 +114,11 @@ export class Stager {
     if (gates.length === 0 && conditions.length === 0) return stage;
     return (dt, tick) => {
       for (let at = 0; at < gates.length; at++) if (!gates[at].isOpen) return;
-      if (this.#allHold(conditions, label)) stage(dt, tick);
+      if (this.#allHold(conditions, label, system)) stage(dt, tick);
     };
   }
 
-  #allHold(conditions: readonly RunCondition[], owner: string): boolean {
+  #allHold(conditions: readonly RunCondition[], owner: string, system: SystemInfo): boolean {
     try {
       for (let at = 0; at < conditions.length; at++) {
         const holds = conditions[at];
@@ -116,7 +126,7 @@ export class Stager {
       }
       return true;
     } catch (thrown) {
-      throw failure("SYSTEM_FAILED", `a condition of ${owner}`, thrown);
+      throw systemFailed(system, `a condition of ${owner}`, thrown);
     }
   }
 }

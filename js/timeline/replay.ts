@@ -8,6 +8,8 @@ import type { Timeline } from "./timeline.js";
 import type { ReplayOptions, ReplayResult } from "./types.js";
 
 const MAX_ERRORS_KEPT = 100;
+/** After the magic bytes. */
+const VERSION_AT = 8;
 
 function diverged(tick: number, agreed: number | undefined): EcsError {
   let where = `at tick ${tick}`;
@@ -115,6 +117,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
     told = schedule.tick;
   };
   commands.isReplaying = true;
+  schedule.stopAtFirstFailure(bytes[VERSION_AT] === 1);
   try {
     for (const record of recordsOf(bytes)) {
       if (record.code !== layout.logThrew && record.code !== layout.logHash) {
@@ -126,6 +129,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
     tell();
   } finally {
     commands.isReplaying = false;
+    schedule.stopAtFirstFailure(false);
   }
   return { ticks: schedule.tick - first, errors: player.errors };
 }

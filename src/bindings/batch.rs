@@ -11,7 +11,7 @@ use super::kernel::JsKernel;
 use super::state::{SharedState, State};
 use super::store::JsStore;
 use super::values::{Doubles, ReadonlyArray};
-use crate::executor::{Batch, BoundKernel, Pool};
+use crate::executor::{Batch, BoundKernel, Failure, Pool};
 use crate::kernel::Frame;
 use crate::query::QueryId;
 use crate::schema::ComponentId;
@@ -25,6 +25,15 @@ pub struct BatchEntry<'env> {
     pub components: ReadonlyArray<u32>,
     /// For each of the kernel's uses, the number of its definition or its index.
     pub uses: ReadonlyArray<u32>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct KernelFailure {
+    /// Its place in the batch.
+    pub kernel: u32,
+    pub entity: Option<f64>,
+    pub code: String,
+    pub message: String,
 }
 
 #[napi]
@@ -58,11 +67,12 @@ pub struct JsBatch {
 #[napi]
 impl JsBatch {
     /// A bare function that runs the kernels, with the result of running them in their order.
-    #[napi(catch_unwind, ts_return_type = "(dt: number, tick: number, seed: number) => void")]
+    /// It returns whether any has failed.
+    #[napi(catch_unwind, ts_return_type = "(dt: number, tick: number, seed: number) => boolean")]
     pub fn runner<'env>(
         &self,
         env: &'env Env,
-    ) -> napi::Result<Function<'env, (f64, f64, f64), ()>> {
+    ) -> napi::Result<Function<'env, (f64, f64, f64), bool>> {
         let (batch, state, pool) = (self.batch.clone(), self.state.clone(), self.pool.clone());
         env.create_function_from_closure("runKernels", move |call| {
             let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
@@ -81,6 +91,24 @@ impl JsBatch {
     #[napi(catch_unwind, ts_return_type = "Float64Array")]
     pub fn take_timings(&self) -> Doubles {
         Doubles(self.batch.borrow_mut().take_timings())
+    }
+
+    /// Those of the last run, in the kernels' order.
+    #[napi(catch_unwind)]
+    pub fn take_failures(&self) -> Vec<KernelFailure> {
+        let describe = |Failure { kernel, entity, error }| KernelFailure {
+            kernel: kernel as u32,
+            entity,
+            code: error.code().into(),
+            message: error.to_string(),
+        };
+        self.batch.borrow_mut().take_failures().into_iter().map(describe).collect()
+    }
+
+    /// The entity whose row recorded this one of the last run's effects.
+    #[napi(catch_unwind)]
+    pub fn caller_of(&self, effect: u32) -> Option<f64> {
+        self.batch.borrow().caller_of(effect as usize)
     }
 
     /// What the last run recorded, even if it faulted: for each call, its site and its arguments.

@@ -68,6 +68,11 @@ impl Lane {
         Self { origin, rows, cost, steps }
     }
 
+    /// The fewest rows for which each call of a kernel does about this much work.
+    pub fn rows_for(&self, work_per_call: u64) -> usize {
+        (work_per_call * self.steps.len() as u64).div_ceil(self.cost) as usize
+    }
+
     /// # Safety
     /// The columns that the lane was made for are alive, `rows` are among its rows, and no other
     /// thread runs this lane on any of them. Each reach was made for its kernel.
@@ -77,7 +82,7 @@ impl Lane {
         while start < rows.end {
             let end = rows.end.min(start + tile);
             for step in &self.steps {
-                let (kernel, rank) = step.order;
+                let kernel = step.place;
                 let none = Reach::NONE;
                 let reach = run.reaches.get(kernel).unwrap_or(&none);
                 let mut call =
@@ -98,9 +103,11 @@ impl Lane {
                 if let Some(started) = started {
                     outcome.stints.add(Stint::until_now(kernel, started));
                 }
-                if call.fault.is_some() || !call.effects.calls.is_empty() {
-                    let visit = Visit { kernel, rank, origin: self.origin };
-                    outcome.faults.add_all(call.fault.map(|fault| (visit, fault)));
+                let visit = Visit { kernel, origin: self.origin };
+                if let Some(fault) = call.fault {
+                    outcome.faults.add((visit, fault));
+                }
+                if !call.effects.calls.is_empty() {
                     outcome.effects.add((visit, call.effects));
                 }
             }

@@ -141,7 +141,7 @@ fn lane_for(
     }
     let handles = Column { bytes: cells_of(&mut group.handles), width: size_of::<Handle>() };
     let present = homes.iter().map(Option::is_some).collect();
-    let (step, capacities) = Step::new(bound, (0, 0), present, |input| match *input {
+    let (step, capacities) = Step::new(bound, 0, present, |input| match *input {
         Input::Entities => Some(handles),
         Input::Field { param, field, .. } => {
             let (table, _) = homes[param]?;
@@ -164,7 +164,7 @@ fn lane_for(
 /// reads its ancestors' values gets a layer for each depth.
 pub fn lanes_for(bound: &BoundKernel, view: &View, store: &Store) -> Result<(Vec<Lane>, Layers)> {
     let all = [view.rows().len()];
-    let layer_ends = if bound.looks_at(bound) { view.layer_ends() } else { &all };
+    let layer_ends = if bound.looks_at_own_writes() { view.layer_ends() } else { &all };
     let (groups, layers) = group_rows(view, store, layer_ends);
     let mut claims = Claims::default();
     let lanes = groups.into_iter().map(|group| lane_for(group, bound, view, store, &mut claims));

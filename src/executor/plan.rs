@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::batch::BoundKernel;
+use super::chains::chains_of;
 use super::lane::{Lane, Rows, Run};
 use super::order::Order;
 use super::outcome::Outcome;
@@ -13,13 +14,14 @@ use super::picked::{self, Layers};
 use super::pool::Pool;
 use super::step::Step;
 use crate::error::Result;
+use crate::growth::{Collect, Grow, Reserve};
 use crate::kernel::Input;
 use crate::query::{Queries, View};
 use crate::spatial::Grid;
 use crate::store::column::Column;
 use crate::store::entities::Handle;
 use crate::store::memory::bytes_of;
-use crate::store::{Store, TableId};
+use crate::store::{Store, Table, TableId};
 
 /// Tasks start on multiples of this, so that no two threads write to one cache line.
 const ROW_ALIGNMENT: usize = 64;
@@ -30,12 +32,22 @@ pub struct Piece {
     pub rows: Range<usize>,
 }
 
+/// The address and capacity of a table's block, which fix those of its columns.
+type Home = (usize, usize);
+
+fn home_of(table: &Table) -> Home {
+    (table.handles().as_ptr().addr(), table.capacity())
+}
+
 #[derive(Default)]
 pub struct Plan {
     lanes: Vec<Lane>,
     layers: Layers,
     /// A store, the revision of its tables, and that of picked rows.
     made_for: Option<(u64, u64, Option<u64>)>,
+    /// Where each table was when its lanes were made, in a store and a numbering of its tables.
+    homes: Vec<Home>,
+    homes_in: Option<(u64, u64)>,
 }
 
 impl Plan {
@@ -50,7 +62,7 @@ impl Plan {
     ) -> Result<Prepared<'a>> {
         let now = Some((store.id(), store.tables().revision(), None));
         if self.made_for != now {
-            self.lanes = lanes_for(kernels, store, queries)?;
+            self.follow_tables(kernels, store, queries)?;
             self.made_for = now;
         }
         self.layers.pieces.clear();
@@ -66,6 +78,24 @@ impl Plan {
             self.layers.pieces.push(Piece { lane: at, rows: 0..count });
         }
         Ok(Prepared { lanes: &self.lanes, pieces: &self.layers.pieces })
+    }
+
+    /// Makes lanes for the tables that are new or have moved, and keeps the others.
+    fn follow_tables(
+        &mut self,
+        kernels: &[BoundKernel],
+        store: &Store,
+        queries: &mut Queries,
+    ) -> Result<()> {
+        let homes_in = Some((store.id(), store.tables().numbering()));
+        let known = if self.homes_in == homes_in { &self.homes[..] } else { &[] };
+        let homes = store.tables().all().iter().map(home_of).listed();
+        let stands = |table: usize| known.get(table).is_some_and(|it| homes.get(table) == Some(it));
+        let mut fresh = lanes_for(kernels, store, queries, |table| !stands(table.index()))?;
+        self.lanes.room_for(fresh.len()).retain(|lane| stands(lane.origin));
+        self.lanes.append(&mut fresh);
+        (self.homes, self.homes_in) = (homes, homes_in);
+        Ok(())
     }
 
     /// As `prepare`, for rows that have just been picked. Each layer is to be run after the one before.
@@ -87,36 +117,36 @@ impl Plan {
     }
 }
 
-fn lanes_for(kernels: &[BoundKernel], store: &Store, queries: &mut Queries) -> Result<Vec<Lane>> {
-    let mut by_table = BTreeMap::<TableId, (usize, Vec<Vec<Step>>)>::new();
+fn lanes_for(
+    kernels: &[BoundKernel],
+    store: &Store,
+    queries: &mut Queries,
+    is_wanted: impl Fn(TableId) -> bool,
+) -> Result<Vec<Lane>> {
+    let mut by_table = BTreeMap::<TableId, (usize, Vec<Step>)>::new();
     for (place, bound) in kernels.iter().enumerate() {
-        for (rank, &id) in queries.get(bound.query)?.tables(store, &[]).iter().enumerate() {
+        for &id in queries.get(bound.query)?.tables(store, &[]).iter().filter(|&&id| is_wanted(id))
+        {
             let table = &store.tables().all()[id.index()];
             let present = bound.components.iter().map(|&id| table.has(id)).collect();
-            let (step, capacities) =
-                Step::new(bound, (place, rank), present, |input| match *input {
-                    Input::Entities => Some(Column {
-                        bytes: bytes_of(table.handles()),
-                        width: size_of::<Handle>(),
-                    }),
-                    Input::Field { param, field, .. } => {
-                        Some(table.column(table.position_of(bound.components[param].field(field))?))
-                    }
-                })?;
-            let (capacity, chains) = by_table.entry(id).or_insert((usize::MAX, Vec::new()));
+            let (step, capacities) = Step::new(bound, place, present, |input| match *input {
+                Input::Entities => {
+                    Some(Column { bytes: bytes_of(table.handles()), width: size_of::<Handle>() })
+                }
+                Input::Field { param, field, .. } => {
+                    Some(table.column(table.position_of(bound.components[param].field(field))?))
+                }
+            })?;
+            let (capacity, steps) = by_table.entry(id).or_insert((usize::MAX, Vec::new()));
             *capacity = capacities.into_iter().fold(*capacity, usize::min);
-            let joined =
-                chains.extract_if(.., |chain| chain.iter().any(|it| it.conflicts_with(&step)));
-            let mut chain: Vec<_> = joined.flatten().collect();
-            chain.push(step);
-            chains.push(chain);
+            steps.add(step);
         }
     }
-    let lanes = by_table.into_iter().flat_map(|(table, (capacity, chains))| {
+    let lanes = by_table.into_iter().flat_map(|(table, (capacity, steps))| {
         let rows = move || Rows::Table { capacity, order: Order::default() };
-        chains.into_iter().map(move |steps| Lane::new(table.index(), rows(), steps))
+        chains_of(steps).map(move |steps| Lane::new(table.index(), rows(), steps))
     });
-    Ok(lanes.collect())
+    Ok(lanes.listed())
 }
 
 /// Pieces that do not overlap, of lanes whose columns are alive.
@@ -135,6 +165,17 @@ impl Prepared<'_> {
         self.pieces.iter().map(|it| self.lanes[it.lane].cost * it.rows.len() as u64).sum()
     }
 
+    /// Whether `run_on` could make more than one part.
+    pub fn can_split(&self, work_per_call: u64) -> bool {
+        let parts =
+            |it: &Piece| it.rows.len().div_ceil(self.lanes[it.lane].rows_for(work_per_call).max(1));
+        let mut total = 0;
+        self.pieces.iter().any(|piece| {
+            total += parts(piece);
+            total > 1
+        })
+    }
+
     pub fn run_here(&self, run: Run, outcome: &mut Outcome) {
         for Piece { lane, rows } in self.pieces {
             // SAFETY: the lane's columns are borrowed, and no other thread runs.
@@ -142,8 +183,15 @@ impl Prepared<'_> {
         }
     }
 
-    /// Cuts the pieces into about `tasks` equal tasks.
-    pub fn run_on(&self, pool: &Pool, tasks: u64, run: Run, outcome: &mut Outcome) {
+    /// Cuts the pieces into about `tasks` equal tasks, or fewer to give each call `work_per_call`.
+    pub fn run_on(
+        &self,
+        pool: &Pool,
+        tasks: u64,
+        work_per_call: u64,
+        run: Run,
+        outcome: &mut Outcome,
+    ) {
         let quota = self.work().div_ceil(tasks);
         let (mut parts, mut task_ends, mut filled) = (Vec::new(), vec![0], 0);
         for Piece { lane, rows } in self.pieces {
@@ -151,8 +199,9 @@ impl Prepared<'_> {
             // A few rows that each take long are worth splitting, whatever cache lines they share.
             let alignment =
                 if quota / lane.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
+            let fewest = lane.rows_for(work_per_call);
             while start < rows.end {
-                let wanted = (quota - filled).div_ceil(lane.cost) as usize;
+                let wanted = fewest.max((quota - filled).div_ceil(lane.cost) as usize);
                 let end = rows.end.min(start + wanted.next_multiple_of(alignment));
                 parts.push((lane, start..end));
                 filled += (end - start) as u64 * lane.cost;

@@ -33,13 +33,13 @@ struct Shape {
 
 pub struct Step {
     pub kernel: Arc<Kernel>,
-    /// Its place in the wave, and its table's place in its query.
-    pub order: (usize, usize),
+    /// The kernel's place in its wave.
+    pub place: usize,
     columns: Box<[*mut u8]>,
     shapes: Box<[Shape]>,
     present: Box<[bool]>,
     /// The fields that it touches, and whether it writes them.
-    access: Box<[(FieldId, bool)]>,
+    pub access: Box<[(FieldId, bool)]>,
 }
 
 // SAFETY: the addresses are used only in `run` and `run_listed`, whose callers keep threads on
@@ -69,7 +69,7 @@ impl Step {
     /// many rows each column has.
     pub fn new<'a>(
         bound: &BoundKernel,
-        order: (usize, usize),
+        place: usize,
         present: Box<[bool]>,
         source: impl Fn(&Input) -> Option<Column<'a>>,
     ) -> Result<(Self, Vec<usize>)> {
@@ -97,13 +97,7 @@ impl Step {
             columns[at] = column.bytes.as_ptr().cast_mut().cast();
         }
         let (columns, shapes, access) = (columns.into(), shapes.into(), access.into());
-        Ok((Self { kernel: code.clone(), order, columns, shapes, present, access }, capacities))
-    }
-
-    pub fn conflicts_with(&self, other: &Self) -> bool {
-        self.access.iter().any(|&(field, written)| {
-            other.access.iter().any(|&(theirs, also)| field == theirs && (written || also))
-        })
+        Ok((Self { kernel: code.clone(), place, columns, shapes, present, access }, capacities))
     }
 
     /// # Safety
