@@ -1,4 +1,5 @@
 // What every walk does around its loop. It is shared, so V8 optimises it once for all systems.
+import type { Entity } from "../schema/entity.js";
 import { type Callback, mayWantEntity } from "./callback-source.js";
 import { type DriverKind, generateLoop, type Loop } from "./loops.js";
 import { CheckedWalk } from "./read-only-check.js";
@@ -30,6 +31,16 @@ function inSlices(
   }
 }
 
+/** By context, the entity for which an `each` threw. Whoever passed the context takes it out. */
+export const failedEntities = new WeakMap<object, Entity>();
+
+/** The row or the table that threw counts as reached, or one bad row would block the rest for good. */
+function firstUnreached(selection: Selection, rows: Rows, tables?: readonly number[]): number {
+  const { stoppedAt } = selection;
+  if (tables === undefined || stoppedAt < 0) return stoppedAt + 1;
+  return selection.endOfTable(rows, tables[stoppedAt]);
+}
+
 function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
   const withEntity = mayWantEntity(source, shape.accesses.length, kind.withContext);
   // V8 cannot see through `loops[0].call`. So it compiles the loop by itself, and has its whole
@@ -43,30 +54,45 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
     const { storage } = selection;
     const { mirror, walks } = storage;
     const walk = kind.checks ? new CheckedWalk(storage) : undefined;
-    const rows: Rows | undefined = overRows ? selection.rows(true) : undefined;
-    const tables = overRows ? undefined : selection.tablesToWalk();
-    if (rows !== undefined) rows.walks++;
+    const rows = overRows || selection.shape.hasChanges ? selection.rows(true) : undefined;
+    const tables = overRows
+      ? undefined
+      : rows
+        ? selection.tablesOf(rows)
+        : selection.native().tables;
+    let table = -1;
+    selection.stoppedAt = -1;
     walks.begin();
     try {
+      if (rows !== undefined) rows.walks++;
+      selection.walks++;
       try {
         for (let i = 0; i < written.length; i++) {
-          if (rows === undefined) selection.openTables(written[i]);
-          else selection.openRows(written[i], rows);
+          if (tables !== undefined) selection.openTables(written[i]);
+          else selection.openRows(written[i], rows as Rows);
         }
         if (tables === undefined) {
           inSlices(loops, selection, rows, (rows as Rows).count, callback, context, walk);
         } else if (isEach) {
           for (let at = 0; at < tables.length; at++) {
-            const table = tables[at];
+            table = tables[at];
             inSlices(loops, selection, table, mirror.counts[table], callback, context, walk);
           }
         } else loops[0].call(null, selection, tables, callback, context);
       } finally {
         if (rows !== undefined) rows.walks--;
+        selection.walks--;
         if (walk !== undefined) walk.open = false;
       }
     } catch (thrown) {
-      walks.abort(thrown);
+      try {
+        const { stoppedAt } = selection;
+        if (isEach && context !== undefined && stoppedAt >= 0)
+          failedEntities.set(context, (rows ?? mirror.table(table)).handles[stoppedAt] as Entity);
+        if (rows !== undefined) selection.putBack(rows, firstUnreached(selection, rows, tables));
+      } finally {
+        walks.abort(thrown);
+      }
     }
     walks.end();
   };

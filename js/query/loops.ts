@@ -50,6 +50,10 @@ function callOf(parameters: string[], entity: string, kind: LoopKind): string {
     callback(${parameters.concat(last)}); ${checks ? "walk.checkBuffers();" : ""}`;
 }
 
+/** The counter is stored only on the way out, so the loop pays nothing for it. */
+const telling = (counter: string, loop: string) =>
+  `try { ${loop} } catch (thrown) { selection.stoppedAt = ${counter}; throw thrown; }`;
+
 const columnsOf = ({ accesses }: Shape) =>
   lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`);
 
@@ -62,9 +66,8 @@ function eachInTable(shape: Shape, kind: LoopKind): string {
     const { states, storage: { mirror } } = selection;
     const { handles } = mirror.table(table);
     ${columnsOf(shape)}
-    for (let row = start; row < end; row++) {
-      ${callOf(given, entity, kind)}
-    }
+    let row = start;
+    ${telling("row", `for (; row < end; row++) { ${callOf(given, entity, kind)} }`)}
   }`;
 }
 
@@ -99,7 +102,7 @@ function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
         const entities = view.entities(count);
         ${withContext ? "context.entities = entities;" : ""}
         ${columnsOf(shape)}
-        ${visit}
+        ${telling("at", visit)}
       }
     }`,
   );
@@ -121,16 +124,19 @@ function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
   };
   const refetch = (access: Access, at: number) =>
     isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";
-  return `return function ({ states }, rows, callback, context, walk, start, end) {
+  const loop = `for (let place = start * ${stride}, table = -2; at < end; at++, place += ${stride}) {
+    if (places[place] !== table) {
+      table = places[place];
+      ${lines(accesses, refetch)}
+    }
+    ${callOf(given, entity, kind)}
+  }`;
+  return `return function (selection, rows, callback, context, walk, start, end) {
+    const { states } = selection;
     const { handles, places } = rows;
     ${lines(accesses, declare)}
-    for (let at = start, place = start * ${stride}, table = -2; at < end; at++, place += ${stride}) {
-      if (places[place] !== table) {
-        table = places[place];
-        ${lines(accesses, refetch)}
-      }
-      ${callOf(given, entity, kind)}
-    }
+    let at = start;
+    ${telling("at", loop)}
   }`;
 }
 

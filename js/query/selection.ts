@@ -1,18 +1,14 @@
-import { layout, natively } from "../native/addon.js";
+import { natively } from "../native/addon.js";
 import { allocate, copyAs } from "../native/allocate.js";
 import type { Subscription } from "../native/comparison.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
-import type { ColumnSet } from "../native/table-view.js";
-import type { Leaf } from "../schema/conditions.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { NativeQuery } from "./native-query.js";
+import { type LastValues, Position } from "./position.js";
 import type { Shape } from "./shape.js";
-import { takenRows } from "./spools.js";
 import { matches, subjectOf } from "./subject.js";
-
-const INTERESTS = { added: layout.interestAdded, changed: layout.interestChanged };
 
 /** The rows that a query has picked. `src/bindings/queries.rs` says what `places` holds. */
 export class Rows {
@@ -21,8 +17,7 @@ export class Rows {
   walks = 0;
   readonly handles: EntityArray;
   readonly places: Int32Array;
-  /** What the `removed` term gives: columns, or objects by entity. */
-  lastValues: ColumnSet | Map<Entity, unknown> | undefined = undefined;
+  lastValues: LastValues = undefined;
 
   constructor(capacity: number, stride: number) {
     this.handles = asEntities(allocate(Float64Array, capacity));
@@ -36,20 +31,23 @@ export class Selection {
   readonly states: ComponentState[];
   /** The words that each row has in `Rows.places`. */
   readonly stride: number;
-  readonly #subscriptions = new Map<Leaf | "removed", Subscription>();
-  /** For `removed` of an object component, the last objects. */
-  readonly unseenObjects = new Map<Entity, unknown>();
+  readonly #position: Position;
   readonly #targeted: { target: () => number; was: number }[];
   #native: NativeQuery | undefined;
   #rows: Rows;
   #isCached = true;
   #isClosed = false;
+  #lent: { entities: Float64Array; restores: number } | undefined;
+  /** Walks under way. One within another finds the changes taken, and must not take their place. */
+  walks = 0;
+  /** Where a loop was when its callback threw: a row, or a place in its list of rows or tables. */
+  stoppedAt = -1;
 
   constructor(
     readonly storage: Storage,
     readonly shape: Shape,
   ) {
-    const { components, comparison } = storage;
+    const { components } = storage;
     this.states = shape.accesses.map(({ info }) => components.stateOf(info));
     this.stride =
       2 + shape.accesses.filter((it) => it.removed || it.info.storage !== "table").length;
@@ -60,23 +58,15 @@ export class Selection {
     const mentioned = [...shape.leaves, shape.hierarchy, shape.removed];
     for (const it of mentioned)
       if (it && "info" in it && !it.info.traits.hidden) components.stateOf(it.info);
-    for (const leaf of shape.leaves) {
-      if ((leaf.test !== "added" && leaf.test !== "changed") || this.#subscriptions.has(leaf))
-        continue;
-      this.#subscriptions.set(
-        leaf,
-        comparison.subscribe(components.stateOf(leaf.info), INTERESTS[leaf.test]),
-      );
-    }
-    if (shape.removed !== undefined) {
-      const state = components.stateOf(shape.removed.info);
-      this.#subscriptions.set("removed", comparison.subscribe(state, layout.interestSpooled));
-      state.objects?.lastValues.add(this.unseenObjects);
-    }
+    this.#position = new Position(storage, shape);
   }
 
   get subscriptions(): Subscription[] {
-    return [...this.#subscriptions.values()];
+    return this.#position.subscriptions;
+  }
+
+  get unseenObjects(): Map<Entity, unknown> {
+    return this.#position.unseenObjects;
   }
 
   /** The store's side of it, up to date. */
@@ -98,15 +88,12 @@ export class Selection {
   close(): void {
     this.#isClosed = true;
     this.release();
-    for (const subscription of this.#subscriptions.values()) {
-      subscription.state.objects?.lastValues.delete(this.unseenObjects);
-      this.storage.comparison.unsubscribe(subscription);
-    }
-    this.#subscriptions.clear();
+    this.#position.close();
   }
 
-  /** A walk `consumes` the changes that it selects by. */
-  rows(consumes: boolean): Rows {
+  /** A walk consumes the changes that it selects by. */
+  rows(isWalk: boolean): Rows {
+    const consumes = isWalk && this.walks === 0;
     const { mirror } = this.storage;
     const { id } = this.#current();
     const answer = mirror.selectRows(id, consumes);
@@ -119,17 +106,45 @@ export class Selection {
     const rows = this.#rows;
     rows.count = count;
     natively(() => mirror.native.copyRows(id, rows.handles, rows.places));
-    if (consumes) rows.lastValues = this.#takeLastValues();
+    if (consumes) rows.lastValues = this.#position.takeLastValues();
     return rows;
   }
 
-  /** The tables for `chunks`. A reader passes over those that have no change. */
+  /** The tables for a backend, which gets them all at once. */
   tablesToWalk(): readonly number[] {
     if (!this.shape.hasChanges) return this.native().tables;
-    const { count, places } = this.rows(true);
+    const rows = this.rows(true);
+    const { restores } = this.storage.mirror;
+    this.#lent = { entities: rows.handles.slice(0, rows.count), restores };
+    return this.tablesOf(rows);
+  }
+
+  /** Nobody knows how far a backend that failed had come, so all the changes that it took wait again. */
+  endRun(hasFailed: boolean): void {
+    const lent = this.#lent;
+    this.#lent = undefined;
+    if (hasFailed && lent?.restores === this.storage.mirror.restores)
+      this.#position.putBack(lent.entities, undefined);
+  }
+
+  /** A reader's `chunks` passes over the tables that have no change. */
+  tablesOf({ count, places }: Rows): number[] {
     const tables = new Set<number>();
     for (let at = 0; at < count; at++) tables.add(places[at * this.stride]);
     return [...tables];
+  }
+
+  /** The place in `rows` that follows the last one in this table. */
+  endOfTable({ count, places }: Rows, table: number): number {
+    let end = count;
+    while (end > 0 && places[(end - 1) * this.stride] !== table) end--;
+    return end;
+  }
+
+  /** The changes of the rows from `start` on, which the last walk took, wait again. */
+  putBack({ count, handles, lastValues }: Rows, start: number): void {
+    if (this.walks === 0 && start < count)
+      this.#position.putBack(handles.subarray(start, count), lastValues);
   }
 
   /** To be called when a walk or a kernel is about to write to whole tables. */
@@ -218,20 +233,7 @@ export class Selection {
       return;
     for (const targeted of this.#targeted) targeted.was = targeted.target();
     this.#native?.free();
-    this.#native = new NativeQuery(
-      this.storage,
-      this.shape,
-      (it) => this.#subscriptions.get(it) as Subscription,
-    );
+    this.#native = new NativeQuery(this.storage, this.shape, (it) => this.#position.of(it));
     if (!this.#isCached) this.#native.freeWhenCollected();
-  }
-
-  #takeLastValues(): Rows["lastValues"] {
-    const subscription = this.#subscriptions.get("removed");
-    if (subscription === undefined) return undefined;
-    if (subscription.state.objects === undefined) return takenRows(this.storage, subscription)[0];
-    const objects = new Map(this.unseenObjects);
-    this.unseenObjects.clear();
-    return objects;
   }
 }

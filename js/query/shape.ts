@@ -28,6 +28,7 @@ export class Shape {
   readonly hierarchy: Modifier["sets"]["hierarchy"];
   /** Whether it has a position of its own, and so needs a reader. */
   readonly hasChanges: boolean;
+  readonly includesDisabled: boolean;
   /** Whether `each` goes through a list of rows, rather than through whole tables. */
   readonly picksRows: boolean;
   /** Why it has no `chunks`, if it has none. */
@@ -64,7 +65,8 @@ export class Shape {
     const sets: Modifier["sets"] = Object.assign({}, ...modifiers.map((it) => it.sets));
     ({ sort: this.sort, hierarchy: this.hierarchy } = sets);
     if (this.sort !== undefined) required.push(Condition.has(this.sort.field.component));
-    required.push(sets.includeDisabled ? NO_SPACE : ENABLED);
+    this.includesDisabled = sets.includeDisabled === true;
+    required.push(this.includesDisabled ? NO_SPACE : ENABLED);
     this.condition = Condition.combine("and", required);
     this.leaves = this.condition.leaves();
 

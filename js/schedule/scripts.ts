@@ -1,6 +1,6 @@
 import type { Storage } from "../native/storage.js";
 import { sourceOf } from "../query/callback-source.js";
-import { driverFor } from "../query/drivers.js";
+import { driverFor, failedEntities } from "../query/drivers.js";
 import { LiveWalkable } from "../query/query.js";
 import { failure, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
@@ -26,7 +26,8 @@ export function scriptStage(system: SystemInfo, scope: SystemScope, query: LiveW
 
 /** Readies the context and the spatial indexes, and names the system in what `perform` throws. */
 export function asScript(scope: SystemScope, storage: Storage, perform: () => void): Stage {
-  const { system } = scope;
+  const { system, context } = scope;
+  const selection = LiveWalkable.selectionOf(context.query as LiveWalkable);
   let running = false;
   return (dt, tick) => {
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
@@ -36,8 +37,14 @@ export function asScript(scope: SystemScope, storage: Storage, perform: () => vo
     try {
       storage.captureIndexes();
       perform();
+      selection.endRun(false);
     } catch (thrown) {
-      throw failure("SYSTEM_FAILED", system[LABEL], thrown);
+      selection.endRun(true);
+      const error = failure("SYSTEM_FAILED", system[LABEL], thrown);
+      const entity = failedEntities.get(context);
+      error.system = system.name;
+      if (failedEntities.delete(context)) error.entity = entity;
+      throw error;
     } finally {
       running = false;
       storage.runningScripts--;

@@ -2,13 +2,14 @@
 
 use napi_derive::napi;
 
+use super::state::State;
 use super::store::JsStore;
 use super::values::{Doubles, View};
 use crate::error::Error;
-use crate::growth::{LARGE, demand};
+use crate::growth::{LARGE, demand, refusable};
 use crate::schema::ComponentId;
 use crate::store::TableId;
-use crate::store::changes::{Interest, Subscription};
+use crate::store::changes::{Interest, Parking, Subscription};
 use crate::store::memory::copy;
 
 pub fn subscription(component: u32, id: u32) -> Subscription {
@@ -33,6 +34,34 @@ impl JsStore {
     #[napi(catch_unwind)]
     pub fn unsubscribe(&self, component: u32, id: u32) -> napi::Result<()> {
         self.state.with(|state| state.store.unsubscribe(subscription(component, id)))
+    }
+
+    /// The subscription `lot` will keep the changes of entities with the tag `disabled` for `id`.
+    #[napi(catch_unwind)]
+    pub fn park_in(&self, component: u32, id: u32, lot: u32, disabled: u32) -> napi::Result<()> {
+        let parking =
+            Parking { lot: subscription(component, lot), disabled: ComponentId(disabled) };
+        self.state
+            .with(|state| state.store.changes_mut().park_in(subscription(component, id), parking))
+    }
+
+    /// What a reader's last walk took of these entities waits again.
+    #[napi(catch_unwind, ts_args_type = "component: number, id: number, entities: Float64Array")]
+    pub fn put_back(&self, component: u32, id: u32, entities: View) -> napi::Result<()> {
+        self.state.with(|state| {
+            refusable(|| state.store.put_back(subscription(component, id), entities.cells()))
+        })
+    }
+
+    /// The entities whose removals a reader has just taken, and not parked.
+    #[napi(catch_unwind, ts_return_type = "Float64Array | null")]
+    pub fn consumed_removals(&self, component: u32, id: u32) -> napi::Result<Option<Doubles>> {
+        self.state.with(|State { store, .. }| {
+            let reader = store.changes().subscriber(subscription(component, id))?;
+            let mut losers = refusable(|| store.losers(subscription(component, id), true))?;
+            losers.retain(|&entity| !store.is_parked(reader, entity));
+            Ok((!losers.is_empty()).then_some(Doubles(losers)))
+        })
     }
 
     /// `indexes` are entities that were written to. Returns entities and targets in turn.

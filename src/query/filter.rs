@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::growth::Collect;
 use crate::schema::{ComponentId, Storage};
-use crate::store::changes::{Inbox, Subscriber, Subscription};
+use crate::store::changes::{Indexes, Subscriber, Subscription};
 use crate::store::entities::{Handle, index_of};
 use crate::store::sets::Set;
 use crate::store::{Store, Table};
@@ -47,7 +47,8 @@ pub enum Test<'a> {
     Any(Vec<Test<'a>>),
     Not(Box<Test<'a>>),
     Member(&'a Set, Option<Handle>),
-    Unseen(&'a Inbox),
+    /// A reader's inbox, and what it has parked.
+    Unseen(&'a Indexes, Option<&'a Indexes>),
     /// Stands for any test of single rows, where only the table is asked about.
     Undecided,
 }
@@ -132,10 +133,11 @@ impl Filter {
             }
             (Self::Unseen(subscription), Some(store)) => {
                 match store.changes().subscriber(*subscription) {
-                    Ok(Subscriber { inbox, .. }) if inbox.was_read => {
+                    Ok(Subscriber { inbox, parking, .. }) if inbox.was_read => {
+                        let lot = parking.and_then(|it| store.changes().subscriber(it.lot).ok());
                         match is_singleton(store, subscription) {
-                            true => Test::Known(!inbox.indexes.members().is_empty()),
-                            false => Test::Unseen(inbox),
+                            true => Test::Known(!inbox.indexes.is_empty()),
+                            false => Test::Unseen(&inbox.indexes, lot.map(|it| &it.inbox.indexes)),
                         }
                     }
                     reader => Test::Known(reader.is_ok()),
@@ -178,9 +180,11 @@ impl Filter {
             Self::Related(target) => sources(&mut store.sets().all().iter(), *target),
             Self::Unseen(subscription) if is_singleton(store, subscription) => None,
             Self::Unseen(subscription) => {
-                let inbox = &store.changes().subscriber(*subscription).ok()?.inbox;
-                let members = inbox.was_read.then_some(inbox.indexes.members())?;
-                few(&mut members.iter().map(|&index| index as usize))
+                let changes = store.changes();
+                let reader =
+                    changes.subscriber(*subscription).ok().filter(|it| it.inbox.was_read)?;
+                let stirred = reader.parking.and_then(|it| changes.stirred(it).ok());
+                few(&mut reader.inbox.indexes.iter().chain(stirred.into_iter().flatten()))
             }
         }
     }
@@ -216,7 +220,10 @@ impl Test<'_> {
             Self::Any(parts) => parts.iter().any(|part| part.passes(entity)),
             Self::Not(part) => !part.passes(entity),
             Self::Member(set, target) => set.find(entity, *target).is_some(),
-            Self::Unseen(inbox) => inbox.indexes.contains(index_of(entity)),
+            Self::Unseen(inbox, parked) => {
+                let index = index_of(entity);
+                inbox.contains(index) || parked.is_some_and(|it| it.contains(index))
+            }
             Self::Undecided => false,
         }
     }

@@ -8,7 +8,7 @@ use super::filter::{Filter, Test};
 use super::tables::Matches;
 use crate::growth::{Grow, Reserve};
 use crate::store::entities::{Handle, Slot};
-use crate::store::{Store, Table, TableId};
+use crate::store::{Store, TableId};
 
 /// Listing and sorting a candidate costs about as much as testing this many rows.
 const ROWS_PER_CANDIDATE: usize = 4;
@@ -62,9 +62,9 @@ impl<'a> Picker<'a> {
 
     /// The matches among entities that lost a component, each once, with its last value. Those that
     /// have died come last, in the order of their removal.
-    pub fn removed(&self, spool: &Table, out: &mut Vec<Row>) {
+    pub fn removed(&self, losers: &[Handle], out: &mut Vec<Row>) {
         let mut seen = HashSet::new();
-        let newest_first = spool.handles()[..spool.count()].iter().map(Cell::get).enumerate().rev();
+        let newest_first = losers.iter().copied().enumerate().rev();
         let distinct = newest_first.filter(|(_, entity)| seen.room_for(1).insert(entity.to_bits()));
         out.add_all(distinct.map(|(at, entity)| self.locate(entity, at as u32)));
         self.keep_matches(out);

@@ -122,7 +122,9 @@ impl View {
         self.tables(store, &[]);
         let mut inboxes = Vec::new();
         self.definition.filter.visit_leaves(&mut |leaf| {
-            if let Filter::Unseen(subscription) = leaf {
+            if let Filter::Unseen(subscription) = leaf
+                && !inboxes.contains(subscription)
+            {
                 inboxes.push(*subscription);
             }
         });
@@ -137,9 +139,7 @@ impl View {
             self.rows.clear();
             let picker = Picker { store, filter: &self.definition.filter, matches: &self.matches };
             match removed {
-                Some(it) => {
-                    picker.removed(store.changes().spool(it)?.rows(consumes), &mut self.rows)
-                }
+                Some(it) => picker.removed(&store.losers(it, consumes)?, &mut self.rows),
                 None => picker.all(&mut self.rows),
             }
         }
@@ -148,9 +148,7 @@ impl View {
         self.was_copied &= !computed;
         self.revision += u64::from(computed);
         for subscription in inboxes.into_iter().filter(|_| consumes) {
-            let inbox = &mut store.changes_mut().subscriber_mut(subscription)?.inbox;
-            inbox.was_read = true;
-            inbox.indexes.clear();
+            store.take_inbox(subscription)?;
         }
         Ok(computed)
     }

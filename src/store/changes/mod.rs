@@ -1,15 +1,20 @@
 //! The one feed of additions, changes, removals and events. Each reader has an inbox of its own.
 
 mod compare;
+mod inbox;
+mod parking;
+mod reading;
 mod spool;
 mod watch;
 
 use std::collections::BTreeMap;
 
 pub(super) use compare::mean_the_same;
+pub use inbox::{Inbox, Indexes};
+pub use parking::Parking;
 pub use spool::Spool;
 pub(super) use watch::Watch;
-pub use watch::{Inbox, Interest, Subscriber};
+pub use watch::{Interest, Subscriber};
 
 use super::memory::Bytes;
 use super::transition::Transition;
@@ -47,8 +52,8 @@ impl Changes {
     pub(super) fn reset(&mut self) {
         for watch in self.watches.values_mut() {
             watch.close();
-            for Subscriber { inbox, spool, .. } in watch.subscribers.values_mut() {
-                inbox.was_read = false;
+            for Subscriber { inbox, spool, is_lot, .. } in watch.subscribers.values_mut() {
+                inbox.was_read = *is_lot;
                 inbox.indexes.clear();
                 spool.iter_mut().for_each(Spool::clear);
             }
@@ -64,9 +69,21 @@ impl Changes {
         self.watches.get_mut(&component)
     }
 
-    pub fn subscriber(&self, Subscription { component, id }: Subscription) -> Result<&Subscriber> {
-        let watch = self.watches.get(&component);
-        watch.and_then(|watch| watch.subscribers.get(&id)).ok_or_else(unknown)
+    fn find(&self, Subscription { component, id }: Subscription) -> Option<&Subscriber> {
+        self.watches.get(&component)?.subscribers.get(&id)
+    }
+
+    fn insert(&mut self, Subscription { component, id }: Subscription, subscriber: Subscriber) {
+        let watch = self.watches.entry(component).or_insert_with(|| {
+            let (subscribers, open, touched, marked) = Default::default();
+            Watch { component, subscribers, comparing: 0, open, touched, marked }
+        });
+        watch.comparing += usize::from(subscriber.interest.compares());
+        watch.subscribers.insert(id, subscriber);
+    }
+
+    pub fn subscriber(&self, subscription: Subscription) -> Result<&Subscriber> {
+        self.find(subscription).ok_or_else(unknown)
     }
 
     pub fn subscriber_mut(
@@ -79,6 +96,23 @@ impl Changes {
 
     pub fn spool(&self, subscription: Subscription) -> Result<&Spool> {
         self.subscriber(subscription)?.spool.as_ref().ok_or_else(unknown)
+    }
+
+    /// Lends a reader's spool, and the spool and the indexes of its parking lot.
+    fn with_lot(
+        &mut self,
+        reader: Subscription,
+        Parking { lot, .. }: Parking,
+        work: impl FnOnce(&mut Spool, &mut Spool, &mut Indexes) -> Result<()>,
+    ) -> Result<()> {
+        let subscribers = &mut self.watch_mut(reader.component).ok_or_else(unknown)?.subscribers;
+        let mut both = subscribers.iter_mut().filter(|it| [reader.id, lot.id].contains(it.0));
+        let (Some((_, first)), Some((_, second))) = (both.next(), both.next()) else {
+            return Err(unknown());
+        };
+        let (reader, lot) = if first.is_lot { (second, first) } else { (first, second) };
+        let (spool, parked) = reader.spool.as_mut().zip(lot.spool.as_mut()).ok_or_else(unknown)?;
+        work(spool, parked, &mut lot.inbox.indexes)
     }
 
     /// Hands the reader what has been spooled, unless it must first be told that some was dropped.
@@ -143,20 +177,19 @@ impl Store {
             self.tables.set_shadowed(component, true)?;
             self.transitions = Transitions::default();
         }
-        let watch = self.changes.watches.entry(component).or_insert_with(|| {
+        if self.changes.watch(component).is_none() {
             self.transitions = Transitions::default();
-            let (subscribers, open, touched, marked) = Default::default();
-            Watch { component, subscribers, comparing: 0, open, touched, marked }
-        });
+        }
         let id = self.changes.next_id;
         self.changes.next_id = id.wrapping_add(1);
-        watch.comparing += usize::from(interest.compares());
-        watch.subscribers.insert(id, Subscriber { interest, inbox: Inbox::default(), spool });
+        self.changes.insert(Subscription { component, id }, Subscriber::new(interest, spool));
         Ok(id)
     }
 
     pub fn unsubscribe(&mut self, Subscription { component, id }: Subscription) -> Result<()> {
         self.drain()?;
+        let parking = self.changes.find(Subscription { component, id }).and_then(|it| it.parking);
+        parking.map_or(Ok(()), |it| self.unsubscribe(it.listener()))?;
         let Some(watch) = self.changes.watch_mut(component) else { return Ok(()) };
         let compared = watch.subscribers.remove(&id).is_some_and(|it| it.interest.compares());
         watch.comparing -= usize::from(compared);
@@ -170,10 +203,5 @@ impl Store {
             self.transitions = Transitions::default();
         }
         Ok(())
-    }
-
-    pub fn take_spool(&mut self, subscription: Subscription) -> Result<()> {
-        self.drain()?;
-        self.changes.take_spool(subscription, &self.registry)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::spool::Spool;
+use super::{Inbox, Parking, Spool};
 use crate::schema::ComponentId;
 use crate::store::entities::{Handle, index_of};
 use crate::store::index_set::IndexSet;
@@ -20,6 +20,8 @@ pub enum Interest {
     Compared,
     /// The last values of entities that die, without those of other removals.
     Deaths,
+    /// Only who lost the component.
+    Losers,
 }
 
 impl Interest {
@@ -28,21 +30,23 @@ impl Interest {
     }
 }
 
-/// The entities that one reader has not seen yet.
-///
-/// It holds indexes, so it never outgrows the world. If a slot changes hands meanwhile, its new
-/// owner either lacks the component or has gained it, and so belongs here too.
-#[derive(Default)]
-pub struct Inbox {
-    /// Until the first read, every entity counts.
-    pub was_read: bool,
-    pub indexes: IndexSet,
-}
-
 pub struct Subscriber {
     pub interest: Interest,
     pub inbox: Inbox,
+    /// The inbox as the last walk found it.
+    pub(super) taken: Inbox,
     pub spool: Option<Spool>,
+    /// None if it sees disabled entities too.
+    pub parking: Option<Parking>,
+    /// Whether it only keeps what another has parked.
+    pub is_lot: bool,
+}
+
+impl Subscriber {
+    pub(super) fn new(interest: Interest, spool: Option<Spool>) -> Self {
+        let (inbox, taken) = Default::default();
+        Self { interest, inbox, taken, spool, parking: None, is_lot: false }
+    }
 }
 
 pub struct Watch {
@@ -75,10 +79,15 @@ impl Watch {
 
     /// Tells the readers of `changed`, and those of `added` too if the component is new.
     pub fn publish(&mut self, indexes: impl Iterator<Item = usize> + Clone, is_new: bool) {
-        for Subscriber { interest, inbox, .. } in self.subscribers.values_mut() {
+        for Subscriber { interest, inbox, spool, is_lot, .. } in self.subscribers.values_mut() {
             let wants = *interest == Interest::Changed || (is_new && *interest == Interest::Added);
-            if wants && inbox.was_read {
-                indexes.clone().for_each(|index| _ = inbox.indexes.insert(index));
+            if *is_lot {
+                // A snapshot drops the index of an entity without the component, so it must not revive.
+                if is_new && spool.is_none() && !inbox.indexes.is_empty() {
+                    indexes.clone().for_each(|index| _ = inbox.indexes.remove(index));
+                }
+            } else if wants && inbox.was_read {
+                indexes.clone().for_each(|index| inbox.indexes.insert(index));
             }
         }
     }
@@ -102,8 +111,12 @@ impl Watch {
     }
 
     fn spool(&mut self, interest: Interest, entity: Handle, table: &Table, row: usize) {
-        let interested = self.subscribers.values_mut().filter(|it| it.interest == interest);
-        for spool in interested.filter_map(|it| it.spool.as_mut()) {
+        for subscriber in self.subscribers.values_mut().filter(|it| !it.is_lot) {
+            if subscriber.interest == Interest::Losers {
+                subscriber.inbox.indexes.insert(index_of(entity));
+            }
+            let is_interested = subscriber.interest == interest;
+            let Some(spool) = subscriber.spool.as_mut().filter(|_| is_interested) else { continue };
             spool.push(entity, |kept, at| {
                 for (own, position) in table.positions_of(self.component).enumerate() {
                     copy(table.column(position).value(row), kept.column(own).value(at));

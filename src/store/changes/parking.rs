@@ -1,0 +1,152 @@
+//! The changes of disabled entities, which wait where a reader's walks do not have to pass them.
+//!
+//! They are kept by a second subscriber of the same component, so a snapshot saves them as it does
+//! any reader's. A third, to the disabled tag, lists who has been enabled since the last walk.
+
+use super::{Changes, Inbox, Indexes, Interest, Subscriber, Subscription};
+use crate::error::Result;
+use crate::growth::Collect;
+use crate::schema::ComponentId;
+use crate::store::entities::{Handle, Slots, index_of};
+use crate::store::transitions::Transitions;
+use crate::store::{Store, Tables};
+
+#[derive(Clone, Copy)]
+pub struct Parking {
+    /// The subscriber that keeps the changes.
+    pub lot: Subscription,
+    /// The tag of disabled entities.
+    pub disabled: ComponentId,
+}
+
+impl Parking {
+    /// It is made when something is first parked, since it slows `enable` down.
+    pub(super) fn listener(self) -> Subscription {
+        Subscription { component: self.disabled, id: self.lot.id }
+    }
+
+    fn holds_index(self, slots: Slots, tables: &Tables, index: usize) -> bool {
+        let slot = slots.get(index).filter(|slot| slot.generation() > 0);
+        slot.and_then(|slot| tables.get(slot.table())).is_some_and(|it| it.has(self.disabled))
+    }
+
+    fn holds(self, slots: Slots, tables: &Tables, entity: Handle) -> bool {
+        slots.alive(entity).is_some() && self.holds_index(slots, tables, index_of(entity))
+    }
+}
+
+impl Changes {
+    /// Makes `lot`, a new subscriber of the same component, keep what `reader` must not see yet.
+    pub fn park_in(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
+        let lot = self.subscriber_mut(parking.lot)?;
+        (lot.is_lot, lot.inbox.was_read) = (true, true);
+        self.subscriber_mut(reader)?.parking = Some(parking);
+        Ok(())
+    }
+
+    /// The parked indexes that may have been enabled, or have died, since the reader's last walk.
+    pub fn stirred(&self, parking: Parking) -> Result<impl Iterator<Item = usize>> {
+        let parked = &self.subscriber(parking.lot)?.inbox.indexes;
+        let among = self.enabled_since(parking).unwrap_or(parked);
+        Ok(among.iter().filter(|&index| parked.contains(index)))
+    }
+
+    /// `None` if that is unknown, as after a restore.
+    fn enabled_since(&self, parking: Parking) -> Option<&Indexes> {
+        let Inbox { was_read, indexes } = &self.find(parking.listener())?.inbox;
+        was_read.then_some(indexes)
+    }
+}
+
+impl Store {
+    /// Whether the reader's change to this entity has to wait.
+    pub fn is_parked(&self, reader: &Subscriber, entity: Handle) -> bool {
+        reader.parking.is_some_and(|it| it.holds(self.entities.slots(), &self.tables, entity))
+    }
+
+    /// The entities whose parked removals the reader's next walk will take, oldest first.
+    pub(super) fn due_removals(&self, parking: Parking) -> Result<Vec<Handle>> {
+        if !self.may_have_due_removals(parking)? {
+            return Ok(Vec::new());
+        }
+        let is_due = |&it: &Handle| !parking.holds(self.entities.slots(), &self.tables, it);
+        Ok(self.changes.spool(parking.lot)?.entities(false).filter(is_due).listed())
+    }
+
+    /// The lot of a spool lists in its inbox whose rows it has.
+    fn may_have_due_removals(&self, parking: Parking) -> Result<bool> {
+        Ok(self.changes.enabled_since(parking).is_none()
+            || self.changes.stirred(parking)?.next().is_some())
+    }
+
+    /// Moves the parked changes that are due back to the reader's inbox.
+    pub(super) fn unpark_indexes(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
+        let is_due = |&it: &usize| !parking.holds_index(self.entities.slots(), &self.tables, it);
+        let due = self.changes.stirred(parking)?.filter(is_due).listed();
+        for index in due {
+            self.changes.subscriber_mut(reader)?.inbox.indexes.insert(index);
+            self.changes.subscriber_mut(parking.lot)?.inbox.indexes.remove(index);
+        }
+        Ok(())
+    }
+
+    /// Parks the disabled ones among the changes that the reader has just taken.
+    pub(super) fn park_indexes(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
+        let Inbox { was_read, indexes } = &self.changes.subscriber(reader)?.taken;
+        let parked = if *was_read {
+            let slots = self.entities.slots();
+            indexes.iter().filter(|&it| parking.holds_index(slots, &self.tables, it)).listed()
+        } else {
+            let disabled = self.tables.holding(parking.disabled);
+            let entities = disabled.flat_map(|(_, table)| &table.handles()[..table.count()]);
+            let indexes = entities.map(|entity| index_of(entity.get()));
+            indexes.filter(|&index| self.place_of(reader.component, index).is_some()).listed()
+        };
+        let lot = &mut self.changes.subscriber_mut(parking.lot)?.inbox.indexes;
+        parked.into_iter().for_each(|index| lot.insert(index));
+        self.listen(parking)
+    }
+
+    /// Moves the parked removals that are due back to the front of the reader's spool.
+    pub(super) fn unpark_rows(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
+        if !self.may_have_due_removals(parking)? {
+            return Ok(());
+        }
+        let (slots, tables) = (self.entities.slots(), &self.tables);
+        self.changes.with_lot(reader, parking, |spool, lot, indexes| {
+            spool.reclaim(lot, |entity| !parking.holds(slots, tables, entity))?;
+            indexes.clear();
+            lot.entities(false).for_each(|entity| indexes.insert(index_of(entity)));
+            Ok(())
+        })
+    }
+
+    /// Parks the disabled ones among the removals that the reader has just taken.
+    pub(super) fn park_rows(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
+        let (slots, tables) = (self.entities.slots(), &self.tables);
+        self.changes.with_lot(reader, parking, |spool, lot, indexes| {
+            let is_parked = |entity| parking.holds(slots, tables, entity);
+            let parked = spool.entities(true).filter(|&entity| is_parked(entity));
+            parked.for_each(|entity| indexes.insert(index_of(entity)));
+            spool.hand_over(lot, is_parked);
+            Ok(())
+        })?;
+        self.listen(parking)
+    }
+
+    /// From here on, notes who is enabled.
+    fn listen(&mut self, parking: Parking) -> Result<()> {
+        let listener = parking.listener();
+        if self.changes.find(listener).is_none() {
+            if self.changes.subscriber(parking.lot)?.inbox.indexes.is_empty() {
+                return Ok(());
+            }
+            self.changes.insert(listener, Subscriber::new(Interest::Losers, None));
+            self.transitions = Transitions::default();
+        }
+        let inbox = &mut self.changes.subscriber_mut(listener)?.inbox;
+        inbox.was_read = true;
+        inbox.indexes.clear();
+        Ok(())
+    }
+}
