@@ -5,6 +5,7 @@ import { layout, natively } from "./addon.js";
 import type { Entities } from "./entities.js";
 import { type Mirror, put } from "./mirror.js";
 import { ObjectStore } from "./objects.js";
+import type { RecentWrites } from "./recent-writes.js";
 import { type ColumnSet, lookUp, type TableView } from "./table-view.js";
 import type { Writes } from "./writes.js";
 
@@ -22,6 +23,8 @@ export class ComponentState {
   openedIn = -1;
   /** There while someone needs its values compared. */
   writes: Writes | undefined = undefined;
+  /** There once a spatial index reads it. */
+  recentWrites: RecentWrites | undefined = undefined;
   readonly objects: ObjectStore | undefined;
   readonly isInTables: boolean;
   readonly #byTable: (ColumnSet | undefined)[] = [];
@@ -100,6 +103,7 @@ export class ComponentState {
   /** To be called for each write by handle. */
   wrote(entity: Entity): void {
     this.writeCount++;
+    if (this.recentWrites !== undefined) this.recentWrites.note(entity);
     if (this.writes !== undefined) this.writes.entity(entity);
   }
 

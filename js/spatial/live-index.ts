@@ -9,6 +9,7 @@ import { Condition } from "../schema/conditions.js";
 import { EcsError } from "../schema/errors.js";
 import type { FieldInfo } from "../schema/info.js";
 import type { SpatialInfo } from "../schema/spatial.js";
+import { Patches } from "./patches.js";
 import { Searches } from "./searches.js";
 
 /** A spatial index in one world. */
@@ -18,6 +19,7 @@ export class LiveIndex {
   readonly #selection: Selection;
   readonly #states: ComponentState[];
   readonly #search: (id: number, exchange: Float64Array) => number;
+  readonly #patches: Patches;
   #face: Searches | undefined;
   /** What `#activity` was at the last capture, or NaN if a write since may not have moved it. */
   #capturedAt = Number.NaN;
@@ -35,6 +37,7 @@ export class LiveIndex {
     const ids = axes.map(({ id }) => id);
     this.id = natively(() => native.addSpatialIndex(ids, radius?.id, cellSize));
     this.#search = native.searcher();
+    this.#patches = new Patches(storage, this.id, this.#selection, this.#states);
   }
 
   /** What JavaScript searches through. From here on, each JavaScript system starts with a capture. */
@@ -87,7 +90,11 @@ export class LiveIndex {
     const { mirror, walks } = this.storage;
     if (this.#capturedAt === this.#activity() && !mirror.isExposed) return;
     const query = this.#selection.native().id;
-    natively(() => mirror.native.capturePositions(this.id, query, this.#selection.shape.picksRows));
+    const { picksRows } = this.#selection.shape;
+    const areWritesKnown = !Number.isNaN(this.#capturedAt) && !mirror.isExposed;
+    if (!areWritesKnown || !this.#patches.tryCapture(query))
+      natively(() => mirror.native.capturePositions(this.id, query, picksRows));
+    this.#patches.mark(query);
     const isOpen =
       walks.queue !== undefined && this.#states.some((it) => it.openedIn === walks.serial);
     this.#capturedAt = isOpen ? Number.NaN : this.#activity();

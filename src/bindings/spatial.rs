@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::query::QueryId;
 use crate::schema::FieldId;
-use crate::spatial::{Grid, Hit, Index};
+use crate::spatial::{Forest, Grid, Hit, Index, Point};
+use crate::store::entities::Handle;
 
 /// Pairs grow with the square of a crowd, and each becomes a JavaScript array.
 const MAX_PAIRS: usize = 1 << 22;
@@ -62,6 +63,29 @@ impl JsStore {
         })
     }
 
+    /// Writes the indexes of the entities that structural changes have touched since the last capture,
+    /// and returns how many there are, even if they do not fit. It is -1 if a whole capture is called
+    /// for, given that `more` have been written to.
+    #[napi(catch_unwind)]
+    pub fn touched_positions(&self, id: u32, more: u32, out: View) -> napi::Result<i32> {
+        self.state.reading(|State { store, spatial, .. }| {
+            let Some(touched) = index(spatial, id)?.touched(store, more as usize) else {
+                return Ok(-1);
+            };
+            out.cells::<f64>().iter().zip(touched).for_each(|(cell, &it)| cell.set(it.into()));
+            Ok(touched.len() as i32)
+        })
+    }
+
+    /// Captures only the first `count` of these entities. `Index::patch` says how they are given.
+    #[napi(catch_unwind)]
+    pub fn patch_positions(&self, id: u32, entities: View, count: u32) -> napi::Result<()> {
+        self.state.reading(|State { store, spatial, .. }| {
+            let entities = entities.cells::<f64>().get(..count as usize);
+            index(spatial, id)?.patch(store, entities.ok_or(Error::Corrupt("a short list"))?)
+        })
+    }
+
     /// Moves what was captured part of the way to where it is in another store.
     #[napi(catch_unwind)]
     pub fn blend_positions(
@@ -90,7 +114,7 @@ impl JsStore {
     }
 
     /// A bare function that reads a request from an array, and returns the length of the answer. It
-    /// writes the answer over the request, if there is room. `answer` says what a request holds.
+    /// writes the answer over the request, if there is room. `Request` says what a request holds.
     #[napi(catch_unwind, ts_return_type = "(id: number, exchange: Float64Array) => number")]
     pub fn searcher<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, (), f64>> {
         let (state, spare) = (self.state.clone(), Cell::new(Vec::new()));
@@ -100,9 +124,8 @@ impl JsStore {
                 let (exchange, mut found) = (exchange.cells::<f64>(), spare.take());
                 let request = exchange.first_chunk().ok_or(Error::Corrupt("a short request"))?;
                 found.clear();
-                let index = index(spatial, id)?;
-                index.build();
-                answer(index.grid(), request.each_ref().map(Cell::get), &mut found)?;
+                let request = Request::parse(request.each_ref().map(Cell::get))?;
+                request.answer(index(spatial, id)?, &mut found)?;
                 let length = found.len();
                 if length <= exchange.len() {
                     exchange.iter().zip(&found).for_each(|(cell, &value)| cell.set(value));
@@ -114,36 +137,76 @@ impl JsStore {
     }
 }
 
-/// `other` is a ray's direction or a box's far corner, and `limit` the most hits to rank.
-fn answer(grid: &Grid, request: [f64; 10], found: &mut Vec<f64>) -> Result<()> {
-    use Search::*;
-    let [search, x, y, z, other @ .., distance, except, limit] = request;
-    let search = [Within, Count, Nearest, Raycast, InBox, Pairs].get(search as usize).copied();
-    let (point, except, limit) = ([x, y, z], Some(except), limit as usize);
-    let flat = |hit: Hit| [hit.entity, hit.distance];
-    match search.ok_or(Error::Corrupt("an unknown search"))? {
-        Within => grid.within(point, distance, except, found),
-        Count => found.push(grid.count(point, distance, except) as f64),
-        Nearest if limit == 1 => {
-            found.add_all(grid.nearest(point, distance, except).into_iter().flat_map(flat))
-        }
-        Nearest => found
-            .add_all(grid.nearest_hits(point, distance, except, limit).into_iter().flat_map(flat)),
-        Raycast if limit == 1 => {
-            found.add_all(grid.raycast(point, other, distance, except).into_iter().flat_map(flat))
-        }
-        Raycast => found.add_all(
-            grid.raycast_hits(point, other, distance, except, limit).into_iter().flat_map(flat),
-        ),
-        InBox => grid.in_box(point, other, except, found),
-        Pairs => grid.pairs(distance, except, |first, second| {
-            found.add_all([first, second]);
-            if found.len() <= 2 * MAX_PAIRS {
-                return Ok(());
-            }
-            let remedy = "ask for a shorter distance, or filter the index";
-            Err(Error::InvalidArgument(format!("there are over {MAX_PAIRS} pairs: {remedy}")))
-        })?,
+struct Request {
+    search: Search,
+    point: Point,
+    /// A ray's direction or a box's far corner.
+    other: Point,
+    distance: f64,
+    except: Option<Handle>,
+    /// The most hits to rank.
+    limit: usize,
+}
+
+fn list(hits: &[Hit], found: &mut Vec<f64>) {
+    found.add_all(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
+}
+
+impl Request {
+    fn parse([search, x, y, z, other @ .., distance, except, limit]: [f64; 10]) -> Result<Self> {
+        use Search::*;
+        let search = [Within, Count, Nearest, Raycast, InBox, Pairs].get(search as usize).copied();
+        let search = search.ok_or(Error::Corrupt("an unknown search"))?;
+        let (point, except, limit) = ([x, y, z], Some(except), limit as usize);
+        Ok(Self { search, point, other, distance, except, limit })
     }
-    Ok(())
+
+    fn answer(&self, index: &mut Index, found: &mut Vec<f64>) -> Result<()> {
+        // Pairs go through every point anyway.
+        if matches!(self.search, Search::Pairs) {
+            index.build();
+        } else if let Some(forest) = index.prepare_search() {
+            self.ask_forest(forest, found);
+            return Ok(());
+        }
+        self.ask_grid(index.grid(), found)
+    }
+
+    fn ask_forest(&self, forest: &mut Forest, found: &mut Vec<f64>) {
+        use Search::*;
+        let &Self { search, point, other, distance, except, limit } = self;
+        match search {
+            Within => forest.within(point, distance, except, found),
+            Count => found.push(forest.count(point, distance, except) as f64),
+            Nearest => list(&forest.nearest_hits(point, distance, except, limit), found),
+            Raycast => list(&forest.raycast_hits(point, other, distance, except, limit), found),
+            InBox => forest.in_box(point, other, except, found),
+            Pairs => unreachable!("only the grid has pairs"),
+        }
+    }
+
+    fn ask_grid(&self, grid: &Grid, found: &mut Vec<f64>) -> Result<()> {
+        use Search::*;
+        let &Self { search, point, other, distance, except, limit } = self;
+        match search {
+            Within => grid.within(point, distance, except, found),
+            Count => found.push(grid.count(point, distance, except) as f64),
+            Nearest if limit == 1 => list(grid.nearest(point, distance, except).as_slice(), found),
+            Nearest => list(&grid.nearest_hits(point, distance, except, limit), found),
+            Raycast if limit == 1 => {
+                list(grid.raycast(point, other, distance, except).as_slice(), found)
+            }
+            Raycast => list(&grid.raycast_hits(point, other, distance, except, limit), found),
+            InBox => grid.in_box(point, other, except, found),
+            Pairs => grid.pairs(distance, except, |first, second| {
+                found.add_all([first, second]);
+                if found.len() <= 2 * MAX_PAIRS {
+                    return Ok(());
+                }
+                let remedy = "ask for a shorter distance, or filter the index";
+                Err(Error::InvalidArgument(format!("there are over {MAX_PAIRS} pairs: {remedy}")))
+            })?,
+        }
+        Ok(())
+    }
 }

@@ -12,7 +12,7 @@ const MAX_HALVINGS: usize = 64;
 /// A row is read as one run however many cells it has, so narrow cells only trim its ends.
 const ROW_SPLITS: [f64; 2] = [4.0, 2.0];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Axis {
     origin: f64,
     cells_per_unit: f64,
@@ -35,8 +35,11 @@ pub fn coarse_size(bounds: Bounds, points: usize, size: f64) -> Option<f64> {
     sizes.take_while(|size| size.is_finite()).find(|&size| cells_in(bounds, size) <= points as f64)
 }
 
-/// The axes for `points` points inside `bounds`, and the size of their cells.
-pub fn layout(bounds: Bounds, points: usize, mut size: f64, min_size: f64) -> ([Axis; 3], f64) {
+/// Axes, and the size of their cells.
+pub type Layout = ([Axis; 3], f64);
+
+/// For `points` points inside `bounds`.
+pub fn layout(bounds: Bounds, points: usize, mut size: f64, min_size: f64) -> Layout {
     let total = |size| cells_in(bounds, size);
     for _ in 0..MAX_HALVINGS {
         let half = size / 2.0;
@@ -102,6 +105,12 @@ impl Axis {
         let cell = if cell > 0.0 { cell } else { 0.0 };
         let cell = if cell < self.last { cell } else { self.last };
         round(cell) as usize
+    }
+
+    /// For `clamped` alone: an axis that gives the same cells up to `max`, and if it can, has no end.
+    pub fn open_beyond(self, max: f64) -> Self {
+        let open = Self { last: f64::from(u32::MAX), cells: 0, ..self };
+        if open.clamped(max) == self.clamped(max) { open } else { self }
     }
 
     /// Never falls as the coordinate rises. Far out, each float has a cell of its own.

@@ -38,6 +38,12 @@ impl Bounds {
         Self { min: self.min.map(|it| it - margin), max: self.max.map(|it| it + margin) }
     }
 
+    /// Whether it holds any finite point.
+    pub fn is_proper(self) -> bool {
+        let holds = |(min, max): (f64, f64)| min <= max && min <= f64::MAX && max >= f64::MIN;
+        self.min.into_iter().zip(self.max).all(holds)
+    }
+
     pub fn closest_to(self, point: Point) -> Point {
         from_fn(|axis| point[axis].max(self.min[axis]).min(self.max[axis]))
     }

@@ -6,13 +6,13 @@ use super::points::Points;
 use crate::growth::Grow;
 use crate::store::entities::Handle;
 
-const LAYERS: usize = 8;
+pub const LAYERS: usize = 8;
 /// How much larger the radii of a layer may be than those of the one before.
 const LAYER_RATIO: f64 = 4.0;
 
 #[derive(Default)]
 pub struct Grid {
-    cell_size: f64,
+    pub(super) cell_size: f64,
     flat: bool,
     /// None of them is empty.
     pub(super) layers: Vec<Layer>,
@@ -45,7 +45,7 @@ impl Grid {
         }
         self.members.iter_mut().for_each(Vec::clear);
         for place in (0..points.len()).filter(|&place| is_finite(points.position(place))) {
-            let layer = self.layer_for(points.radius(place));
+            let layer = layer_for(points.radius(place), self.cell_size);
             self.members[layer].add(place as u32);
         }
         let occupied = self.members.iter().filter(|members| !members.is_empty());
@@ -78,13 +78,13 @@ impl Grid {
         [&points.x, &points.y, &points.z].iter().all(|list| below(list, f64::MAX))
             && below(&points.radius, self.cell_size)
     }
+}
 
-    fn layer_for(&self, radius: f64) -> usize {
-        let (mut layer, mut limit) = (0, self.cell_size);
-        while radius > limit && layer < LAYERS - 1 {
-            layer += 1;
-            limit *= LAYER_RATIO;
-        }
-        layer
+pub fn layer_for(radius: f64, cell_size: f64) -> usize {
+    let (mut layer, mut limit) = (0, cell_size);
+    while radius > limit && layer < LAYERS - 1 {
+        layer += 1;
+        limit *= LAYER_RATIO;
     }
+    layer
 }

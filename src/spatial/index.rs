@@ -1,34 +1,54 @@
 //! A grid over the entities of a query. Their positions are copied first and sorted only when asked
-//! for, so that fixing a moment costs little if nobody searches.
+//! for, so that fixing a moment costs little if nobody searches. After a few changes only those entities
+//! are copied, and if that keeps happening between searches, a forest answers in place of the grid.
 
 use std::cell::Cell;
 
+use super::forest::Forest;
 use super::grid::Grid;
 use super::points::Points;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow};
 use crate::query::{Queries, QueryId, Row};
 use crate::schema::{FieldId, Scalar};
-use crate::store::entities::index_of;
+use crate::store::entities::{Handle, index_of};
 use crate::store::memory::{Bytes, cast};
 use crate::store::{Store, Table};
 
 /// x, y, z and the radius.
 type Fields = [Option<FieldId>; 4];
 
+/// Copying one entity alone, and one search, cost about as much as copying and sorting so many points.
+const POINTS_PER_PATCH: usize = 64;
+const POINTS_PER_SEARCH: usize = 32;
+/// A forest costs about as much as this many grids.
+const BUILDS_PER_FOREST: u32 = 12;
+
+#[derive(Default)]
 pub struct Index {
     fields: Fields,
     points: Points,
     previous: Points,
+    /// Where the store's trail was at the last capture.
+    mark: Option<u64>,
+    /// Where in `points` each entity index is, if it is there. Only a patch needs them.
+    places: Vec<u32>,
+    has_places: bool,
     grid: Grid,
     is_built: bool,
     pub builds: u64,
+    forest: Option<Forest>,
+    /// Since the points last changed.
+    searches: usize,
+    /// Grids in a row that a patch outdated after a few searches.
+    wasted_builds: u32,
+    /// Changes to the forest since it was last searched.
+    unasked_changes: usize,
 }
 
 impl Index {
     pub fn new(fields: Fields, cell_size: f64) -> Self {
-        let (grid, (points, previous)) = (Grid::new(cell_size), Default::default());
-        Self { fields, points, previous, grid, is_built: true, builds: 0 }
+        Self { fields, grid: Grid::new(cell_size), is_built: true, ..Self::default() }
     }
 
     /// Fixes the moment that searches will see. A query `picks_rows` if its tables do not settle it.
@@ -41,6 +61,7 @@ impl Index {
     ) -> Result<()> {
         let fields = self.fields;
         store.drain()?;
+        self.mark = None;
         let next = &mut self.previous;
         next.clear();
         if picks_rows {
@@ -54,9 +75,84 @@ impl Index {
                 append(next, store, fields, &store.tables().all()[id.index()], None)?;
             }
         }
-        self.is_built &= next.is_same(&self.points);
-        std::mem::swap(next, &mut self.points);
+        if !next.is_same(&self.points) {
+            std::mem::swap(next, &mut self.points);
+            self.start_over();
+        }
+        self.mark = Some(store.trail_mut().mark());
         Ok(())
+    }
+
+    /// The indexes of the entities that structural changes have touched since the last capture, if
+    /// they are known, and few enough to be worth a `patch` along with `more`.
+    pub fn touched<'a>(&self, store: &'a Store, more: usize) -> Option<&'a [u32]> {
+        let touched = store.trail().since(self.mark?)?;
+        ((touched.len() + more) * POINTS_PER_PATCH <= self.points.len()).then_some(touched)
+    }
+
+    /// As `capture`, where only these entities may differ. The index of one that does not belong
+    /// stands for it: a handle is never that small.
+    pub fn patch(&mut self, store: &mut Store, entities: &[Cell<Handle>]) -> Result<()> {
+        // If memory is refused on the way, the next capture is a whole one.
+        let mut forest = self.forest.take();
+        self.mark = None;
+        if !self.has_places && !entities.is_empty() {
+            (0..self.points.len()).for_each(|at| self.note_place(at));
+            self.has_places = true;
+        }
+        for entity in entities.iter().map(Cell::get) {
+            self.previous.clear();
+            if let Some(slot) = store.entities().slots().alive(entity)
+                && let Some(table) = store.tables().get(slot.table())
+            {
+                let row = Row { entity, table: slot.table(), row: slot.row() as u32, spooled: 0 };
+                append(&mut self.previous, store, self.fields, table, Some(&[row]))?;
+            }
+            self.replace(index_of(entity), forest.as_mut());
+        }
+        self.forest = forest;
+        if self.unasked_changes * POINTS_PER_SEARCH > self.points.len() {
+            (self.forest, self.wasted_builds, self.unasked_changes) = (None, 0, 0);
+        }
+        self.mark = Some(store.trail_mut().mark());
+        Ok(())
+    }
+
+    /// Puts `previous`, which is one point or none, in place of the point of an entity index.
+    fn replace(&mut self, index: usize, mut forest: Option<&mut Forest>) {
+        let place = self.places.get(index).map(|&at| at as usize);
+        let place = place
+            .filter(|&at| self.points.entities.get(at).is_some_and(|&it| index_of(it) == index));
+        let comes = self.previous.len() > 0;
+        if place.map_or(!comes, |at| self.points.is_same_at(at, &self.previous, 0)) {
+            return;
+        }
+        (self.is_built, self.searches) = (false, 0);
+        self.unasked_changes += usize::from(forest.is_some());
+        if let Some(at) = place {
+            forest.iter_mut().for_each(|forest| forest.remove(self.points.sphere(at)));
+            self.points.swap_remove(at);
+            self.note_place(at);
+        }
+        if comes {
+            forest.iter_mut().for_each(|forest| forest.insert(self.previous.sphere(0)));
+            self.places.resize_to(self.places.len().max(index + 1), 0);
+            self.places[index] = self.points.len() as u32;
+            self.points.append(&self.previous);
+        }
+    }
+
+    fn note_place(&mut self, at: usize) {
+        let Some(index) = self.points.entities.get(at).map(|&it| index_of(it)) else { return };
+        self.places.resize_to(self.places.len().max(index + 1), 0);
+        self.places[index] = at as u32;
+    }
+
+    /// For when any of the points may be new.
+    fn start_over(&mut self) {
+        self.has_places = false;
+        (self.is_built, self.mark, self.forest) = (false, None, None);
+        (self.searches, self.wasted_builds, self.unasked_changes) = (0, 0, 0);
     }
 
     /// Moves each captured point part of the way to where its entity is in `later`, if it is there.
@@ -84,7 +180,7 @@ impl Index {
                 };
             }
         }
-        self.is_built = false;
+        self.start_over();
         Ok(())
     }
 
@@ -94,6 +190,26 @@ impl Index {
             self.is_built = true;
             self.builds += 1;
         }
+    }
+
+    /// Readies one search: of the forest, if this gives one, and otherwise of the grid.
+    pub fn prepare_search(&mut self) -> Option<&mut Forest> {
+        let is_worth_a_grid = self.searches * POINTS_PER_SEARCH >= self.points.len();
+        self.searches += 1;
+        if is_worth_a_grid {
+            self.wasted_builds = 0;
+            self.build();
+        } else if !self.is_built && self.forest.is_none() {
+            self.wasted_builds += 1;
+            if self.wasted_builds > BUILDS_PER_FOREST {
+                self.forest = Some(Forest::new(&self.points, self.grid.cell_size));
+            } else {
+                self.build();
+            }
+        }
+        let forest = self.forest.as_mut().filter(|_| !self.is_built)?;
+        self.unasked_changes = 0;
+        Some(forest)
     }
 
     /// As of the last `build`.

@@ -2,17 +2,22 @@
 //! x are neighbours in memory, so a query reads one run of points for each row of cells.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::axis::{Axis, coarse_size, layout};
+use super::axis::{Axis, Layout, coarse_size, layout};
 use super::geometry::Bounds;
 use super::points::Points;
-use crate::growth::Grow;
+use super::tree::Tree;
+use crate::growth::{Collect, Grow};
 use crate::store::entities::index_of;
 
 /// How many points are tested at once. Few runs are longer.
 pub const BLOCK: usize = 12;
 /// How many points the average point may share a cell with, if that is larger than was asked.
 const MAX_CELL_MATES: u64 = 8;
+/// Putting a point in a tree costs about as much as testing this many.
+const PLANTING_COST: usize = 32;
 
 #[derive(Default)]
 pub struct Layer {
@@ -27,6 +32,9 @@ pub struct Layer {
     axes: [Axis; 3],
     /// Where each cell's points begin, and then where the last one's end.
     starts: Vec<u32>,
+    /// The same points again, once searches that the cells serve badly have cost as much as it does.
+    tree: OnceLock<Tree>,
+    wasted: AtomicUsize,
 }
 
 /// Room for sorting, kept between rebuilds.
@@ -42,19 +50,14 @@ impl Layer {
         let ranges = [&source.x, &source.y, &source.z].map(|list| range(list));
         self.bounds = Bounds { min: ranges.map(|it| it.0), max: ranges.map(|it| it.1) };
         self.max_radius = source.radius.iter().fold(0.0, |max, radius| radius.max(max));
-        let cell_size = cell_size.max(self.max_radius).min(f64::MAX);
         self.count = source.len();
-        let fine = layout(self.bounds, self.count, cell_size, self.max_radius);
-
-        // Larger cells serve long searches better than axes that wrap, unless the points cluster.
-        let wraps = fine.0.iter().any(|axis| axis.wraps);
-        let coarse = wraps.then(|| coarse_size(self.bounds, self.count, cell_size)).flatten();
-        let is_even = coarse.is_some_and(|size| {
-            self.count_cells(layout(self.bounds, self.count, size, size), source, scratch);
-            let mates: u64 = self.starts.iter().map(|&count| u64::from(count).pow(2)).sum();
-            mates <= MAX_CELL_MATES * self.count as u64
+        (self.tree, self.wasted) = Default::default();
+        let (fine, coarse) = layouts(self.bounds, self.count, self.max_radius, cell_size);
+        let is_coarse = coarse.is_some_and(|layout| {
+            self.count_cells(layout, source, scratch);
+            is_even(self.starts.iter().map(|&count| u64::from(count).pow(2)).sum(), self.count)
         });
-        if !is_even {
+        if !is_coarse {
             self.count_cells(fine, source, scratch);
         }
         self.sort(source, scratch);
@@ -66,7 +69,7 @@ impl Layer {
     /// Finds each point's cell, and leaves each cell's count where its end belongs.
     fn count_cells(
         &mut self,
-        layout: ([Axis; 3], f64),
+        layout: Layout,
         source: &Points,
         Scratch { cells, .. }: &mut Scratch,
     ) {
@@ -105,6 +108,15 @@ impl Layer {
                 cell.sort_unstable_by_key(|&place| index_of(source.entities[place as usize]));
             }
         }
+    }
+
+    /// For a search that is about to test so many points more than it should have to.
+    pub fn tree_instead_of(&self, tests: usize) -> Option<&Tree> {
+        self.tree.get().or_else(|| {
+            let wasted = self.wasted.fetch_add(tests, Ordering::Relaxed);
+            let plant = || Tree::new((0..self.count).map(|at| self.points.sphere(at)).listed());
+            (wasted >= PLANTING_COST * self.count).then(|| self.tree.get_or_init(plant))
+        })
     }
 
     /// Visits runs of points, each point at most once, among them all that touch `region`.
@@ -146,6 +158,26 @@ impl Layer {
             }
         }
     }
+}
+
+/// Fine cells, and coarse ones if those wrap. Larger cells serve long searches better than axes that
+/// wrap, so they are taken if the points are spread evenly over them.
+pub fn layouts(
+    bounds: Bounds,
+    count: usize,
+    max_radius: f64,
+    cell_size: f64,
+) -> (Layout, Option<Layout>) {
+    let cell_size = cell_size.max(max_radius).min(f64::MAX);
+    let fine = layout(bounds, count, cell_size, max_radius);
+    let wraps = fine.0.iter().any(|axis| axis.wraps);
+    let coarse = wraps.then(|| coarse_size(bounds, count, cell_size)).flatten();
+    (fine, coarse.map(|size| layout(bounds, count, size, size)))
+}
+
+/// `mates` is the sum of the squares of the cells' counts.
+pub fn is_even(mates: u64, count: usize) -> bool {
+    mates <= MAX_CELL_MATES * count as u64
 }
 
 /// The least and the greatest of finite numbers; zeros for none.

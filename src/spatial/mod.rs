@@ -6,17 +6,21 @@
 
 mod axis;
 mod ball;
+mod forest;
 mod geometry;
 mod grid;
 mod index;
 mod layer;
+mod order;
 mod overlap;
 mod points;
 mod ranked;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod vectors;
 
+pub use forest::Forest;
 pub use geometry::Point;
 pub use grid::Grid;
 pub use index::Index;

@@ -52,9 +52,7 @@ impl Grid {
     /// Appends the entities that touch a box. Its sides may be infinite.
     pub fn in_box(&self, min: Point, max: Point, except: Option<Handle>, out: &mut Vec<Handle>) {
         let region = Bounds { min: self.project(min), max: self.project(max) };
-        let is_proper =
-            |(&min, &max): (&f64, &f64)| min <= max && min <= f64::MAX && max >= f64::MIN;
-        if !region.min.iter().zip(&region.max).all(is_proper) {
+        if !region.is_proper() {
             return;
         }
         for layer @ Layer { points, .. } in &self.layers {

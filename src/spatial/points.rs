@@ -2,6 +2,14 @@ use super::geometry::Point;
 use crate::growth::Grow;
 use crate::store::entities::Handle;
 
+/// One of `Points`.
+#[derive(Clone, Copy)]
+pub struct Sphere {
+    pub entity: Handle,
+    pub position: Point,
+    pub radius: f64,
+}
+
 /// Lists of one length, except that `z` is empty in 2D and `radius` where nothing has a size.
 #[derive(Default)]
 pub struct Points {
@@ -30,6 +38,28 @@ impl Points {
     #[inline]
     pub(super) fn radius(&self, at: usize) -> f64 {
         self.radius.get(at).map_or(0.0, |radius| radius.max(0.0))
+    }
+
+    pub(super) fn sphere(&self, at: usize) -> Sphere {
+        Sphere { entity: self.entities[at], position: self.position(at), radius: self.radius(at) }
+    }
+
+    /// Whether a point here and one of `other` are equal bit for bit.
+    pub(super) fn is_same_at(&self, at: usize, other: &Self, other_at: usize) -> bool {
+        let bits = |list: &[f64], at: usize| list.get(at).map(|it| it.to_bits());
+        self.lists().into_iter().zip(other.lists()).all(|(a, b)| bits(a, at) == bits(b, other_at))
+    }
+
+    pub(super) fn append(&mut self, source: &Points) {
+        for (list, source) in self.lists_mut().into_iter().zip(source.lists()) {
+            list.add_slice(source);
+        }
+    }
+
+    pub(super) fn swap_remove(&mut self, at: usize) {
+        for list in self.lists_mut().into_iter().filter(|list| !list.is_empty()) {
+            list.swap_remove(at);
+        }
     }
 
     /// Becomes the points of `source` at `places`, in that order.

@@ -1,16 +1,21 @@
 //! The queries that go by distance, with ties by entity index. They search outward in stretches, and
-//! stop when nothing further away could matter.
+//! stop when nothing further away could matter. Where that gets costly, as in a crowd, they descend a
+//! tree instead.
 
 use std::cmp::Ordering;
 
-use super::geometry::{Bounds, Point, Ray, SLACK, distance, is_within};
+use super::geometry::{Bounds, Point, Ray, SLACK, SQUARABLE, distance, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
+use super::points::Sphere;
+use super::tree::{Node, Tree, Visitor};
 use crate::growth::Grow;
 use crate::store::entities::{Handle, index_of};
 
 /// What starting on a stretch costs, counted in points tested.
 const STRETCH_COST: usize = 4;
+/// What a descent of a tree costs, counted likewise.
+const DESCENT_COST: usize = 192;
 const CELLS_PER_RAY_STRETCH: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,15 +92,20 @@ impl Grid {
         except: Option<Handle>,
         mut ranking: R,
     ) -> R {
-        if let Some(ray) =
-            self.centre(origin, max).and_then(|it| Ray::new(it, self.project(direction)))
+        if let Some(along) =
+            self.centre(origin, max).and_then(|it| Along::new(it, self.project(direction), max))
         {
-            self.sweep(&Along { ray, max }, except, &mut ranking);
+            self.sweep(&along, except, &mut ranking);
         }
         ranking
     }
 
-    fn sweep(&self, path: &impl Path, except: Option<Handle>, ranking: &mut impl Ranking) {
+    pub(super) fn sweep(
+        &self,
+        path: &impl Path,
+        except: Option<Handle>,
+        ranking: &mut impl Ranking,
+    ) {
         for layer @ Layer { points, .. } in &self.layers {
             let (start, end) = path.extent(layer);
             if start > end {
@@ -103,6 +113,7 @@ impl Grid {
             }
             // Hits up to `covered` have been offered.
             let (mut covered, mut work) = (f64::NEG_INFINITY, 0);
+            let (offered, mut tree) = (ranking.offered(), None);
             while covered < f64::INFINITY && !ranking.is_settled(covered) {
                 let from = covered.max(start);
                 let to = (from + path.stride(layer, from - start)).min(end);
@@ -113,6 +124,12 @@ impl Grid {
                 work += STRETCH_COST;
                 layer.runs(region, |run| {
                     work += 1 + run.len();
+                    if work > DESCENT_COST {
+                        tree = tree.or_else(|| layer.tree_instead_of(1 + run.len()));
+                        if tree.is_some() {
+                            return;
+                        }
+                    }
                     for at in run.filter(|&at| Some(points.entities[at]) != except) {
                         if let Some(distance) = path.measure(points.position(at), points.radius(at))
                             && distance > covered
@@ -122,13 +139,55 @@ impl Grid {
                         }
                     }
                 });
+                if let Some(tree) = tree {
+                    ranking.take_back(offered);
+                    rank_tree(tree, path, except, ranking);
+                    break;
+                }
                 covered = reach;
             }
         }
     }
 }
 
-trait Path {
+#[inline(never)]
+pub fn rank_tree(
+    tree: &Tree,
+    path: &impl Path,
+    except: Option<Handle>,
+    ranking: &mut impl Ranking,
+) {
+    tree.descend(&mut Descent { path, except, ranking });
+}
+
+struct Descent<'a, P, R> {
+    path: &'a P,
+    except: Option<Handle>,
+    ranking: &'a mut R,
+}
+
+impl<P: Path, R: Ranking> Visitor for Descent<'_, P, R> {
+    /// A distance and an entity index that no hit below the node comes before.
+    type Rank = (f64, usize);
+
+    fn rank(&self, node: &Node) -> Option<Self::Rank> {
+        Some((self.path.least(node.bounds, node.max_radius)?, node.first as usize))
+    }
+
+    fn enters(&mut self, rank: Self::Rank) -> bool {
+        !self.ranking.last().is_some_and(|last| (last.distance, index_of(last.entity)) < rank)
+    }
+
+    fn visit(&mut self, &Sphere { entity, position, radius }: &Sphere) {
+        if Some(entity) != self.except
+            && let Some(distance) = self.path.measure(position, radius)
+        {
+            self.ranking.offer(Hit { entity, distance });
+        }
+    }
+}
+
+pub trait Path {
     /// The distances between which the layer may have hits.
     fn extent(&self, layer: &Layer) -> (f64, f64);
     /// The length of the next stretch.
@@ -136,11 +195,13 @@ trait Path {
     /// A region that every hit between two distances touches.
     fn region(&self, from: f64, to: f64) -> Bounds;
     fn measure(&self, position: Point, radius: f64) -> Option<f64>;
+    /// No sphere up to this radius, with its centre in `bounds`, measures less. None if none is hit.
+    fn least(&self, bounds: Bounds, radius: f64) -> Option<f64>;
 }
 
-struct Around {
-    centre: Point,
-    max: f64,
+pub struct Around {
+    pub centre: Point,
+    pub max: f64,
 }
 
 impl Path for Around {
@@ -161,11 +222,21 @@ impl Path for Around {
         is_within(self.centre, position, self.max + radius)
             .then(|| (distance(self.centre, position) - radius).max(0.0))
     }
+
+    fn least(&self, bounds: Bounds, radius: f64) -> Option<f64> {
+        self.measure(bounds.closest_to(self.centre), radius)
+    }
 }
 
-struct Along {
+pub struct Along {
     ray: Ray,
     max: f64,
+}
+
+impl Along {
+    pub fn new(origin: Point, direction: Point, max: f64) -> Option<Self> {
+        Ray::new(origin, direction).map(|ray| Self { ray, max })
+    }
 }
 
 impl Path for Along {
@@ -185,10 +256,26 @@ impl Path for Along {
     fn measure(&self, position: Point, radius: f64) -> Option<f64> {
         self.ray.hit(position, radius).filter(|&distance| distance <= self.max)
     }
+
+    fn least(&self, bounds: Bounds, radius: f64) -> Option<f64> {
+        // Only the exact distance lets the index settle a tie.
+        if bounds.min == bounds.max && radius <= SQUARABLE {
+            return self.measure(bounds.min, radius);
+        }
+        let (enters, leaves) = self.ray.crossing(bounds.widened(radius));
+        (enters <= leaves.min(self.max)).then_some(enters)
+    }
 }
 
-trait Ranking {
+pub trait Ranking {
     fn offer(&mut self, hit: Hit);
+    /// A mark for `take_back`, after which the hits since may be offered again.
+    fn offered(&self) -> usize {
+        0
+    }
+    fn take_back(&mut self, _offered: usize) {}
+    /// A hit after which none is wanted. Earlier marks are void.
+    fn last(&mut self) -> Option<Hit>;
     /// Whether no hit beyond `distance` could be among those kept.
     fn is_settled(&self, distance: f64) -> bool;
 }
@@ -200,34 +287,61 @@ impl Ranking for Option<Hit> {
         }
     }
 
+    fn last(&mut self) -> Option<Hit> {
+        *self
+    }
+
     fn is_settled(&self, distance: f64) -> bool {
         self.is_some_and(|best| best.distance <= distance)
     }
 }
 
-struct Leaders {
+pub struct Leaders {
     hits: Vec<Hit>,
     limit: usize,
+    /// The last of the leaders when the others were last dropped.
+    last: Option<Hit>,
 }
 
 impl Leaders {
-    fn new(limit: usize) -> Self {
-        Self { hits: Vec::new(), limit }
+    pub fn new(limit: usize) -> Self {
+        Self { hits: Vec::new(), limit, last: None }
     }
 
-    fn in_order(mut self) -> Vec<Hit> {
-        if self.hits.len() > self.limit {
-            self.hits.select_nth_unstable_by(self.limit, Hit::rank);
-            self.hits.truncate(self.limit);
-        }
+    pub fn in_order(mut self) -> Vec<Hit> {
+        self.drop_others();
         self.hits.sort_unstable_by(Hit::rank);
         self.hits
+    }
+
+    fn drop_others(&mut self) {
+        if (1..=self.hits.len()).contains(&self.limit) {
+            self.last = Some(*self.hits.select_nth_unstable_by(self.limit - 1, Hit::rank).1);
+        }
+        self.hits.truncate(self.limit);
     }
 }
 
 impl Ranking for Leaders {
     fn offer(&mut self, hit: Hit) {
-        self.hits.add(hit);
+        if self.last.is_none_or(|last| hit.rank(&last).is_lt()) {
+            self.hits.add(hit);
+        }
+    }
+
+    fn offered(&self) -> usize {
+        self.hits.len()
+    }
+
+    fn take_back(&mut self, offered: usize) {
+        self.hits.truncate(offered);
+    }
+
+    fn last(&mut self) -> Option<Hit> {
+        if self.last.is_none() || self.hits.len() - self.limit > self.limit / 2 {
+            self.drop_others();
+        }
+        self.last
     }
 
     fn is_settled(&self, distance: f64) -> bool {

@@ -1,10 +1,13 @@
 //! The cells against testing every point, and the tests themselves against known answers.
 
+use std::cell::Cell;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::geometry::{Bounds, Point, Ray, distance, is_finite, is_within};
 use super::points::Points;
+use super::ranked::{Along, Around, Leaders, Path};
 use super::*;
 use crate::store::entities::{Handle, index_of};
 
@@ -16,12 +19,8 @@ fn entity(index: usize) -> Handle {
     (((1_000_000 - index) << 24) + index) as f64
 }
 
-fn grid_of<'a>(
-    spheres: impl Iterator<Item = (usize, &'a Sphere)>,
-    deep: bool,
-    cell_size: f64,
-) -> Grid {
-    let (mut points, mut grid) = (Points::default(), Grid::new(cell_size));
+fn points_of<'a>(spheres: impl Iterator<Item = (usize, &'a Sphere)>, deep: bool) -> Points {
+    let mut points = Points::default();
     for (index, &([x, y, z], radius)) in spheres {
         points.entities.push(entity(index));
         points.x.push(x);
@@ -29,8 +28,28 @@ fn grid_of<'a>(
         points.z.extend(deep.then_some(z));
         points.radius.push(radius);
     }
-    grid.rebuild(&points);
+    points
+}
+
+fn grid_of<'a>(
+    spheres: impl Iterator<Item = (usize, &'a Sphere)>,
+    deep: bool,
+    cell_size: f64,
+) -> Grid {
+    let mut grid = Grid::new(cell_size);
+    grid.rebuild(&points_of(spheres, deep));
     grid
+}
+
+/// It starts with others, which leave as these come.
+fn forest_of(spheres: &[Sphere], deep: bool, cell_size: f64) -> Forest {
+    let others: Vec<_> = (0..40).map(|it| ([f64::from(it * it); 3], f64::from(it % 3))).collect();
+    let others = points_of((1000..).zip(&others), deep);
+    let (mut forest, points) =
+        (Forest::new(&others, cell_size), points_of(spheres.iter().enumerate(), deep));
+    (0..points.len()).for_each(|at| forest.insert(points.sphere(at)));
+    (0..others.len()).for_each(|at| forest.remove(others.sphere(at)));
+    forest
 }
 
 fn listed(fill: impl FnOnce(&mut Vec<Handle>)) -> Vec<Handle> {
@@ -87,6 +106,7 @@ proptest! {
     ) {
         let grid = grid_of(spheres.iter().enumerate(), deep, cell_size);
         let reversed = grid_of(spheres.iter().enumerate().rev(), deep, cell_size);
+        let mut forest = forest_of(&spheres, deep, cell_size);
         let project = |[x, y, z]: Point| [x, y, if deep { z } else { 0.0 }];
         for (first, second, max, skipped) in queries {
             let (a, b, except) = (project(first), project(second), Some(entity(skipped)));
@@ -109,6 +129,9 @@ proptest! {
             });
             let within = listed(|out| grid.within(first, max, except, out));
             prop_assert_eq!(&within, &listed(|out| reversed.within(first, max, except, out)));
+            prop_assert_eq!(&within, &listed(|out| forest.within(first, max, except, out)));
+            prop_assert_eq!(forest.count(first, max, except), near.len());
+            prop_assert_eq!(forest.nearest_hits(first, max, except, 5), &near[..near.len().min(5)]);
             let (all, mut places): (Vec<_>, _) = (grid.entities().collect(), Vec::new());
             grid.places_within(first, max, except, &mut places);
             prop_assert!(places.iter().map(|&place| &all[place as usize]).eq(&within));
@@ -127,6 +150,7 @@ proptest! {
             let ray = Ray::new(a, b);
             let struck = ranked(&|at, radius| ray.as_ref()?.hit(at, radius).filter(|&it| it <= max));
             prop_assert_eq!(grid.raycast(first, second, max, except), struck.first().copied());
+            prop_assert_eq!(forest.raycast_hits(first, second, max, except, 3), &struck[..struck.len().min(3)]);
             prop_assert_eq!(grid.raycast_hits(first, second, max, except, usize::MAX), struck);
 
             if is_finite(a) && is_finite(b) {
@@ -135,6 +159,7 @@ proptest! {
                     is_within(at, Bounds { min, max }.closest_to(at), radius).then_some(0.0)
                 });
                 let found = listed(|out| grid.in_box(min, max, except, out));
+                prop_assert_eq!(&found, &listed(|out| forest.in_box(min, max, except, out)));
                 prop_assert_eq!(by_index(found), entities(&boxed));
             }
         }
@@ -207,5 +232,67 @@ fn awkward_worlds_leave_few_points_to_test() {
             layer.runs(Bounds::at(sphere.0).widened(reach), |run| tested += run.len());
         }
         assert!(tested < 100 * spheres.len(), "{name}: {tested}");
+    }
+}
+
+/// Counts the spheres and the nodes that are measured.
+struct Counting<'a, P>(P, &'a Cell<usize>);
+
+impl<P: Path> Path for Counting<'_, P> {
+    fn extent(&self, layer: &layer::Layer) -> (f64, f64) {
+        self.0.extent(layer)
+    }
+
+    fn stride(&self, layer: &layer::Layer, travelled: f64) -> f64 {
+        self.0.stride(layer, travelled)
+    }
+
+    fn region(&self, from: f64, to: f64) -> Bounds {
+        self.0.region(from, to)
+    }
+
+    fn measure(&self, position: Point, radius: f64) -> Option<f64> {
+        self.1.update(|count| count + 1);
+        self.0.measure(position, radius)
+    }
+
+    fn least(&self, bounds: Bounds, radius: f64) -> Option<f64> {
+        self.1.update(|count| count + 1);
+        self.0.least(bounds, radius)
+    }
+}
+
+#[test]
+fn a_search_in_a_crowd_measures_few_of_it() {
+    let measured = |count: usize, width: f64, radius: f64, deep: bool| {
+        let mut seed = 1u64;
+        let mut random = || {
+            seed = seed * 48271 % 2147483647;
+            seed as f64 / 2147483647.0
+        };
+        let side = |it: usize| if it % 2 == 0 { width } else { (count as f64).sqrt() * 10.0 };
+        let mut sphere = |it| {
+            let [x, y, z] = [(); 3].map(|()| random() * side(it));
+            ([x, y, if deep { z } else { 0.0 }], radius * random())
+        };
+        let spheres: Vec<_> = (0..count).map(&mut sphere).collect();
+        let (grid, tally) = (grid_of(spheres.iter().enumerate(), deep, 10.0), Cell::new(0));
+        for (index, &(centre, _)) in spheres.iter().enumerate() {
+            let (around, except) =
+                (Counting(Around { centre, max: 10.0 }, &tally), Some(entity(index)));
+            grid.sweep(&around, except, &mut None);
+            grid.sweep(&around, except, &mut Leaders::new(4));
+            let along = Along::new(centre, [1.0, 1.0, 0.0], 10.0).unwrap();
+            if radius > 0.0 || width == 0.0 {
+                grid.sweep(&Counting(along, &tally), except, &mut None);
+            }
+        }
+        tally.get()
+    };
+    for (width, radius) in [(5.0, 0.0), (5.0, 1.0), (0.0, 0.0), (0.0, 1.0)] {
+        for deep in [false, true] {
+            let [few, many] = [1000, 10_000].map(|count| measured(count, width, radius, deep));
+            assert!(many < 20 * few, "{width} {radius} {deep}: {few}, then {many}");
+        }
     }
 }

@@ -127,6 +127,7 @@ impl Store {
 
     /// Takes a dying entity out of every sparse set and relation.
     pub(super) fn leave_sets(&mut self, entity: Handle) {
+        self.trail.note(self.sets.all().iter().flat_map(|set| set.sources(entity)));
         self.sets
             .forget(entity, &mut Around { tables: &mut self.tables, changes: &mut self.changes });
     }

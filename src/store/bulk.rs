@@ -40,6 +40,7 @@ impl Store {
         let start = self.tables.all()[transition.to.index()].count();
         self.entities.allocate(&self.header, out, transition.to, start);
         Mover { slots, tables: &self.tables, transition: &transition, values }.append(out);
+        self.trail.note(out.iter().map(|it| index_of(it.get())));
         let outcome = self.after_move(&transition, out, start, values);
         self.publish();
         outcome
@@ -61,6 +62,7 @@ impl Store {
     /// Adds, removes or despawns. Only adding minds a dead entity.
     pub fn change_many(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
         self.reserve_many(op, items, entities)?;
+        self.trail.note(entities.iter().map(|it| index_of(it.get())));
         let outcome = self.move_all(op, items, entities);
         if op == Op::Despawn {
             self.entities.release(&self.header, entities.iter().map(Cell::get));

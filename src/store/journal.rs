@@ -97,7 +97,10 @@ impl Store {
         }
         self.or_unmake_tables(|store| {
             let transition = store.transition(op, from, record.items())?;
-            store.apply(&transition, |turn| entity(turn, &transition.item_offsets), values)
+            let entity = |turn| entity(turn, &transition.item_offsets);
+            let applied = store.apply(&transition, entity, values)?;
+            store.trail.note((0..applied).filter_map(entity).map(index_of));
+            Ok(applied)
         })
     }
 

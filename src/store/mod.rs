@@ -20,6 +20,7 @@ mod table;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod transition;
 mod transitions;
 
@@ -39,6 +40,7 @@ use table::{FIRST_CAPACITY, column_bytes};
 pub use table::{Table, TableId};
 use tables::Budget;
 pub use tables::Tables;
+use trail::Trail;
 use transition::{Sources, Transition};
 use transitions::Transitions;
 
@@ -63,6 +65,7 @@ pub struct Store {
     tables: Tables,
     sets: Sets,
     changes: Changes,
+    trail: Trail,
     transitions: Transitions,
     journal: Rc<Block>,
     budget: Budget,
@@ -87,6 +90,7 @@ impl Store {
             tables: Tables::default(),
             sets: Sets::default(),
             changes: Changes::new(limits.retention),
+            trail: Trail::default(),
             transitions: Transitions::default(),
             journal: Rc::default(),
             budget: Budget { used: 0, limit: limits.bytes },
@@ -130,6 +134,14 @@ impl Store {
 
     pub fn changes_mut(&mut self) -> &mut Changes {
         &mut self.changes
+    }
+
+    pub fn trail(&self) -> &Trail {
+        &self.trail
+    }
+
+    pub fn trail_mut(&mut self) -> &mut Trail {
+        &mut self.trail
     }
 
     pub fn journal(&self) -> &Block {
