@@ -7,6 +7,8 @@ use super::entities::{Handle, index_of};
 use super::mover::{MAX_RUN, Mover, Values};
 use super::record::Op;
 use super::sets::Around;
+use super::table::TableId;
+use super::tables::Needs;
 use super::transition::{Fate, Transition};
 use crate::error::{Error, Result};
 
@@ -21,12 +23,15 @@ impl Store {
     ) -> Result<usize> {
         let destination =
             self.tables.get(transition.to).filter(|_| transition.to != transition.from);
-        let room = destination.map_or(MAX_RUN, |table| table.capacity() - table.count());
+        let room = destination.map_or(MAX_RUN, |table| match self.budget.is_overdrawn() {
+            true => 0,
+            false => table.capacity() - table.count(),
+        });
         if !transition.is_plain {
             return self.apply_with_extras(transition, &entity, values, room);
         }
         if room == 0 {
-            self.tables.reserve(vec![(transition.to, 1)], &mut self.budget)?;
+            self.make_room_for(entity(0), vec![(transition.to, 1)])?;
         }
         let slots = self.entities.slots();
         Mover { slots, tables: &self.tables, transition, values }.run(entity, &mut self.run_rows)
@@ -49,8 +54,11 @@ impl Store {
         });
         let run: Vec<_> = run.map(Cell::new).collect();
         let mut needs: Vec<_> = self.sets.needs(transition, |set| set.lacking(&run)).collect();
-        needs.extend((room == 0).then_some((transition.to, 1)));
-        self.tables.reserve(needs, &mut self.budget)?;
+        if room == 0 || !needs.is_empty() {
+            // Even a destination that has room is listed, or a set might be given that room.
+            needs.extend((transition.to != transition.from).then_some((transition.to, run.len())));
+            self.make_room_for(entity(0), needs)?;
+        }
 
         self.before_move(transition, &run);
         let start = self.tables.get(transition.to).map_or(0, |table| table.count());
@@ -62,6 +70,11 @@ impl Store {
         }
         self.after_move(transition, &run, start, values)?;
         Ok(moved)
+    }
+
+    /// The slot of `first` may not be counted as used yet.
+    fn make_room_for(&mut self, first: Option<Handle>, needs: Vec<(TableId, usize)>) -> Result<()> {
+        self.make_room(first.map_or(0, |entity| index_of(entity) + 1), &Needs::new(needs))
     }
 
     fn before_move(&mut self, transition: &Transition, run: &[Cell<Handle>]) {

@@ -10,6 +10,7 @@ use super::memory::{bytes_of, same};
 use super::mover::{MAX_RUN, Mover, Values};
 use super::record::{Op, Words};
 use super::table::TableId;
+use super::tables::Needs;
 use crate::error::{Error, Result};
 
 impl Store {
@@ -19,20 +20,12 @@ impl Store {
         if out.is_empty() {
             return Ok(());
         }
-        let capacity = self.entity_capacity_for(out.len())?;
+        let slots = self.slots_with(out.len())?;
         let transition = self.or_unmake_tables(|store| {
             let transition = store.transition(Op::Spawn, TableId::NOWHERE, items)?;
             let mut needs = vec![(transition.to, out.len())];
             needs.extend(store.sets.needs(&transition, |_| out.len()));
-            // Neither the slots nor the tables may grow unless all fit.
-            let mut budget = store.budget_with_entities(capacity)?;
-            for &(table, extra) in &needs {
-                let table = &store.tables.all()[table.index()];
-                let rows = table.capacity().max(table.count() + extra);
-                budget = budget.exchange(table.block().len(), table.bytes_for(rows))?;
-            }
-            store.grow_entities(capacity)?;
-            store.tables.reserve(needs, &mut store.budget)?;
+            store.make_room(slots, &Needs::new(needs))?;
             Ok(transition)
         })?;
         let values = Values { items: bytes_of(items), stride: 0 };
@@ -54,7 +47,8 @@ impl Store {
             Op::Despawn => return Ok(()),
             Op::Add | Op::Remove => {}
         }
-        self.or_unmake_tables(|store| store.reserve_for(op, items, entities))?;
+        self.promised = Needs::default();
+        self.promised = self.or_unmake_tables(|store| store.reserve_for(op, items, entities))?;
         self.publish();
         Ok(())
     }
@@ -62,6 +56,7 @@ impl Store {
     /// Adds, removes or despawns. Only adding minds a dead entity.
     pub fn change_many(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
         self.reserve_many(op, items, entities)?;
+        self.promised = Needs::default();
         self.trail.note(entities.iter().map(|it| index_of(it.get())));
         let outcome = self.move_all(op, items, entities);
         if op == Op::Despawn {
@@ -71,7 +66,7 @@ impl Store {
         outcome
     }
 
-    fn reserve_for(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
+    fn reserve_for(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<Needs> {
         let mut leaving = HashMap::<TableId, usize>::new();
         let slots = self.entities.slots();
         let mut rest = entities;
@@ -105,7 +100,9 @@ impl Store {
                 needs.extend(self.sets.needs(&transition, |set| set.lacking(entities)));
             }
         }
-        self.tables.reserve(needs, &mut self.budget)
+        let needs = Needs::new(needs);
+        self.make_room(0, &needs)?;
+        Ok(needs)
     }
 
     fn move_all(&mut self, op: Op, items: &Words, mut entities: &[Cell<Handle>]) -> Result<()> {

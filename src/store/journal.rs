@@ -9,6 +9,7 @@ use super::memory::{Block, bytes_of, cast};
 use super::mover::Values;
 use super::record::{HEAD_WORDS, Op, REPEAT_WORDS, Record, repeated_at};
 use super::table::TableId;
+use super::tables::Needs;
 use crate::error::{Error, Result};
 
 impl Store {
@@ -82,6 +83,7 @@ impl Store {
             let transition = self.transition(op, TableId::NOWHERE, record.items())?;
             return self.changes.emit(&transition, values.items, &self.registry).map(|()| 1);
         }
+        self.promised = Needs::default();
         let slot = self.entities.slots().get(index_of(first));
         let from = slot.ok_or(Error::Corrupt("an entity out of range"))?.table();
         match (op, self.tables.get(from)) {

@@ -15,6 +15,7 @@ pub mod memory;
 mod mover;
 pub mod record;
 mod references;
+mod room;
 pub mod sets;
 mod table;
 mod tables;
@@ -38,13 +39,13 @@ use record::{HEAD_WORDS, Op, Words};
 use sets::Sets;
 use table::{FIRST_CAPACITY, column_bytes};
 pub use table::{Table, TableId};
-use tables::Budget;
 pub use tables::Tables;
+use tables::{Budget, Needs};
 use trail::Trail;
 use transition::{Sources, Transition};
 use transitions::Transitions;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::schema::{Component, ComponentId, Registry, Storage};
 
 const FIRST_SLOTS: usize = 16;
@@ -69,6 +70,8 @@ pub struct Store {
     transitions: Transitions,
     journal: Rc<Block>,
     budget: Budget,
+    /// The rows of a change that observers are being told of, which can no longer be refused.
+    promised: Needs,
     max_entities: usize,
     /// The first block of a table that has every component: the most that one record can add.
     largest_new_table: usize,
@@ -93,7 +96,8 @@ impl Store {
             trail: Trail::default(),
             transitions: Transitions::default(),
             journal: Rc::default(),
-            budget: Budget { used: 0, limit: limits.bytes },
+            budget: Budget { used: 0, limit: limits.bytes, exempt: 0 },
+            promised: Needs::default(),
             max_entities: limits.entities.min(MAX_SLOTS),
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
             published: (0, 0),
@@ -149,7 +153,7 @@ impl Store {
     }
 
     pub fn bytes(&self) -> usize {
-        self.budget.used
+        self.budget.used - self.budget.exempt
     }
 
     pub fn take_replaced_tables(&mut self) -> Vec<TableId> {
@@ -160,16 +164,12 @@ impl Store {
         let columns = component.fields.iter().map(|it| column_bytes(it.width(), FIRST_CAPACITY));
         let bytes: usize = columns.sum();
         let storage = component.storage;
-        // A singleton gets its row now, so the room for it is checked before anything changes.
-        if storage == Storage::Singleton {
-            self.budget.exchange(0, column_bytes(size_of::<Handle>(), FIRST_CAPACITY) + bytes)?;
-        }
         self.registry.insert(id, component)?;
         self.largest_new_table += bytes;
         if !matches!(storage, Storage::Table | Storage::Event) {
             let table = self.tables.find_or_make(&[id], &self.registry)?;
             if storage == Storage::Singleton {
-                self.tables.reserve(vec![(table, 1)], &mut self.budget)?;
+                self.tables.grow_exempt(table, &mut self.budget)?;
                 let fields = &self.registry.component(id)?.fields;
                 self.tables.all()[table.index()].write_defaults(fields, 0);
                 self.tables.set_count(table, 1);
@@ -184,41 +184,8 @@ impl Store {
         Ok(())
     }
 
-    /// Makes sure that `count` more entities can have a slot.
-    pub fn reserve_entities(&mut self, count: usize) -> Result<()> {
-        self.drain()?;
-        let grown = self.grow_entities(self.entity_capacity_for(count)?);
-        self.publish();
-        grown
-    }
-
     fn used_slots(&self) -> usize {
         self.header.get(Word::Slots).min(self.entities.capacity())
-    }
-
-    fn entity_capacity_for(&self, count: usize) -> Result<usize> {
-        let requested = self.header.get(Word::Alive) + count;
-        if requested > self.max_entities {
-            return Err(Error::EntityLimit { requested, limit: self.max_entities });
-        }
-        let slots = self.used_slots() + count.saturating_sub(self.header.get(Word::FreeCount));
-        if slots > MAX_SLOTS {
-            return Err(Error::EntityLimit { requested: slots, limit: MAX_SLOTS });
-        }
-        Ok(slots.next_power_of_two().max(FIRST_SLOTS).max(self.entities.capacity()))
-    }
-
-    fn budget_with_entities(&self, capacity: usize) -> Result<Budget> {
-        self.budget.exchange(self.entities.block().len(), Entities::bytes_for(capacity))
-    }
-
-    fn grow_entities(&mut self, capacity: usize) -> Result<()> {
-        if capacity > self.entities.capacity() {
-            let budget = self.budget_with_entities(capacity)?;
-            self.entities.grow(&self.header, capacity)?;
-            self.budget = budget;
-        }
-        Ok(())
     }
 
     #[inline]

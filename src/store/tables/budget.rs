@@ -3,68 +3,158 @@
 use super::Tables;
 use crate::error::{Error, Result};
 use crate::store::memory::MAX_BLOCK_BYTES;
-use crate::store::table::{FIRST_CAPACITY, Room, TableId};
+use crate::store::table::{FIRST_CAPACITY, Room, Table, TableId};
 
 /// The bytes of tables and entity slots, against `maxBytes`.
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub used: usize,
     pub limit: usize,
+    /// The bytes of singletons, by which both of those are higher than users see them. Whether a
+    /// world has met a singleton is in no snapshot, so it must not decide what is refused.
+    pub exempt: usize,
 }
 
 impl Budget {
     /// The budget after a block of `old` bytes gave way to one of `new`.
     pub fn exchange(self, old: usize, new: usize) -> Result<Self> {
-        let requested = self.used - old + new;
-        if new > MAX_BLOCK_BYTES {
-            return Err(Error::TableLimit { requested: new, limit: MAX_BLOCK_BYTES });
+        Self { used: self.used - old + block(new)?, ..self }.checked()
+    }
+
+    pub fn is_overdrawn(self) -> bool {
+        self.used > self.limit
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.is_overdrawn() {
+            let (requested, limit) = (self.used - self.exempt, self.limit - self.exempt);
+            return Err(Error::ByteLimit { requested, limit });
         }
-        if requested > self.limit {
-            return Err(Error::ByteLimit { requested, limit: self.limit });
-        }
-        Ok(Self { used: requested, ..self })
+        Ok(self)
     }
 }
 
-impl Tables {
-    /// Makes room for more rows in all of the tables, or in none. A table may be listed many times.
-    pub(in crate::store) fn reserve(
-        &mut self,
-        mut needs: Vec<(TableId, usize)>,
-        budget: &mut Budget,
-    ) -> Result<()> {
+fn block(bytes: usize) -> Result<usize> {
+    if bytes > MAX_BLOCK_BYTES {
+        return Err(Error::TableLimit { requested: bytes, limit: MAX_BLOCK_BYTES });
+    }
+    Ok(bytes)
+}
+
+/// The rows that are about to arrive, by table.
+#[derive(Default)]
+pub struct Needs(Vec<(TableId, usize)>);
+
+impl Needs {
+    /// A table may be listed many times.
+    pub fn new(mut needs: Vec<(TableId, usize)>) -> Self {
         needs.sort_unstable();
         needs.dedup_by(|next, kept| {
             kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
             next.0 == kept.0
         });
-        let short = needs.iter().filter_map(|&(id, extra)| {
+        Self(needs)
+    }
+
+    fn of(&self, id: TableId) -> usize {
+        self.0.binary_search_by_key(&id, |need| need.0).map_or(0, |at| self.0[at].1)
+    }
+}
+
+/// The greatest capacity from `rows` to `most` that takes at most `spare` bytes more than `rows` do.
+fn capacity_within(table: &Table, mut rows: usize, mut most: usize, spare: usize) -> usize {
+    let bytes = table.bytes_for(rows).saturating_add(spare).min(MAX_BLOCK_BYTES);
+    let mut trial = most;
+    while rows < most {
+        if table.bytes_for(trial) <= bytes {
+            rows = trial;
+        } else {
+            most = trial - 1;
+        }
+        trial = (rows + most).div_ceil(2);
+    }
+    rows
+}
+
+impl Tables {
+    /// The tables that lack room, and the rows that they must hold.
+    fn short(&self, needs: &Needs) -> impl Iterator<Item = (TableId, &Table, usize)> {
+        needs.0.iter().filter_map(|&(id, extra)| {
             let table = &self.list[id.index()];
             (table.count() + extra > table.capacity()).then_some((id, table, table.count() + extra))
-        });
-        // All get what they need before any gets room to spare.
-        let mut planned = *budget;
-        for (_, table, rows) in short.clone() {
-            planned = planned.exchange(table.block().len(), table.bytes_for(rows))?;
+        })
+    }
+
+    /// The budget once those have just what they need.
+    pub(in crate::store) fn grown_budget(&self, needs: &Needs, budget: Budget) -> Result<Budget> {
+        self.short(needs).try_fold(budget, |budget, (_, table, rows)| {
+            budget.exchange(table.block().len(), table.bytes_for(rows))
+        })
+    }
+
+    /// Adds all tables to a budget that has none, without any spare room.
+    pub(in crate::store) fn least_budget(
+        &self,
+        needs: &Needs,
+        mut budget: Budget,
+    ) -> Result<Budget> {
+        for (id, table) in (0..).map(TableId).zip(&self.list) {
+            budget.used += block(table.bytes_for(table.count() + needs.of(id)))?;
         }
+        budget.checked()
+    }
+
+    /// Makes room in all of the tables, or in none. Each takes at most half of what is left to spare,
+    /// so that the next need not take it away again.
+    pub(in crate::store) fn grow(&mut self, needs: &Needs, budget: &mut Budget) -> Result<()> {
+        let mut planned = self.grown_budget(needs, *budget)?;
         let mut rooms = Vec::new();
-        for (id, table, rows) in short {
-            let mut capacity = table.capacity().max(FIRST_CAPACITY);
-            while capacity < rows {
-                capacity *= 2;
+        for (id, table, rows) in self.short(needs) {
+            let mut doubled = table.capacity().max(FIRST_CAPACITY);
+            while doubled < rows {
+                doubled *= 2;
             }
-            planned = loop {
-                match planned.exchange(table.bytes_for(rows), table.bytes_for(capacity)) {
-                    Ok(fits) => break fits,
-                    Err(_) => capacity = rows.midpoint(capacity),
-                }
-            };
+            let capacity =
+                capacity_within(table, rows, doubled, (planned.limit - planned.used) / 2);
+            planned = planned.exchange(table.bytes_for(rows), table.bytes_for(capacity))?;
             rooms.push((id, table.allocate(capacity)?));
         }
         *budget = planned;
         for (id, room) in rooms {
             self.move_table(id, room);
         }
+        Ok(())
+    }
+
+    /// Takes back spare room. Half of what the `least` budget leaves may stay, shared out by size, so
+    /// that tables that grow side by side are trimmed only a logarithmic number of times.
+    pub(in crate::store) fn trim(
+        &mut self,
+        needs: &Needs,
+        least: Budget,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let share = (least.limit - least.used) as f64 / 2.0 / least.used as f64;
+        for id in (0..self.list.len() as u32).map(TableId) {
+            let table = &self.list[id.index()];
+            let rows = (table.count() + needs.of(id)).min(table.capacity());
+            let spare = (table.bytes_for(rows) as f64 * share) as usize;
+            self.shrink_to(id, capacity_within(table, rows, table.capacity(), spare), budget)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a singleton's table its one row's room.
+    pub(in crate::store) fn grow_exempt(&mut self, id: TableId, budget: &mut Budget) -> Result<()> {
+        let table = &self.list[id.index()];
+        let bytes = block(table.bytes_for(1))?;
+        self.move_table(id, table.allocate(1)?);
+        let Budget { used, limit, exempt } = *budget;
+        *budget = Budget {
+            used: used + bytes,
+            limit: limit.saturating_add(bytes),
+            exempt: exempt + bytes,
+        };
         Ok(())
     }
 
@@ -94,14 +184,16 @@ impl Tables {
     }
 
     pub(in crate::store) fn shrink(&mut self, budget: &mut Budget) -> Result<()> {
-        for index in 0..self.list.len() {
-            let table = &self.list[index];
-            let (old, rows) = (table.block().len(), table.count());
-            if table.bytes_for(rows) < old {
-                let room = table.allocate(rows)?;
-                budget.used -= old - table.bytes_for(rows);
-                self.move_table(TableId(index as u32), room);
-            }
+        let mut ids = (0..self.list.len() as u32).map(TableId);
+        ids.try_for_each(|id| self.shrink_to(id, self.list[id.index()].count(), budget))
+    }
+
+    fn shrink_to(&mut self, id: TableId, capacity: usize, budget: &mut Budget) -> Result<()> {
+        let table = &self.list[id.index()];
+        let freed = table.block().len() - table.bytes_for(capacity);
+        if freed > 0 {
+            self.move_table(id, table.allocate(capacity)?);
+            budget.used -= freed;
         }
         Ok(())
     }

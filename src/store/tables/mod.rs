@@ -4,7 +4,7 @@ mod budget;
 
 use std::cell::Cell;
 
-pub use budget::Budget;
+pub use budget::{Budget, Needs};
 use hashbrown::HashMap;
 
 use super::memory::{Block, cast};
