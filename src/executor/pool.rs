@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::Result;
+use crate::kernel::{RuntimeWatch, runtime_is_ending};
 use threads::Threads;
 
 pub const MAX_THREADS: usize = 256;
@@ -68,8 +69,9 @@ impl Pool {
         });
         if let Some(helpers) = (threads > 1).then(|| self.helpers.running()).flatten() {
             for _ in 1..threads {
-                let job = job.clone();
+                let (job, watch) = (job.clone(), RuntimeWatch::of_this_thread());
                 helpers.spawn(move || {
+                    watch.adopt();
                     job.work(rayon::current_thread_index().map_or(0, |index| index + 1));
                 });
             }
@@ -81,6 +83,8 @@ impl Pool {
                 spins += 1;
                 std::hint::spin_loop();
             } else {
+                // The others learn of that only through this thread.
+                runtime_is_ending();
                 std::thread::yield_now();
             }
         }

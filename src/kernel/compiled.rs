@@ -4,12 +4,17 @@
 use std::ops::Range;
 use std::{fmt, thread};
 
+use hashbrown::HashSet;
+
 use super::diagnostic::Diagnostic;
 use super::emit::{self, Arguments, Code, FAULT_SITE_BITS, NO_FAULT, Target};
 use super::ir::{Column, Op};
 use super::links::{Effect, Links, Request, Search, Source};
 use super::session::{Effects, Oracle, Session, Span};
-use super::{CompileError, KernelSpec, Use, limits, lower, narrow};
+use super::{CompileError, KernelSpec, Use, limits, lower, narrow, rounds, runtime_is_ending};
+
+/// The rows that a kernel with long loops runs before it looks whether anybody still waits for it.
+const ROWS_BETWEEN_LOOKS: usize = 64;
 
 /// A column that a kernel touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +71,7 @@ pub struct Kernel {
     /// The sites that the code really calls.
     sites: Vec<usize>,
     cost: u32,
+    may_run_long: bool,
     explanation: Explanation,
     /// The places where a row can fault, and the sources to show them in.
     faults: Option<(Vec<Diagnostic>, KernelSpec)>,
@@ -94,13 +100,21 @@ impl Kernel {
     }
 
     fn run_stages(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
-        let lower = |one_row| lower::lower(spec, one_row).map_err(|problem| problem.to_error(spec));
-        let mut lowered = lower(target.is_scalar())?;
+        let lower = |one_row, counted: &HashSet<_>| {
+            lower::lower(spec, one_row, counted).map_err(|problem| problem.to_error(spec))
+        };
+        // Every target judges the same graph, so that all count the same loops.
+        let mut lowered = lower(false, &HashSet::new())?;
+        let rounds::Verdict { counted, may_run_long } =
+            rounds::judge(&lowered.program.graph, &lowered.loops);
+        if !counted.is_empty() {
+            lowered = lower(false, &counted)?;
+        }
         let searches = lowered.program.live_ops().any(|op| {
             matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search(_)))
         });
-        if searches {
-            lowered = lower(true)?;
+        if searches || target.is_scalar() {
+            lowered = lower(true, &counted)?;
         }
         let program = narrow::narrow(&lowered.program);
         let (mut sites, mut written) = (Vec::new(), Vec::new());
@@ -127,6 +141,7 @@ impl Kernel {
             sites,
             code: emitted.code,
             cost: emitted.cost,
+            may_run_long,
             explanation: emitted.explanation,
             faults: program.fault.map(|_| (lowered.faults, spec.clone())),
         })
@@ -171,7 +186,7 @@ impl Kernel {
     }
 
     /// Runs each of `rows` once, and gives the first that faulted. A fault stops only its own row,
-    /// whose earlier writes stay.
+    /// whose earlier writes stay. The rest are left out only if the runtime is ending.
     ///
     /// # Safety
     ///
@@ -194,10 +209,20 @@ impl Kernel {
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
         let mut session = Session::new(&self.links, spans, oracle, effects);
-        let arguments = Arguments { columns, present, rows, frame, session: &mut session };
-        // SAFETY: the code reads only the entries of `columns` and `present` that the caller vouches
-        // for, and only `rows` of the columns they point at. It checks each index into a span.
-        let outcome = unsafe { self.code.call(arguments) };
+        let at_once = if self.may_run_long { ROWS_BETWEEN_LOOKS } else { rows.len() };
+        let (mut start, mut outcome) = (rows.start, NO_FAULT);
+        while start < rows.end {
+            if self.may_run_long && runtime_is_ending() {
+                return Some(Fault { row: start, message: "its thread is ending".into() });
+            }
+            let rows = start..rows.end.min(start + at_once);
+            start = rows.end;
+            let arguments = Arguments { columns, present, rows, frame, session: &mut session };
+            // SAFETY: the code reads only the entries of `columns` and `present` that the caller
+            // vouches for, and only `rows` of the columns they point at. It checks each index into
+            // a span.
+            outcome = outcome.min(unsafe { self.code.call(arguments) });
+        }
         session.finish();
         if outcome == NO_FAULT { None } else { self.fault(outcome) }
     }

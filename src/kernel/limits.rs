@@ -1,4 +1,5 @@
-//! Bounds that keep compiling quick and its stack finite. `docs/limits.md` lists them for users.
+//! Bounds that keep compiling quick, its stack finite and a row's loops from hanging.
+//! `docs/limits.md` lists them for users.
 
 /// The source of a kernel, and of each helper.
 pub const MAX_SOURCE_BYTES: usize = 64 * 1024;
@@ -16,6 +17,10 @@ pub const MAX_LOWERING_STEPS: usize = 1_000_000;
 pub const MAX_LITERAL_VALUES: usize = 256;
 /// A kernel with more operations than this gets scalar code only.
 pub const MAX_VECTORIZED_OPERATIONS: usize = 4_000;
+/// The times that one row may go round its loops, in one run.
+pub const MAX_ROUNDS: f64 = 10_000_000.0;
+/// What a search or an effect inside a loop counts as, since it takes far more time or memory.
+pub const ROUNDS_OF_A_CALL: f64 = 64.0;
 /// Compiled kernels that the process keeps for worlds to come.
 pub const MAX_CACHED_KERNELS: usize = 1_024;
 

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `syntax` | a small tree without what bundlers and coverage tools left |
 //! | `lower` | a graph of JavaScript's operations, helpers inlined and branches made selects |
+//! | `rounds` | the loops that may not end in time, which are lowered again with a count |
 //! | `narrow` | the same graph in machine types, as narrow as gives the same bits |
 //! | `plan` | an order for it: what is hoisted, and what is skipped when no row needs it |
 //! | `emit` | a SIMD loop and a scalar tail, through Cranelift, and a wider loop for AVX2 |
@@ -19,6 +20,8 @@ mod lower;
 mod math;
 mod narrow;
 mod plan;
+mod rounds;
+mod runtime;
 mod session;
 mod spec;
 mod syntax;
@@ -29,5 +32,6 @@ pub use cache::{compile, limit_lanes};
 pub use compiled::{Explanation, Fault, Frame, Input, Kernel, Surroundings};
 pub use diagnostic::CompileError;
 pub use links::{Datum, Effect, Search, SearchKind, Source};
+pub use runtime::{RuntimeWatch, runtime_is_ending, watch_runtime};
 pub use session::{Effects, Found, Oracle, Scalars, Span};
 pub use spec::{Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use};

@@ -104,14 +104,16 @@ impl<'a> Session<'a> {
         Self { links, oracle, given, spans: Vec::new(), found: Vec::new(), effects, panic: None }
     }
 
-    /// Called once. The spans stay valid, and are kept current, for as long as the session lives.
+    /// The spans stay valid, and are kept current, for as long as the session lives.
     #[inline]
     pub(super) fn open_spans(&mut self) -> *const Span {
         if !self.links.requests.iter().any(|request| matches!(request, Request::Search(_))) {
             return self.given.as_ptr();
         }
-        self.spans.extend(self.given.iter().copied().map(Cell::new));
-        self.found.resize_with(self.links.requests.len(), Found::default);
+        if self.found.is_empty() {
+            self.spans.extend(self.given.iter().copied().map(Cell::new));
+            self.found.resize_with(self.links.requests.len(), Found::default);
+        }
         self.spans.as_ptr().cast()
     }
 

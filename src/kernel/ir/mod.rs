@@ -220,6 +220,27 @@ impl Graph {
         self.slot_mut(current).result = Some(result);
         result
     }
+
+    /// For each node, whether one of `pending` depends on it.
+    pub fn needed_by(&self, mut pending: Vec<Value>) -> Vec<bool> {
+        let mut live = vec![false; self.len()];
+        while let Some(value) = pending.pop() {
+            if std::mem::replace(&mut live[value.index()], true) {
+                continue;
+            }
+            pending.extend(self[value].args());
+            match self[value].op {
+                Op::Loop(id) => pending.extend(self[id].effects.iter().chain([&self[id].repeat])),
+                Op::Result(id, slot) => pending.push(self[id].slots[slot].current),
+                Op::Carried(id, slot) => {
+                    let slot = self[id].slots[slot];
+                    pending.extend([slot.first, slot.next]);
+                }
+                _ => {}
+            }
+        }
+        live
+    }
 }
 
 impl Index<Value> for Graph {
@@ -256,24 +277,6 @@ impl Program {
 
     /// For each node, whether a root depends on it.
     pub fn liveness(&self) -> Vec<bool> {
-        let graph = &self.graph;
-        let mut live = vec![false; graph.len()];
-        let mut pending: Vec<Value> = self.roots().collect();
-        while let Some(value) = pending.pop() {
-            if std::mem::replace(&mut live[value.index()], true) {
-                continue;
-            }
-            pending.extend(graph[value].args());
-            match graph[value].op {
-                Op::Loop(id) => pending.extend(graph[id].effects.iter().chain([&graph[id].repeat])),
-                Op::Result(id, slot) => pending.push(graph[id].slots[slot].current),
-                Op::Carried(id, slot) => {
-                    let slot = graph[id].slots[slot];
-                    pending.extend([slot.first, slot.next]);
-                }
-                _ => {}
-            }
-        }
-        live
+        self.graph.needed_by(self.roots().collect())
     }
 }

@@ -139,6 +139,7 @@ impl Lowering<'_> {
                 let mut call = Call { effect, numbers: Vec::new() };
                 self.gather(&mut call, arguments, at)?;
                 self.tell(Request::Effect(call.effect), &call.numbers);
+                self.spend_on_call();
                 Ok(Kind::Undefined.into())
             }
         }

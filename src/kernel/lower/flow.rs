@@ -250,8 +250,13 @@ impl Lowering<'_> {
         if condition == Value::FALSE {
             return Ok(());
         }
-        self.faults.push(*self.diagnostic(at, message));
-        let site = Number::integer(self.graph.number(self.faults.len() as f64));
+        let site = self.fault_site(at, message);
         self.jump_if(condition, &Jump::Fault, site.into(), at)
+    }
+
+    /// What a jump out of the kernel brings, to be told as this message.
+    pub fn fault_site(&mut self, at: Position, message: String) -> Number {
+        self.faults.push(*self.diagnostic(at, message));
+        Number::integer(self.graph.number(self.faults.len() as f64))
     }
 }

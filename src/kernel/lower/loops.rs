@@ -31,13 +31,15 @@ struct Round {
 type Body<'b, L> = &'b dyn Fn(&mut L) -> Outcome<Value>;
 
 impl Lowering<'_> {
-    pub fn loop_round(&mut self, source: &Loop) -> Outcome<Value> {
-        let test = self.leave_unless(source.test_before.as_ref())?;
+    pub fn loop_round(&mut self, source: &Loop, at: Position) -> Outcome<Value> {
+        let test = self.passes(source.test_before.as_ref())?;
+        self.begin_round(test, at)?;
         self.enclose(Jump::continues(&source.labels), |this| this.block(&source.body))?;
         if let Some(update) = source.update.as_ref().filter(|_| self.state.is_reachable()) {
             self.expression(update)?;
         }
-        self.leave_unless(source.test_after.as_ref())?;
+        let goes_on = self.passes(source.test_after.as_ref())?;
+        self.leave_unless(goes_on, at)?;
         Ok(test)
     }
 
@@ -52,8 +54,7 @@ impl Lowering<'_> {
         self.repeat(at, &|this| {
             let index = this.counter(counter);
             let test = this.graph.apply(Op::Lt, &[index, length]);
-            let done = this.graph.not(test);
-            this.jump_if(done, &Jump::Break(None), Dynamic::default(), at)?;
+            this.begin_round(test, at)?;
             if this.state.is_reachable() {
                 body(this, index)?;
                 this.advance(counter);
@@ -64,18 +65,25 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// `body` must call `begin_round`.
     pub fn repeat(&mut self, at: Position, body: Body<Self>) -> Outcome<()> {
         if !self.state.is_reachable() {
             return Ok(());
         }
+        self.within_budget(at, |this| this.lower_until_settled(at, body))
+    }
+
+    fn lower_until_settled(&mut self, at: Position, body: Body<Self>) -> Outcome<()> {
         self.enclose(vec![Jump::Break(None)], |this| {
             let entry = this.take_state();
             let (first_closure, first_source) = (this.closures.len(), this.links.sources.len());
             let kept_nodes = this.graph.len() - this.discarded;
-let mut shapes = Shapes::new();
+            let kept_loops = this.loops.sites.len();
+            let mut shapes = Shapes::new();
             loop {
-this.discarded = this.graph.len() - kept_nodes;
-this.step(at)?;
+                this.discarded = this.graph.len() - kept_nodes;
+                this.loops.sites.truncate(kept_loops);
+                this.step(at)?;
                 let round = this.round(body, &entry, &shapes)?;
                 let states = round.exits.iter().map(|(_, exit)| exit).chain([&round.end]);
                 let is_new = |kind: &Kind| matches!(kind, Kind::Closure(id) if id.0 >= first_closure);
@@ -93,6 +101,7 @@ this.step(at)?;
                         return this.refuse(at, "this loop never ends: give it a condition or a `break`");
                     }
                     this.close(&entry, &shapes, &round);
+                    this.loops.sites.push((round.id, at));
                     return Ok(());
                 }
             }
@@ -116,19 +125,20 @@ this.step(at)?;
         self.state = start.clone();
         self.innermost_loop = Some(id);
         let test = body(self)?;
+        self.spend(1.0);
         self.innermost_loop = parent;
         let exits = self.swap_waiting(outside);
         Ok(Round { id, running, test, start, end: self.take_state(), exits })
     }
 
-    fn leave_unless(&mut self, test: Option<&Expr>) -> Outcome<Value> {
-        let Some(test) = test.filter(|_| self.state.is_reachable()) else {
-            return Ok(Value::TRUE);
-        };
-        let holds = self.condition(test)?;
+    fn passes(&mut self, test: Option<&Expr>) -> Outcome<Value> {
+        let test = test.filter(|_| self.state.is_reachable());
+        test.map_or(Ok(Value::TRUE), |test| self.condition(test))
+    }
+
+    pub fn leave_unless(&mut self, holds: Value, at: Position) -> Outcome<()> {
         let fails = self.graph.not(holds);
-        self.jump_if(fails, &Jump::Break(None), Dynamic::default(), test.at)?;
-        Ok(holds)
+        self.jump_if(fails, &Jump::Break(None), Dynamic::default(), at)
     }
 
     /// Replaces the rows that wait at the targets, and gives those that did.

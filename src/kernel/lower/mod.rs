@@ -5,6 +5,7 @@
 //! exist only here: the graph has just numbers and booleans.
 
 mod assign;
+mod budget;
 mod builtin;
 mod call;
 mod codec;
@@ -31,7 +32,9 @@ use super::diagnostic::{CallSite, Diagnostic, Origin, Outcome, Position};
 use super::ir::{Column, Graph, LoopId, Op, Program, Type, Value};
 use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_STEPS, MAX_OPERATIONS};
 use super::links::Links;
+use super::rounds::Loops;
 use super::{Form, KernelSpec, syntax};
+use budget::Budget;
 use call::{Closure, ClosureId};
 use dynamic::{Dynamic, Kind, Number, Owner, View};
 use flow::{Jump, State, Target};
@@ -43,6 +46,7 @@ pub struct Lowered {
     /// What `Program::fault` counts.
     pub faults: Vec<Diagnostic>,
     pub links: Links,
+    pub loops: Loops,
 }
 
 struct Lowering<'a> {
@@ -69,16 +73,19 @@ struct Lowering<'a> {
     ancestors: HashSet<Value>,
     /// How often the row has called `random`.
     random_calls: Cell,
+    loops: Loops,
+    budget: Budget<'a>,
     steps: usize,
     /// Nodes of loop bodies that had to be lowered again.
     discarded: usize,
 }
 
 /// With `one_row`, the graph is right only for code that runs one row at a time, and its loops are cheaper.
-pub fn lower(spec: &KernelSpec, one_row: bool) -> Outcome<Lowered> {
+/// The loops at `counted`, and those inside them, fault a row that goes round too often.
+pub fn lower(spec: &KernelSpec, one_row: bool, counted: &HashSet<Position>) -> Outcome<Lowered> {
     let kernel = syntax::parse(&spec.source, Origin::Kernel)?;
     let mut scopes = Scopes::default();
-    let random_calls = scopes.new_cell();
+    let [random_calls, rounds] = [(); 2].map(|()| scopes.new_cell());
     let mut lowering = Lowering {
         spec,
         one_row,
@@ -97,11 +104,14 @@ pub fn lower(spec: &KernelSpec, one_row: bool) -> Outcome<Lowered> {
         found: HashMap::new(),
         ancestors: HashSet::new(),
         random_calls,
+        loops: Loops::default(),
+        budget: Budget::new(counted, rounds),
         steps: 0,
         discarded: 0,
     };
     let zero = lowering.graph.number(0.0);
     lowering.set_counter(random_calls, zero);
+    lowering.set_counter(rounds, zero);
     let columns = lowering.open_fields();
     let mut arguments: Vec<Dynamic> =
         (0..spec.params.len()).map(|param| lowering.accessor(param)).collect();
@@ -175,6 +185,7 @@ impl Lowering<'_> {
             program: Program { graph: self.graph, stores, fault },
             faults: self.faults,
             links: self.links,
+            loops: self.loops,
         }
     }
 

@@ -101,7 +101,10 @@ impl Lowering<'_> {
     fn run_search(&mut self, query: &Query, limit: Value) -> Value {
         let arguments = [&[self.state.active], &query.numbers[..], &[limit]].concat();
         let count = self.graph.add(Op::Ask(query.site), Type::F64, &arguments);
-        self.graph.apply_constant(Op::BitOr, count, 0.0)
+        self.spend_on_call();
+        let count = self.graph.apply_constant(Op::BitOr, count, 0.0);
+        self.loops.result_counts.insert(count);
+        count
     }
 
     /// `count` ties the read to the search that it follows.
@@ -156,6 +159,7 @@ impl Lowering<'_> {
         })?;
         let total = self.counter(accepted);
         self.retire(accepted);
+        self.loops.result_counts.insert(total);
         Ok(total)
     }
 
@@ -191,6 +195,7 @@ impl Lowering<'_> {
         let cells @ [rank, count, limit] = [(); 3].map(|()| self.new_counter());
         let result = self.enclose_with_result(Jump::Return, |this| {
             this.repeat(query.at, &|this| {
+                this.begin_round(Value::TRUE, query.at)?;
                 let [next, had, asked] = cells.map(|cell| this.counter(cell));
                 let used_up = this.graph.apply(Op::Eq, &[next, asked]);
                 this.when(used_up, |this| {
@@ -202,13 +207,14 @@ impl Lowering<'_> {
                     Ok(())
                 })?;
                 let found = this.counter(count);
+                this.loops.result_counts.insert(found);
                 let no_more = this.graph.apply(Op::Le, &[found, next]);
                 this.jump_if(no_more, &Jump::Return, Kind::Null.into(), query.at)?;
                 let (entity, hit) = this.hit(query, kind, next, found);
                 let passes = this.accepts(query, entity)?;
                 this.jump_if(passes, &Jump::Return, hit, query.at)?;
                 this.advance(rank);
-                Ok(Value::TRUE)
+                Ok(this.graph.not(no_more))
             })?;
             Ok(Dynamic::default())
         });

@@ -40,7 +40,7 @@ impl Lowering<'_> {
                 let side = |block| move |this: &mut Self| this.block(block).map(|()| nothing());
                 self.branch(condition, side(then), side(otherwise)).map(drop)
             }
-            StatementKind::Loop(source) => self.repeat(at, &|this| this.loop_round(source)),
+            StatementKind::Loop(source) => self.repeat(at, &|this| this.loop_round(source, at)),
             StatementKind::ForOf(source) => self.for_of(source, at),
             StatementKind::Switch(subject, declarations, cases) => {
                 let subject = self.expression(subject)?;

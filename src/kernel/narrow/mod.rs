@@ -14,7 +14,8 @@ use hashbrown::HashMap;
 use super::ir::{Column, Graph, LoopId, Node, Op, Program, Type, Value};
 use super::math::{fround, is_power_of_two, to_int32};
 use crate::schema::Scalar;
-use facts::Facts;
+pub use analysis::analyze;
+pub use facts::Facts;
 
 /// A node's values in the new graph that needed no conversion.
 #[derive(Clone, Copy, Default)]
@@ -41,7 +42,7 @@ pub fn narrow(program: &Program) -> Program {
     let mut narrowing = Narrowing {
         old,
         new: Graph::new(),
-        facts: analysis::analyze(old, &live),
+        facts: analyze(old, &live),
         live,
         forms: vec![Forms::default(); old.len()],
         loops: HashMap::new(),

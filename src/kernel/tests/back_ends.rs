@@ -185,6 +185,30 @@ fn a_null_check_removes_the_fault() {
 }
 
 #[test]
+fn only_a_loop_that_may_not_end_in_time_can_fault() {
+    let can_fault = |body| compile(&with_body(body)).unwrap().can_fault();
+    for bounded in [
+        "for (let i = 0; i < 1e6; i++) a.f64 += i",
+        "for (let i = 10; i >= 0; i -= 2) for (let j = i; j < b.u16; j++) a.f64 += j",
+        "for (let at = 0; at < 6.28; at += 0.1) { if (at > a.f32) continue; a.f64 += at }",
+        "for (let i = 0; a.f64 > 1 && i < 100; i++) a.f64 /= 2",
+        "for (let i = 0; ; i++) { if (i >= 9) break; a.f64 += i }",
+        "let i = 0; do a.f64 += i; while (++i < 9)",
+        "for (const it of [1, 2, 3]) a.f64 *= it",
+    ] {
+        assert!(!can_fault(bounded), "{bounded}");
+    }
+    for open in [
+        "while (a.f64 > 1) a.f64 /= 2",
+        "for (let i = 0; i < b.i32; i++) a.f64 += i",
+        "for (let i = 0; i < b.u16; i++) for (let j = 0; j < b.u16; j++) a.f64 += j",
+        "for (let i = 0; i < 9; i += b.u8) a.f64 += i",
+    ] {
+        assert!(can_fault(open), "{open}");
+    }
+}
+
+#[test]
 fn lists_only_the_columns_that_it_touches() {
     let kernel = compile(&with_body(
         "const unused = b.i8 + ctx.entity; a.f32 = a.f64 + b.f32; a.u8++; if (false) a.i32 = 1",
