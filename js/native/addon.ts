@@ -1,5 +1,6 @@
 // The only module that loads the addon.
 import { createRequire } from "node:module";
+import { isMainThread } from "node:worker_threads";
 import type * as Binding from "../../binding/index.cjs";
 import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors.js";
 
@@ -41,6 +42,7 @@ function ofThisVersion(binding: typeof Binding): typeof Binding {
 }
 
 export const addon = ofThisVersion(load());
+addon.attachRuntime(!isMainThread);
 export const layout = addon.layout();
 
 /** Makes an `EcsError` of what a native call threw. Whatever has no code is a caught panic. */

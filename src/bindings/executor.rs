@@ -2,7 +2,6 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use napi::bindgen_prelude::retain_current_module_for_unload_safety;
 use napi_derive::napi;
 
 use crate::executor::{MAX_THREADS, Pool};
@@ -25,8 +24,6 @@ impl JsExecutor {
     #[napi(constructor, catch_unwind)]
     pub fn new(threads: Option<u32>, shared: bool) -> napi::Result<Self> {
         static SHARED: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
-        // A worker's exit would otherwise unload the code under the pool's threads.
-        retain_current_module_for_unload_safety();
         let start = || {
             let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
             let threads = threads.map_or_else(cores, |threads| threads as usize);

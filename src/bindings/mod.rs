@@ -16,6 +16,7 @@ pub mod loans;
 mod queries;
 mod replication;
 mod replication_plan;
+pub mod runtime;
 pub mod saved;
 mod sets;
 mod snapshots;

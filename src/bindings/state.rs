@@ -1,5 +1,5 @@
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use crate::error::{Error, Result};
 use crate::growth::{caught, refusable};
@@ -26,11 +26,23 @@ struct Life {
     lost: Option<Error>,
 }
 
+thread_local! {
+    static LIVES: RefCell<Vec<Weak<RefCell<Life>>>> = const { RefCell::new(Vec::new()) };
+}
+
 impl SharedState {
     pub fn new(store: Store) -> Self {
         let (queries, spatial, surroundings) = Default::default();
         let state = Some(State { store, queries, spatial, surroundings });
-        Self(Rc::new(RefCell::new(Life { state, lost: None })))
+        let life = Rc::new(RefCell::new(Life { state, lost: None }));
+        LIVES.with_borrow_mut(|lives| {
+            if lives.len() == lives.capacity() {
+                lives.retain(|it| it.strong_count() > 0);
+                lives.reserve(lives.len());
+            }
+            lives.push(Rc::downgrade(&life));
+        });
+        Self(life)
     }
 
     /// `use_state` must not call into JavaScript. If a refusal unwinds out of it, the world is lost.
@@ -61,5 +73,9 @@ impl SharedState {
 
     pub fn dispose(&self) {
         self.0.borrow_mut().state = None;
+    }
+
+    pub fn dispose_all_of_this_thread() {
+        LIVES.take().iter().filter_map(Weak::upgrade).for_each(|life| Self(life).dispose());
     }
 }
