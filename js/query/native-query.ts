@@ -13,6 +13,19 @@ const abandoned = new FinalizationRegistry<[Mirror, number]>(([mirror, id]) => {
   if (!mirror.disposed) mirror.native.removeQuery(id);
 });
 
+/** `news` are pairs of a place in the result and a table. A walk may hold the list, so it is copied. */
+function withNewTables(tables: readonly number[], news: readonly number[]): readonly number[] {
+  if (news.length === 0) return tables;
+  if (news.length === 2) return tables.toSpliced(news[0], 0, news[1]);
+  const merged: number[] = [];
+  let kept = 0;
+  for (let at = 0; at < news.length; at += 2) {
+    while (merged.length < news[at]) merged.push(tables[kept++]);
+    merged.push(news[at + 1]);
+  }
+  return merged.concat(tables.slice(kept));
+}
+
 export class NativeQuery {
   readonly id: number;
   /** The tables that can hold matches, in the order of a walk. Some may be empty. */
@@ -20,7 +33,7 @@ export class NativeQuery {
   readonly #storage: Storage;
   readonly #functions: Where[] = [];
   #tableSet = -1;
-  /** How many tables the `where` functions have judged, and under which numbering. */
+  /** How many tables it has met, and the `where` functions have judged, and under which numbering. */
   #judged = 0;
   #numbering = -1;
 
@@ -77,7 +90,12 @@ export class NativeQuery {
       const { tableSet, tableCount, numbering } = mirror;
       const first = numbering === this.#numbering ? this.#judged : 0;
       const verdicts = this.#functions.length === 0 ? [] : this.#judge(first, tableCount);
-      this.tables = natively(() => mirror.native.queryTables(this.id, verdicts));
+      const { native } = mirror;
+      this.tables = natively(() =>
+        first === 0
+          ? native.queryTables(this.id, verdicts)
+          : withNewTables(this.tables, native.queryTablesFrom(this.id, first, verdicts)),
+      );
       [this.#tableSet, this.#judged, this.#numbering] = [tableSet, tableCount, numbering];
     };
     if (this.#functions.length === 0) fetch();

@@ -13,6 +13,7 @@ mod definitions;
 mod kernel;
 pub mod layout;
 pub mod loans;
+mod matches;
 mod queries;
 mod replication;
 mod replication_plan;

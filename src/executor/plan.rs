@@ -1,7 +1,6 @@
 //! A wave's lanes, kept for as long as their addresses hold, and cut into tasks for a pool.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -123,30 +122,40 @@ fn lanes_for(
     queries: &mut Queries,
     is_wanted: impl Fn(TableId) -> bool,
 ) -> Result<Vec<Lane>> {
-    let mut by_table = BTreeMap::<TableId, (usize, Vec<Step>)>::new();
+    let mut visits = Vec::new();
     for (place, bound) in kernels.iter().enumerate() {
-        for &id in queries.get(bound.query)?.tables(store, &[]).iter().filter(|&&id| is_wanted(id))
-        {
-            let table = &store.tables().all()[id.index()];
-            let present = bound.components.iter().map(|&id| table.has(id)).collect();
-            let (step, capacities) = Step::new(bound, place, present, |input| match *input {
-                Input::Entities => {
-                    Some(Column { bytes: bytes_of(table.handles()), width: size_of::<Handle>() })
-                }
-                Input::Field { param, field, .. } => {
-                    Some(table.column(table.position_of(bound.components[param].field(field))?))
-                }
-            })?;
-            let (capacity, steps) = by_table.entry(id).or_insert((usize::MAX, Vec::new()));
-            *capacity = capacities.into_iter().fold(*capacity, usize::min);
-            steps.add(step);
-        }
+        let tables = queries.get(bound.query)?.tables(store, &[]);
+        visits.add_all(tables.iter().filter(|&&id| is_wanted(id)).map(|&id| (id, place)));
     }
-    let lanes = by_table.into_iter().flat_map(|(table, (capacity, steps))| {
-        let rows = move || Rows::Table { capacity, order: Order::default() };
-        chains_of(steps).map(move |steps| Lane::new(table.index(), rows(), steps))
-    });
-    Ok(lanes.listed())
+    // Made table by table, steps lie in memory in the order in which they run.
+    visits.sort_unstable();
+    let mut lanes = Vec::new();
+    for visits in visits.chunk_by(|a, b| a.0 == b.0) {
+        let origin = visits[0].0.index();
+        let table = &store.tables().all()[origin];
+        let mut capacity = usize::MAX;
+        let steps = visits.iter().map(|&(_, place)| {
+            let (step, capacities) = step_in(table, &kernels[place], place)?;
+            capacity = capacities.into_iter().fold(capacity, usize::min);
+            Ok(step)
+        });
+        let chains = chains_of(steps.try_listed()?);
+        let rows = || Rows::Table { capacity, order: Order::default() };
+        lanes.add_all(chains.map(|steps| Lane::new(origin, rows(), steps)));
+    }
+    Ok(lanes)
+}
+
+fn step_in(table: &Table, bound: &BoundKernel, place: usize) -> Result<(Step, Vec<usize>)> {
+    let present = bound.components.iter().map(|&id| table.has(id)).collect();
+    Step::new(bound, place, present, |input| match *input {
+        Input::Entities => {
+            Some(Column { bytes: bytes_of(table.handles()), width: size_of::<Handle>() })
+        }
+        Input::Field { param, field, .. } => {
+            Some(table.column(table.position_of(bound.components[param].field(field))?))
+        }
+    })
 }
 
 /// Pieces that do not overlap, of lanes whose columns are alive.

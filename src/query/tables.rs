@@ -1,5 +1,7 @@
 //! The tables in which a query can have entities.
 
+use std::cmp::Ordering;
+
 use super::filter::{Filter, Subject};
 use crate::store::{TableId, Tables};
 
@@ -44,7 +46,20 @@ impl Matches {
             self.tried += 1;
         }
         if self.list.len() > known {
-            self.list.sort_by(|a, b| all[a.index()].canonical_order(&all[b.index()]));
+            self.merge_from(known, |a, b| all[a.index()].canonical_order(&all[b.index()]));
+        }
+    }
+
+    /// Sorts the tables from `known` on in among the others, comparing few of those.
+    fn merge_from(&mut self, known: usize, order: impl Fn(&TableId, &TableId) -> Ordering) {
+        let mut new = self.list[known..].to_vec();
+        new.sort_unstable_by(&order);
+        let mut end = known;
+        for (earlier, id) in new.into_iter().enumerate().rev() {
+            let place = self.list[..end].partition_point(|other| order(other, &id).is_lt());
+            self.list.copy_within(place..end, place + earlier + 1);
+            self.list[place + earlier] = id;
+            end = place;
         }
     }
 }
