@@ -1,4 +1,5 @@
 import { system, systemSet } from "colonnade";
+import { topologicalSort } from "colonnade/primitives";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
@@ -122,6 +123,96 @@ test("a cycle through sets or phases shows its path, and changes nothing", () =>
     refusal(call, "UNKNOWN_SYSTEM", /set "input" is ordered against "nobody"/);
   }
   expect([world.tick, world.droppedTime]).toEqual([1, 0]);
+});
+
+test("systems and sets that come and go one at a time are refused just when they form a cycle", () => {
+  const NAMES = 40;
+  const name = fc.nat(NAMES - 1);
+  const few = fc.array(name, { maxLength: 2 });
+  const calls = fc.array(fc.record({ name, before: few, after: few, set: fc.nat(12) }), {
+    size: "+2",
+  });
+  // From 30 on a name is a set's. Its start is the node `~name`.
+  const isSet = (it) => it >= 30;
+  const startOf = (it) => (isSet(it) ? ~it : it);
+  const hasCycle = (present) => {
+    const isThere = (it) => isSet(it) || present.has(it);
+    const edges = [...present.values()].flatMap(({ name, before, after, set }) => [
+      ...before.filter(isThere).map((it) => [name, startOf(it)]),
+      ...after.filter(isThere).map((it) => [it, startOf(name)]),
+      ...(isSet(name) || set > 9
+        ? []
+        : [
+            [~(30 + set), name],
+            [name, 30 + set],
+          ]),
+    ]);
+    for (let set = 30; set < NAMES; set++) edges.push([~set, set]);
+    try {
+      topologicalSort(edges.flat(), edges);
+      return false;
+    } catch {
+      return true;
+    }
+  };
+  const agrees = (given) => {
+    const { world, named } = loggedWorld();
+    const [present, systems] = [new Map(), new Map()];
+    const reference = (it) => (isSet(it) ? systemSet(`${it}`) : `${it}`);
+    for (const call of given) {
+      if (systems.has(call.name)) world.removeSystems(systems.get(call.name));
+      if (systems.delete(call.name)) present.delete(call.name);
+      const rules = { before: call.before.map(reference), after: call.after.map(reference) };
+      const make = () => {
+        if (isSet(call.name)) return world.schedule.configureSet(reference(call.name), rules);
+        const sets = call.set > 9 ? [] : reference(30 + call.set);
+        const made = named(`${call.name}`, { ...rules, sets });
+        world.addSystems(made);
+        systems.set(call.name, made);
+      };
+      if (hasCycle(new Map(present).set(call.name, call))) refusal(make, "SCHEDULE_CYCLE");
+      else {
+        make();
+        present.set(call.name, call);
+      }
+    }
+  };
+  fc.assert(fc.property(calls, agrees), { seed: 7, numRuns: 30 });
+});
+
+test("a cycle is found through a long chain that grew between two systems", () => {
+  const { world, named } = loggedWorld();
+  world.addSystems(named("0"), named("end", { after: "0", before: "late" }));
+  for (let at = 1; at <= 300; at++)
+    world.addSystems(named(`${at}`, { after: `${at - 1}`, before: "end" }));
+  refusal(() => world.addSystems(named("late", { before: "150" })), "SCHEDULE_CYCLE");
+  world.addSystems(named("late", { after: "150" }));
+});
+
+test("a system is refused whose phase contradicts what an older one asked of it", () => {
+  const { world, named } = loggedWorld();
+  world.addSystems(named("draw", { phase: "update", before: "input", after: "send" }));
+  refusal(() => world.addSystems(named("input", { phase: "preUpdate" })), "SCHEDULE_CYCLE");
+  refusal(() => world.addSystems(named("send", { phase: "postUpdate" })), "SCHEDULE_CYCLE");
+  world.addSystems(named("input", { phase: "postUpdate" }), named("send", { phase: "preUpdate" }));
+});
+
+test("adding systems one at a time looks at each a fixed number of times", () => {
+  const sets = ["early", "middle", "late"].map(systemSet);
+  const looksFor = (count) => {
+    const { world, named } = loggedWorld();
+    let looks = 0;
+    world.schedule.configureSet(sets[1], { after: sets[0], before: sets[2] });
+    for (let at = 0; at < count; at++) {
+      const made = named(`${at}`, { sets: sets[at % 3], after: at < 3 ? [] : `${at - 3}` });
+      const { after } = made.placement;
+      const get = () => ++looks && after;
+      Object.defineProperty(made.placement, "after", { get });
+      world.addSystems(made);
+    }
+    return looks;
+  };
+  expect(looksFor(1000) / looksFor(100)).toBeLessThan(20);
 });
 
 test("any order is that of picking the best system that may run next", () => {

@@ -12,19 +12,25 @@ export type SetRules = ReadonlyMap<string, Rules>;
 /** The nodes at which a system or a set starts and ends. */
 type Span = readonly [start: number, end: number];
 
-/** Finds what a reference to a system, or a name, stands for. */
-function indexOf(systems: readonly SystemInfo[]): Map<Reference, number> {
-  const places = new Map<Reference, number>();
-  for (const [place, system] of systems.entries())
-    places.set(system, place).set(system.name, place);
-  return places;
+/** Finds the place of the system that a reference stands for. Without references it costs nothing. */
+function finderAmong(systems: readonly SystemInfo[]): (other: Reference) => number | undefined {
+  let places: Map<string, number> | undefined;
+  return (other) => {
+    if (places === undefined) {
+      places = new Map();
+      for (let place = 0; place < systems.length; place++) places.set(systems[place].name, place);
+    }
+    if (typeof other === "string") return places.get(other);
+    const place = places.get(other.name);
+    return place !== undefined && systems[place] === other ? place : undefined;
+  };
 }
 
 /** A set is two nodes with its members between them, so that even an empty one passes order on. */
 function orderPhase(systems: readonly SystemInfo[], sets: SetRules): SystemInfo[] {
   const graph = new Graph();
   for (const { name, placement } of systems) graph.add(name, placement.priority);
-  const places = indexOf(systems);
+  const placeOf = finderAmong(systems);
   const setSpans = new Map<string, Span>();
   const spanOfSet = (name: string): Span => {
     const known = setSpans.get(name);
@@ -35,33 +41,37 @@ function orderPhase(systems: readonly SystemInfo[], sets: SetRules): SystemInfo[
     setSpans.set(name, span);
     return span;
   };
-  const spansOf = (other: Reference): Span[] => {
-    if (other instanceof SetInfo) return [spanOfSet(other.name)];
-    const place = places.get(other);
+  const visitSpans = (other: Reference, visit: (start: number, end: number) => void) => {
+    if (other instanceof SetInfo) return visit(...spanOfSet(other.name));
+    const place = placeOf(other);
     const set = typeof other === "string" ? setSpans.get(other) : undefined;
-    return [...(place === undefined ? [] : [[place, place] as const]), ...(set ? [set] : [])];
+    if (place !== undefined) visit(place, place);
+    if (set !== undefined) visit(...set);
   };
-  const constrain = ([start, end]: Span, { before, after }: Rules) => {
-    for (const [later] of before.flatMap(spansOf)) graph.connect(end, later);
-    for (const [, earlier] of after.flatMap(spansOf)) graph.connect(earlier, start);
+  const constrain = (start: number, end: number, { before, after }: Rules) => {
+    for (const other of before) visitSpans(other, (later) => graph.connect(end, later));
+    for (const other of after) visitSpans(other, (_, earlier) => graph.connect(earlier, start));
   };
 
   for (const name of sets.keys()) spanOfSet(name);
-  for (const [place, { placement }] of systems.entries()) {
-    for (const [start, end] of placement.sets.map(spanOfSet)) {
+  systems.forEach(({ placement }, place) => {
+    for (const name of placement.sets) {
+      const [start, end] = spanOfSet(name);
       graph.connect(start, place);
       graph.connect(place, end);
     }
-  }
-  for (const [place, { placement }] of systems.entries()) constrain([place, place], placement);
-  for (const [name, rules] of sets) constrain(spanOfSet(name), rules);
-  return graph.sorted().flatMap((node) => systems[node] ?? []);
+  });
+  for (let place = 0; place < systems.length; place++)
+    constrain(place, place, systems[place].placement);
+  for (const [name, rules] of sets) constrain(...spanOfSet(name), rules);
+  const nodes = graph.sorted().filter((node) => node < systems.length);
+  return nodes.map((node) => systems[node]);
 }
 
 /** A system cannot be moved out of its phase, so asking for that is a contradiction. */
 function checkAcrossPhases(systems: readonly SystemInfo[], phases: Phases): void {
-  const places = indexOf(systems);
-  const present = (other: Reference) => systems[places.get(other) ?? -1] ?? [];
+  const placeOf = finderAmong(systems);
+  const present = (other: Reference) => systems[placeOf(other) ?? -1] ?? [];
   const check = (first: SystemInfo, second: SystemInfo) => {
     if (!phases.precedes(second.placement.phase, first.placement.phase)) return;
     const path = [first, second, first].map((it) => `${it.name} (in ${it.placement.phase})`);
@@ -73,30 +83,40 @@ function checkAcrossPhases(systems: readonly SystemInfo[], phases: Phases): void
   }
 }
 
-/** The systems of each phase, in the order of running. */
+/** The systems of each phase that has any, in the order of running. */
 export function inRunOrder(
   systems: readonly SystemInfo[],
   sets: SetRules,
-  phases: Phases,
 ): Map<string, SystemInfo[]> {
-  for (const system of systems) phases.loopOf(system.placement.phase, system[LABEL]);
+  const byPhase = new Map<string, SystemInfo[]>();
+  for (const system of systems) {
+    const members = byPhase.get(system.placement.phase);
+    if (members === undefined) byPhase.set(system.placement.phase, [system]);
+    else members.push(system);
+  }
+  return new Map([...byPhase].map(([phase, members]) => [phase, orderPhase(members, sets)]));
+}
+
+/** Throws if they have no order. */
+export function checkOrder(systems: readonly SystemInfo[], sets: SetRules, phases: Phases): void {
   checkAcrossPhases(systems, phases);
-  const membersOf = (phase: string) => systems.filter((it) => it.placement.phase === phase);
-  return new Map(phases.all.map((phase) => [phase, orderPhase(membersOf(phase), sets)]));
+  orderPhase([], sets);
+  inRunOrder(systems, sets);
 }
 
 /** A name may be a typing error. A system or a set that is given as itself may be absent. */
 export function checkNames(systems: readonly SystemInfo[], sets: SetRules): void {
-  const names = new Set([
-    ...sets.keys(),
-    ...systems.flatMap((it) => [it.name, ...it.placement.sets]),
-  ]);
-  const check = (owner: string, { before, after }: Rules) => {
-    const unknown = [...before, ...after].find((it) => typeof it === "string" && !names.has(it));
+  const placeOf = finderAmong(systems);
+  const setNames = new Set(sets.keys());
+  for (const { placement } of systems) for (const name of placement.sets) setNames.add(name);
+  const isUnknown = (other: Reference) =>
+    typeof other === "string" && !setNames.has(other) && placeOf(other) === undefined;
+  const check = (owner: SystemInfo | SetInfo, { before, after }: Rules) => {
+    const unknown = before.find(isUnknown) ?? after.find(isUnknown);
     if (unknown === undefined) return;
-    const message = `${owner} is ordered against ${JSON.stringify(unknown)}, which this world does not have`;
+    const message = `${owner[LABEL]} is ordered against ${JSON.stringify(unknown)}, which this world does not have`;
     throw new EcsError("UNKNOWN_SYSTEM", `${message}: add it, or correct the name`);
   };
-  for (const system of systems) check(system[LABEL], system.placement);
-  for (const [name, rules] of sets) check(setLabel(name), rules);
+  for (const system of systems) check(system, system.placement);
+  for (const [name, rules] of sets) check(new SetInfo(name), rules);
 }

@@ -41,6 +41,7 @@ export class Planner {
   forget(): void {
     this.#plan = undefined;
     this.#alone = new WeakMap();
+    this.stager.forget();
   }
 
   /** One system, added or not, without its conditions. */
@@ -78,13 +79,14 @@ export class Planner {
 
   #replan(): Plan {
     const { phases, sets, revision } = this.roster;
-    const order = this.roster.order();
+    const order = this.#plan?.rosterRevision === revision ? this.#plan.order : this.roster.order();
     const turns = new Map<string, Turn[]>();
     for (const [phase, members] of order) {
       if (!phases.of("startup").includes(phase))
         turns.set(phase, this.stager.turnsOf(members, sets));
     }
-    const ofLoop = (loop: PhaseLoop) => phases.of(loop).flatMap((phase) => turns.get(phase) ?? []);
+    const ofLoop = (loop: PhaseLoop) =>
+      ([] as Turn[]).concat(...phases.of(loop).map((phase) => turns.get(phase) ?? []));
     this.#plan = {
       rosterRevision: revision,
       comparisonRevision: this.comparison.revision,

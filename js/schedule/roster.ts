@@ -3,8 +3,9 @@ import { checkOptions, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { suppressing } from "../schema/suppressed.js";
 import { type Binder, type Bound, explanationOf, unbind } from "./binder.js";
+import { Constraints } from "./constraints.js";
 import { blame, systemFailed } from "./failures.js";
-import { checkNames, inRunOrder } from "./order.js";
+import { checkNames, checkOrder, inRunOrder, type SetRules } from "./order.js";
 import { Phases } from "./phases.js";
 import { RULES, type Rules, rulesOf } from "./placement.js";
 import type { PhaseOptions, SetOptions } from "./schedule-types.js";
@@ -12,10 +13,12 @@ import type { SetInfo } from "./sets.js";
 import { isSystem, type SystemInfo } from "./system.js";
 import type { Explanation } from "./types.js";
 
+const MIN_STALE_CONSTRAINTS = 64;
+
 /** A world's systems, sets and phases, and the hooks that tell systems when they come and go. */
 export class Roster {
   readonly phases = new Phases();
-  sets = new Map<string, Rules>();
+  readonly sets = new Map<string, Rules>();
   /** Moves with every change to the order. */
   revision = 0;
   /** The systems of startup phases that have not had their turn. */
@@ -23,6 +26,9 @@ export class Roster {
   isInHook = false;
   /** In the order in which they were added. */
   readonly #systems = new Map<SystemInfo, Bound>();
+  readonly #names = new Set<string>();
+  /** There unless only putting all in order can tell whether they have one. */
+  #constraints: Constraints | undefined = new Constraints(this.phases);
   /** What `runSystem` has made ready, of systems that are not added. */
   readonly #guests = new WeakMap<SystemInfo, Bound>();
   /** Hooks and releases wait for the tick or frame under way, which may still run their system. */
@@ -77,18 +83,19 @@ export class Roster {
   /** Adds all of them, or none. */
   add(systems: readonly SystemInfo[]): void {
     if (this.#isClosed) throw new EcsError("WORLD_DISPOSED", "a disposed world takes no systems");
-    const all = [...this.#systems.keys(), ...systems];
     const names = new Set<string>();
-    for (const system of all) {
-      if (names.size < names.add(system.name).size) continue;
+    for (const system of systems) {
+      if (!this.#names.has(system.name) && names.size < names.add(system.name).size) continue;
       const message = `this world already has a ${system[LABEL]}: names must be unique`;
       throw new EcsError("DUPLICATE_NAME", message);
     }
-    inRunOrder(all, this.sets, this.phases);
+    for (const system of systems) this.phases.loopOf(system.placement.phase, system[LABEL]);
+    if (!this.#freshConstraints?.addSystems(systems)) this.#checkOrder(systems, this.sets);
     for (const bound of this.binder.bindAll(systems)) {
       const { system } = bound;
       this.#dismissGuest(system);
       this.#systems.set(system, bound);
+      this.#names.add(system.name);
       if (this.#isOfStartup(system) && !this.#startedElsewhere.delete(system.name))
         this.awaitingStartup.add(bound);
       this.#queueHook(system, "onAdded");
@@ -103,6 +110,7 @@ export class Roster {
       this.#dismissGuest(system);
       if (bound === undefined) continue;
       this.#systems.delete(system);
+      this.#names.delete(system.name);
       this.awaitingStartup.delete(bound);
       this.revision++;
       this.#waiting.push([system, () => unbind(bound)]);
@@ -127,9 +135,9 @@ export class Roster {
     this.storage.mirror.checkOpen();
     checkOptions(options, "configureSet", RULES);
     const rules = rulesOf({ ...this.sets.get(set.name), ...options }, set[LABEL], isSystem);
-    const sets = new Map(this.sets).set(set.name, rules);
-    inRunOrder([...this.#systems.keys()], sets, this.phases);
-    this.sets = sets;
+    if (!this.#freshConstraints?.addSet(set.name, rules))
+      this.#checkOrder([], new Map(this.sets).set(set.name, rules));
+    this.sets.set(set.name, rules);
     this.revision++;
   }
 
@@ -137,10 +145,9 @@ export class Roster {
   order(): Map<string, Bound[]> {
     const systems = [...this.#systems.keys()];
     checkNames(systems, this.sets);
-    const phases = [...inRunOrder(systems, this.sets, this.phases)];
-    return new Map(
-      phases.map(([phase, members]) => [phase, members.map((it) => this.boundOf(it))]),
-    );
+    const order = inRunOrder(systems, this.sets);
+    const membersOf = (phase: string) => (order.get(phase) ?? []).map((it) => this.boundOf(it));
+    return new Map(this.phases.all.map((phase) => [phase, membersOf(phase)]));
   }
 
   /** A system that is not added is bound too, and kept, so that its readers go on. */
@@ -179,6 +186,20 @@ export class Roster {
       this.storage.walks.leaveCall();
     }
     if (error !== undefined) throw error;
+  }
+
+  /** Throws if there would be no order with these further systems and with these sets. */
+  #checkOrder(more: readonly SystemInfo[], sets: SetRules): void {
+    const systems = [...this.#systems.keys(), ...more];
+    this.#constraints = undefined;
+    checkOrder(systems, sets, this.phases);
+    this.#constraints = Constraints.of(this.phases, systems, sets);
+  }
+
+  /** They are made anew once most of what they hold has gone. */
+  get #freshConstraints(): Constraints | undefined {
+    const limit = 2 * (this.size + this.sets.size) + MIN_STALE_CONSTRAINTS;
+    return this.#constraints && this.#constraints.size <= limit ? this.#constraints : undefined;
   }
 
   #isOfStartup(system: SystemInfo): boolean {

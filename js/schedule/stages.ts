@@ -18,6 +18,12 @@ interface Gate {
   isOpen: boolean;
 }
 
+interface PlannedBatch {
+  readonly members: readonly Bound[];
+  readonly comparisonRevision: number;
+  readonly stage: Stage;
+}
+
 /** The gates of one phase, by the names of their sets. */
 export type Gates = Map<string, Gate>;
 
@@ -35,6 +41,9 @@ function shareBatch(first: Bound, second: Bound, sets: SetRules): boolean {
 
 /** Turns systems into the functions that a tick or a frame calls, one after another. */
 export class Stager {
+  /** By its first kernel, so that a change to other systems leaves a batch its lanes. */
+  #batches = new WeakMap<Bound, PlannedBatch>();
+
   constructor(
     private readonly storage: Storage,
     private readonly executor: NativeExecutor,
@@ -46,29 +55,32 @@ export class Stager {
   /** For systems of one phase, in order. A set is asked before its first member, if not in `gates`. */
   turnsOf(systems: readonly Bound[], sets: SetRules, gates: Gates = new Map()): Turn[] {
     this.backends.checkNotHalted();
-    const batches: Bound[][] = [];
-    systems.forEach((bound, at) => {
-      const standsAlone = (it: Bound) =>
-        this.failures.stopsAtFirst || this.backends.answerFor(it) !== undefined;
-      const last = systems[at - 1];
-      if (at === 0 || !shareBatch(last, bound, sets) || [last, bound].some(standsAlone))
-        batches.push([]);
-      batches[batches.length - 1].push(bound);
-    });
-    return batches.flatMap((batch) => {
-      const [first] = batch;
-      const names = conditionalSets(first, sets);
-      const asking = names.flatMap((name) =>
-        gates.has(name) ? [] : this.#ask(name, first.system, sets, gates),
-      );
-      const own = names.map((name) => gates.get(name) as Gate);
-      const stages = [...asking, this.#guard(this.bodyOf(batch), own, first)];
-      const [{ tracer }, { system }] = [this.storage, batch[batch.length - 1]];
-      return stages.map((stage) => ({
+    const { tracer } = this.storage;
+    const standsAlone = (it: Bound) =>
+      this.failures.stopsAtFirst || this.backends.answerFor(it) !== undefined;
+    const joins = (last: Bound, next: Bound) =>
+      shareBatch(last, next, sets) && !standsAlone(last) && !standsAlone(next);
+    const turns: Turn[] = [];
+    const add = (stage: Stage, { system }: Bound) =>
+      turns.push({
         stage: tracer ? inPhase(tracer, system.placement.phase, stage) : stage,
         system,
-      }));
-    });
+      });
+    for (let start = 0, end = 1; start < systems.length; start = end++) {
+      while (end < systems.length && joins(systems[end - 1], systems[end])) end++;
+      const [first, last] = [systems[start], systems[end - 1]];
+      const names = conditionalSets(first, sets);
+      for (const name of names)
+        if (!gates.has(name)) add(this.#ask(name, first.system, sets, gates), first);
+      const own = names.map((name) => gates.get(name) as Gate);
+      add(this.#guard(this.#plannedBodyOf(systems.slice(start, end)), own, first), last);
+    }
+    return turns;
+  }
+
+  /** For a change in how bodies are run. */
+  forget(): void {
+    this.#batches = new WeakMap();
   }
 
   /** One JavaScript system or a batch of kernels, without conditions. */
@@ -85,6 +97,24 @@ export class Stager {
     const own = this.#ownStage(first);
     const stage = taken === undefined ? own : backends.stageOf(first, taken, own);
     return tracer ? asSystem(tracer, first.system.name, stage) : stage;
+  }
+
+  #plannedBodyOf(members: readonly Bound[]): Stage {
+    const [first] = members;
+    if (!(first.body instanceof KernelSystem)) return this.bodyOf(members);
+    const [known, comparisonRevision] = [
+      this.#batches.get(first),
+      this.storage.comparison.revision,
+    ];
+    const holds =
+      known?.comparisonRevision === comparisonRevision &&
+      known.members.length === members.length &&
+      members.every((it, at) => it === known.members[at]);
+    if (holds) return known.stage;
+    for (const member of members) this.#batches.delete(member);
+    const stage = this.bodyOf(members);
+    this.#batches.set(first, { members, comparisonRevision, stage });
+    return stage;
   }
 
   /** How a system runs by itself, without a backend. */
@@ -110,8 +140,9 @@ export class Stager {
   }
 
   #guard(stage: Stage, gates: readonly Gate[], { system }: Bound): Stage {
-    const [conditions, label] = [system.placement.runIf, system[LABEL]];
+    const conditions = system.placement.runIf;
     if (gates.length === 0 && conditions.length === 0) return stage;
+    const label = system[LABEL];
     return (dt, tick) => {
       for (let at = 0; at < gates.length; at++) if (!gates[at].isOpen) return;
       if (this.#allHold(conditions, label, system)) stage(dt, tick);
