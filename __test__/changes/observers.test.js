@@ -1,6 +1,7 @@
 import { ANY, ChildOf, describe, not, singleton, system, World, write } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 test("a removal observer that removes more of a dying entity leaves it in no query", () => {
   const world = new World();
@@ -13,7 +14,7 @@ test("a removal observer that removes more of a dying entity leaves it in no que
   });
   world.despawn(entity);
   expect([seen, world.query().count, world.query(Velocity).count]).toEqual([[4], 0, 0]);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 test("an add observer that despawns the new entity leaves the caller a dead handle", () => {
@@ -23,7 +24,7 @@ test("an add observer that despawns the new entity leaves the caller a dead hand
   const spawned = [world.spawn(Position({ x: 2 })), ...world.spawnMany(3, Position)];
   expect(spawned.some((entity) => world.isAlive(entity))).toBe(false);
   expect([world.get(bystander, Position.x), world.entityCount]).toEqual([1, 1]);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 test("observers fire in the order of registration, and their changes in rounds", () => {
@@ -147,7 +148,7 @@ test.each([
   };
   refusal(provoke, "NOT_SETTLED", /restless/);
   stop();
-  world.store.checkInvariants();
+  checkInvariants(world);
   expect(world.has(world.spawn(Health), Health)).toBe(true);
 });
 

@@ -14,6 +14,7 @@ import {
 import { expect, test, vi } from "vitest";
 import { runModule, runOnDeno } from "../support/child.js";
 import { Frozen, Health, Position, refusal } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const Score = singleton("Score", { points: t.u32() });
 const Hit = event("Hit", { damage: t.u8() });
@@ -203,7 +204,7 @@ test("workers spawn in their own order while the world runs, and may be terminat
     }),
   );
   world.step();
-  world.store.checkInvariants();
+  checkInvariants(world);
   expect(world.query(Position).count).toBe(1000);
   world.dispose();
 });

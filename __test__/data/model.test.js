@@ -20,6 +20,7 @@ import {
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sorted } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 import { DISABLED, keyOf, LinkedModel } from "../support/linked-model.js";
 import { Refused } from "../support/model.js";
 
@@ -342,7 +343,7 @@ class Player {
 }
 
 function expectSameState(world, model, handles) {
-  world.store.checkInvariants();
+  checkInvariants(world);
   const real = handles.map((entity) => [
     world.isAlive(entity),
     world.isDisabled(entity),

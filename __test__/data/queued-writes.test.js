@@ -2,6 +2,7 @@
 import { ChildOf, component, relation, tag, World } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Health, refusal } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const Once = tag("Once");
 const Owes = relation("Owes", { fields: ["total", "last"] });
@@ -99,7 +100,7 @@ test.each([
   expect([loot.length, [...room.entities()]]).toEqual([2, loot]);
   room.despawn();
   expect(world.entityCount).toBe(0);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 test('an "exit" observer that is stopped while an entity leaves hears of each once', () => {

@@ -1,6 +1,7 @@
 import { ANY, ChildOf, component, IsA, not, related, relation, t, World, write } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, sorted } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const Owes = relation("Owes", { fields: { gold: t.u32() } });
 
@@ -26,7 +27,7 @@ test("despawning the middle of three generations leaves no trace of it or its de
     }
   }
   expect([world.query(ChildOf(ANY)).count, world.query(related(elder)).count]).toEqual([0, 0]);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 // Quadratic work on these sizes would outlast the test's time-out many times over.

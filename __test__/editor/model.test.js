@@ -2,6 +2,7 @@ import { ChildOf, isEcsError, record, replay, World } from "colonnade";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Frozen, Position, sorted } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 import {
   Aim,
   Bag,
@@ -108,7 +109,7 @@ function play(setup, actions, isRecorded) {
     while (at > 0) turn(undo, -1);
     while (at < states.length - 1) turn(redo, 1);
   }
-  world.store.checkInvariants();
+  checkInvariants(world);
   if (recording !== undefined) {
     const copy = new World();
     copy.register(...world.definitions());

@@ -1,6 +1,7 @@
 import { system, World, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 /** Calls `visit` inside a walk. */
 function inWalk(world, visit) {
@@ -65,7 +66,7 @@ test("a deferred callback's changes to an entity whose spawn comes later are kep
   });
   const values = [Health.now, Position.x, Velocity.x].map((field) => world.get(entity, field));
   expect(values).toEqual([1, 2, 0]);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 test("an exception ends the walk, its changes are applied, and the first error is thrown", () => {

@@ -1,6 +1,7 @@
 import { changed, diff, Executor, record, replay } from "colonnade";
 import { expect, test } from "vitest";
 import { runOnDeno } from "../support/child.js";
+import { checkInvariants } from "../support/invariants.js";
 import { giveInput, Life, look, openGame, play, randomFrom, step } from "./game.js";
 
 const seeds = Array.from({ length: Number(process.env.PROPERTY_RUNS ?? 5) }, (_, seed) => seed);
@@ -47,7 +48,7 @@ test.each(seeds)("game %i is alike when it moves to a fresh world at any point",
     const bytes = game.world.snapshot({ history: true });
     const next = openGame(seed, { order: random(2) });
     next.world.restore(bytes);
-    next.world.store.checkInvariants();
+    checkInvariants(next.world);
     expect(diff(next.world.snapshot(), bytes)).toBe(null);
     expect(Buffer.compare(next.world.snapshot({ history: true }), bytes)).toBe(0);
     game.world.dispose();
@@ -67,7 +68,7 @@ test.each(seeds)("game %i is alike with rollbacks, and restores into its own fut
     if (choice === 0) past.rollback(Math.max(0, world.tick - random(7)));
     if (choice === 1) saved = world.snapshot({ history: true });
     if (choice === 2 && saved) world.restore(saved);
-    world.store.checkInvariants();
+    checkInvariants(world);
     return game;
   };
   expect(play(seed, { meddle })).toEqual(play(seed));

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { partsOf } from "../../dist/world/world.js";
 import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 import { Bag, giveInput, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}.bin`, import.meta.url));
@@ -133,7 +134,7 @@ test.each(readers)(
         outcomes.add(error.code);
         if (error.code !== "REPLAY_DIVERGED") expect(world.hash(), error.message).toBe(before);
       }
-      world.store.checkInvariants();
+      checkInvariants(world);
     }
     expect([...outcomes]).toEqual(expect.arrayContaining(["accepted", "DAMAGED_DATA"]));
   },

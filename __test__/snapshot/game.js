@@ -25,6 +25,7 @@ import {
   World,
   write,
 } from "colonnade";
+import { checkInvariants } from "../support/invariants.js";
 
 export const Position = component("Position", { x: t.f32(), y: t.f32() });
 export const Velocity = component("Velocity", { x: t.f64().default(1), y: t.f64() });
@@ -288,7 +289,7 @@ export function play(seed, { ticks = 40, meddle = (game) => game, ...options } =
     hashes[2 * tick + 1] = game.world.hash();
     game = meddle(game, true);
   }
-  game.world.store.checkInvariants();
+  checkInvariants(game.world);
   game.world.dispose();
   return hashes.map(String);
 }

@@ -13,6 +13,7 @@ import {
 } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Position, refusal } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 /** Saves a world of old definitions. The result restores it into one of new definitions. */
 function saved(build) {
@@ -30,7 +31,7 @@ function saved(build) {
       expect(world.snapshot()).toEqual(before);
       throw error;
     }
-    world.store.checkInvariants();
+    checkInvariants(world);
     return world;
   };
   return [into, made];
@@ -251,7 +252,7 @@ test("a singleton that was only looked at need not be known", () => {
 test("what migrate gives is rounded, but may not wrap around", () => {
   const [into, entity] = saved((world) => world.spawn(component("Gold", ["n"])({ n: 300.1 })));
   const define = (type) => component("Gold", { n: type }, { version: 1, migrate: (old) => old });
-  mismatch(() => into([define(t.u8())]), /300.1 for Gold.n, which t.u8 cannot hold/);
+  mismatch(() => into([define(t.u8())]), /Gold.n must be a number from 0 to 255, but got 300.1/);
   const Wide = define(t.u16());
   expect(into([Wide]).get(entity, Wide.n)).toBe(300);
 });

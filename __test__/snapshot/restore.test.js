@@ -22,6 +22,7 @@ import {
 import { expect, test } from "vitest";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const Score = singleton("Score", { points: t.u32().default(7) });
 const Hit = event("Hit", { damage: t.u8() });
@@ -30,7 +31,7 @@ function copyOf(world, ...definitions) {
   const copy = new World();
   copy.register(...world.definitions().reverse(), ...definitions);
   copy.restore(world.snapshot());
-  copy.store.checkInvariants();
+  checkInvariants(copy);
   return copy;
 }
 
@@ -56,7 +57,7 @@ test("a restore gives exactly the snapshot's state, and twice equals once", () =
   world.step();
   for (const _ of [1, 2]) {
     world.restore(bytes);
-    world.store.checkInvariants();
+    checkInvariants(world);
     expect([world.hash(), world.tick, world.entityCount]).toEqual([hash, 0, 2]);
     expect(world.components(kept)).toEqual([Health, Position]);
     expect([world.isAlive(lost), later.some((it) => world.isAlive(it))]).toEqual([true, false]);
@@ -329,14 +330,14 @@ test("a restore that passes a limit changes nothing, and one that just fits is m
     const before = [world.snapshot(), world.store.tables()];
     refusal(() => world.restore(big.snapshot()), code);
     expect([world.snapshot(), world.store.tables()]).toEqual(before);
-    world.store.checkInvariants();
+    checkInvariants(world);
   }
   const tight = new World({ maxBytes: 34_000 });
   tight.register(Position);
   tight.spawnMany(900, Health);
   tight.restore(big.snapshot());
   expect(tight.hash()).toBe(big.hash());
-  tight.store.checkInvariants();
+  checkInvariants(tight);
 });
 
 test("walks and observers refuse snapshots, and systems refuse a restore", () => {

@@ -1,6 +1,7 @@
 // What the scenarios share. Each takes a scale, where 1 is the full soak, and returns a line of figures.
 import assert from "node:assert/strict";
 import { component, system, t, World, write } from "colonnade";
+import { checkInvariants } from "../support/invariants.js";
 
 export const Body = component("Body", { x: t.f32(), speed: t.f32().default(1) });
 export const move = system({
@@ -24,7 +25,7 @@ export function bystander() {
   const hash = world.hash();
   return () => {
     assert.equal(world.hash(), hash, "another world was harmed");
-    world.store.checkInvariants();
+    checkInvariants(world);
     world.step();
     assert.ok(world.gather(world.query(Body), Body.x).every((x) => x === 1));
   };

@@ -17,6 +17,7 @@ import {
 import { Arena } from "../../examples/arena/game/arena.js";
 import { churn } from "../arena/support.js";
 import { randomFrom } from "../snapshot/game.js";
+import { checkInvariants } from "../support/invariants.js";
 import { Body, bystander, costOf, mebibytes, move, movingWorld, resident } from "./body.js";
 import { refuseThreads, sweepAll } from "./refusals.js";
 
@@ -58,7 +59,7 @@ export const SCENARIOS = {
     const figures = `${arena.world.tick} ticks, at ${sizes.map(mebibytes).join(", ")} after each fifth`;
     // In a short run V8's young generation is still growing.
     assert.ok(sizes[4] < sizes[1] + (scale < 1 ? 96e6 : 32e6), figures);
-    arena.world.store.checkInvariants();
+    checkInvariants(arena.world);
     return figures;
   },
 
@@ -188,7 +189,7 @@ export const SCENARIOS = {
     for (const grow of [() => world.spawnMany(60_000, Vast), () => world.addMany(entities, Vast)]) {
       assert.throws(grow, { code: "OUT_OF_MEMORY" });
       assert.equal(world.hash(), hash);
-      world.store.checkInvariants();
+      checkInvariants(world);
     }
     world.add(entities[0], Vast);
     world.step();

@@ -4,6 +4,7 @@ import { Replicator } from "colonnade/replication";
 import { expect, test } from "vitest";
 import { replaced } from "../support/altered.js";
 import { Health } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const LAST = 2 ** 28 - 1;
 
@@ -39,7 +40,7 @@ test.each(ways)("a slot is retired after its last generation: %s, %s", async (sp
     expect([[...replica.query(Health)], replica.get(entity, Health.now)]).toEqual([[entity], now]);
     world.restore(world.snapshot());
     DESPAWNS[despawn](world, entity);
-    world.store.checkInvariants();
+    checkInvariants(world);
     return entity;
   });
   expect(handles.map(indexOf)).toEqual([0, 0, 1, 1]);

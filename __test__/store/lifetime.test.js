@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { mirrorOf } from "../../dist/native/store.js";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const everything = (world) => [world.store.tables(), world.stats().bytes, [...world.query()]];
 
@@ -91,7 +92,7 @@ test.each([5_000, 3_000_000])(
     refusal(() => world.spawnMany(spawned, Health), "MEMORY_LIMIT");
     refusal(() => world.addMany(world.query(), Health), "MEMORY_LIMIT");
     expect(everything(world)).toEqual(before);
-    world.store.checkInvariants();
+    checkInvariants(world);
   },
 );
 
@@ -107,7 +108,7 @@ test("a queued spawn that maxBytes refuses dies, and the walk throws after its o
   refusal(walk, "MEMORY_LIMIT");
   const alive = [first, spawned[0], spawned[29]].map((entity) => world.isAlive(entity));
   expect(alive).toEqual([false, true, false]);
-  world.store.checkInvariants();
+  checkInvariants(world);
 });
 
 test("a disposed world refuses its calls, and what was kept of it is harmless", () => {
@@ -175,7 +176,7 @@ test("a panic is an error, and other worlds go on", () => {
   const [world, other] = [new World(), new World()];
   const [entities, survivor] = [world.spawnMany(50, Position), other.spawn(Position({ x: 1 }))];
   new Uint8Array(world.store.buffer(0)).fill(0xab);
-  refusal(() => world.store.checkInvariants(), "INTERNAL", /a row holds a dead entity/);
+  refusal(() => checkInvariants(world), "INTERNAL", /a row holds a dead entity/);
   refusal(() => world.despawnMany(entities), "CORRUPT_STORE");
   expect(other.get(survivor, Position.x)).toBe(1);
 });

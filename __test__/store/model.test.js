@@ -1,6 +1,7 @@
 import { World } from "colonnade";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkInvariants } from "../support/invariants.js";
 import { Model } from "../support/model.js";
 import {
   adapt,
@@ -16,7 +17,7 @@ const RUNS = Number(process.env.PROPERTY_RUNS ?? 250);
 const EVERYTHING = ["or", COMPONENTS[0], ["not", COMPONENTS[0]]];
 
 function expectSameState(world, model, handles, filters) {
-  world.store.checkInvariants();
+  checkInvariants(world);
   expect(world.entityCount).toBe(model.data.size);
   expect(handles.map((it) => world.isAlive(it))).toEqual(handles.map((it) => model.data.has(it)));
   for (const part of [EVERYTHING, ...filters]) {

@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import { isEcsError, tag } from "colonnade";
 import { expect, test } from "vitest";
+import { checkInvariants } from "../support/invariants.js";
 import { CALLS, scene } from "./calls.js";
 
 const WRONG = {
@@ -45,7 +46,7 @@ function faultOf(world, call) {
     if (!isEcsError(error) || error.code === "INTERNAL") return error.stack;
     if (world.hash() !== hash) return "it was refused, and changed the world";
   }
-  world.store.checkInvariants();
+  checkInvariants(world);
   return undefined;
 }
 

@@ -3,11 +3,13 @@ import { describe, expect, test } from "vitest";
 import { runModule, runOnDeno } from "../support/child.js";
 
 const scene = JSON.stringify(new URL("./scene.js", import.meta.url));
+const invariants = JSON.stringify(new URL("../support/invariants.js", import.meta.url));
 const PRELUDE = `
   import assert from "node:assert/strict";
   import { setTimeout as sleep } from "node:timers/promises";
   import { World } from "colonnade";
   import { attachWorkers } from "colonnade/workers";
+  import { checkInvariants } from ${invariants};
   import { Health, healthWorld, parallel } from ${scene};
   const valuesOf = (world) => new Set(world.gather(world.query(Health).entities(), Health.now));
   const halted = (message) => ({ code: "WORLD_HALTED", message });`;
@@ -98,7 +100,7 @@ describe.each([
       await sleep(50);
       assert.deepEqual([...valuesOf(world)], [0]);
       assert.notEqual(world.store.epoch, epoch);
-      world.store.checkInvariants();
+      checkInvariants(world);
       world.dispose();
       const others = Array.from({ length: 20 }, () => healthWorld("sign", ${rows}).world);
       await sleep(50);

@@ -64,11 +64,6 @@ const StoreClass = class Store {
     tableBuffers.add(buffer);
     return buffer;
   }
-
-  /** For this package's tests. */
-  checkInvariants(): void {
-    mirrorOf(this).change((native) => native.checkInvariants());
-  }
 };
 
 export const Store = StoreClass as unknown as abstract new () => Store;

@@ -1,0 +1,6 @@
+import { mirrorOf } from "../../dist/native/store.js";
+
+/** Throws `INTERNAL` if the native store contradicts itself. */
+export function checkInvariants(world) {
+  mirrorOf(world.store).change((native) => native.checkInvariants());
+}
