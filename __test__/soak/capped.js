@@ -29,7 +29,7 @@ export function runCapped(name, scale) {
       : node;
   return execFileSync(program, args, {
     encoding: "utf8",
-    env: { ...process.env, ...env },
+    env: { ...process.env, NODE_ENV: "production", ...env },
     stdio: "pipe",
     timeout: TIMEOUT,
     maxBuffer: 2 ** 28,

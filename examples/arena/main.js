@@ -11,7 +11,7 @@ const { host, port, bots } = readOptions(
   { port: [0, 65_535], bots: [0, 2000] },
 );
 
-const arena = new Arena({ bots, seed: Date.now() });
+const arena = new Arena({ bots, seed: Date.now(), checks: false });
 const figures = meter(arena);
 const { url } = await serve(arena, { host, port }).catch((error) => {
   if (error.syscall === undefined) throw error;

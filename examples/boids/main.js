@@ -6,7 +6,7 @@ import { createFlock, survey } from "./boids.js";
 const REPORTS = 6;
 
 const { boids, ticks } = readOptions("npm run boids", { boids: 50_000, ticks: 600 });
-const world = createFlock(boids);
+const world = createFlock(boids, { checks: false });
 const count = (number) => number.toLocaleString("en");
 const printRow = (...cells) => console.log(cells.map((cell) => cell.padStart(12)).join(""));
 

@@ -11,7 +11,7 @@ const count = (number) => number.toLocaleString("en");
 const milliseconds = (time) => `${time.toFixed(3)} ms`.padStart(11);
 
 function simulate(body) {
-  const world = createSwarm(agents, body);
+  const world = createSwarm(agents, body, { checks: false });
   const progress = progressLine(body, ticks);
   const times = new Float64Array(ticks);
   for (let tick = 0; tick < ticks; tick++) {

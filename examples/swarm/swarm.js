@@ -115,8 +115,8 @@ function spawnAgent(world, index, count) {
   return world.spawn(Agent, Position({ x, y }), Waypoint({ x: -y, y: x }));
 }
 
-export function createSwarm(agentCount, body) {
-  const world = new World({ tickRate: 60 });
+export function createSwarm(agentCount, body, options) {
+  const world = new World({ ...options, tickRate: 60 });
   const agents = Array.from({ length: agentCount }, (_, i) => spawnAgent(world, i, agentCount));
   world.addSystems(...motion(body), fire(agents), expire);
   return world;

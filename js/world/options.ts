@@ -21,7 +21,7 @@ export interface WorldOptions {
   retention?: number;
   /** The commands that may wait for the next tick. The default is 65,536. */
   maxCommands?: number;
-  /** The costly checks. The default is on when `NODE_ENV` is `development` or `test`. */
+  /** The costly checks. They are on unless `NODE_ENV` is `production`. */
   checks?: boolean;
 }
 
@@ -43,6 +43,15 @@ function limit(value: number | undefined, name: string, most: number, least = 0)
   return checkInteger(value, name, least, most);
 }
 
+function isProduction(): boolean {
+  try {
+    return process.env.NODE_ENV === "production";
+  } catch {
+    // Deno throws if it may read only other variables.
+    return false;
+  }
+}
+
 export function withDefaults(options: WorldOptions) {
   checkOptions(options, "new World", KNOWN);
   const {
@@ -54,7 +63,7 @@ export function withDefaults(options: WorldOptions) {
     maxCommands = 2 ** 16,
     executor,
   } = options;
-  const { checks = ["development", "test"].includes(process.env.NODE_ENV ?? "") } = options;
+  const { checks = !isProduction() } = options;
   if (!(Number.isFinite(tickRate) && tickRate > 0)) {
     throw expected("tickRate must be a number above 0", tickRate);
   }

@@ -19,7 +19,7 @@ const { clients, seconds } = readOptions(
   { clients: [1, MAX_PLAYERS], seconds: [1, 600] },
 );
 
-const arena = new Arena({ bots: 0, expectedPlayers: clients });
+const arena = new Arena({ bots: 0, expectedPlayers: clients, checks: false });
 const figures = meter(arena);
 const server = await serve(arena);
 
