@@ -46,7 +46,7 @@ test.each(CASES)(
       for (const way of ways) {
         const [entity, next] = world.spawnMany(2, Box);
         for (const bad of wrong)
-          refusal(() => way(entity, bad), "INVALID_VALUE", /Box\.value must be/);
+          refusal(() => way(entity, bad), "INVALID_VALUE", /Box\.value(\[\d\])? must be/);
         expect(world.get(entity, Box.value)).toEqual(initial);
         way(entity, value);
         world.add(entity, Position);
@@ -83,7 +83,7 @@ test("an accessor's lists are live, stay with their entity, and keep their limit
   heat[1] = 2;
   cursor.at(other);
   world.add(entity, Position);
-  items.push(3, 1, 258);
+  items.push(3, 1, 2.5);
   items.unshift(9);
   refusal(() => items.push(5), "INVALID_VALUE", /at most 4/);
   expect([items.splice(0, 1), items.sort().pop(), items.map((it) => it + 1)]).toEqual([

@@ -193,14 +193,16 @@ class Writer {
         `if (ctx.random() < 0.1) ctx.${this.dice.pick(["despawn", "disable", "enable"])}(${living()});`,
       () => `ctx.${this.dice.pick(["Stats", "Burn", "Marked", "Owes"])}.remove(${entity()});`,
       () => `ctx.Marked.add(${living()});`,
-      () => `ctx.Burn.add(${living()}, { heat: ${this.test(1)} ? ${number()} : undefined });`,
       () =>
-        `ctx.Stats.add(${living()}, { mood: ${this.mood(1)}, pair: [${number()}, 1], boss: ${entity()} });`,
-      () => `ctx.Owes.add(${living()}, ${living()}, { gold: ${number()} });`,
+        `ctx.Burn.add(${living()}, { heat: ${this.test(1)} ? (${number()}) & 255 : undefined });`,
+      () =>
+        `ctx.Stats.add(${living()}, { mood: ${this.mood(1)}, pair: [(${number()}) << 24 >> 24, 1], boss: ${entity()} });`,
+      () => `ctx.Owes.add(${living()}, ${living()}, { gold: (${number()}) | 0 });`,
       () => `ctx.Owes.remove(${entity()}, ${entity()});`,
       () => `ctx.Shout.emit({ by: ${entity()}, volume: ${number()}, mood: ${this.mood(1)} });`,
       () => "ctx.Ping.emit();",
-      () => `ctx.Spark.spawn({ Stats: { rank: ${number()} }, Burn: { pair: [x, ${number()}] } });`,
+      () =>
+        `ctx.Spark.spawn({ Stats: { rank: (${number()}) >>> 0 }, Burn: { pair: [x, ${number()}] } });`,
     ]);
   }
 

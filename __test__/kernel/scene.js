@@ -109,7 +109,7 @@ function populate(world, count, seed) {
         friend: maybe(),
         trio: [small(), dice.below(100) / 7, small()],
         pals: [maybe(), maybe()],
-        bins: [1, 2, 3, 4, 5].map(small),
+        bins: Uint8Array.from([1, 2, 3, 4, 5], small),
       }),
     );
     const stats = {
@@ -121,7 +121,8 @@ function populate(world, count, seed) {
     };
     if (dice.below(4) > 0) world.add(entity, Stats(stats));
     if (dice.below(3) === 0) world.add(entity, Pack({ slots: [1, 2, 3, 4].map(small) }));
-    if (dice.below(3) === 0) world.add(entity, Burn({ heat: small(), pair: [small(), 0.25] }));
+    if (dice.below(3) === 0)
+      world.add(entity, Burn({ heat: small() & 255, pair: [small(), 0.25] }));
     if (dice.below(5) === 0) world.add(entity, Marked);
     if (dice.below(8) === 0) world.add(entity, ChildOf(someone()));
     while (dice.below(2) === 0) world.add(entity, Owes(someone(), { gold: small() }));

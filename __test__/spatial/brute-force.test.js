@@ -63,7 +63,10 @@ describe.each(Object.entries(INDEXES))("%s", (_, { position, axes, sized, withou
     let draws = 0;
     const random = () => noise(draws++);
     const point = (coordinate) => Array.from(axes, () => coordinate(random()));
-    const values = () => Object.fromEntries(point(place).map((value, at) => [axes[at], value]));
+    const fitted = (axis, value) =>
+      position === Deep && axis === "y" ? (value << 16) >> 16 : value;
+    const values = () =>
+      Object.fromEntries(point(place).map((value, at) => [axes[at], fitted(axes[at], value)]));
     let entities = [];
 
     function stir() {

@@ -1,7 +1,7 @@
 // A world as the manual describes it, written for clarity alone. It shares no code with Colonnade.
 import { describe } from "colonnade";
 
-const STORED = {
+export const STORED = {
   f32: Math.fround,
   f64: (value) => value,
   i8: (value) => (value << 24) >> 24,

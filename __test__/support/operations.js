@@ -1,7 +1,7 @@
 // Random calls, and how to make each on a world and on the model.
 import { and, component, describe, not, or, t, tag, template, write } from "colonnade";
 import fc from "fast-check";
-import { Refused } from "./model.js";
+import { Refused, STORED } from "./model.js";
 
 export const COMPONENTS = [
   component("Point", { x: t.f32().default(0.1), y: t.f64() }),
@@ -15,7 +15,10 @@ const number = fc.oneof(
   fc.integer({ min: -300, max: 300 }),
   fc.constantFrom(0.1, -0, Number.NaN, Number.POSITIVE_INFINITY, 2 ** 31, -(2 ** 32) - 5, 1e-42),
 );
-const valueFor = ({ type }) => (type === "bool" ? fc.boolean() : number);
+/** Calls refuse what an integer field would wrap. */
+const fitted = (value, stored) => (Math.abs(stored - value) < 1 ? value : stored);
+const valueFor = ({ type }) =>
+  type === "bool" ? fc.boolean() : number.map((value) => fitted(value, STORED[type](value)));
 const valuesFor = (definition) =>
   fc.record(Object.fromEntries(describe(definition).fields.map((it) => [it.name, valueFor(it)])), {
     requiredKeys: [],

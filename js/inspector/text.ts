@@ -1,10 +1,11 @@
 // Values travel as text both ways, since JSON has no NaN, infinity or −0.
 import { EcsError, type TypeDescription } from "../index.js";
 import { show } from "../schema/check.js";
+import { ARRAYS } from "../schema/fields/codec.js";
+import { INTEGER_RANGES, type IntegerRange } from "../schema/fields/range.js";
 
 const LIST_ELEMENT = /"(?:[^"\\]|\\.)*"|[^,\s]+/gs;
 const MEMBERS_SHOWN = 10;
-const INTEGER_TYPE = /^([iu])(8|16|32)$/;
 
 /** The shortest text that gives the same single-precision number. */
 function textOfFloat(value: number): string {
@@ -46,10 +47,9 @@ export function numberOf(text: string): number {
   return number;
 }
 
-/** A store would wrap it around, which nobody who types a number means. */
-function integerOf(text: string, sign: string, bits: number): number {
-  const [number, min] = [numberOf(text), sign === "i" ? -(2 ** (bits - 1)) : 0];
-  const max = min + 2 ** bits - 1;
+/** A call would cut a fraction off, which nobody who types one means. */
+function integerOf(text: string, { min, max }: IntegerRange): number {
+  const number = numberOf(text);
   if (Number.isInteger(number) && number >= min && number <= max) return number;
   throw wrong(text, `a whole number from ${min} to ${max}`);
 }
@@ -85,6 +85,6 @@ export function valueOfText(text: string, { type, element, members }: TypeDescri
     return trimmed === "true";
   }
   if (type === "ref" && (trimmed === "" || trimmed === "null")) return null;
-  const [, sign, bits] = INTEGER_TYPE.exec(type) ?? [];
-  return sign === undefined ? numberOf(text) : integerOf(text, sign, Number(bits));
+  const range = INTEGER_RANGES[ARRAYS[type]?.name];
+  return range === undefined ? numberOf(text) : integerOf(text, range);
 }

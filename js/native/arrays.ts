@@ -1,6 +1,6 @@
 // Users' lists, in the form that native calls take.
 
-import { expected } from "../schema/check.js";
+import { expected, isIterable } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
 import {
   type NumberArray,
@@ -15,10 +15,6 @@ export function isPrivate(value: unknown, Kind: NumberArrayConstructor): value i
   if (typedArrayKind(value) !== Kind.name) return false;
   const { buffer } = value as NumberArray;
   return buffer[Symbol.toStringTag] === "ArrayBuffer" && !tableBuffers.has(buffer);
-}
-
-export function isIterable(value: unknown): value is Iterable<unknown> {
-  return typeof value === "object" && value !== null && Symbol.iterator in value;
 }
 
 export function toEntityArray(list: unknown): EntityArray {

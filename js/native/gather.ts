@@ -1,14 +1,15 @@
 // One field of many entities, by handle, in one native call.
 
-import { expected } from "../schema/check.js";
+import { expected, isIterable } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
-import { EnumCodec } from "../schema/fields/scalars.js";
+import { isNumberArray, type NumberArray, typedArrayKind } from "../schema/fields/codec.js";
+import { INTEGER_RANGES } from "../schema/fields/range.js";
+import { EnumCodec, NumberCodec } from "../schema/fields/scalars.js";
 import type { FieldInfo } from "../schema/info.js";
 import { natively } from "./addon.js";
 import { allocate, copyAs } from "./allocate.js";
-import { isIterable, isPrivate } from "./arrays.js";
+import { isPrivate } from "./arrays.js";
 import type { Storage } from "./storage.js";
 import { queueAdding, setField } from "./values.js";
 
@@ -23,6 +24,15 @@ function wrongLength(what: string, length: number, entities: EntityArray): EcsEr
   return new EcsError("INVALID_ARGUMENT", message);
 }
 
+function checkHolds(out: NumberArray, values: NumberArray, { path }: FieldInfo): void {
+  const kind = out[Symbol.toStringTag];
+  const range = INTEGER_RANGES[kind];
+  const at = range?.findOutside(values, values.length) ?? -1;
+  if (at < 0) return;
+  const message = `${path} is ${values[at]} at index ${at}, but each element of out (${kind}) must be ${range?.wants}`;
+  throw new EcsError("INVALID_VALUE", message);
+}
+
 export function gather(
   { components, entities: world, mirror }: Storage,
   entities: EntityArray,
@@ -33,6 +43,8 @@ export function gather(
   if (out !== undefined) {
     if (!isNumberArray(out)) throw expected("out must be a typed array of numbers", out);
     if (out.length < entities.length) throw wrongLength("out", out.length, entities);
+    if (field.codec.holdsEntities && typedArrayKind(out) !== "Float64Array")
+      throw expected("out must be a Float64Array, as no other can hold every entity", out);
   }
   components.stateOf(field.component);
   mirror.sync();
@@ -43,25 +55,36 @@ export function gather(
     if (!world.isAlive(values[at])) values[at] = 0;
   }
   if (out === undefined || out === values) return values;
+  checkHolds(out as NumberArray, values, field);
   (out as NumberArray).set(values);
   return out as NumberArray;
 }
 
-/** The values as the field's column holds them. */
-function toColumn(field: FieldInfo, values: unknown): NumberArray {
-  const { codec } = field;
-  if (isNumberArray(values)) {
-    if (codec.kind === "bool") return Uint8Array.from(values, (value) => (value === 0 ? 0 : 1));
-    const isValid = (value: number) =>
-      codec instanceof EnumCodec ? value in codec.members : value === 0 || codec.accepts(value);
-    const wrong = codec.kind === codec.scalar ? -1 : values.findIndex((value) => !isValid(value));
-    if (wrong >= 0) throw field.wrongValue(values[wrong]);
-    return isPrivate(values, codec.Column) ? values : copyAs<NumberArray>(codec.Column, values);
+/** The index of the first of `count` numbers that the field's column must not hold, or -1. */
+function findRefused({ codec }: FieldInfo, values: NumberArray, count: number): number {
+  if (codec instanceof NumberCodec) {
+    const isAlike = typedArrayKind(values) === codec.Column.name;
+    return isAlike ? -1 : (codec.range?.findOutside(values, count) ?? -1);
   }
+  const isValid = (value: number) =>
+    codec instanceof EnumCodec ? value in codec.members : value === 0 || codec.accepts(value);
+  return values.subarray(0, count).findIndex((value) => !isValid(value));
+}
+
+/** The values as the field's column holds them. Those past the last entity do not count. */
+function toColumn(field: FieldInfo, values: unknown, entities: EntityArray): NumberArray {
+  const { codec } = field;
   if (!isIterable(values)) throw expected("values must be a list or a typed array", values);
-  const list = Array.isArray(values) ? values : [...values];
-  const column = allocate<NumberArray>(codec.Column, list.length);
-  for (let at = 0; at < list.length; at++) {
+  const list = isNumberArray(values) || Array.isArray(values) ? values : [...values];
+  if (list.length < entities.length) throw wrongLength("values", list.length, entities);
+  if (isNumberArray(list)) {
+    if (codec.kind === "bool") return Uint8Array.from(list, (value) => (value === 0 ? 0 : 1));
+    const wrong = findRefused(field, list, entities.length);
+    if (wrong >= 0) throw field.wrongValue(list[wrong]);
+    return isPrivate(list, codec.Column) ? list : copyAs<NumberArray>(codec.Column, list);
+  }
+  const column = allocate<NumberArray>(codec.Column, entities.length);
+  for (let at = 0; at < column.length; at++) {
     const value = list[at];
     if (!codec.accepts(value)) throw field.wrongValue(value);
     codec.store(column, at, value);
@@ -77,8 +100,7 @@ export function scatter(
 ): void {
   const { components, mirror, walks } = storage;
   checkField(field);
-  const column = toColumn(field, values);
-  if (column.length < entities.length) throw wrongLength("values", column.length, entities);
+  const column = toColumn(field, values, entities);
   const state = components.stateOf(field.component);
   state.checkWritable();
   mirror.sync();

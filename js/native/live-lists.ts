@@ -1,6 +1,6 @@
 // What an accessor gives for a tuple or an array: a real array whose elements are the stored ones.
 
-import { expected } from "../schema/check.js";
+import { show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { ListCodec } from "../schema/fields/sequences.js";
 import { WORLD } from "../schema/fields/source.js";
@@ -18,6 +18,25 @@ const MUTATORS = new Set<unknown>(
 function indexIn(key: string | symbol): number {
   const index = typeof key === "string" ? Number(key) : Number.NaN;
   return Number.isInteger(index) && index >= 0 && `${index}` === key ? index : -1;
+}
+
+/** Why `list[key] = value` cannot be done, for a key that is neither an element's nor the next. */
+function cannotSet(
+  field: FieldInfo,
+  key: string | symbol,
+  value: unknown,
+  length: number,
+): EcsError {
+  const { path } = field;
+  const codec = field.codec as ListCodec;
+  const index = indexIn(key);
+  let message = `${path} must be ${codec.wants}, so [${index}] cannot be set`;
+  if (key === "length")
+    message = `${path} must be ${codec.wants}, so its length cannot be ${show(value)}`;
+  else if (index < 0) message = `${path} holds only elements, so [${String(key)}] cannot be set`;
+  else if (index < codec.max)
+    message = `${path} has a length of ${length}, so setting [${index}] would leave a gap: use push`;
+  return new EcsError("INVALID_VALUE", message);
 }
 
 export function liveList(field: FieldInfo, locate: Locate): unknown[] {
@@ -43,6 +62,12 @@ export function liveList(field: FieldInfo, locate: Locate): unknown[] {
     Object.assign(copy, list);
     return result === list ? live : result;
   };
+  const noGaps = (so: string) =>
+    new EcsError("INVALID_VALUE", `${field.path} can have no gaps, so ${so}`);
+  const refuseRedefining = () => {
+    const message = `${field.path} is a live list, which cannot be frozen or redefined: copy it with slice()`;
+    throw new EcsError("INVALID_ARGUMENT", message);
+  };
   // Loggers look at the proxy's target, so it is kept as a copy.
   const copy = codec.load(...open(false));
   const live: unknown[] = new Proxy(copy, {
@@ -62,26 +87,23 @@ export function liveList(field: FieldInfo, locate: Locate): unknown[] {
     has: (_, key) => (indexIn(key) < 0 ? key in copy : indexIn(key) < length()),
     set(_, key, value) {
       const [column, at] = open(true);
-      const index = indexIn(key);
-      if (key === "length" && codec.fits(value))
+      const [index, size] = [indexIn(key), codec.lengthAt(column, at)];
+      if (key === "length" && codec.fits(value)) {
+        if (value > size) throw noGaps(`its length cannot grow from ${size} to ${value}: use push`);
         return mutate((list) => Reflect.set(list, key, value)) as boolean;
-      const wanted = Math.max(index + 1, codec.lengthAt(column, at));
-      if (index < 0 || index > codec.lengthAt(column, at) || !codec.fits(wanted)) {
-        const message = `${field.path} must be ${codec.wants}, so [${String(key)}] cannot be set`;
-        throw new EcsError("INVALID_VALUE", message);
       }
-      if (!codec.element.accepts(value)) {
-        throw expected(
-          `${field.path}[${index}] must be ${codec.element.wants}`,
-          value,
-          "INVALID_VALUE",
-        );
-      }
-      codec.resize(column, at, wanted);
+      if (index < 0 || index > size || index >= codec.max) throw cannotSet(field, key, value, size);
+      if (!codec.element.isAssignable(value))
+        throw codec.element.wrongValue(`${field.path}[${index}]`, value);
+      codec.resize(column, at, Math.max(index + 1, size));
       codec.element.store(column, codec.placeOf(at, index), value);
       return Reflect.set(copy, key, value);
     },
-    deleteProperty: () => false,
+    deleteProperty(_, key) {
+      throw noGaps(`[${String(key)}] cannot be deleted: use splice`);
+    },
+    defineProperty: refuseRedefining,
+    preventExtensions: refuseRedefining,
   });
   return live;
 }

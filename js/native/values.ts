@@ -25,7 +25,7 @@ function generateRowCode({ fields }: ComponentInfo): RowCode {
   const reads = sources.map((field) => field.read("columns", "row"));
   const writers = sources.map(
     (it) =>
-      `(columns, row, value) => { ${it.check("value")} ${it.write("columns", "row", "value")} }`,
+      `(columns, row, value) => { ${it.checkGiven("value")} ${it.write("columns", "row", "value")} }`,
   );
   return generate(
     scopeFor(fields),

@@ -1,5 +1,6 @@
 // Makes the calls that a kernel has recorded, on the context that `each` would have had.
 import type { NativeKernel } from "../native/addon.js";
+import { isEcsError } from "../schema/errors.js";
 import type { Codec } from "../schema/fields/codec.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import { generate, quote } from "../schema/generate.js";
@@ -8,10 +9,16 @@ import type { SystemInfo } from "./system.js";
 import { definitionsOf } from "./uses.js";
 
 type Effect = ReturnType<NativeKernel["effects"]>[number];
-/** Makes the call whose arguments start at `at`, and gives where they end. */
-type Site = (words: Float64Array, at: number) => number;
+/** Makes the call whose arguments start at `at`. */
+type Call = (words: Float64Array, at: number) => void;
 
-type SiteFactory = (method: unknown, codecs: readonly Codec[]) => Site;
+interface Site {
+  readonly call: Call;
+  /** The words of its arguments. */
+  readonly length: number;
+}
+
+type SiteFactory = (method: unknown, codecs: readonly Codec[]) => Call;
 
 /** Kept for the process, so that a new world starts warm. */
 const factories = new WeakMap<SystemInfo, Map<string, SiteFactory>>();
@@ -49,11 +56,14 @@ function siteFor(effect: Effect, { system, context, uses }: SystemScope): Site {
   );
   if (values.length > 0)
     parameters.push(used?.kind === "template" ? literal(values) : values[0][1]);
-  const source = `(words, at) => { method(${parameters}); return at + ${length}; }`;
-  return factoryFor(system, source)(owner[effect.method], codecs);
+  const source = `(words, at) => { method(${parameters}); }`;
+  return { call: factoryFor(system, source)(owner[effect.method], codecs), length };
 }
 
-/** Makes the calls up to one that throws, whose place among them it tells first. */
+/**
+ * Makes the calls, and then throws the first refusal, whose place among them it tells first. A wrong
+ * value costs only its own call, and any other error those after it too.
+ */
 export type Replayer = (words: Float64Array, noteFailed: (effect: number) => void) => void;
 
 /** Undefined for a kernel that has no effects. */
@@ -62,12 +72,18 @@ export function replayerFor(kernel: NativeKernel, scope: SystemScope): Replayer 
   for (const effect of kernel.effects()) sites[effect.site] = siteFor(effect, scope);
   if (sites.length === 0) return undefined;
   return (words, noteFailed) => {
-    let made = 0;
-    try {
-      for (let at = 0; at < words.length; made++) at = sites[words[at]](words, at + 1);
-    } catch (thrown) {
-      noteFailed(made);
-      throw thrown;
+    let refusal: unknown;
+    for (let at = 0, made = 0; at < words.length; made++) {
+      const { call, length } = sites[words[at++]];
+      try {
+        call(words, at);
+      } catch (thrown) {
+        if (refusal === undefined) noteFailed(made);
+        refusal ??= thrown;
+        if (!isEcsError(thrown, "INVALID_VALUE")) break;
+      }
+      at += length;
     }
+    if (refusal !== undefined) throw refusal;
   };
 }

@@ -19,6 +19,18 @@ export function printByLabel(...classes: { prototype: { [LABEL]: string } }[]): 
     Object.defineProperty(prototype, INSPECT, { value: printLabel });
 }
 
+/** Whether it is a buffer that was transferred, or a typed array whose memory is gone. Any use would throw. */
+export function isDetached(value: ArrayBufferLike | ArrayBufferView): boolean {
+  if (value.byteLength > 0) return false;
+  try {
+    if (!ArrayBuffer.isView(value)) new Uint8Array(value);
+    else Uint8Array.prototype.at.call(value, 0);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 /** A short description of any value. It calls none of the user's conversions. */
 export function show(value: unknown): string {
   if (typeof value === "string") {
@@ -33,7 +45,10 @@ export function show(value: unknown): string {
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (kind === "Object") return "an object";
   const named = `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
-  return ArrayBuffer.isView(value) && "length" in value ? `${named} of ${value.length}` : named;
+  const isTyped = ArrayBuffer.isView(value) && "length" in value;
+  if ((isTyped || kind === "ArrayBuffer") && isDetached(value as ArrayBuffer))
+    return `${named} that is detached, as after a transfer`;
+  return isTyped ? `${named} of ${value.length}` : named;
 }
 
 export function expected(
@@ -73,8 +88,15 @@ export function checkFunction(value: unknown, what: string): void {
   if (typeof value !== "function") throw expected(`${what} must be a function`, value);
 }
 
+/** Text does not count. */
+export function isIterable(value: unknown): value is Iterable<unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const iterates = typeof (value as Iterable<unknown>)[Symbol.iterator] === "function";
+  return iterates && !(ArrayBuffer.isView(value) && isDetached(value));
+}
+
 export function checkIterable<T>(value: Iterable<T>, what: string): Iterable<T> {
-  if (typeof value?.[Symbol.iterator] === "function") return value;
+  if (typeof value === "string" || isIterable(value)) return value;
   throw expected(`${what} must be a list, or another iterable`, value);
 }
 

@@ -65,7 +65,7 @@ export class FieldInfo {
   }
 
   wrongValue(value: unknown): EcsError {
-    return expected(`${this.path} must be ${this.codec.wants}`, value, "INVALID_VALUE");
+    return this.codec.wrongValue(this.path, value);
   }
 
   pack(value: unknown): Packed {
@@ -174,7 +174,7 @@ function generatePack(info: ComponentInfo): (values: unknown) => Packed {
   const items = sources.map((field, at) => `${fields[at].id}, ${field.words(`v${at}`)}`);
   const checks = sources.map(
     (field, at) => `const v${at} = values[${field.key}];
-      if (v${at} === undefined) whole = false; else ${field.check(`v${at}`)}`,
+      if (v${at} === undefined) whole = false; else ${field.checkGiven(`v${at}`)}`,
   );
   const pushes = items.map((item, at) => `if (v${at} !== undefined) words.push(${item});`);
   return generate(

@@ -1,7 +1,7 @@
 // Plain data as JSON, with nothing lost. An array's first element says what it stands for.
 import { isPlainObject, isRecord, show } from "./check.js";
 import { EcsError } from "./errors.js";
-import { ARRAYS, type NumberArray, typedArrayKind } from "./fields/codec.js";
+import { ARRAYS, isNumberArray, type NumberArray } from "./fields/codec.js";
 
 const MAX_DEPTH = 200;
 const ARRAYS_BY_NAME = new Map(Object.values(ARRAYS).map((Typed) => [Typed.name, Typed]));
@@ -23,14 +23,15 @@ export function toJson(value: unknown, owner: string, depth = 0): unknown {
     throw new EcsError("NOT_SAVABLE", message);
   }
   const inner = (part: unknown) => toJson(part, owner, depth + 1);
-  const kind = typedArrayKind(value) ?? builtIn(value);
-  if (kind === "Array" || kind === "Set" || ARRAYS_BY_NAME.has(kind))
+  const kind = builtIn(value);
+  if (kind === "Array" || kind === "Set" || (ARRAYS_BY_NAME.has(kind) && isNumberArray(value)))
     return [kind, ...Array.from(value as NumberArray, inner)];
   if (kind === "Map") return [kind, ...[...(value as Map<unknown, unknown>)].flat().map(inner)];
   if (kind === "Date") return [kind, inner((value as Date).getTime())];
   if (isPlainObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, inner(part)]));
-  const what = isRecord(value) ? `an instance of ${value.constructor?.name}` : show(value);
+  const isInstance = isRecord(value) && kind === "Object";
+  const what = isInstance ? `an instance of ${value.constructor?.name}` : show(value);
   const plain = "numbers, text, lists, plain objects, maps, sets, dates and typed arrays";
   throw new EcsError("NOT_SAVABLE", `${owner} holds ${what}, but only ${plain} can be saved`);
 }

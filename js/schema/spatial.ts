@@ -2,6 +2,7 @@ import { checkName, checkOptions, expected, LABEL, printByLabel } from "./check.
 import { conditionOf, Modifier } from "./conditions.js";
 import { EcsError } from "./errors.js";
 import type { NumberArray } from "./fields/codec.js";
+import { NumberCodec } from "./fields/scalars.js";
 import type { FieldType } from "./fields/types.js";
 import { FieldInfo, findInfo } from "./info.js";
 import type { Phantom } from "./phantom.js";
@@ -85,7 +86,7 @@ export function spatialIndex(name: string, options: unknown): unknown {
 
 function isNumberField(field: unknown): field is FieldInfo {
   if (!(field instanceof FieldInfo) || field.component.kind !== "component") return false;
-  return field.codec.kind === field.codec.scalar && field.codec.kind !== "bool";
+  return field.codec instanceof NumberCodec;
 }
 
 export function spatialInfoOf(index: unknown): SpatialInfo {

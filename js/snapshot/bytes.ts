@@ -1,6 +1,6 @@
 import { allocate, copyAs } from "../native/allocate.js";
 import type { Bytes } from "../schema/bytes.js";
-import { expected } from "../schema/check.js";
+import { expected, isDetached } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { typedArrayKind } from "../schema/fields/codec.js";
 
@@ -20,8 +20,11 @@ const KINDS = [
 
 /** What a user gave as bytes. Those that another thread could change are copied. */
 export function bytesOf(given: unknown, what: "a snapshot" | "a command log"): Uint8Array {
-  const bytes = (isBuffer(given) ? new Uint8Array(given) : given) as Uint8Array;
-  if (typedArrayKind(bytes) !== "Uint8Array") throw expected(`${what} must be a Uint8Array`, given);
+  const bytes = (
+    isBuffer(given) && !isDetached(given) ? new Uint8Array(given) : given
+  ) as Uint8Array;
+  if (typedArrayKind(bytes) !== "Uint8Array")
+    throw expected(`${what} must be the bytes of a Uint8Array or an ArrayBuffer`, given);
   const start = String.fromCharCode(...Array.from({ length: 8 }, (_, at) => bytes[at]));
   const kind = KINDS.find(({ head }) => start.startsWith(head));
   if (kind !== undefined && kind.name !== what) {

@@ -2,7 +2,6 @@
 
 import type { SavedDefinition } from "../native/addon.js";
 import { copyAs } from "../native/allocate.js";
-import { isFloat } from "../schema/blend.js";
 import { failure, isRecord, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Codec, NumberArray } from "../schema/fields/codec.js";
@@ -88,16 +87,6 @@ function survives(codec: Codec, value: unknown): boolean {
   );
 }
 
-/** Whether a column of integers would wrap it around, which is no mere rounding. */
-function overflows(codec: Codec, value: unknown): boolean {
-  if (isFloat(codec) || codec.holdsEntities || elementOf(codec) instanceof EnumCodec) return false;
-  const numbers = (typeof value === "object" ? Array.from(value as unknown[]) : [value]).filter(
-    (it) => typeof it === "number",
-  );
-  const stored = new codec.Column(numbers);
-  return numbers.some((number, at) => stored[at] !== Math.trunc(number));
-}
-
 function migrated(info: ComponentInfo, from: number, sources: Map<string, Source>, row: number) {
   const old = Object.fromEntries([...sources].map(([name, { read }]) => [name, read(row)]));
   let values: unknown;
@@ -141,13 +130,11 @@ export function convert(
   for (let row = 0; row < saved.rows && (migrates || work.length > 0); row++) {
     const given = migrates ? migrated(info, saved.version, sources, row) : {};
     for (const { field, source, column } of work) {
-      const { codec, path } = field;
+      const { codec } = field;
       let value = given[field.name];
       if (value !== undefined && !codec.accepts(value))
-        throw mismatch(`${path} must be ${codec.wants}, but migrate gave ${show(value)}`);
-      if (value !== undefined && overflows(codec, value))
         throw mismatch(
-          `migrate gave ${show(value)} for ${path}, which t.${codec.scalar} cannot hold`,
+          `migrate of ${info.name} gave a wrong value: ${field.wrongValue(value).message}`,
         );
       if (value === undefined) {
         value = source ? source.read(row) : field.initial;

@@ -1,3 +1,6 @@
+import { expected, isDetached } from "../check.js";
+import type { EcsError } from "../errors.js";
+
 export type NumberArray =
   | Float32Array
   | Float64Array
@@ -59,10 +62,22 @@ export abstract class Codec {
     this.width = cells * this.Column.BYTES_PER_ELEMENT;
   }
 
+  /** Whether a call may be given it. */
   abstract accepts(value: unknown): boolean;
+
+  /** Whether an accessor may be assigned it. Integers then wrap, as in a kernel. */
+  isAssignable(value: unknown): boolean {
+    return this.accepts(value);
+  }
+
+  /** The error for a value that `accepts` refuses. `what` is the value's name. */
+  wrongValue(what: string, value: unknown): EcsError {
+    return expected(`${what} must be ${this.wants}`, value, "INVALID_VALUE");
+  }
+
   /** A plain copy. */
   abstract load(column: NumberArray, at: number, world: Liveness): unknown;
-  /** Takes only what `accepts` does. Unused cells become zero, so equal values have equal bytes. */
+  /** Takes only what is assignable. Unused cells become zero, so equal values have equal bytes. */
   abstract store(column: NumberArray, at: number, value: unknown): void;
 
   /** An accepted value's bytes, padded to whole words. */
@@ -73,10 +88,10 @@ export abstract class Codec {
   }
 }
 
-/** Such as "Float32Array". Unlike `instanceof`, it holds across realms. */
+/** Such as "Float32Array". Unlike `instanceof`, it holds across realms. A detached array has none. */
 export function typedArrayKind(value: unknown): string | undefined {
   // A `DataView` has no length.
-  const isTyped = ArrayBuffer.isView(value) && "length" in value;
+  const isTyped = ArrayBuffer.isView(value) && "length" in value && !isDetached(value);
   return isTyped ? (value as NumberArray)[Symbol.toStringTag] : undefined;
 }
 

@@ -2,16 +2,25 @@
 import { expected, isRecord, show } from "../check.js";
 import { INDEXES } from "../entity.js";
 import { EcsError } from "../errors.js";
-import { Codec, type Liveness, type NumberArray } from "./codec.js";
+import { ARRAYS, Codec, type Liveness, type NumberArray } from "./codec.js";
+import { INTEGER_RANGES, type IntegerRange } from "./range.js";
 
 export class NumberCodec extends Codec {
   override readonly isSingle = true;
+  /** A float has none. */
+  readonly range: IntegerRange | undefined;
 
   constructor(scalar: string) {
-    super(scalar, scalar, 1, "a number", 0);
+    const range = INTEGER_RANGES[ARRAYS[scalar].name];
+    super(scalar, scalar, 1, range?.wants ?? "a number", 0);
+    this.range = range;
   }
 
   accepts(value: unknown): boolean {
+    return typeof value === "number" && (this.range?.has(value) ?? true);
+  }
+
+  override isAssignable(value: unknown): boolean {
     return typeof value === "number";
   }
 

@@ -2,6 +2,7 @@
 import { checkInteger, expected, LONE_SURROGATE, show } from "../check.js";
 import { EcsError } from "../errors.js";
 import { Codec, isNumberArray, type Liveness, type NumberArray, typedArrayKind } from "./codec.js";
+import { NumberCodec } from "./scalars.js";
 
 const MAX_LENGTH = 65_535;
 const MAX_WIDTH = 128 * 1024;
@@ -87,8 +88,52 @@ export class StringCodec extends BytesCodec {
   }
 }
 
+/** The types whose value is given as a list. */
+abstract class ElementsCodec extends Codec {
+  abstract readonly element: Codec;
+  abstract fits(length: unknown): length is number;
+
+  accepts(value: unknown): boolean {
+    return this.#isList(value) && this.#findRefused(value) < 0;
+  }
+
+  override isAssignable(value: unknown): boolean {
+    if (!this.#isList(value)) return false;
+    if (this.#isOfColumn(value)) return true;
+    for (let index = 0; index < value.length; index++) {
+      if (!this.element.isAssignable(value[index])) return false;
+    }
+    return true;
+  }
+
+  override wrongValue(what: string, value: unknown): EcsError {
+    if (!this.#isList(value)) return super.wrongValue(what, value);
+    // A number that would wrap is no cause if an accessor was given the list.
+    const wrongType = Array.from(value).findIndex((it) => !this.element.isAssignable(it));
+    const index = wrongType < 0 ? this.#findRefused(value) : wrongType;
+    return this.element.wrongValue(`${what}[${index}]`, value[index]);
+  }
+
+  #isList(value: unknown): value is ArrayLike<unknown> {
+    return (Array.isArray(value) || isNumberArray(value)) && this.fits(value.length);
+  }
+
+  #findRefused(list: ArrayLike<unknown>): number {
+    if (this.#isOfColumn(list)) return -1;
+    for (let index = 0; index < list.length; index++) {
+      if (!this.element.accepts(list[index])) return index;
+    }
+    return -1;
+  }
+
+  /** Whether its type alone shows that each element fits. */
+  #isOfColumn(list: ArrayLike<unknown>): boolean {
+    return this.element instanceof NumberCodec && typedArrayKind(list) === this.Column.name;
+  }
+}
+
 /** A tuple, or an array of up to `max` elements. */
-export class ListCodec extends Codec {
+export class ListCodec extends ElementsCodec {
   override readonly header: number;
   override readonly holdsEntities: boolean;
   override readonly isFlat: boolean;
@@ -99,7 +144,7 @@ export class ListCodec extends Codec {
     elementDefault: unknown,
     readonly max: number,
   ) {
-    if (element instanceof ListCodec || element instanceof BufferCodec) {
+    if (element instanceof ElementsCodec) {
       const message = `t.${kind} cannot hold t.${element.kind}: make one flat list of it`;
       throw new EcsError("INVALID_DEFINITION", message);
     }
@@ -118,14 +163,6 @@ export class ListCodec extends Codec {
   fits(length: unknown): length is number {
     if (this.header === 0) return length === this.max;
     return Number.isInteger(length) && (length as number) >= 0 && (length as number) <= this.max;
-  }
-
-  accepts(value: unknown): boolean {
-    if (!(Array.isArray(value) || isNumberArray(value)) || !this.fits(value.length)) return false;
-    for (let index = 0; index < value.length; index++) {
-      if (!this.element.accepts(value[index])) return false;
-    }
-    return true;
   }
 
   lengthAt(column: NumberArray, at: number): number {
@@ -162,9 +199,13 @@ export class ListCodec extends Codec {
   }
 }
 
-export class BufferCodec extends Codec {
-  constructor(element: Codec, elementDefault: unknown, length: number) {
-    if (element.kind !== element.scalar || element.kind === "bool") {
+export class BufferCodec extends ElementsCodec {
+  constructor(
+    readonly element: Codec,
+    elementDefault: unknown,
+    length: number,
+  ) {
+    if (!(element instanceof NumberCodec)) {
       throw expected("t.buffer takes a type of numbers", element.kind, "INVALID_DEFINITION");
     }
     checkLength(length, "the length of t.buffer", 1, element.width);
@@ -178,10 +219,8 @@ export class BufferCodec extends Codec {
     );
   }
 
-  accepts(value: unknown): boolean {
-    if (isNumberArray(value)) return value.length === this.cells;
-    if (!Array.isArray(value) || value.length !== this.cells) return false;
-    return value.findIndex((element) => typeof element !== "number") < 0;
+  fits(length: unknown): length is number {
+    return length === this.cells;
   }
 
   load(column: NumberArray, at: number): NumberArray {

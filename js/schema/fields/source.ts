@@ -1,6 +1,7 @@
 // How generated code checks, reads and writes a field. Numbers and booleans are spelt out.
 import { quote } from "../generate.js";
 import type { Codec } from "./codec.js";
+import { NumberCodec } from "./scalars.js";
 
 /** The key under which a set of columns has its world's `Liveness`. */
 export const WORLD = Symbol("world");
@@ -34,16 +35,23 @@ export class FieldSource {
     this.key = quote(field.name);
     this.codec = field.codec;
     this.#isBoolean = this.codec.kind === "bool";
-    this.#isNumber = this.codec.kind === this.codec.scalar && !this.#isBoolean;
+    this.#isNumber = this.codec instanceof NumberCodec;
   }
 
-  accepts(value: string): string {
-    if (this.#isNumber) return `typeof ${value} === "number"`;
-    return this.#isBoolean ? `typeof ${value} === "boolean"` : `codec${this.at}.accepts(${value})`;
-  }
-
+  /** For a store through an accessor, in which integers wrap. */
   check(value: string): string {
-    return `if (!(${this.accepts(value)})) throw fields[${this.at}].wrongValue(${value});`;
+    return this.#refuseUnless(
+      this.#typeTest(value) ?? `codec${this.at}.isAssignable(${value})`,
+      value,
+    );
+  }
+
+  /** For a value that a call was given. */
+  checkGiven(value: string): string {
+    const range = this.codec instanceof NumberCodec ? this.codec.range : undefined;
+    const isInRange = range ? ` && ${value} > ${range.min - 1} && ${value} < ${range.max + 1}` : "";
+    const test = this.#typeTest(value) ?? `codec${this.at}.accepts(${value})`;
+    return this.#refuseUnless(test + isInRange, value);
   }
 
   read(columns: string, row: string): string {
@@ -69,6 +77,15 @@ export class FieldSource {
     return this.#isNumber || this.#isBoolean
       ? `${value} | 0`
       : `...codec${this.at}.words(${value})`;
+  }
+
+  #typeTest(value: string): string | undefined {
+    if (this.#isNumber) return `typeof ${value} === "number"`;
+    return this.#isBoolean ? `typeof ${value} === "boolean"` : undefined;
+  }
+
+  #refuseUnless(test: string, value: string): string {
+    return `if (!(${test})) throw fields[${this.at}].wrongValue(${value});`;
   }
 }
 

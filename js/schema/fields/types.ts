@@ -89,8 +89,7 @@ export class FieldTypeInfo {
   default(value: unknown): FieldTypeInfo {
     const { codec } = this;
     if (codec.accepts(value)) return new FieldTypeInfo(codec, copyOf(codec, value));
-    const rule = `the default of t.${codec.kind}() must be ${codec.wants}`;
-    throw expected(rule, value, "INVALID_VALUE");
+    throw codec.wrongValue(`the default of t.${codec.kind}()`, value);
   }
 }
 
@@ -127,7 +126,7 @@ function listOf(kind: "tuple" | "array" | "buffer") {
 
 const NUMBERS = ["f32", "f64", "i8", "i16", "i32", "u8", "u16", "u32"];
 
-/** The field types. Stores wrap and round as those to a typed array do. */
+/** The field types. */
 export const t = Object.freeze({
   ...Object.fromEntries(NUMBERS.map((scalar) => [scalar, plain(new NumberCodec(scalar))])),
   bool: plain(new BooleanCodec()),
