@@ -27,9 +27,9 @@ const Signal = event("Signal");
 const Grid = spatialIndex("Grid", { position: Place, cellSize: 1 });
 const replicator = (world) => new Replicator(world, { components: [Place], interest: Grid });
 
-// Left out: a Store has a check for these tests.
 const OBJECTS = [
   ["World", (world) => world],
+  ["Store", (world) => world.store],
   ["Executor", () => new Executor({ threads: 1 })],
   ["WorldSchedule", (world) => world.schedule],
   ["WorldCommands", (world) => world.commands],

@@ -1,73 +1,139 @@
-// Spells out what the declarations promise: the exports, and every type that those mention.
-// Each member, overload and case has a line, so that adding one changes no other.
-import { relative } from "node:path";
+// Spells out what the declarations promise, by the names that users can write: each export, and each
+// member, parameter and case that it leads to. A type that is not exported shows only its contents,
+// so it can be renamed, moved, split or inlined.
+//
+//   World.runSystem(1?): number        its second parameter is an optional number
+//   World.spawn(): Entity              its result
 import ts from "typescript-5.4";
-import { root } from "../support/child.js";
 import { declarations, isOurs, isPrivate } from "./declarations.js";
 
 export const LISTING = new URL("surface.txt", import.meta.url);
 
-const printer = ts.createPrinter({ removeComments: true });
+const { Instantiable, Object: OBJECT, TypeParameter, Undefined } = ts.TypeFlags;
 
-/** On one line, and alike wherever the declarations' files are. */
-const print = (node) =>
-  printer
-    .printNode(ts.EmitHint.Unspecified, node, node.getSourceFile())
-    .replace(/import\("[^"]*"\)\./g, "")
-    .replace(/^(export )?(declare )?|;$/g, "")
-    .replace(/\s+/g, " ");
+/** A generic type can give new instances of itself for ever. */
+const MAX_DEPTH = 12;
 
-const isNamed = (node) =>
-  ts.isInterfaceDeclaration(node) ||
-  ts.isClassDeclaration(node) ||
-  ts.isTypeAliasDeclaration(node) ||
-  ts.isEnumDeclaration(node) ||
-  ts.isFunctionDeclaration(node) ||
-  ts.isVariableDeclaration(node);
+const isDeclaredHere = (symbol) => symbol?.declarations?.some(isOurs) ?? false;
 
-const membersOf = (node) =>
-  node.members.filter((it) => !isPrivate(it)).map((it) => `{ ${print(it)} }`);
+/** Such as `ReactNode`, and unlike TypeScript's own `Omit`. */
+const isOfPackage = (symbol) =>
+  symbol?.declarations?.every((it) => !isOurs(it) && !it.getSourceFile().hasNoDefaultLib);
 
-function partsOfType(type) {
-  if (ts.isUnionTypeNode(type)) return type.types.map((it) => `| ${print(it)}`);
-  if (ts.isIntersectionTypeNode(type)) return type.types.flatMap(partsOfType);
-  if (ts.isTypeLiteralNode(type)) return membersOf(type);
-  return [`= ${print(type)}`];
+/** Phantom types and brands lie under symbols that are not exported. */
+const isShown = ({ name, declarations }) =>
+  !/^__@(?!iterator|dispose|asyncDispose)/.test(name) &&
+  (declarations === undefined || (declarations.some(isOurs) && !declarations.some(isPrivate)));
+
+const isReadonly = ({ declarations = [] }) =>
+  declarations.some((it) => ts.getCombinedModifierFlags(it) & ts.ModifierFlags.Readonly) ||
+  (declarations.some(ts.isGetAccessor) && !declarations.some(ts.isSetAccessor));
+
+class Speller {
+  lines = new Set();
+  /** The types that are being spelt, outermost first. */
+  #open = [];
+
+  constructor(checker, exported) {
+    this.checker = checker;
+    this.names = new Map(exported.map(({ symbol, name }) => [symbol, name]));
+  }
+
+  contents(path, type) {
+    const { checker } = this;
+    if (this.#open.includes(type) || this.#open.length > MAX_DEPTH) return;
+    this.#open.push(type);
+    if (type.isUnionOrIntersection()) this.#cases(path, type);
+    else if (type.flags & TypeParameter && type.getConstraint())
+      this.#mention(path, type.getConstraint());
+    // What these come to is tested in `__test__/types`.
+    else if (type.flags & Instantiable) this.#say(path, "generic");
+    else if (type.flags & OBJECT) this.#object(path, type);
+    else if (type.flags & ts.TypeFlags.UniqueESSymbol) this.#say(path, "unique symbol");
+    else this.#say(path, checker.typeToString(type));
+    this.#open.pop();
+  }
+
+  #say(path, text) {
+    this.lines.add(`${path}: ${text}`);
+  }
+
+  #mention(path, type) {
+    const isInstance = !type.symbol || this.checker.getTypeOfSymbol(type.symbol) !== type;
+    const name = this.names.get(type.aliasSymbol) ?? (isInstance && this.names.get(type.symbol));
+    if (name) this.#say(path, name);
+    else if (isOfPackage(type.aliasSymbol)) this.#say(path, type.aliasSymbol.name);
+    else if (!(type.flags & Undefined && /\?\)?$/.test(path))) this.contents(path, type);
+  }
+
+  /** A union's `origin` is the union as written, in which exported names are not yet taken apart. */
+  #cases(path, { origin, types }) {
+    const parts = origin?.types ?? types;
+    const isBoolean = (part) => part.flags & ts.TypeFlags.BooleanLiteral;
+    const hasBoth = parts.filter(isBoolean).length > 1;
+    if (hasBoth) this.#say(path, "boolean");
+    for (const part of parts) if (!(hasBoth && isBoolean(part))) this.#mention(path, part);
+  }
+
+  #object(path, type) {
+    const { checker } = this;
+    const isReference = type.objectFlags & ts.ObjectFlags.Reference;
+    const parts = isReference ? checker.getTypeArguments(type) : [];
+    if (checker.isArrayType(type) || checker.isTupleType(type)) {
+      parts.forEach((part, at) => {
+        this.#mention(`${path}[${checker.isTupleType(type) ? at : ""}]`, part);
+      });
+    } else if (isDeclaredHere(type.symbol) || type.objectFlags & ts.ObjectFlags.Mapped) {
+      this.#members(path, type);
+    } else {
+      this.#say(path, type.symbol?.name ?? "object");
+      if (parts.length > 0) this.#mention(`${path}<>`, parts[0]);
+    }
+  }
+
+  #members(path, type) {
+    const { checker } = this;
+    for (const member of type.getProperties().filter(isShown)) {
+      if (member.flags & ts.SymbolFlags.Prototype) continue;
+      const name = member.name.replace(/^__@(\w+)@\d+$/, "[$1]");
+      const inner = `${path}.${name}${member.flags & ts.SymbolFlags.Optional ? "?" : ""}`;
+      this.#mention(inner, checker.getTypeOfSymbol(member));
+      if (isReadonly(member)) this.#say(inner, "readonly");
+    }
+    for (const index of checker.getIndexInfosOfType(type)) this.#mention(`${path}[]`, index.type);
+    for (const it of type.getCallSignatures()) this.#signature(path, it);
+    for (const it of type.getConstructSignatures()) this.#signature(`new ${path}`, it);
+  }
+
+  #signature(path, signature) {
+    const { checker } = this;
+    signature.parameters.forEach((parameter, at) => {
+      const node = parameter.valueDeclaration;
+      const isOptional = node && checker.isOptionalParameter(node);
+      const place = `${node?.dotDotDotToken ? "..." : ""}${at}${isOptional ? "?" : ""}`;
+      this.#mention(`${path}(${place})`, checker.getTypeOfSymbol(parameter));
+    });
+    this.#mention(`${path}()`, signature.getReturnType());
+  }
 }
-
-function linesOf(node) {
-  if (ts.isFunctionDeclaration(node)) return [print(node)];
-  if (ts.isVariableDeclaration(node)) return [`const ${print(node)}`];
-  const name = node.name.text;
-  const kind = ts.isClassDeclaration(node) ? "class" : "type";
-  const generics = node.typeParameters ? `<${node.typeParameters.map(print).join(", ")}>` : "";
-  const parts = ts.isTypeAliasDeclaration(node)
-    ? partsOfType(node.type)
-    : [...(node.heritageClauses ?? []).map(print), ...membersOf(node)];
-  return [`${kind} ${name}${generics}`, ...parts.map((part) => `${kind} ${name} ${part.trim()}`)];
-}
-
-/** Such as `schema`. Two folders may each have a type of one name. */
-const folderOf = (node) => relative(root, node.getSourceFile().fileName).split(/[\\/]/)[1];
 
 export function surface(edit) {
-  const { checker, resolve, exported } = declarations(edit);
-  const reached = new Set();
-  const reach = (symbol) => {
-    for (const node of symbol.declarations ?? [])
-      if (isNamed(node) && isOurs(node)) reached.add(node);
-  };
-  const visit = (node) => {
-    const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
-    if (symbol) reach(resolve(symbol));
-    ts.forEachChild(node, visit);
-  };
-  for (const { symbol } of exported) reach(symbol);
-  // A set's loop takes in what is added meanwhile.
-  for (const node of reached) visit(node);
-  const lines = [
-    ...exported.map((it) => `${it.entry} exports ${it.isValue ? "value" : "type"} ${it.name}`),
-    ...[...reached].flatMap((node) => linesOf(node).map((line) => `${folderOf(node)}: ${line}`)),
-  ];
-  return [...new Set(lines)].sort();
+  const { checker, exported } = declarations(edit);
+  const speller = new Speller(checker, exported);
+  for (const { entry, name, symbol, isValue } of exported) {
+    const generics = symbol.declarations.find(
+      (it) => !ts.isFunctionDeclaration(it),
+    )?.typeParameters;
+    const places = generics?.map((it, at) => `${at}${it.default ? "?" : ""}`);
+    speller.lines.add(`${entry} exports ${isValue ? "value" : "type"} ${name}`);
+    // Two entries may have different things of one name.
+    const namesakes = exported.filter((it) => it.name === name);
+    const home = namesakes.find((it) => it.symbol === symbol);
+    const path = home === namesakes[0] ? name : `${home.entry} ${name}`;
+    if (places) speller.lines.add(`${path}<${places}>`);
+    if (isValue) speller.contents(path, checker.getTypeOfSymbol(symbol));
+    if (symbol.flags & ts.SymbolFlags.Type)
+      speller.contents(path, checker.getDeclaredTypeOfSymbol(symbol));
+  }
+  return [...speller.lines].sort();
 }

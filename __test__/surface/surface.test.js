@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { runModule } from "../support/child.js";
@@ -22,28 +22,57 @@ test("the public declarations lose nothing, and gain nothing by accident", () =>
   ).toEqual({ lost: [], unlisted: [] });
 });
 
-test("no public type leads into the engine or the addon", () => {
-  expect(listed.filter((line) => /^(index\.d\.cts:|native: class)/.test(line))).toEqual([]);
+test("the declarations lead to no member that the docs do not show", () => {
+  const docs = new URL("../../docs/", import.meta.url);
+  const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
+  const text = pages.map((name) => readFileSync(new URL(name, docs), "utf8")).join("\n");
+  const shown = new Set(text.match(/```.*?```|`[^`]+`/gs).flatMap((code) => code.match(/\w+/g)));
+  // React and `URL` have named these.
+  shown.add("children").add("href");
+  const membersIn = (line) => line.split(": ")[0].match(/(?<=\.)[a-z_]\w*/gi) ?? [];
+  // These members only narrow those of `Float64Array`.
+  const own = surface().filter((line) => !line.startsWith("EntityArray."));
+  expect(own.filter((line) => membersIn(line).some((name) => !shown.has(name)))).toEqual([]);
 });
 
 test("a loss of any kind would be noticed", () => {
   const losses = [
-    ["hasPlugin(plugin: Dependency): boolean;", "", "{ hasPlugin("],
-    ["runSystem(system: System, dt?: number)", "runSystem(system: System)", "{ runSystem("],
-    ["update(dt: number)", "update(dt: 1)", "{ update(dt"],
-    ["maxCatchUp?: number;", "", "WorldOptions { maxCatchUp"],
-    ["tickRate?: number;", "tickRate: number;", "WorldOptions { tickRate"],
-    ["acyclic?: boolean;", "", "RelationOptions { acyclic"],
-    ["existing?: boolean;", "", "existing?"],
-    [' | "QUEUE_FULL"', "", 'EcsErrorCode | "QUEUE_FULL"'],
-    [' | "postUpdate"', "", 'BuiltInPhase | "postUpdate"'],
-    ['"exact" | "f32"', '"exact"', "{ precision?"],
-    ["entity(): EntityBuilder;", "", "{ entity(): EntityBuilder }"],
-    ["export { diff }", "export type { diff }", "exports value diff"],
+    ["hasPlugin(plugin: Dependency): boolean;", "", "World.hasPlugin(): boolean"],
+    [
+      "runSystem(system: System, dt?: number)",
+      "runSystem(system: System)",
+      "World.runSystem(1?): number",
+    ],
+    ["update(dt: number)", "update(dt: 1)", "World.update(0): number"],
+    ["maxCatchUp?: number;", "", "WorldOptions.maxCatchUp?: number"],
+    ["tickRate?: number;", "tickRate: number;", "WorldOptions.tickRate?: number"],
+    ["acyclic?: boolean;", "", "relation(1?).acyclic?: boolean"],
+    ["existing?: boolean;", "", "World.on(3?).existing?: boolean"],
+    [' | "QUEUE_FULL"', "", 'EcsErrorCode: "QUEUE_FULL"'],
+    [' | "postUpdate"', "", 'Phase: "postUpdate"'],
+    ['"exact" | "f32"', '"exact"', 'SystemOptions.precision?: "f32"'],
+    ["entity(): EntityBuilder;", "", "World.entity(): EntityBuilder"],
+    ["export { diff }", "export type { diff }", "colonnade exports value diff"],
   ];
   const edit = (text) => losses.reduce((it, [from, to]) => it.replaceAll(from, to), text);
-  const lost = without(surface(), surface(edit)).join("\n");
-  for (const [, , shown] of losses) expect(lost).toContain(shown);
+  const lost = without(surface(), surface(edit));
+  for (const [, , line] of losses) expect(lost).toContain(line);
+});
+
+test("a name that users cannot write is free to change", () => {
+  const { exported } = declarations();
+  const types = new Set();
+  declarations((text) => {
+    for (const [, name] of text.matchAll(
+      /^(?:export )?(?:declare )?(?:type|interface|class) (\w+)/gm,
+    ))
+      types.add(name);
+    return text;
+  });
+  for (const { name } of exported) types.delete(name);
+  const rename = (text) => text.replace(/\w+/g, (word) => (types.has(word) ? `${word}2` : word));
+  expect(types.size).toBeGreaterThan(50);
+  expect(surface(rename)).toEqual(surface());
 });
 
 test("each entry point exports at run time exactly the values that it declares", () => {
