@@ -30,6 +30,7 @@ const Group = core.systemSet("Group");
 const nothing = () => {};
 const idle = core.system({ name: "idle", run: nothing });
 const other = core.system({ name: "other", run: nothing });
+const span = Object.freeze({ kind: "tick", name: "tick", thread: "main", start: 0, duration: 1 });
 const kit = (foe) => ({
   foe,
   isOn: true,
@@ -209,7 +210,8 @@ const systems = ({ world }) => {
     [world, "hasPlugin", "p"],
     [tracing, "trace", world, nothing],
     [making(tracing.TraceRecorder), "TraceRecorder", { capacity: 4 }],
-    [tracing, "toChromeTrace", []],
+    [tracing, "toChromeTrace", [span]],
+    [new tracing.TraceRecorder(), "write", [span], 0],
   ];
 };
 

@@ -5,6 +5,11 @@ import { expect, test } from "vitest";
 import { checkInvariants } from "../support/invariants.js";
 import { CALLS, scene } from "./calls.js";
 
+function detached(array) {
+  structuredClone(array.buffer, { transfer: [array.buffer] });
+  return array;
+}
+
 const WRONG = {
   undefined: undefined,
   null: null,
@@ -22,6 +27,11 @@ const WRONG = {
   holes: new Array(2),
   bigints: new BigInt64Array(1),
   DataView: new DataView(new ArrayBuffer(8)),
+  map: Object.freeze(new Map([["x", 1]])),
+  "detached buffer": detached(new Uint8Array(8)).buffer,
+  "detached bytes": detached(new Uint8Array(8)),
+  "detached doubles": detached(new Float64Array(2)),
+  "detached DataView": detached(new DataView(new ArrayBuffer(8))),
 };
 
 const hasParts = (value) =>

@@ -1,5 +1,6 @@
 // A command, and the calls that check and make one. They need no world.
 
+import { checkOneEntity } from "../schema/arity.js";
 import { checkName, expected } from "../schema/check.js";
 import { dataOf, isOfSingleton } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
@@ -44,10 +45,7 @@ function added(bundle: unknown): Packed {
 function written(what: unknown, value: unknown): Packed {
   if (what instanceof FieldInfo) return what.pack(value);
   const { info, target } = dataOf(what);
-  if (info.kind === "object") {
-    if (Object(value) !== value) throw info.notValues(value);
-    return new Packed(info.bare.components, info.bare.words, [{ info, instance: value }]);
-  }
+  if (info.kind === "object") return info.adopting(value);
   const packed = info.pack(value);
   return target === 0 ? packed : new Packed(packed.components, packed.words, [{ info, target }]);
 }
@@ -58,13 +56,17 @@ export function commandCalls(
 ): Commands {
   const onEntity = (op: Command["op"], entity: unknown, bundles: Packed[] = []) =>
     give({ op, entity: handle(entity), bundles });
+  const onOne = (op: Command["op"]) => (entity: unknown, extra?: unknown, next?: unknown) => {
+    checkOneEntity(op, extra, next);
+    onEntity(op, entity);
+  };
   return {
     spawn: (...bundles) => spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added) }),
     spawnIn(space, ...bundles) {
       checkName(space, "a space");
       return spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added), space });
     },
-    despawn: (entity) => onEntity("despawn", entity),
+    despawn: onOne("despawn"),
     add: (entity, ...bundles) => onEntity("add", entity, bundles.map(added)),
     remove: (entity, ...definitions) => onEntity("remove", entity, definitions.map(carriedOf)),
     set(first: unknown, second: unknown, third?: unknown) {
@@ -74,15 +76,9 @@ export function commandCalls(
         give({ op: "set", entity: NOBODY, bundles: [written(second, third)] });
       else onEntity("set", first, [written(second, third)]);
     },
-    enable: (entity) => onEntity("enable", entity),
-    disable: (entity) => onEntity("disable", entity),
-    emit(event, values) {
-      const info = infoOfKind("event", event);
-      give({
-        op: "emit",
-        entity: NOBODY,
-        bundles: [values === undefined ? info.bare : info.pack(values)],
-      });
-    },
+    enable: onOne("enable"),
+    disable: onOne("disable"),
+    emit: (event, values) =>
+      give({ op: "emit", entity: NOBODY, bundles: [infoOfKind("event", event).bundle(values)] }),
   };
 }

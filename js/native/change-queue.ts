@@ -46,6 +46,14 @@ export class ChangeQueue {
     return own < 0 ? undefined : this.ops[own] !== opRemove;
   }
 
+  /** The target that a change that waits gives it under an exclusive relation, or 0. */
+  lastTarget(entity: Entity, relation: ComponentInfo): number {
+    const at = this.#lastChange(entity, relation);
+    if (at < 0 || this.ops[at] === opRemove) return 0;
+    const extras = (this.payloads[at] as readonly Packed[]).flatMap((it) => it.extras);
+    return extras.findLast(({ info }) => info === relation)?.target ?? 0;
+  }
+
   /** Whether a change that waits would undo a write to this field: it gives a value, or takes it away. */
   willOverwrite(entity: Entity, field: FieldInfo): boolean {
     return this.#hasDetail(entity, field);

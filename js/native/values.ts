@@ -1,5 +1,5 @@
 // Reads and writes by handle.
-import { unfilled } from "../schema/check.js";
+import { expected, unfilled } from "../schema/check.js";
 import { dataOf } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
@@ -8,7 +8,7 @@ import { type ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
 import { readWords } from "../schema/packed-words.js";
 import { pairOf } from "../schema/relations.js";
 import { layout } from "./addon.js";
-import type { ChangeQueue } from "./change-queue.js";
+import { type ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { Storage } from "./storage.js";
 import type { ColumnSet } from "./table-view.js";
 
@@ -46,6 +46,17 @@ export function rowCode(info: ComponentInfo): RowCode {
   return info.rowCode as RowCode;
 }
 
+/** A list would get properties, and its elements would stay as they are. */
+const canCopyInto = (out: unknown): out is object =>
+  typeof out === "object" && out !== null && !Array.isArray(out) && !ArrayBuffer.isView(out);
+
+const notOut = (out: unknown) =>
+  expected(
+    "get reads one field or component, and out must be an object to copy into",
+    out,
+    "INVALID_VALUE",
+  );
+
 /** A field's value, a copy of a component, or an object. If it is absent: `undefined`, or an error. */
 export function get(
   { components }: Storage,
@@ -55,6 +66,7 @@ export function get(
   required: boolean,
 ): unknown {
   if (what instanceof FieldInfo) {
+    if (out instanceof FieldInfo) throw notOut(out);
     const state = components.stateOf(what.component);
     const row = required ? state.rowOf(entity) : state.find(entity);
     return row < 0
@@ -62,7 +74,7 @@ export function get(
       : rowCode(state.info).read[what.id - state.info.id - 1](state.columns, row);
   }
   const { info, target } = dataOf(what);
-  if (out !== undefined && (typeof out !== "object" || out === null)) throw info.notValues(out);
+  if (out !== undefined && !canCopyInto(out)) throw notOut(out);
   const state = components.stateOf(info);
   const row = required ? state.rowOf(entity, target) : state.find(entity, target);
   if (row < 0) return undefined;
@@ -84,6 +96,19 @@ export function queueAdding(
   if (!walks.hasQueued || entities.slotOf(entity) < 0) return undefined;
   const queue = walks.queueDeciding(entity, info, target);
   return queue?.willHave(entity, info, target) ? queue : undefined;
+}
+
+export function markChanged(storage: Storage, entity: Entity, info: ComponentInfo): void {
+  const state = storage.components.stateOf(info);
+  const mark = () => {
+    state.writeCount++;
+    state.writes?.mark(entity);
+  };
+  state.checkWritable();
+  const queue = queueAdding(storage, entity, info);
+  if (state.find(entity) >= 0) mark();
+  else if (queue === undefined) throw state.missing(entity);
+  else queue.push(OP_CALLBACK, entity, () => state.isOn(entity) && mark());
 }
 
 /** A write to a component that is there already waits only if a change to come may undo it. */
@@ -117,16 +142,20 @@ export function setField(storage: Storage, entity: Entity, field: FieldInfo, val
 }
 
 function setObject(storage: Storage, entity: Entity, info: ComponentInfo, instance: unknown): void {
-  if (Object(instance) !== instance) throw info.notValues(instance);
+  const packed = info.adopting(instance);
   const queue = queueAdding(storage, entity, info);
-  queue?.push(opAdd, entity, [
-    new Packed(info.bare.components, info.bare.words, [{ info, instance }]),
-  ]);
+  queue?.push(opAdd, entity, [packed]);
   if (queue !== undefined) return;
   const state = storage.components.stateOf(info);
   state.checkWritable();
   state.rowOf(entity);
   if (state.objects?.attach(entity, { instance })) state.writes?.mark(entity);
+}
+
+/** An exclusive relation's target once the queued changes have been applied, or 0. */
+function targetToCome({ components, walks }: Storage, entity: Entity, info: ComponentInfo): number {
+  const queued = walks.queueDeciding(entity, info, 0)?.lastTarget(entity, info);
+  return queued || components.stateOf(info).targetOf(entity);
 }
 
 /** With `resets`, the fields that are not given go back to their defaults. */
@@ -142,13 +171,13 @@ export function setValues(
     setObject(storage, entity, info, values);
     return;
   }
-  let packed = info.pack(values);
+  let packed = resets ? info.bundle(values) : info.pack(values);
   if (resets)
     packed = new Packed(packed.components, info.defaults.words.concat(packed.words.slice(1)));
   const state = storage.components.stateOf(info);
   state.checkWritable();
   const isPair = info.kind === "relation";
-  const target = isPair && given === 0 ? state.targetOf(entity) : given;
+  const target = isPair && given === 0 ? targetToCome(storage, entity, info) : given;
   const queue = isPair && target === 0 ? undefined : queueAdding(storage, entity, info, target);
   if (queue !== undefined && mustWait(storage, entity, packed, target)) {
     queue.push(opAdd, entity, [isPair ? pairOf(info, target, packed) : packed]);

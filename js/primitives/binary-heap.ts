@@ -1,4 +1,5 @@
-import { checkFunction, checkIterable } from "../schema/check.js";
+import { refuseExtra } from "../schema/arity.js";
+import { checkFunction, checkIterable, checkNumber } from "../schema/check.js";
 
 /** A priority queue. It gives first what `compare` would sort first; ties come in no set order. */
 export class BinaryHeap<Item> {
@@ -19,10 +20,13 @@ export class BinaryHeap<Item> {
     return this.#items[0];
   }
 
-  push(item: Item): void {
+  push(item: Item): void;
+  push(item: Item, extra?: unknown, next?: unknown): void {
+    if (extra !== undefined)
+      refuseExtra("push", "it takes one item, which compare orders", extra, next);
     const items = this.#items;
     let place = items.length;
-    while (place > 0 && this.#compare(item, items[parentOf(place)]) < 0) place = parentOf(place);
+    while (place > 0 && this.#precedes(item, items[parentOf(place)])) place = parentOf(place);
     for (let at = items.length; at > place; at = parentOf(at)) items[at] = items[parentOf(at)];
     items[place] = item;
   }
@@ -44,14 +48,18 @@ export class BinaryHeap<Item> {
     this.#items.length = 0;
   }
 
+  #precedes(a: Item, b: Item): boolean {
+    return checkNumber(this.#compare(a, b), "the result of compare") < 0;
+  }
+
   /** Where the last item sinks to from the top. Nothing moves until `compare`, which may throw, is done. */
   #placeOfLast(): number {
     const items = this.#items;
     const last = items.length - 1;
     let place = 0;
     for (let child = 1; child < last; child = 2 * place + 1) {
-      if (child + 1 < last && this.#compare(items[child + 1], items[child]) < 0) child++;
-      if (!(this.#compare(items[child], items[last]) < 0)) break;
+      if (child + 1 < last && this.#precedes(items[child + 1], items[child])) child++;
+      if (!this.#precedes(items[child], items[last])) break;
       place = child;
     }
     return place;

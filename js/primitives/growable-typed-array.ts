@@ -1,3 +1,4 @@
+import { refuseExtra } from "../schema/arity.js";
 import { checkInteger, checkNumber, expected } from "../schema/check.js";
 import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
 
@@ -42,7 +43,9 @@ export class GrowableTypedArray<Items extends NumberArray> implements Iterable<n
   }
 
   /** Gives the new length. */
-  push(value: number): number {
+  push(value: number): number;
+  push(value: number, extra?: unknown, next?: unknown): number {
+    if (extra !== undefined) refuseExtra("push", "call it for each value", extra, next);
     checkNumber(value, "a value");
     if (this.#length === this.#items.length) this.reserve(this.#length + 1);
     this.#items[this.#length] = value;

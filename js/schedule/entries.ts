@@ -3,7 +3,7 @@ import { cursorClass } from "../native/accessors.js";
 import type { Storage } from "../native/storage.js";
 import { add, remove, spawn } from "../native/structure.js";
 import { emit } from "../query/events.js";
-import { expected, isRecord, show } from "../schema/check.js";
+import { expected, isDictionary, show } from "../schema/check.js";
 import { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
@@ -69,7 +69,7 @@ export function templateEntry(storage: Storage, parts: Packed, settable: readonl
   }
   return {
     spawn(values: unknown = {}) {
-      if (!isRecord(values)) throw expected("spawn takes values by component name", values);
+      if (!isDictionary(values)) throw expected("spawn takes values by component name", values);
       const bundles = [parts];
       for (const name in values) bundles.push(override(name, values[name]));
       spawn(storage, ...bundles);

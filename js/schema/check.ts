@@ -88,6 +88,12 @@ export function checkFunction(value: unknown, what: string): void {
   if (typeof value !== "function") throw expected(`${what} must be a function`, value);
 }
 
+export function refuseAsync(callback: unknown, who: string): void {
+  if (!/^\[object (Async|Generator)/.test({}.toString.call(callback))) return;
+  const message = `${who} must finish before it returns: it cannot be async or a generator`;
+  throw new EcsError("INVALID_DEFINITION", message);
+}
+
 /** Text does not count. */
 export function isIterable(value: unknown): value is Iterable<unknown> {
   if (typeof value !== "object" || value === null) return false;
@@ -104,6 +110,14 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Whether its contents are its properties, unlike those of a map, a promise or a bundle. */
+export function isDictionary(value: unknown): value is Record<string, unknown> {
+  const kind = Object.prototype.toString.call(value);
+  return (
+    (kind === "[object Object]" || kind === "[object Module]") && !(LABEL in (value as object))
+  );
+}
+
 /** No instance of a class, in whatever realm it was made. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   const prototype = isRecord(value) && (Object.getPrototypeOf(value) ?? Object.prototype);
@@ -116,7 +130,7 @@ export function checkOptions<T>(
   what: string,
   known: readonly string[],
 ): asserts options is T & Record<string, unknown> {
-  if (!isRecord(options)) throw expected(`${what} takes an object of options`, options);
+  if (!isDictionary(options)) throw expected(`${what} takes an object of options`, options);
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown === undefined) return;
   const message = `${what} has no option ${show(unknown)}: its options are ${known.join(", ")}`;

@@ -4,9 +4,10 @@ import {
   checkOptions,
   expected,
   INSPECT,
-  isRecord,
+  isDictionary,
   LABEL,
   printLabel,
+  refuseAsync,
   show,
 } from "./check.js";
 import { EcsError } from "./errors.js";
@@ -38,7 +39,7 @@ const OPTIONS = {
   },
   methods: {
     wants: "an object of functions",
-    accepts: (value: unknown) => isRecord(value) && Object.values(value).every(isFunction),
+    accepts: (value: unknown) => isDictionary(value) && Object.values(value).every(isFunction),
   },
   fields: { wants: "", accepts: () => true },
 };
@@ -61,6 +62,7 @@ export function traitsOf(owner: string, options: unknown, own: (keyof typeof OPT
   if ((options.save === undefined) !== (options.load === undefined)) {
     throw new EcsError("INVALID_DEFINITION", `${owner} needs both save and load, or neither`);
   }
+  refuseAsync(options.load, `load of ${owner}`);
   const sparse = options.storage === "sparse" || options.transient === true;
   return { ...options, sparse, methods: { ...(options.methods as object) } };
 }
@@ -69,7 +71,7 @@ function fieldTypes(owner: string, fields: unknown, { methods = {} }: Traits) {
   const refuse = (why: string) => new EcsError("INVALID_DEFINITION", `${owner} ${why}`);
   let entries: [unknown, unknown][];
   if (Array.isArray(fields)) entries = Array.from(fields, (name) => [name, t.f64()]);
-  else if (isRecord(fields)) entries = Object.entries(fields);
+  else if (isDictionary(fields)) entries = Object.entries(fields);
   else throw refuse(`needs its fields as an object or a list of names, but got ${show(fields)}`);
   if (entries.length > MAX_FIELDS) {
     throw refuse(`has ${entries.length} fields, past the limit of ${MAX_FIELDS}: split it`);

@@ -1,9 +1,10 @@
+import { refuseExtra } from "./arity.js";
 import { checkFunction, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
 import { EcsError } from "./errors.js";
 import { describeType, type TypeDescription } from "./fields/description.js";
 import { copyOf, type FieldType } from "./fields/types.js";
-import { type Extra, infoOf, Packed, packedOf } from "./info.js";
+import { infoOf, Packed, packedOf } from "./info.js";
 import type {
   Accessor,
   BundleLike,
@@ -104,14 +105,12 @@ export function objectComponent<T extends object, Parameters extends unknown[], 
   checkFunction(factory, `the factory of ${owner}`);
   const traits = traitsOf(owner, options, ["storage", "transient", "reset", "save", "load"]);
   const info = newInfo("object", name, [], { ...traits, factory: factory as () => unknown });
-  const bundle = (extra: Extra) => new Packed(info.bare.components, info.bare.words, [extra]);
-  function of(instance: unknown) {
-    if (Object(instance) !== instance) throw info.notValues(instance);
-    return bundle({ info, instance });
-  }
+  const { components, words } = info.bare;
+  const making = (...parameters: unknown[]) =>
+    new Packed(components, words, [{ info, parameters }]);
   return define(
     info,
-    Object.assign((...parameters: unknown[]) => bundle({ info, parameters }), { of }),
+    Object.assign(making, { of: (instance: unknown) => info.adopting(instance) }),
   );
 }
 
@@ -126,7 +125,10 @@ export function singleton<const F extends Fields, M = unknown, Old = OldValues>(
 }
 
 /** Defines one JavaScript value for each world. It is never simulation state. */
-export function resource<T>(name: string): Resource<T> {
+export function resource<T>(name: string): Resource<T>;
+export function resource(name: string, extra?: unknown, next?: unknown): Resource {
+  if (extra !== undefined)
+    refuseExtra("resource", "give each world its value with setResource", extra, next);
   return define(newInfo("resource", name, [], {}), {});
 }
 

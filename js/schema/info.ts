@@ -1,5 +1,5 @@
 // What definitions, fields and bundles are at run time, behind their phantom types.
-import { expected, LABEL, printByLabel, show } from "./check.js";
+import { expected, isDictionary, LABEL, printByLabel, show } from "./check.js";
 import { EcsError } from "./errors.js";
 import type { Codec } from "./fields/codec.js";
 import { scopeFor, sourcesOf } from "./fields/source.js";
@@ -164,7 +164,26 @@ export class ComponentInfo {
   }
 
   notValues(values: unknown): EcsError {
-    return expected(`the values of ${this.name} must be an object`, values, "INVALID_VALUE");
+    const rule = `the values of ${this.name} must be an object with its fields as properties`;
+    return expected(rule, values, "INVALID_VALUE");
+  }
+
+  /** For values that have a property which is no field. */
+  wrongKey(values: object, key: string): EcsError {
+    return isDictionary(values) ? this.unknownField(key) : this.notValues(values);
+  }
+
+  /** For values that gave no field. */
+  packNothing(values: object): Packed {
+    if (!isDictionary(values)) throw this.notValues(values);
+    return new Packed(this.bare.components, this.bare.words);
+  }
+
+  /** For an object component: the bundle that adopts an object. */
+  adopting(instance: unknown): Packed {
+    if (Object(instance) !== instance || instance instanceof Packed || findInfo(instance))
+      throw expected(`${this.name} takes the object itself`, instance, "INVALID_VALUE");
+    return new Packed(this.bare.components, this.bare.words, [{ info: this, instance }]);
   }
 }
 
@@ -183,15 +202,15 @@ function generatePack(info: ComponentInfo): (values: unknown) => Packed {
       if (typeof values !== "object" || values === null) throw info.notValues(values);
       for (const key in values) {
         if (${sources.map((field) => `key !== ${field.key}`).join(" && ") || true}) {
-          throw info.unknownField(key);
+          throw info.wrongKey(values, key);
         }
       }
-      let whole = true;
+      let whole = ${sources.length > 0};
       ${checks.join("\n")}
       if (whole) return new Packed(components, [${[id, ...items]}], NO_EXTRAS);
       const words = [${id}];
       ${pushes.join("\n")}
-      return new Packed(components, words, NO_EXTRAS);
+      return words.length > 1 ? new Packed(components, words, NO_EXTRAS) : info.packNothing(values);
     }`,
   );
 }

@@ -1,4 +1,5 @@
-import { checkFunction, checkInteger, expected } from "./check.js";
+import { checkOneDefinition, checkOneEntity, refuseExtra } from "./arity.js";
+import { checkFunction, checkInteger, expected, refuseAsync } from "./check.js";
 import { Access, accessOf, Condition, conditionOf, Modifier } from "./conditions.js";
 import { type Entity, INDEXES } from "./entity.js";
 import { EcsError } from "./errors.js";
@@ -99,7 +100,9 @@ function combine(operator: "and" | "or" | "not", taker: string, terms: readonly 
 }
 
 /** Selects entities that have the component or the pair, and gives it writable. */
-export function write<C extends Data | AnySingleton>(component: C): Write<C> {
+export function write<C extends Data | AnySingleton>(component: C): Write<C>;
+export function write(component: unknown, extra?: unknown, next?: unknown): Write {
+  checkOneDefinition("write", extra, next);
   const own = findInfo(component);
   const { info, target } =
     own?.kind === "singleton" ? new Access(own) : accessOf(component, "write");
@@ -107,7 +110,9 @@ export function write<C extends Data | AnySingleton>(component: C): Write<C> {
 }
 
 /** Selects entities either way, and gives the component or `null`. */
-export function optional<T extends Data | Write>(term: T): Optional<T> {
+export function optional<T extends Data | Write>(term: T): Optional<T>;
+export function optional(term: unknown, extra?: unknown, next?: unknown): Optional {
+  checkOneDefinition("optional", extra, next);
   const { info, target, writable } = accessOf(term, "optional");
   return asTerm(new Access(info, target, writable, true));
 }
@@ -122,7 +127,9 @@ export const or: Combinator = (...terms: unknown[]) => combine("or", "or", terms
 export const not: Combinator = (...terms: unknown[]) => combine("not", "not", terms);
 
 /** Selects entities that have a pair of any relation with this target. */
-export function related(target: Entity): Filter {
+export function related(target: Entity): Filter;
+export function related(target: Entity, extra?: unknown, next?: unknown): Filter {
+  checkOneEntity("related", extra, next);
   checkTarget(target, "related");
   return asTerm(Condition.of({ test: "related", target: () => target }, `*>${target}`));
 }
@@ -135,6 +142,7 @@ export function where(
   accepts: (definitions: (AnyComponent | Tag | AnyObjectComponent)[]) => boolean,
 ): Filter {
   checkFunction(accepts, "the argument of where");
+  refuseAsync(accepts, "the argument of where");
   if (!whereKeys.has(accepts)) whereKeys.set(accepts, `where${wheres++}`);
   return asTerm(Condition.of({ test: "where", accepts }, whereKeys.get(accepts) as string));
 }
@@ -145,7 +153,8 @@ function watched(definition: unknown, taker: string): ComponentInfo {
   throw expected(`${taker} takes a component, a tag or a relation`, definition, "INVALID_QUERY");
 }
 
-function change(test: "added" | "changed", definition: unknown): Change {
+function change(test: "added" | "changed", [definition, extra, next]: unknown[]): Change {
+  checkOneDefinition(test, extra, next);
   const own = findInfo(definition);
   const info = test === "changed" && own?.kind === "singleton" ? own : watched(definition, test);
   const unseen = Condition.of({ test, info }, `${test}${info.id}`);
@@ -153,21 +162,25 @@ function change(test: "added" | "changed", definition: unknown): Change {
 }
 
 /** Selects entities that have gained it since this reader's last walk. */
-export const added = (definition: Carried): Change => change("added", definition);
+export const added: (definition: Carried) => Change = (...given) => change("added", given);
 /**
  * Selects entities that have gained it, or whose value differs, since this reader's last walk.
  * For a singleton that has changed, it selects all.
  */
-export const changed = (definition: Carried | AnySingleton): Change =>
-  change("changed", definition);
+export const changed: (definition: Carried | AnySingleton) => Change = (...given) =>
+  change("changed", given);
 
 /** Selects entities that have lost it since this reader's last walk, and gives its last value. */
-export function removed<C extends Carried>(definition: C): Removed<C> {
+export function removed<C extends Carried>(definition: C): Removed<C>;
+export function removed(definition: unknown, extra?: unknown, next?: unknown): Removed {
+  checkOneDefinition("removed", extra, next);
   return asTerm(new Access(watched(definition, "removed"), 0, false, false, true));
 }
 
 /** Lets a query select disabled entities too. */
-export function includeDisabled(): Filter {
+export function includeDisabled(): Filter;
+export function includeDisabled(extra?: unknown): Filter {
+  if (extra !== undefined) refuseExtra("includeDisabled", "give the term or leave it out", extra);
   return asTerm(new Modifier("disabled", { includeDisabled: true }));
 }
 

@@ -2,7 +2,7 @@
 
 import type { SavedDefinition } from "../native/addon.js";
 import { copyAs } from "../native/allocate.js";
-import { failure, isRecord, show } from "../schema/check.js";
+import { failure, isDictionary, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Codec, NumberArray } from "../schema/fields/codec.js";
 import { EnumCodec } from "../schema/fields/scalars.js";
@@ -95,7 +95,7 @@ function migrated(info: ComponentInfo, from: number, sources: Map<string, Source
   } catch (thrown) {
     throw failure("SNAPSHOT_MISMATCH", `migrate of ${info.name}`, thrown);
   }
-  if (!isRecord(values) || typeof values.then === "function")
+  if (!isDictionary(values) || typeof values.then === "function")
     throw mismatch(`migrate of ${info.name} must return the new values, but gave ${show(values)}`);
   const isKnown = (key: string) => sources.has(key) || info.fields.some((it) => it.name === key);
   const stranger = Object.keys(values).find((key) => !isKnown(key));

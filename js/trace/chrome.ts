@@ -1,4 +1,4 @@
-import { expected } from "../schema/check.js";
+import { checkSpans } from "./check.js";
 import type { Span } from "./span.js";
 
 /** Viewers nest slices by their times, so ends are rounded as starts are, to whole nanoseconds. */
@@ -6,7 +6,7 @@ const nanoseconds = (milliseconds: number) => Math.round(milliseconds * 1e6);
 
 /** JSON in the Trace Event Format, which Perfetto and Chrome's tools open. */
 export function toChromeTrace(spans: readonly Span[]): string {
-  if (!Array.isArray(spans)) throw expected("expected a list, as recorder.spans() gives", spans);
+  checkSpans(spans);
   const { pid } = process;
   const threads = new Map([["main", 1]]);
   const slices = spans.map(({ kind, name, tick, thread, start, duration, count }: Span) => {

@@ -1,4 +1,5 @@
 import { checkInteger, checkOptions } from "../schema/check.js";
+import { checkSpans } from "./check.js";
 import type { Span } from "./span.js";
 
 export interface TraceRecorderOptions {
@@ -26,6 +27,8 @@ export class TraceRecorder {
   }
 
   write(spans: readonly Span[], dropped = 0): void {
+    checkSpans(spans);
+    checkInteger(dropped, "dropped", 0, Number.MAX_SAFE_INTEGER);
     for (const span of spans) this.#ring[this.#written++ % this.#capacity] = span;
     this.#missed += dropped;
   }

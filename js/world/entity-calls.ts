@@ -16,6 +16,7 @@ import {
 } from "../native/structure.js";
 import { LiveWalkable } from "../query/query.js";
 import { byName, itemsOf } from "../query/subject.js";
+import { checkOneDefinition, checkOneEntity } from "../schema/arity.js";
 import { checkFunction } from "../schema/check.js";
 import { DISABLED } from "../schema/define.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
@@ -57,7 +58,9 @@ export class EntityCalls {
   }
 
   /** Does nothing if the entity is dead already. */
-  despawn(entity: Entity): void {
+  despawn(entity: Entity): void;
+  despawn(entity: Entity, extra?: unknown, next?: unknown): void {
+    if (extra !== undefined) checkOneEntity("despawn", extra, next);
     despawn(this.#storage, entity);
   }
 
@@ -95,11 +98,15 @@ export class EntityCalls {
   }
 
   /** The entity keeps its data and leaves every query. */
-  disable(entity: Entity): void {
+  disable(entity: Entity): void;
+  disable(entity: Entity, extra?: unknown, next?: unknown): void {
+    checkOneEntity("disable", extra, next);
     setDisabled(this.#storage, entity, true);
   }
 
-  enable(entity: Entity): void {
+  enable(entity: Entity): void;
+  enable(entity: Entity, extra?: unknown, next?: unknown): void {
+    checkOneEntity("enable", extra, next);
     setDisabled(this.#storage, entity, false);
   }
 
@@ -117,7 +124,9 @@ export class EntityCalls {
     return this.#storage.entities.slotOf(entity) >= 0;
   }
 
-  has(entity: Entity, definition: Carried | Pair): boolean {
+  has(entity: Entity, definition: Carried | Pair): boolean;
+  has(entity: Entity, definition: unknown, extra?: unknown, next?: unknown): boolean {
+    if (extra !== undefined) checkOneDefinition("has", extra, next);
     const { components, extras } = carriedOf(definition);
     const target = extras.length > 0 ? extras[0].target : 0;
     return this.#storage.components.stateOf(components[0]).isOn(entity, target);

@@ -1,5 +1,4 @@
 import type { Storage } from "../native/storage.js";
-import { refuseAsync } from "../schedule/placement.js";
 import type { Schedule } from "../schedule/schedule.js";
 import {
   checkName,
@@ -8,6 +7,7 @@ import {
   failure,
   isPlainObject,
   isRecord,
+  refuseAsync,
   show,
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";

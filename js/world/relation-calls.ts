@@ -1,6 +1,7 @@
 import { natively } from "../native/addon.js";
 import { lookUp } from "../native/pairs.js";
 import type { Storage } from "../native/storage.js";
+import { refuseExtra } from "../schema/arity.js";
 import { expected } from "../schema/check.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { fieldOf, infoOfKind } from "../schema/info.js";
@@ -51,7 +52,10 @@ export class RelationCalls extends ValueCalls {
   }
 
   /** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
-  instantiate(prefab: Entity): Entity {
+  instantiate(prefab: Entity): Entity;
+  instantiate(prefab: Entity, extra?: unknown, next?: unknown): Entity {
+    if (Object(extra) === extra)
+      refuseExtra("instantiate", "add to the copy that it returns", extra, next);
     return instantiate(this.#storage, prefab);
   }
 

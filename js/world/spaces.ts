@@ -4,11 +4,12 @@ import { lookUp } from "../native/pairs.js";
 import type { Storage } from "../native/storage.js";
 import { despawn, resolveAdded, spawnResolved } from "../native/structure.js";
 import { get } from "../native/values.js";
+import { refuseExtra } from "../schema/arity.js";
 import { checkName, LABEL } from "../schema/check.js";
 import { CONDITION, Condition } from "../schema/conditions.js";
 import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
 import { type Entity, type EntityArray, INDEXES } from "../schema/entity.js";
-import { pairOf } from "../schema/relations.js";
+import { isHandle, pairOf } from "../schema/relations.js";
 import type { BundleLike, Filter } from "../schema/types.js";
 
 /** A named group of entities in one world. It is also a query term. */
@@ -68,6 +69,7 @@ export class Spaces {
       }
       return pairOf(IN_SPACE, anchor());
     };
+    const forget = () => this.#anchors.delete(name);
     const space = {
       name,
       spawn: (...bundles: BundleLike[]) => {
@@ -85,11 +87,14 @@ export class Spaces {
         }
       },
       entities: (): EntityArray => lookUp(storage, "sources", anchor(), IN_SPACE),
-      despawn: () => {
+      despawn(extra?: unknown) {
+        // As an observer it is given an entity too, but no `this`.
+        if (this === space && isHandle(extra))
+          refuseExtra("a space's despawn", "it ends every member, and world.despawn one", extra);
         const { queue } = storage.walks;
         if (queue === undefined) {
           despawn(storage, anchor());
-          if (!storage.entities.isAlive(anchor())) this.#anchors.delete(name);
+          if (!storage.entities.isAlive(anchor())) forget();
           return;
         }
         // The anchor stays, for what the walk goes on to spawn here.

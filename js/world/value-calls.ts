@@ -2,7 +2,7 @@ import { type Cursor, cursorClass } from "../native/accessors.js";
 import { gather, scatter } from "../native/gather.js";
 import type { Storage } from "../native/storage.js";
 import { remove } from "../native/structure.js";
-import { get, setField, setValues } from "../native/values.js";
+import { get, markChanged, setField, setValues } from "../native/values.js";
 import { expected } from "../schema/check.js";
 import { Access, accessOf, isOfSingleton } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
@@ -68,8 +68,10 @@ export class ValueCalls extends EntityCalls {
     values?: Written<What>,
   ): void;
   replace<What extends AnySingleton>(singleton: What, values?: Written<What>): void;
-  replace(entity: unknown, what: unknown = {}, values: unknown = {}): void {
-    if (isOfSingleton(entity)) setValues(this.#storage, NOBODY, entity, what, true);
+  replace(entity: unknown, what?: unknown, values?: unknown): void {
+    if (isOfSingleton(entity)) this.replace(NOBODY, entity as never, what as never);
+    else if (what instanceof FieldInfo)
+      throw expected("replace takes a whole component (set takes a field)", what);
     else setValues(this.#storage, entity as Entity, what, values, true);
   }
 
@@ -95,12 +97,8 @@ export class ValueCalls extends EntityCalls {
   markChanged(entity: Entity, component: AnyObjectComponent | AnyComponent): void {
     const info = infoOf(component);
     if (info.kind !== "object" && info.kind !== "component")
-      throw expected("expected a component", component);
-    const state = this.#storage.components.stateOf(info);
-    state.checkWritable();
-    state.rowOf(entity);
-    state.writeCount++;
-    state.writes?.mark(entity);
+      throw expected("markChanged takes an object component or a component with fields", component);
+    markChanged(this.#storage, entity, info);
   }
 
   /** Random access with no allocation. Make it once and keep it. */

@@ -1,13 +1,16 @@
 // Chainable ways to say what the world's own calls say.
 import type { ComponentEvent } from "../observers/observer.js";
+import { checkOneDefinition, refuseExtra } from "../schema/arity.js";
 import type { Entity } from "../schema/entity.js";
-import { packedOf } from "../schema/info.js";
+import { EcsError } from "../schema/errors.js";
+import { findInfo, Packed, packedOf } from "../schema/info.js";
 import type { ANY, BundleLike, Carried, Pair } from "../schema/types.js";
-import type { Read, Readable, Written } from "./types.js";
+import type { Out, Read, Readable, Written } from "./types.js";
 import type { World } from "./world.js";
 
 /** Collects bundles for one spawn. */
 export interface EntityBuilder {
+  /** Only before the first `build`. */
   add(...bundles: BundleLike[]): this;
   /** Spawns an entity with what has been added. It can be called again for another. */
   build(): Entity;
@@ -20,7 +23,7 @@ export interface EntityWrapper {
   add(...bundles: BundleLike[]): this;
   remove(...definitions: (Carried | Pair)[]): this;
   set<What extends Readable>(what: What, value: Written<What>): this;
-  get<What extends Readable>(what: What): Read<What>;
+  get<What extends Readable>(what: What, out?: Out<What>): Read<What>;
   has(definition: Carried | Pair): boolean;
   /** Observes this entity alone, and returns the way to stop. */
   on(
@@ -35,19 +38,27 @@ export interface EntityWrapper {
 export class Builder implements EntityBuilder {
   readonly #world: World;
   readonly #bundles: BundleLike[] = [];
+  #isBuilt = false;
 
   constructor(world: World) {
     this.#world = world;
   }
 
   add(...bundles: BundleLike[]): this {
+    if (this.#isBuilt) {
+      const remedy = "use world.add on what build() gave, or a new builder";
+      throw new EcsError("NOT_ALLOWED_NOW", `a builder takes no more after build(): ${remedy}`);
+    }
     bundles.forEach(packedOf);
     this.#bundles.push(...bundles);
     return this;
   }
 
-  build(): Entity {
-    return this.#world.spawn(...this.#bundles);
+  build(extra?: unknown): Entity {
+    if (extra instanceof Packed || findInfo(extra)) refuseExtra("build", "give it to add", extra);
+    const entity = this.#world.spawn(...this.#bundles);
+    this.#isBuilt = true;
+    return entity;
   }
 }
 
@@ -80,11 +91,12 @@ export class Wrapper implements EntityWrapper {
     return this;
   }
 
-  get<What extends Readable>(what: What): Read<What> {
-    return this.#world.get(this.id, what);
+  get<What extends Readable>(what: What, out?: Out<What>): Read<What> {
+    return this.#world.get(this.id, what, out);
   }
 
-  has(definition: Carried | Pair): boolean {
+  has(definition: Carried | Pair, extra?: unknown, next?: unknown): boolean {
+    checkOneDefinition("has", extra, next);
     return this.#world.has(this.id, definition);
   }
 

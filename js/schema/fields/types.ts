@@ -107,34 +107,51 @@ export function typeInfoOf(type: unknown, what: string): FieldTypeInfo {
   throw expected(`${what} must be a field type such as t.f32()`, type, "INVALID_DEFINITION");
 }
 
+/** Refuses an argument after the last that `make` takes, which is likely meant as a default. */
+function typeMaker<Given extends unknown[]>(
+  kind: string,
+  most: number,
+  make: (...given: Given) => FieldTypeInfo,
+) {
+  const maker = (...given: Given) => {
+    if (given.length <= most) return make(...given);
+    const takes = ["no argument", "one argument", "two arguments"][most];
+    const rule = `t.${kind}() takes ${takes} (a default is t.${kind}(${most > 0 ? "…" : ""}).default(…))`;
+    throw expected(rule, given[most], "INVALID_DEFINITION");
+  };
+  return [kind, maker] as const;
+}
+
 function plain(codec: Codec) {
   const type = new FieldTypeInfo(codec);
-  return (...unwanted: unknown[]) => {
-    if (unwanted.length === 0) return type;
-    const rule = `t.${codec.kind}() takes no argument (a default is t.${codec.kind}().default(…))`;
-    throw expected(rule, unwanted[0], "INVALID_DEFINITION");
-  };
+  return typeMaker(codec.kind, 0, () => type);
 }
 
 function listOf(kind: "tuple" | "array" | "buffer") {
-  return (element: unknown, length: number) => {
+  return typeMaker(kind, 2, (element: unknown, length: number) => {
     const { codec, initial } = typeInfoOf(element, `the element of t.${kind}`);
     if (kind === "buffer") return new FieldTypeInfo(new BufferCodec(codec, initial, length));
     return new FieldTypeInfo(new ListCodec(kind, codec, initial, length));
-  };
+  });
 }
 
 const NUMBERS = ["f32", "f64", "i8", "i16", "i32", "u8", "u16", "u32"];
 
 /** The field types. */
-export const t = Object.freeze({
-  ...Object.fromEntries(NUMBERS.map((scalar) => [scalar, plain(new NumberCodec(scalar))])),
-  bool: plain(new BooleanCodec()),
-  ref: plain(new RefCodec()),
-  enum: (members: unknown) => new FieldTypeInfo(new EnumCodec(members)),
-  string: (maxBytes = 256) => new FieldTypeInfo(new StringCodec(maxBytes)),
-  bytes: (maxBytes = 256) => new FieldTypeInfo(new BytesCodec(maxBytes)),
-  tuple: listOf("tuple"),
-  array: listOf("array"),
-  buffer: listOf("buffer"),
-}) as unknown as FieldTypes;
+export const t = Object.freeze(
+  Object.fromEntries([
+    ...NUMBERS.map((scalar) => plain(new NumberCodec(scalar))),
+    plain(new BooleanCodec()),
+    plain(new RefCodec()),
+    typeMaker("enum", 1, (members: unknown) => new FieldTypeInfo(new EnumCodec(members))),
+    typeMaker(
+      "string",
+      1,
+      (maxBytes: number = 256) => new FieldTypeInfo(new StringCodec(maxBytes)),
+    ),
+    typeMaker("bytes", 1, (maxBytes: number = 256) => new FieldTypeInfo(new BytesCodec(maxBytes))),
+    listOf("tuple"),
+    listOf("array"),
+    listOf("buffer"),
+  ]),
+) as unknown as FieldTypes;

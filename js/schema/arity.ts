@@ -1,0 +1,23 @@
+import { isIterable, show } from "./check.js";
+import { INDEXES } from "./entity.js";
+import { EcsError } from "./errors.js";
+
+/**
+ * For a call that would ignore its argument `extra`. A collection as the `next` one shows that
+ * `forEach` or `map` gave both, which is no mistake.
+ */
+export function refuseExtra(call: string, remedy: string, extra: unknown, next?: unknown): void {
+  if (isIterable(next)) return;
+  throw new EcsError("INVALID_ARGUMENT", `${call} has no use for ${show(extra)}: ${remedy}`);
+}
+
+/** For a call that takes one entity. A number below every handle is an index, as `Array.from` gives. */
+export function checkOneEntity(call: string, extra: unknown, next: unknown): void {
+  if (typeof extra === "number" && extra >= INDEXES)
+    refuseExtra(call, "call it for each entity", extra, next);
+}
+
+/** For a call that takes one definition. */
+export function checkOneDefinition(call: string, extra: unknown, next: unknown): void {
+  if (Object(extra) === extra) refuseExtra(call, "call it for each definition", extra, next);
+}
