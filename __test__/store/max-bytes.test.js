@@ -1,6 +1,7 @@
 import { component, relation, singleton, t, tag, World } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 import { seeded } from "../support/seeded.js";
 
 const Wide = component("Wide", { a: t.f64(), b: t.f64(), c: t.f64(), d: t.f64() });
@@ -63,7 +64,7 @@ test.each([3000, 9000, 20_000])("a world and its restored copy refuse alike at %
     const outcome = play(world, seed);
     expect(play(copy, seed)).toBe(outcome);
     if (outcome !== "made") refused++;
-    world.store.checkInvariants();
+    checkInvariants(world);
     expect(world.stats().bytes).toBeLessThanOrEqual(maxBytes);
   }
   expect(copy.query().entities()).toEqual(world.query().entities());
