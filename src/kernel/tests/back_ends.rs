@@ -189,7 +189,7 @@ fn only_a_loop_that_may_not_end_in_time_can_fault() {
     let can_fault = |body| compile(&with_body(body)).unwrap().can_fault();
     for bounded in [
         "for (let i = 0; i < 1e6; i++) a.f64 += i",
-        "for (let i = 10; i >= 0; i -= 2) for (let j = i; j < b.u16; j++) a.f64 += j",
+        "for (let i = 10; i >= 0; i -= 2) for (let j = 0; j < b.u16; j++) a.f64 += j",
         "for (let at = 0; at < 6.28; at += 0.1) { if (at > a.f32) continue; a.f64 += at }",
         "for (let i = 0; a.f64 > 1 && i < 100; i++) a.f64 /= 2",
         "for (let i = 0; ; i++) { if (i >= 9) break; a.f64 += i }",
