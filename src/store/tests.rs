@@ -8,6 +8,7 @@ use super::entities::{GENERATION, MAX_GENERATION, SLOT_WORDS, handle};
 use super::memory::cast;
 use super::record::OP_BITS;
 use super::*;
+use crate::error::Error;
 use crate::schema::{Field, Scalar};
 
 const COUNTER: u32 = 0;
