@@ -8,6 +8,8 @@ import type { Selection } from "../query/selection.js";
 import { type Entity, indexOf } from "../schema/entity.js";
 
 const { maxSlots, slotGeneration, slotWords } = layout;
+/** The first patch has a cost of its own, which a world that all moves in each tick would never earn back. */
+const WHOLE_CAPTURES_FIRST = 4;
 
 /** A component that the index reads, and its counts of writes at the last capture. */
 interface Source {
@@ -21,6 +23,8 @@ export class Patches {
   readonly #sources: Source[];
   #query = -1;
   #restores = -1;
+  /** Captures in a row that had only a few changes. */
+  #streak = 0;
   #entities: Float64Array = new Float64Array(8);
 
   constructor(
@@ -47,25 +51,33 @@ export class Patches {
 
   /** Captures what has changed since the mark. False if that takes a whole capture. */
   tryCapture(query: number): boolean {
-    const { mirror } = this.storage;
-    if (query !== this.#query || mirror.restores !== this.#restores) return false;
-    let written = 0;
-    for (const { state, recent, all, byHandle } of this.#sources) {
-      const isAllByHandle = state.writeCount - all === recent.count - byHandle;
-      if (!isAllByHandle || !recent.reachesBack(byHandle)) return false;
-      written += recent.count - byHandle;
-    }
-    let count = this.#listTouched(written);
-    if (count < 0) return false;
+    const count = this.#listChanged(query);
+    if (count < 0) this.#streak = 0;
+    if (count < 0 || (count > 0 && this.#streak++ < WHOLE_CAPTURES_FIRST)) return false;
     const entities = this.#entities;
-    for (const { recent, byHandle } of this.#sources)
-      for (let at = byHandle; at < recent.count; at++) entities[count++] = indexOf(recent.at(at));
     for (let at = 0; at < count; at++) entities[at] = this.#memberAt(entities[at]);
-    natively(() => mirror.native.patchPositions(this.id, entities, count));
+    natively(() => this.storage.mirror.native.patchPositions(this.id, entities, count));
     return true;
   }
 
-  /** Lists the indexes of structural changes, with room for `more` after them. -1 for too many. */
+  /** Lists the indexes of the entities that may differ, and gives their number. -1 for too many. */
+  #listChanged(query: number): number {
+    if (query !== this.#query || this.storage.mirror.restores !== this.#restores) return -1;
+    let written = 0;
+    for (const { state, recent, all, byHandle } of this.#sources) {
+      const isAllByHandle = state.writeCount - all === recent.count - byHandle;
+      if (!isAllByHandle || !recent.reachesBack(byHandle)) return -1;
+      written += recent.count - byHandle;
+    }
+    let count = this.#listTouched(written);
+    if (count < 0) return count;
+    const entities = this.#entities;
+    for (const { recent, byHandle } of this.#sources)
+      for (let at = byHandle; at < recent.count; at++) entities[count++] = indexOf(recent.at(at));
+    return count;
+  }
+
+  /** The same for structural changes alone, with room for `more` after them. */
   #listTouched(more: number): number {
     const { native } = this.storage.mirror;
     const count = natively(() => native.touchedPositions(this.id, more, this.#entities));
