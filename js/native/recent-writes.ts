@@ -1,16 +1,16 @@
-import type { Entity } from "../schema/entity.js";
+import { type Entity, indexOf } from "../schema/entity.js";
 
 /** With more writes than this between two looks, copying everything again costs little more. */
 const MOST = 4096;
 
-/** The entities of one component's latest writes by handle. */
+/** The entity indexes of one component's latest writes by handle. */
 export class RecentWrites {
   /** How many there have been. */
   count = 0;
-  readonly #ring: Entity[] = [];
+  readonly #ring = new Int32Array(MOST);
 
   note(entity: Entity): void {
-    this.#ring[this.count++ % MOST] = entity;
+    this.#ring[this.count++ & (MOST - 1)] = indexOf(entity);
   }
 
   /** Whether those since `count` had this value are all known. */
@@ -18,7 +18,7 @@ export class RecentWrites {
     return this.count - count <= MOST;
   }
 
-  at(count: number): Entity {
-    return this.#ring[count % MOST];
+  indexAt(count: number): number {
+    return this.#ring[count & (MOST - 1)];
   }
 }

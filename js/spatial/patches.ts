@@ -5,7 +5,7 @@ import type { ComponentState } from "../native/component-state.js";
 import { RecentWrites } from "../native/recent-writes.js";
 import type { Storage } from "../native/storage.js";
 import type { Selection } from "../query/selection.js";
-import { type Entity, indexOf } from "../schema/entity.js";
+import type { Entity } from "../schema/entity.js";
 
 const { maxSlots, slotGeneration, slotWords } = layout;
 /** The first patch has a cost of its own, which a world that all moves in each tick would never earn back. */
@@ -73,7 +73,7 @@ export class Patches {
     if (count < 0) return count;
     const entities = this.#entities;
     for (const { recent, byHandle } of this.#sources)
-      for (let at = byHandle; at < recent.count; at++) entities[count++] = indexOf(recent.at(at));
+      for (let at = byHandle; at < recent.count; at++) entities[count++] = recent.indexAt(at);
     return count;
   }
 
