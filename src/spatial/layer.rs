@@ -111,6 +111,7 @@ impl Layer {
     }
 
     /// For a search that is about to test so many points more than it should have to.
+    #[cold]
     pub fn tree_instead_of(&self, tests: usize) -> Option<&Tree> {
         self.tree.get().or_else(|| {
             let wasted = self.wasted.fetch_add(tests, Ordering::Relaxed);

@@ -122,23 +122,28 @@ impl Grid {
                 let reach = if exhaustive || to >= end { f64::INFINITY } else { to };
                 let region = if exhaustive { layer.bounds } else { path.region(from, to) };
                 work += STRETCH_COST;
-                layer.runs(region, |run| {
-                    work += 1 + run.len();
-                    if work > DESCENT_COST {
-                        tree = tree.or_else(|| layer.tree_instead_of(1 + run.len()));
-                        if tree.is_some() {
-                            return;
+                layer.runs(
+                    region,
+                    #[inline(always)]
+                    |run| {
+                        work += 1 + run.len();
+                        if work > DESCENT_COST {
+                            tree = tree.or_else(|| layer.tree_instead_of(1 + run.len()));
+                            if tree.is_some() {
+                                return;
+                            }
                         }
-                    }
-                    for at in run.filter(|&at| Some(points.entities[at]) != except) {
-                        if let Some(distance) = path.measure(points.position(at), points.radius(at))
-                            && distance > covered
-                            && distance <= reach
-                        {
-                            ranking.offer(Hit { entity: points.entities[at], distance });
+                        for at in run.filter(|&at| Some(points.entities[at]) != except) {
+                            if let Some(distance) =
+                                path.measure(points.position(at), points.radius(at))
+                                && distance > covered
+                                && distance <= reach
+                            {
+                                ranking.offer(Hit { entity: points.entities[at], distance });
+                            }
                         }
-                    }
-                });
+                    },
+                );
                 if let Some(tree) = tree {
                     ranking.take_back(offered);
                     rank_tree(tree, path, except, ranking);
