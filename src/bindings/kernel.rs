@@ -223,11 +223,6 @@ impl JsKernel {
     }
 
     #[napi(catch_unwind)]
-    pub fn can_fault(&self) -> bool {
-        self.0.code.can_fault()
-    }
-
-    #[napi(catch_unwind)]
     pub fn explain(&self) -> KernelExplanation {
         let it = self.0.code.explain();
         KernelExplanation { vectorized: it.vectorized, lanes: it.lanes, reason: it.reason }
