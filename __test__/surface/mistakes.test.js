@@ -1,6 +1,7 @@
 // Calls that look right, and that must neither be ignored nor blamed on something else.
 import * as core from "colonnade";
 import { BinaryHeap, GrowableTypedArray } from "colonnade/primitives";
+import { Replicator } from "colonnade/replication";
 import { expect, test } from "vitest";
 import { Frozen, Position, refusal, Velocity } from "../support/fixtures.js";
 
@@ -39,6 +40,12 @@ test("an argument that would be ignored is refused", () => {
     ({ world, e }) => world.instantiate(e, Position({ x: 1 })),
     ({ world }) => world.entity().build(Position),
     ({ world, e }) => world.space("cave").despawn(e),
+    ({ world, e }) => world.set(e, Position.x, 1, Position.y, 2),
+    ({ world, e }) => world.accessor(e, Position, Bag),
+    ({ world }) => world.cursor(Position, Bag),
+    ({ world, e, f }) => world.entity(e).despawn(f),
+    ({ world, e, f }) => new Replicator(world, { components: [Position] }).connect().hide(e, f),
+    () => t.tuple(t.f32(), 2).default(1, 2),
     () => core.includeDisabled(false),
     () => core.resource("Speed", 5),
     () => new GrowableTypedArray(Float32Array).push(1, 2),
@@ -104,6 +111,8 @@ test("an error names the cause", () => {
     [({ world, e }) => world.get(e, Position.x, Position.y), /reads one field/],
   ]);
   expectRefused("INVALID_ARGUMENT", [
+    [({ world }) => world.get(Position), /an entity first/],
+    [({ world }) => world.set(Position.x, 1), /an entity first/],
     [({ items }) => Object.freeze(items), /live list/],
     [({ world }) => world.restore(gone.buffer), /detached/],
     [({ world }) => world.despawnMany(gone), /detached/],

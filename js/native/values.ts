@@ -4,7 +4,7 @@ import { dataOf } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
 import { generate } from "../schema/generate.js";
-import { type ComponentInfo, FieldInfo, Packed } from "../schema/info.js";
+import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
 import { readWords } from "../schema/packed-words.js";
 import { pairOf } from "../schema/relations.js";
 import { layout } from "./addon.js";
@@ -50,6 +50,12 @@ export function rowCode(info: ComponentInfo): RowCode {
 const canCopyInto = (out: unknown): out is object =>
   typeof out === "object" && out !== null && !Array.isArray(out) && !ArrayBuffer.isView(out);
 
+/** A definition or a field in its place shows that the entity was left out. */
+export function checkEntityFirst(entity: unknown): void {
+  if (typeof entity !== "number" && (entity instanceof FieldInfo || findInfo(entity)))
+    throw expected("expected an entity first", entity);
+}
+
 const notOut = (out: unknown) =>
   expected(
     "get reads one field or component, and out must be an object to copy into",
@@ -73,6 +79,7 @@ export function get(
       ? undefined
       : rowCode(state.info).read[what.id - state.info.id - 1](state.columns, row);
   }
+  checkEntityFirst(entity);
   const { info, target } = dataOf(what);
   if (out !== undefined && !canCopyInto(out)) throw notOut(out);
   const state = components.stateOf(info);
@@ -166,6 +173,7 @@ export function setValues(
   values: unknown,
   resets: boolean,
 ): void {
+  checkEntityFirst(entity);
   const { info, target: given } = dataOf(what);
   if (info.kind === "object") {
     setObject(storage, entity, info, values);

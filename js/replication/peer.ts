@@ -1,6 +1,7 @@
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
 import { layout, natively } from "../native/addon.js";
+import { checkOneEntity } from "../schema/arity.js";
 import { checkInteger, checkOptions, expected, LABEL } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import type { Link } from "./link.js";
@@ -111,15 +112,18 @@ export class LivePeer implements Peer {
     this.#configure();
   }
 
-  show(entity: Entity): void {
+  show(entity: Entity, extra?: unknown, next?: unknown): void {
+    checkOneEntity("show", extra, next);
     this.#override(entity, true);
   }
 
-  hide(entity: Entity): void {
+  hide(entity: Entity, extra?: unknown, next?: unknown): void {
+    checkOneEntity("hide", extra, next);
     this.#override(entity, false);
   }
 
-  reset(entity: Entity): void {
+  reset(entity: Entity, extra?: unknown, next?: unknown): void {
+    checkOneEntity("reset", extra, next);
     this.#override(entity, undefined);
   }
 

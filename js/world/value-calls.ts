@@ -2,7 +2,8 @@ import { type Cursor, cursorClass } from "../native/accessors.js";
 import { gather, scatter } from "../native/gather.js";
 import type { Storage } from "../native/storage.js";
 import { remove } from "../native/structure.js";
-import { get, markChanged, setField, setValues } from "../native/values.js";
+import { checkEntityFirst, get, markChanged, setField, setValues } from "../native/values.js";
+import { checkOneDefinition, refuseExtra } from "../schema/arity.js";
 import { expected } from "../schema/check.js";
 import { Access, accessOf, isOfSingleton } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
@@ -55,7 +56,8 @@ export class ValueCalls extends EntityCalls {
   /** Writes one value, or the fields that are given. The entity must have the component. */
   set<What extends Readable>(entity: Entity, what: What, value: Written<What>): void;
   set<What extends OfSingleton>(singleton: What, value: Written<What>): void;
-  set(entity: unknown, what: unknown, value?: unknown): void {
+  set(entity: unknown, what: unknown, value?: unknown, extra?: unknown): void {
+    if (extra !== undefined) refuseExtra("set", "give several fields as one object", extra);
     if (isOfSingleton(entity)) this.set(NOBODY, entity as never, what as never);
     else if (what instanceof FieldInfo) setField(this.#storage, entity as Entity, what, value);
     else setValues(this.#storage, entity as Entity, what, value, false);
@@ -95,6 +97,7 @@ export class ValueCalls extends EntityCalls {
 
   /** Tells readers and observers that an object has changed, which no comparison can see. */
   markChanged(entity: Entity, component: AnyObjectComponent | AnyComponent): void {
+    checkEntityFirst(entity);
     const info = infoOf(component);
     if (info.kind !== "object" && info.kind !== "component")
       throw expected("markChanged takes an object component or a component with fields", component);
@@ -104,7 +107,8 @@ export class ValueCalls extends EntityCalls {
   /** Random access with no allocation. Make it once and keep it. */
   cursor<C extends AnyComponent | Pair>(component: Write<C>): Cursor<AccessorOf<C>>;
   cursor<C extends AnyComponent | Pair>(component: C): Cursor<ReadonlyAccessorOf<C>>;
-  cursor(term: unknown): Cursor<object> {
+  cursor(term: unknown, extra?: unknown, next?: unknown): Cursor<object> {
+    checkOneDefinition("cursor", extra, next);
     const access = accessOf(term, "a cursor or an accessor");
     if (access.info.kind === "object" || !access.info.isCarried) {
       throw expected("a cursor takes a component or a pair that has fields", term, "INVALID_QUERY");
@@ -115,7 +119,8 @@ export class ValueCalls extends EntityCalls {
   /** A live view that stays with this entity, wherever its row moves. */
   accessor<C extends AnyComponent | Pair>(entity: Entity, component: Write<C>): AccessorOf<C>;
   accessor<C extends AnyComponent | Pair>(entity: Entity, component: C): ReadonlyAccessorOf<C>;
-  accessor(entity: Entity, term: unknown): object {
+  accessor(entity: Entity, term: unknown, extra?: unknown, next?: unknown): object {
+    checkOneDefinition("accessor", extra, next);
     return this.cursor(term as AnyComponent).at(entity);
   }
 

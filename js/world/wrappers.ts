@@ -4,6 +4,7 @@ import { checkOneDefinition, refuseExtra } from "../schema/arity.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { findInfo, Packed, packedOf } from "../schema/info.js";
+import { isHandle } from "../schema/relations.js";
 import type { ANY, BundleLike, Carried, Pair } from "../schema/types.js";
 import type { Out, Read, Readable, Written } from "./types.js";
 import type { World } from "./world.js";
@@ -105,7 +106,9 @@ export class Wrapper implements EntityWrapper {
     return this.#world.on(event, subject as Pair, observer as () => void, { entity: this.id });
   }
 
-  despawn(): void {
+  despawn(extra?: unknown): void {
+    if (isHandle(extra) && extra !== this.id)
+      refuseExtra("a wrapper's despawn", "it ends its own entity", extra);
     this.#world.despawn(this.id);
   }
 }

@@ -1,3 +1,4 @@
+import { refuseExtra } from "../arity.js";
 import { expected, LABEL, printByLabel } from "../check.js";
 import type { Entity } from "../entity.js";
 import type { Phantom } from "../phantom.js";
@@ -86,8 +87,9 @@ export class FieldTypeInfo {
     return `the field type t.${this.codec.kind}()`;
   }
 
-  default(value: unknown): FieldTypeInfo {
+  default(value: unknown, extra?: unknown): FieldTypeInfo {
     const { codec } = this;
+    if (extra !== undefined) refuseExtra("default", "give a list as one array", extra);
     if (codec.accepts(value)) return new FieldTypeInfo(codec, copyOf(codec, value));
     throw codec.wrongValue(`the default of t.${codec.kind}()`, value);
   }
