@@ -29,7 +29,8 @@ function expectRefused(code, cases) {
 test("an argument that would be ignored is refused", () => {
   const terms = [write, core.optional, core.added, changed, core.removed];
   const calls = [
-    ...["despawn", "enable", "disable"].flatMap((name) => [
+    ({ world, e, f }) => world.commands.despawn(e, f),
+    ...["enable", "disable"].flatMap((name) => [
       ({ world, e, f }) => world[name](e, f),
       ({ world, e, f }) => world.commands[name](e, f),
     ]),
@@ -68,7 +69,7 @@ test("but not what forEach, map or an observer passes along", () => {
   const bat = cave.spawn();
   world.on("despawn", e, cave.despawn);
   expect(world.query(...[Position, Bag].map(write)).count).toBe(2);
-  new Set([e]).forEach(world.despawn, world);
+  new Set([e]).forEach(world.commands.despawn);
   Array.from([f, f], world.commands.despawn);
   world.step();
   expect([e, f, bat].some(world.isAlive, world)).toBe(false);

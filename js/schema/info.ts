@@ -196,9 +196,16 @@ function generatePack(info: ComponentInfo): (values: unknown) => Packed {
       if (v${at} === undefined) whole = false; else ${field.checkGiven(`v${at}`)}`,
   );
   const pushes = items.map((item, at) => `if (v${at} !== undefined) words.push(${item});`);
+  const given = ["values", ...sources.map((_, at) => `v${at}`)];
+  // The rest is a function of its own, to keep the path for whole values small enough to inline.
   return generate(
     { info, Packed, NO_EXTRAS, components: bare.components, ...scopeFor(fields) },
-    `return function pack(values) {
+    `function packSome(${given}) {
+      const words = [${id}];
+      ${pushes.join("\n")}
+      return words.length > 1 ? new Packed(components, words, NO_EXTRAS) : info.packNothing(values);
+    }
+    return function pack(values) {
       if (typeof values !== "object" || values === null) throw info.notValues(values);
       for (const key in values) {
         if (${sources.map((field) => `key !== ${field.key}`).join(" && ") || true}) {
@@ -208,9 +215,7 @@ function generatePack(info: ComponentInfo): (values: unknown) => Packed {
       let whole = ${sources.length > 0};
       ${checks.join("\n")}
       if (whole) return new Packed(components, [${[id, ...items]}], NO_EXTRAS);
-      const words = [${id}];
-      ${pushes.join("\n")}
-      return words.length > 1 ? new Packed(components, words, NO_EXTRAS) : info.packNothing(values);
+      return packSome(${given});
     }`,
   );
 }

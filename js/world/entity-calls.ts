@@ -58,9 +58,7 @@ export class EntityCalls {
   }
 
   /** Does nothing if the entity is dead already. */
-  despawn(entity: Entity): void;
-  despawn(entity: Entity, extra?: unknown, next?: unknown): void {
-    if (extra !== undefined) checkOneEntity("despawn", extra, next);
+  despawn(entity: Entity): void {
     despawn(this.#storage, entity);
   }
 
