@@ -8,6 +8,7 @@ import { generate } from "../schema/generate.js";
 import type { ComponentInfo } from "../schema/info.js";
 import { layout } from "./addon.js";
 import type { ComponentState } from "./component-state.js";
+import { EntityCache } from "./entity-cache.js";
 import { liveList } from "./live-lists.js";
 import type { ColumnSet } from "./table-view.js";
 
@@ -40,7 +41,10 @@ function strangerGuard(info: ComponentInfo): object {
 }
 
 interface Flavour {
-  /** The class's other members. It has `#columns` and `#row`. */
+  /**
+   * The class's other members. It has `#columns` and `#row`. `copyable(accessor)` makes the fields
+   * its own properties, which are all that a spread, `Object.keys` or `structuredClone` sees.
+   */
   members: string;
   /** Runs before each read and write. */
   before?: string;
@@ -90,6 +94,7 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
   const scope = {
     ...scopeFor(info.fields),
     liveList,
+    EntityCache,
     guard: strangerGuard(info),
     readOnly: (at: number) => readOnlyError(info, info.fields[at].path),
     stale: (after: string) =>
@@ -99,6 +104,15 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
     scope,
     `class Accessor { #columns; #row; ${members} ${properties.join("\n")} }
     Object.setPrototypeOf(Accessor.prototype, guard);
+    const own = (key) =>
+      ({ ...Object.getOwnPropertyDescriptor(Accessor.prototype, key), enumerable: true, configurable: false });
+    const descriptors = fields.map(({ name }) => own(name));
+    const copyable = (accessor) => {
+      ${sourcesOf(info.fields)
+        .map(({ key, at }) => `Object.defineProperty(accessor, ${key}, descriptors[${at}]);`)
+        .join("\n")}
+      return accessor;
+    };
     return ${result};`,
   );
 }
@@ -117,24 +131,45 @@ function cached<T>(flavour: Flavour): (access: Access) => T {
   };
 }
 
-export type RowAccessorClass = new (
-  columns: ColumnSet,
-  row: number,
-  walk: { open: boolean },
-) => object;
-
-/** Made afresh for each row of a walk. Once the callback is inlined, V8 allocates none. */
-export const rowAccessor = cached<RowAccessorClass>({
+/**
+ * For a callback that only reads and writes fields. One is made for each row, and once the callback is
+ * inlined, V8 allocates none.
+ */
+export const rowAccessor = cached<new (columns: ColumnSet, row: number) => object>({
   members: "constructor(columns, row) { this.#columns = columns; this.#row = row; }",
 });
 
-export const checkedRowAccessor = cached<RowAccessorClass>({
-  members: `#walk;
-    constructor(columns, row, walk) { this.#columns = columns; this.#row = row; this.#walk = walk; }`,
-  before: `if (!this.#walk.open) {
-    throw stale("its walk had ended: copy its values, or use world.accessor(entity, component)");
+export type SafeRowAccessorClass = new (
+  owner: object,
+  entity: number,
+  columns: ColumnSet,
+  row: number,
+  serial: number,
+) => object;
+
+/** For any other callback. It belongs to one entity, and works only in a walk that has reached that. */
+export const safeRowAccessor = cached<SafeRowAccessorClass>({
+  members: `#owner; #entity = Number.NaN; #serial = 0;
+    constructor(owner, entity, columns, row, serial) {
+      this.#owner = owner;
+      this.#entity = entity;
+      this.#columns = columns;
+      this.#row = row;
+      this.#serial = serial;
+      copyable(this);
+    }
+    static at(owner, entity, columns, row, serial) {
+      const accessor = owner.cache?.get(entity);
+      if (accessor === undefined || accessor.#entity !== entity) return owner.make(entity, columns, row);
+      if (accessor.#columns !== columns) accessor.#columns = columns;
+      accessor.#row = row;
+      accessor.#serial = serial;
+      return accessor;
+    }`,
+  before: `if (!this.#owner.isOpen(this.#serial)) {
+    throw stale("its walk had ended: keep world.get(entity, component), or world.accessor(entity, component)");
   }`,
-  lend: "this.#walk.lend",
+  lend: "this.#owner.lend",
 });
 
 /** Random access to one component, with no allocation. */
@@ -143,8 +178,14 @@ export interface Cursor<Accessor> {
   at(entity: Entity): Accessor;
 }
 
+interface CursorClass {
+  new (state: ComponentState, target: number): Cursor<object>;
+  /** Gives each entity an accessor of its own, so that many can be held at once. */
+  byEntity(state: ComponentState): (entity: Entity) => object;
+}
+
 /** Its accessor follows the entity: it looks the row up again after any structural change. */
-export const cursorClass = cached<new (state: ComponentState, target: number) => Cursor<object>>({
+export const cursorClass = cached<CursorClass>({
   members: `#state; #target; #mirror; #slots; #table = -2; #entity = Number.NaN; #version = -1;
     #restores = 0; #writableAt = -1;
     constructor(state, target) {
@@ -190,6 +231,7 @@ export const cursorClass = cached<new (state: ComponentState, target: number) =>
       }
       return Accessor.find(accessor, accessor.#entity);
     }
+    static isOf(accessor, entity) { return accessor.#entity === entity; }
     static allowWrites(accessor) {
       if (accessor.#version !== accessor.#mirror.version) Accessor.follow(accessor);
       accessor.#state.checkWritable();
@@ -201,7 +243,22 @@ export const cursorClass = cached<new (state: ComponentState, target: number) =>
   pinned: "Accessor.find(new Accessor(this.#state, this.#target), Accessor.follow(this).#entity)",
   result: `class Cursor {
     #accessor;
-    constructor(state, target) { this.#accessor = new Accessor(state, target); }
+    static #singletons = new WeakMap();
+    constructor(state, target) {
+      const isSingleton = state.info.kind === "singleton";
+      this.#accessor = (isSingleton && Cursor.#singletons.get(state)) || copyable(new Accessor(state, target));
+      if (isSingleton) Cursor.#singletons.set(state, this.#accessor);
+    }
     at(entity) { return Accessor.point(this.#accessor, entity); }
+    static byEntity(state) {
+      const cache = new EntityCache(state.mirror);
+      return (entity) => {
+        const known = typeof entity === "number" ? cache.get(entity) : undefined;
+        if (known !== undefined && Accessor.isOf(known, entity)) return Accessor.point(known, entity);
+        const accessor = Accessor.point(copyable(new Accessor(state, 0)), entity);
+        cache.set(entity, accessor);
+        return accessor;
+      };
+    }
   }`,
 });

@@ -1,8 +1,7 @@
 // What every walk does around its loop. It is shared, so V8 optimises it once for all systems.
 import type { Entity } from "../schema/entity.js";
-import { type Callback, mayWantEntity } from "./callback-source.js";
+import type { Callback } from "./callback-source.js";
 import { type DriverKind, generateLoop, type Loop } from "./loops.js";
-import { CheckedWalk } from "./read-only-check.js";
 import type { Rows, Selection } from "./selection.js";
 import type { Shape } from "./shape.js";
 
@@ -23,11 +22,10 @@ function inSlices(
   count: number,
   callback: Callback,
   context: object | undefined,
-  walk: CheckedWalk | undefined,
 ): void {
   for (let start = 0; start < count; start += SLICE) {
     const end = Math.min(count, start + SLICE);
-    loops[0].call(null, selection, over, callback, context, walk, start, end);
+    loops[0].call(null, selection, over, callback, context, start, end);
   }
 }
 
@@ -42,10 +40,9 @@ function firstUnreached(selection: Selection, rows: Rows, tables?: readonly numb
 }
 
 function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
-  const withEntity = mayWantEntity(source, shape.accesses.length, kind.withContext);
   // V8 cannot see through `loops[0].call`. So it compiles the loop by itself, and has its whole
   // budget of inlining for the callback and its accessors.
-  const loops: Loop[] = [generateLoop(shape, { ...kind, withEntity })];
+  const loops: Loop[] = [generateLoop(shape, kind, source)];
   const written = shape.accesses.flatMap(({ writable }, at) => (writable ? at : []));
   const isEach = kind.body === "each";
   const overRows = isEach && shape.picksRows;
@@ -53,7 +50,6 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
   return (selection, callback, context) => {
     const { storage } = selection;
     const { mirror, walks } = storage;
-    const walk = kind.checks ? new CheckedWalk(storage) : undefined;
     const rows = overRows || selection.shape.hasChanges ? selection.rows(true) : undefined;
     const tables = overRows
       ? undefined
@@ -72,17 +68,16 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
           else selection.openRows(written[i], rows as Rows);
         }
         if (tables === undefined) {
-          inSlices(loops, selection, rows, (rows as Rows).count, callback, context, walk);
+          inSlices(loops, selection, rows, (rows as Rows).count, callback, context);
         } else if (isEach) {
           for (let at = 0; at < tables.length; at++) {
             table = tables[at];
-            inSlices(loops, selection, table, mirror.counts[table], callback, context, walk);
+            inSlices(loops, selection, table, mirror.counts[table], callback, context);
           }
         } else loops[0].call(null, selection, tables, callback, context);
       } finally {
         if (rows !== undefined) rows.walks--;
         selection.walks--;
-        if (walk !== undefined) walk.open = false;
       }
     } catch (thrown) {
       try {

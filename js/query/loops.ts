@@ -1,12 +1,16 @@
 // The loops of a walk. Each callback gets a loop of its own, into which V8 can inline it.
-import { checkedRowAccessor, rowAccessor } from "../native/accessors.js";
+import { rowAccessor, safeRowAccessor } from "../native/accessors.js";
 import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
+import { mayWantEntity } from "./callback-source.js";
 import { PINNED_FROM_ROWS, PinnedLoops } from "./pinned-loops.js";
-import { withReadOnlyCheck } from "./read-only-check.js";
+import { lentBuffers, withReadOnlyCheck } from "./read-only-check.js";
+import { SafeAccessors } from "./safe-accessors.js";
 import type { Shape } from "./shape.js";
+import { usesOnlyFields } from "./source/accessor-use.js";
+import { mayWrite } from "./source/column-use.js";
 
 export interface DriverKind {
   body: "each" | "chunks";
@@ -17,11 +21,15 @@ export interface DriverKind {
 interface LoopKind extends DriverKind {
   /** Whether `each` must tell its callback the entity. */
   withEntity: boolean;
+  /** For each argument, whether the callback may copy or keep its accessor. */
+  needsSafe: readonly boolean[];
+  /** Whether it may be given a read-only buffer that is checked afterwards. */
+  lends: boolean;
 }
 
 /**
  * Takes a selection, what to go over (a table, tables or rows), a callback, a context and, for `each`,
- * a walk and a range of rows.
+ * a range of rows.
  */
 export type Loop = (...parameters: unknown[]) => void;
 
@@ -32,9 +40,11 @@ const lines = (accesses: readonly Access[], line: (access: Access, at: number) =
 type Place = Record<"entity" | "row" | "absent", string>;
 
 /** An argument of `each`, given its columns or objects in `c${at}`. */
-function argumentOf(access: Access, at: number, place: Place, checks: boolean) {
+function argumentOf(access: Access, at: number, place: Place, { needsSafe }: LoopKind) {
   const { entity, row, absent } = place;
-  let value = `new Accessor${at}(c${at}, ${row}${checks ? ", walk" : ""})`;
+  let value = needsSafe[at]
+    ? `Accessor${at}.at(safe${at}, ${entity}, c${at}, ${row}, serial)`
+    : `new Accessor${at}(c${at}, ${row})`;
   if (access.info.kind === "object") {
     value = access.removed
       ? `c${at}.get(${entity})`
@@ -44,15 +54,26 @@ function argumentOf(access: Access, at: number, place: Place, checks: boolean) {
 }
 
 function callOf(parameters: string[], entity: string, kind: LoopKind): string {
-  const { withContext, withEntity, checks } = kind;
+  const { withContext, withEntity, lends } = kind;
   const last = withContext ? "context" : withEntity ? entity : [];
   return `${withContext && withEntity ? `context.entity = ${entity};` : ""}
-    callback(${parameters.concat(last)}); ${checks ? "walk.checkBuffers();" : ""}`;
+    callback(${parameters.concat(last)}); ${lends ? "lent.check(lentBefore);" : ""}`;
 }
 
 /** The counter is stored only on the way out, so the loop pays nothing for it. */
-const telling = (counter: string, loop: string) =>
-  `try { ${loop} } catch (thrown) { selection.stoppedAt = ${counter}; throw thrown; }`;
+const telling = (counter: string, loop: string, cleanUp = "") =>
+  `try { ${loop} } catch (thrown) { selection.stoppedAt = ${counter}; ${cleanUp} throw thrown; }`;
+
+/** The loop of an `each`, with what its safe accessors need. */
+function eachLoop(counter: string, loop: string, { needsSafe, lends }: LoopKind): string {
+  const safe = (at: number) =>
+    `const safe${at} = SafeAccessors.of(selection.storage, states[${at}], selection.shape.accesses[${at}]);`;
+  return `${needsSafe.map((needs, at) => (needs ? safe(at) : "")).join("")}
+    ${needsSafe.includes(true) ? "const { serial } = selection.storage.walks;" : ""}
+    ${lends ? "const lent = lentBuffers(selection.storage), lentBefore = lent.count;" : ""}
+    let ${counter} = start;
+    ${telling(counter, loop, lends ? "lent.forget(lentBefore);" : "")}`;
+}
 
 const columnsOf = ({ accesses }: Shape) =>
   lines(accesses, (_, at) => `const c${at} = states[${at}].columnsIn(table);`);
@@ -60,14 +81,13 @@ const columnsOf = ({ accesses }: Shape) =>
 function eachInTable(shape: Shape, kind: LoopKind): string {
   const entity = "handles[row]";
   const given = shape.accesses.map((it, at) =>
-    argumentOf(it, at, { entity, row: "row", absent: `c${at} === null` }, kind.checks),
+    argumentOf(it, at, { entity, row: "row", absent: `c${at} === null` }, kind),
   );
-  return `return function (selection, table, callback, context, walk, start, end) {
+  return `return function (selection, table, callback, context, start, end) {
     const { states, storage: { mirror } } = selection;
     const { handles } = mirror.table(table);
     ${columnsOf(shape)}
-    let row = start;
-    ${telling("row", `for (; row < end; row++) { ${callOf(given, entity, kind)} }`)}
+    ${eachLoop("row", `for (; row < end; row++) { ${callOf(given, entity, kind)} }`, kind)}
   }`;
 }
 
@@ -77,18 +97,22 @@ function eachInTable(shape: Shape, kind: LoopKind): string {
  */
 const GROW_HOT = "if (calls < 64) for (let idle = calls++; idle < 4000; idle++);";
 
-function chunks(shape: Shape, { withContext, checks }: DriverKind): Loop {
+function chunks(shape: Shape, { withContext, checks }: DriverKind, source: string): Loop {
   const constants = shape.accesses.map((_, at) => `c${at}`);
   const columns = shape.accesses.map(({ info }, at) =>
     hasValueColumns(info) ? `withValueColumns(states[${at}].info, c${at})` : `c${at}`,
   );
   const call = `callback(${[...columns, "count", withContext ? "context" : "entities"]})`;
   const parameters = "callback, context, states, count, entities";
-  const visit = checks
-    ? `withReadOnlyCheck(selection, table, count, () => ${call});`
-    : `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view, count", ...constants]});
-      if (loop === undefined) ${call}; else loop.call(null, ${parameters});`;
-  const scope = { withReadOnlyCheck, withValueColumns };
+  const run = `const loop = count < ${PINNED_FROM_ROWS} ? undefined : pinned.for(${["view, count", ...constants]});
+    if (loop === undefined) ${call}; else loop.call(null, ${parameters});`;
+  const suspects = checks ? mayWrite(source, shape.accesses.length, withContext) : undefined;
+  const isGuarded =
+    suspects?.entities || shape.accesses.some((it, at) => !it.writable && suspects?.columns[at]);
+  const visit = isGuarded
+    ? `withReadOnlyCheck(selection, table, count, suspects, () => { ${run} });`
+    : run;
+  const scope = { withReadOnlyCheck, withValueColumns, suspects };
   const pinnedSource = `let calls = 0; return function (${parameters}) { ${GROW_HOT} ${call}; }`;
   return generate(
     { ...scope, pinned: new PinnedLoops(scope, constants, pinnedSource) },
@@ -115,7 +139,7 @@ function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
   const given = accesses.map((access, at) => {
     const row = `places[place + ${isInTable(access) ? 1 : stride++}]`;
     const absent = isInTable(access) ? `c${at} === null` : `${row} < 0`;
-    return argumentOf(access, at, { entity, row, absent }, kind.checks);
+    return argumentOf(access, at, { entity, row, absent }, kind);
   });
   const declare = (access: Access, at: number) => {
     if (isInTable(access)) return `let c${at} = null;`;
@@ -131,21 +155,33 @@ function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
     }
     ${callOf(given, entity, kind)}
   }`;
-  return `return function (selection, rows, callback, context, walk, start, end) {
+  return `return function (selection, rows, callback, context, start, end) {
     const { states } = selection;
     const { handles, places } = rows;
     ${lines(accesses, declare)}
-    let at = start;
-    ${telling("at", loop)}
+    ${eachLoop("at", loop, kind)}
   }`;
 }
 
-export function generateLoop(shape: Shape, kind: LoopKind): Loop {
-  if (kind.body === "chunks") return chunks(shape, kind);
-  const scope: Record<string, unknown> = {};
-  shape.accesses.forEach((access, at) => {
+export function generateLoop(shape: Shape, driverKind: DriverKind, source: string): Loop {
+  const { body, withContext, checks } = driverKind;
+  if (body === "chunks") return chunks(shape, driverKind, source);
+  const { accesses } = shape;
+  const needsSafe = usesOnlyFields(source, accesses, checks).map(
+    (isProved, at) => !isProved && accesses[at].info.kind !== "object",
+  );
+  const hasReadOnlyBuffer = ({ info, writable }: Access, at: number) =>
+    needsSafe[at] && !writable && info.fields.some(({ codec }) => codec.kind === "buffer");
+  const kind = {
+    ...driverKind,
+    withEntity: mayWantEntity(source, accesses.length, withContext),
+    needsSafe,
+    lends: checks && accesses.some(hasReadOnlyBuffer),
+  };
+  const scope: Record<string, unknown> = { SafeAccessors, lentBuffers };
+  accesses.forEach((access, at) => {
     if (access.info.kind === "object") return;
-    scope[`Accessor${at}`] = (kind.checks ? checkedRowAccessor : rowAccessor)(access);
+    scope[`Accessor${at}`] = (needsSafe[at] ? safeRowAccessor : rowAccessor)(access);
   });
   return generate(scope, (shape.picksRows ? eachOverRows : eachInTable)(shape, kind));
 }

@@ -4,6 +4,7 @@ import { EcsError } from "../schema/errors.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { FieldInfo } from "../schema/info.js";
 import type { Selection } from "./selection.js";
+import type { Suspects } from "./source/column-use.js";
 
 const bytesOf = (column: NumberArray, length: number) =>
   Buffer.from(column.buffer, column.byteOffset, length);
@@ -16,11 +17,14 @@ export function guardReadOnly(
   { shape, states, storage }: Selection,
   table: number,
   count: number,
+  suspects?: Suspects,
 ): () => EcsError | undefined {
   const entities = storage.mirror.table(table).entities(count);
-  const handles = bytesOf(entities, entities.byteLength);
+  const handles = bytesOf(entities, suspects?.entities === false ? 0 : entities.byteLength);
   const handlesBefore = Buffer.from(handles);
-  const guarded = states.filter((_, at) => !shape.accesses[at].writable);
+  const guarded = states.filter(
+    (_, at) => !shape.accesses[at].writable && suspects?.columns[at] !== false,
+  );
   const copies = guarded.flatMap((state) => {
     const columns = state.columnsIn(table);
     if (columns === null) return [];
@@ -48,9 +52,10 @@ export function withReadOnlyCheck(
   selection: Selection,
   table: number,
   count: number,
+  suspects: Suspects,
   callback: () => void,
 ): void {
-  const undo = guardReadOnly(selection, table, count);
+  const undo = guardReadOnly(selection, table, count, suspects);
   let refusal: EcsError | undefined;
   try {
     callback();
@@ -60,12 +65,15 @@ export function withReadOnlyCheck(
   if (refusal !== undefined) throw refusal;
 }
 
-/** One walk with `checks` on. Its accessors ask whether it has ended, and tell it of read-only buffers. */
-export class CheckedWalk {
-  open = true;
+/** The read-only buffers that the `each` callbacks under way have been given, outermost first. */
+class LentBuffers {
   readonly #lent: { field: FieldInfo; writeCount: number; live: Buffer; before: Buffer }[] = [];
 
   constructor(private readonly storage: Storage) {}
+
+  get count(): number {
+    return this.#lent.length;
+  }
 
   lend(field: FieldInfo, view: NumberArray): NumberArray {
     const { writeCount } = this.storage.components.stateOf(field.component);
@@ -74,14 +82,25 @@ export class CheckedWalk {
     return view;
   }
 
-  /** To be called after each callback. */
-  checkBuffers(): void {
-    if (this.#lent.length === 0) return;
+  /** To be called after each callback, with the `count` from before it. */
+  check(start: number): void {
+    if (this.#lent.length === start) return;
     const { components } = this.storage;
-    const changed = this.#lent.splice(0).filter(({ field, writeCount, live, before }) => {
+    const changed = this.#lent.splice(start).filter(({ field, writeCount, live, before }) => {
       return components.stateOf(field.component).writeCount === writeCount && !live.equals(before);
     });
     for (const { live, before } of changed.toReversed()) live.set(before);
     if (changed.length > 0) throw readOnlyError(changed[0].field.component, changed[0].field.path);
   }
+
+  forget(start: number): void {
+    this.#lent.length = start;
+  }
+}
+
+const lent = new WeakMap<Storage, LentBuffers>();
+
+export function lentBuffers(storage: Storage): LentBuffers {
+  if (!lent.has(storage)) lent.set(storage, new LentBuffers(storage));
+  return lent.get(storage) as LentBuffers;
 }

@@ -1,7 +1,9 @@
+import { cursorClass } from "../native/accessors.js";
 import type { Storage } from "../native/storage.js";
 import { despawn, setDisabled } from "../native/structure.js";
 import { LiveEventReader } from "../query/events.js";
 import { LABEL } from "../schema/check.js";
+import { Access } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
 import type { Resource } from "../schema/types.js";
 import { liveIndex } from "../spatial/live-index.js";
@@ -108,8 +110,11 @@ export class SystemScope {
     switch (used.kind) {
       case "singleton":
         return { value: accessorsOf(storage, used.info, used.writable)(NOBODY) };
-      case "component":
-        return { value: componentEntry(storage, used.info, used.writable) };
+      case "component": {
+        const Cursor = cursorClass(new Access(used.info, 0, used.writable));
+        const at = Cursor.byEntity(storage.components.stateOf(used.info));
+        return { value: { ...componentEntry(storage, used.info, used.writable), at } };
+      }
       case "relation":
         return { value: relationEntry(storage, used.info) };
       case "event":
