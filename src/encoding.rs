@@ -20,6 +20,9 @@ pub trait Sink {
     fn plain(&mut self, bytes: &[u8]);
     fn cells(&mut self, bytes: &Bytes);
 
+    /// Says what the next items belong to. It adds no byte.
+    fn begin<'name>(&mut self, _names: impl IntoIterator<Item = &'name str>) {}
+
     fn number(&mut self, number: impl Pod) {
         self.plain(bytemuck::bytes_of(&number));
     }
@@ -64,7 +67,11 @@ pub struct Filler<'a> {
     length: usize,
 }
 
-impl Filler<'_> {
+impl<'a> Filler<'a> {
+    pub fn new(out: &'a Bytes) -> Self {
+        Self { out, length: 0 }
+    }
+
     fn next(&mut self, length: usize) -> Option<&Bytes> {
         self.length += length;
         self.out.get(self.length - length..self.length)
@@ -95,7 +102,7 @@ impl Format {
         body(&mut filler);
         let (end, length) = (filler.length, filler.length + size_of::<u64>());
         if length <= out.len() {
-            let mut head = Filler { out, length: 0 };
+            let mut head = Filler::new(out);
             head.plain(&self.magic);
             head.number(self.version);
             head.number(length as u64);
@@ -104,10 +111,15 @@ impl Format {
         length
     }
 
+    /// For bytes that are part of a body.
+    pub fn source<'a>(&'static self, rest: &'a Bytes) -> Source<'a> {
+        Source { rest, format: self, version: self.version }
+    }
+
     /// The body, without looking at the checksum.
     pub fn body<'a>(&'static self, bytes: &'a Bytes) -> Result<Source<'a>> {
         let name = self.name;
-        let mut source = Source { rest: bytes, format: self };
+        let mut source = self.source(bytes);
         if !bytes.iter().zip(self.magic).all(|(cell, byte)| cell.get() == byte) {
             return Err(Error::Damaged(format!("these bytes are not a {name}")));
         }
@@ -131,13 +143,12 @@ impl Format {
         if length < bytes.len() as u64 || version == 0 {
             return Err(source.damaged("its head does not fit it, or more bytes follow it"));
         }
-        source.rest = &source.rest[..bytes.len() - ENVELOPE_BYTES];
-        Ok(source)
+        Ok(Source { rest: &source.rest[..bytes.len() - ENVELOPE_BYTES], version, ..source })
     }
 
     /// Tells apart some of these that stand one after another.
     pub fn split<'a>(&'static self, bytes: &'a Bytes) -> Result<Vec<&'a Bytes>> {
-        let (mut source, mut parts) = (Source { rest: bytes, format: self }, Vec::new());
+        let (mut source, mut parts) = (self.source(bytes), Vec::new());
         while !source.is_empty() {
             let mut head = Source { ..source };
             head.take(HEAD_BYTES - size_of::<u64>())?;
@@ -149,7 +160,7 @@ impl Format {
     pub fn open<'a>(&'static self, bytes: &'a Bytes) -> Result<Source<'a>> {
         let source = self.body(bytes)?;
         let (covered, rest) = bytes.split_at(bytes.len() - size_of::<u64>());
-        if with_plain(covered, xxh3_64) != (Source { rest, format: self }).number::<u64>()? {
+        if with_plain(covered, xxh3_64) != self.source(rest).number::<u64>()? {
             return Err(source.damaged("its checksum is wrong"));
         }
         Ok(source)
@@ -160,6 +171,8 @@ impl Format {
 pub struct Source<'a> {
     rest: &'a Bytes,
     format: &'static Format,
+    /// Of the format, as these bytes have it.
+    pub version: u32,
 }
 
 impl<'a> Source<'a> {

@@ -82,7 +82,7 @@ test("startup, frames, the host's random numbers and commands of workers and sys
   expect(recording.stop()).toBe(log);
   const other = opened(...systems);
   replay(other, Buffer.concat([Buffer.alloc(1), log]).subarray(1));
-  expect([diff(other.snapshot(), world.snapshot()), other.commands.pending]).toEqual([null, 0]);
+  expect([diff(other.snapshot(), world.snapshot()), other.commands.pending]).toEqual([null, 1]);
 });
 
 test("an error that the recorded run went on from is reported, and a new one is thrown", () => {

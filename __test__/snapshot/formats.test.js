@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import { ChildOf, component, diff, isEcsError, record, replay, World } from "colonnade";
 import { expect, test } from "vitest";
-import { partsOf } from "../../dist/world/world.js";
 import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
 import { checkInvariants } from "../support/invariants.js";
@@ -22,21 +21,14 @@ test("a snapshot of format 1 opens whole", () => {
   expect(world.hash()).toBe(6615089008182541976n);
 });
 
-test("with its history, the game goes on as it did, and gives the same bytes on this platform", () => {
-  const [first, { world, past }] = [openGame(0).world, openGame(0)];
-  // The game has a bug, after which the steps that made the fixture ran nothing more.
-  partsOf(first).schedule.stopAtFirstFailure(true);
-  while (first.tick < 26) {
-    giveInput(0, first, first);
-    step(first);
-  }
-  partsOf(first).schedule.stopAtFirstFailure(false);
-  giveInput(0, first, first);
-  expect(Buffer.compare(first.snapshot({ history: true }), fixture("snapshot-1-history"))).toBe(0);
+test("a snapshot of format 1 keeps its history, also in the next format", () => {
+  const [{ world, past }, { world: other }] = [openGame(0), openGame(0)];
   world.restore(fixture("snapshot-1-history"));
-  expect(past.oldest).toBe(16);
-  for (const it of [first, world]) for (let tick = 0; tick < 10; tick++) step(it);
-  expect(diff(first.snapshot(), world.snapshot())).toBe(null);
+  expect([past.oldest, world.hash()]).toEqual([16, 6615089008182541976n]);
+  other.restore(world.snapshot({ history: true }));
+  expect(other.snapshot({ history: true })).toEqual(world.snapshot({ history: true }));
+  past.rollback(16);
+  expect(world.hash()).toBe(8129378712217896939n);
 });
 
 test("a command log of format 1 replays", () => {
@@ -65,7 +57,7 @@ test.each(readers)("%s is refused if cut, altered, extended or newer", async (na
     /more bytes follow/,
   );
   refusal(() => read(world, Buffer.from(bytes.toString("base64"))), "DAMAGED_DATA", /are not a/);
-  refusal(() => read(world, bytes.with(8, 2)), "NEWER_FORMAT", /format 2.*upgrade/);
+  refusal(() => read(world, bytes.with(8, 3)), "NEWER_FORMAT", /format 3.*upgrade/);
   expect(await resealed(bytes)).toEqual(bytes);
   expect(world.snapshot({ history: true })).toEqual(before);
 });
@@ -80,11 +72,11 @@ test("a snapshot with a right checksum and impossible contents is refused", asyn
   const words = (...numbers) => new Uint32Array(numbers);
   const targets = (...entities) => new Float64Array(entities);
   const vast = Buffer.from(bytes.subarray(0, 100));
-  vast.writeUInt32LE(2 ** 32 - 1, 48);
+  vast.writeUInt32LE(2 ** 32 - 1, 56);
   for (const [altered, message] of [
     [replaced(bytes, words(4, 0, 1, 2, 3), words(4, 0, 1, 1, 3)), /an entity twice/],
     [replaced(bytes, words(4, 0, 1, 2, 3), words(4, 0, 1, 2, 4)), /not alive/],
-    [replaced(bytes, words(-2, 1, 4), words(-2, 1, 3)), /free slots/],
+    [replaced(bytes, words(-2, 1, 2, 2, 4), words(-2, 1, 2, 2, 3)), /free slots/],
     [replaced(bytes, targets(all[2], all[3]), targets(all[2], all[4])), /dangling pair/],
     [replaced(bytes, targets(all[2], all[3]), targets(all[2], Number.NaN)), /without a target/],
     [resealed(vast), /a length reaches past its end/],

@@ -144,7 +144,7 @@ test("bytes are taken at any offset, from any realm, and from shared memory", ()
   refusal(() => world.restore(JSON.parse(JSON.stringify(bytes))), "INVALID_ARGUMENT", /Uint8Array/);
 });
 
-test("only observers of restore hear of one, and what was tied to an entity is dropped", () => {
+test("only observers of restore hear of what it does to the simulation's state", () => {
   const world = new World();
   const entity = world.spawn(Position({ x: 1 }));
   const bytes = world.snapshot();
@@ -168,7 +168,7 @@ test("only observers of restore hear of one, and what was tied to an entity is d
   stop();
   world.restore(bytes);
   world.despawn(entity);
-  expect(heard).toEqual([false, "remove"]);
+  expect(heard).toEqual([false, "remove", "despawn"]);
 });
 
 test("transient components go, resources stay, and readers outside systems start anew", () => {

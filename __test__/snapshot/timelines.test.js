@@ -27,8 +27,8 @@ test("a restore skips a tick's own command, also if that was the world's first",
   const run = () => world.tick === 0 && world.commands.spawn();
   world.addSystems(system({ name: "give", run }));
   world.step();
-  world.restore(world.snapshot());
-  world.step();
+  world.restore(new World().snapshot());
+  world.commands.flush();
   expect([world.entityCount, world.commands.skipped]).toEqual([0, 1]);
 });
 

@@ -7,6 +7,7 @@ import type { Liveness } from "../schema/fields/codec.js";
 import { apply, namesTheDead, type SpawnIn, withoutDeadReferences } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { portOf } from "./connection.js";
+import type { Entry, Origin } from "./entry.js";
 import { commandFailed, Outcome } from "./outcome.js";
 import { checkLoggable, commandText, parseCommand } from "./text.js";
 import {
@@ -19,16 +20,12 @@ import {
 } from "./ticket.js";
 import type { WorldCommands } from "./types.js";
 
-interface Entry<Given = Command | (() => void)> {
-  readonly command: Given;
-  readonly giver?: Giver;
-  /** Whether the simulation gave it to itself, so that a restore takes it back. */
-  isOwn?: boolean;
-}
+/** A worker's command is text. */
+type Queued = { readonly command: Entry["command"] | string; readonly giver?: Giver };
 
 export interface QueueHost {
-  /** Whether a tick is under way. */
-  isTicking(): boolean;
+  /** Who is giving a command now. */
+  origin(): Origin;
   isRecording(): boolean;
   log(text: string): void;
   /** Refuses direct writes, or allows them, if the world is being recorded. */
@@ -43,8 +40,11 @@ export class CommandQueue {
   /** A log has the commands that systems gave, so while one is replayed they are not taken again. */
   isReplaying = false;
   readonly #native: InstanceType<typeof addon.CommandQueue>;
-  /** The host's own, for which the native queue only keeps a place. */
-  #entries: Entry[] = [];
+  /** This thread's, for which the native queue only keeps a place. A restore leaves gaps. */
+  #entries: (Entry | undefined)[] = [];
+  #gaps = 0;
+  /** Those that a restore has brought. They have no place, and come first. */
+  #restored: Entry[] = [];
   #hasPort = false;
   /** Whether a deferred callback is running, and not an observer that it has set off. */
   #isInCallback = false;
@@ -64,15 +64,15 @@ export class CommandQueue {
     this.#native = native;
     this.face = Object.freeze({
       ...commandCalls(
-        (command) => this.#give({ command }),
+        (command) => this.#give(command),
         (command) => {
           const giver = new Outcome<Entity>();
-          this.#give({ command, giver });
+          this.#give(command, giver);
           return ticketOf(giver);
         },
       ),
       get pending() {
-        return natively(() => native.size());
+        return natively(() => native.size()) - queue.#gaps + queue.#restored.length;
       },
       get skipped() {
         return queue.#skipped;
@@ -86,7 +86,7 @@ export class CommandQueue {
       },
       defer: (callback: () => void) => {
         checkFunction(callback, "the argument of defer");
-        this.#give({ command: callback });
+        this.#give(callback);
       },
       flush: () => host.flush(),
     });
@@ -95,7 +95,8 @@ export class CommandQueue {
   /** Applies all that waits. What is given meanwhile waits for the next call. */
   drain(): void {
     if (this.isReplaying) return;
-    if (this.#entries.length > 0 || (this.#hasPort && this.#native.size() > 0)) this.#drainAll();
+    const hasOwn = this.#entries.length > 0 || this.#restored.length > 0;
+    if (hasOwn || (this.#hasPort && this.#native.size() > 0)) this.#drainAll();
   }
 
   /** The first refusal since the last call that nobody else has heard of. */
@@ -130,50 +131,83 @@ export class CommandQueue {
     return applied;
   }
 
-  /** What waits was given in another timeline, whose handles may go to other entities in this one. */
-  restored(): void {
+  /** What waits, of that which systems and observers gave. */
+  get own(): readonly Entry[] {
+    if (this.#entries.length === 0) return this.#restored;
+    const own = this.#entries.filter((entry) => entry !== undefined && entry.origin !== "outside");
+    return this.#restored.concat(own as Entry[]);
+  }
+
+  /**
+   * Puts the commands of a restored state in place of the simulation's. The others were given in
+   * another timeline, whose handles may go to other entities in this one.
+   */
+  restore(entries: readonly Entry[]): void {
+    const originalOf = (entry: Entry) => entry.copyOf ?? entry;
+    const [returning, replaced] = [new Set(entries.map(originalOf)), [...this.#restored]];
+    this.#entries.forEach((entry, at) => {
+      if (entry === undefined || (entry.origin !== "simulation" && !returning.has(entry))) return;
+      replaced.push(entry);
+      this.#entries[at] = undefined;
+      this.#gaps++;
+    });
+    this.#restored = [...entries];
+    for (const { giver } of replaced.filter((entry) => !returning.has(originalOf(entry)))) {
+      this.#skipped++;
+      giver?.refuse(skippedSpawn());
+    }
     const count = this.#native.size();
-    this.#earlier = count > 0 ? { count, world: this.storage.entities.frozen() } : undefined;
+    const hasOthers = count > this.#gaps;
+    this.#earlier = hasOthers ? { count, world: this.storage.entities.frozen() } : undefined;
+  }
+
+  /** In a replay, for when the recorded world applied its queue: the log has what came of that. */
+  forgetOwn(): void {
+    this.#restored = [];
   }
 
   dispose(): void {
-    for (const { giver } of this.#entries.splice(0)) giver?.refuse(neverApplied());
+    for (const entry of [...this.#restored.splice(0), ...this.#entries.splice(0)])
+      entry?.giver?.refuse(neverApplied());
     this.#native.dispose();
   }
 
-  #give(entry: Entry): void {
-    const { command, giver } = entry;
+  #give(command: Entry["command"], giver?: Giver): void {
     const { components, mirror, walks } = this.storage;
     const isCallback = typeof command === "function";
     mirror.checkOpen();
     if (!isCallback) components.resolve(command.bundles);
+    const entry = { command, giver, origin: this.host.origin() };
     if (this.isReplaying) {
       giver?.refuse(new EcsError("NOT_ALLOWED_NOW", "a replay takes its commands from the log"));
+      if (entry.origin !== "outside") this.#restored.push({ ...entry, giver: undefined });
     } else if (this.#isInCallback) {
       walks.defer(() => this.#runEntry(entry));
     } else {
       const despawned = !isCallback && command.op === "despawn" ? command.entity : undefined;
       if (!isCallback && this.host.isRecording()) checkLoggable(command);
-      entry.isOwn = this.host.isTicking();
       if (natively(() => this.#native.holdPlace(despawned))) this.#entries.push(entry);
     }
   }
 
   #drainAll(): void {
     const texts = natively(() => this.#native.take());
-    const [entries, earlier] = [this.#entries.values(), this.#earlier];
-    [this.#entries, this.#earlier] = [[], undefined];
+    const [first, entries, earlier] = [this.#restored, this.#entries.values(), this.#earlier];
+    [this.#restored, this.#entries, this.#gaps, this.#earlier] = [[], [], 0, undefined];
+    for (const entry of first) this.#runQueued(entry);
     texts.forEach((text, place) => {
       const restored = earlier && place < earlier.count ? earlier.world : undefined;
       const unheard = unheardIn(text);
+      const entry: Queued | undefined =
+        text === ""
+          ? entries.next().value
+          : { command: text, giver: new RemoteGiver(this.#native, place) };
       if (unheard !== undefined) this.#report("a command was refused", unheard);
-      else if (text === "") this.#runQueued(entries.next().value as Entry, restored);
-      else
-        this.#runQueued({ command: text, giver: new RemoteGiver(this.#native, place) }, restored);
+      else if (entry !== undefined) this.#runQueued(entry, restored);
     });
   }
 
-  #runQueued(entry: Entry | Entry<string>, restored?: Liveness): void {
+  #runQueued(entry: Queued, restored?: Liveness): void {
     try {
       this.#runEntry(entry, restored);
     } catch (thrown) {
@@ -189,12 +223,12 @@ export class CommandQueue {
   }
 
   /** `restored` is the world as a restore left it, if there has been one since the command was given. */
-  #runEntry({ command: given, giver, isOwn }: Entry | Entry<string>, restored?: Liveness): void {
+  #runEntry({ command: given, giver }: Queued, restored?: Liveness): void {
     try {
       const command = typeof given === "string" ? parseCommand(this.storage, given) : given;
       const isCallback = typeof command === "function";
       let entity: Entity | null = null;
-      if (restored && (isOwn || (!isCallback && namesTheDead(command, restored)))) this.#skipped++;
+      if (restored && !isCallback && namesTheDead(command, restored)) this.#skipped++;
       else if (isCallback) this.#runCallback(command);
       else entity = this.run(restored ? withoutDeadReferences(command, restored) : command);
       if (entity === null) giver?.refuse(skippedSpawn());

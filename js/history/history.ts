@@ -10,6 +10,7 @@ const MAX_TICKS = 100_000;
 
 /** One user's reach into a world's ring. */
 export class LiveHistory implements History {
+  readonly #live: Storage;
   readonly #ring: Ring;
   readonly #ticks: number;
   readonly #source: PastSource;
@@ -24,10 +25,10 @@ export class LiveHistory implements History {
   ) {
     checkOptions(options, "history", ["ticks", "interpolate"]);
     this.#ticks = checkInteger(options.ticks, "ticks", 1, MAX_TICKS);
+    this.#live = live;
     this.#source = {
-      live,
       blender: new Blender(options.interpolate),
-      frameOf: (tick) => ring.frameOf(this.#held(tick)),
+      storeOf: (tick) => ring.storeOf(this.#held(tick)),
     };
     this.#ring = ring;
     this.#rollback = rollback;
@@ -57,7 +58,7 @@ export class LiveHistory implements History {
   }
 
   #held(tick: number): number {
-    this.#source.live.mirror.checkOpen();
+    this.#live.mirror.checkOpen();
     if (this.#isDisposed) throw new EcsError("INVALID_ARGUMENT", "the history has been disposed");
     if (typeof tick !== "number" || Number.isNaN(tick)) throw expected("expected a tick", tick);
     const [{ oldest }, { newest }] = [this, this.#ring];

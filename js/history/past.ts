@@ -9,19 +9,18 @@ import { pairOf } from "../schema/relations.js";
 import { type SpatialIndex, spatialInfoOf } from "../schema/spatial.js";
 import { type LiveIndex, liveIndex } from "../spatial/live-index.js";
 import { Searches } from "../spatial/searches.js";
-import type { Frame } from "./frame.js";
+import type { PastStore } from "./past-stores.js";
 
 export interface PastSource {
-  readonly live: Storage;
   readonly blender: Blender;
   /** Throws if that whole tick is not held. */
-  frameOf(tick: number): Frame;
+  storeOf(tick: number): PastStore;
 }
 
 /** What each index of an unpacked tick was last captured for. */
 const captures = new WeakMap<LiveIndex, string>();
 
-/** It holds only a tick, and looks its frames up for each call, since they come and go. */
+/** It holds only a tick, and looks its stores up for each call, since they come and go. */
 export class PastTick {
   readonly #source: PastSource;
   readonly #earlier: number;
@@ -66,7 +65,7 @@ export class PastTick {
     const from = get(earlier, entity, what, out, false);
     if (from === undefined) return undefined;
     const info = what instanceof FieldInfo ? what.component : dataOf(what).info;
-    if (info.kind === "object") return this.#source.frameOf(this.#earlier).objectOf(entity, info);
+    if (info.kind === "object") return this.#store(0).objectOf(entity, info);
     if (this.#share === 0) return from;
     const isAny = info.kind === "relation" && dataOf(what).target === 0;
     const same = isAny ? pairOf(info, earlier.components.stateOf(info).targetOf(entity)) : what;
@@ -89,10 +88,10 @@ export class PastTick {
     const blends = (field: FieldInfo) => this.#source.blender.modeOf(field) !== "step";
     const blending = [...info.axes, info.radius].map((field) => field && blends(field));
     const current = () => {
-      const [earlier, later] = [this.#storage(0), this.#storage(Math.ceil(this.#share))];
-      const index = liveIndex(earlier, info);
-      const wanted = `${earlier.mirror.restores} ${later.mirror.restores} ${this.#share} ${blending} ${this.#source.live.mirror.restores}`;
-      if (captures.get(index) !== wanted) index.captureBetween(later, this.#share, blends);
+      const [earlier, later] = [this.#store(0), this.#store(Math.ceil(this.#share))];
+      const index = liveIndex(earlier.storage, info);
+      const wanted = `${earlier.serial} ${later.serial} ${this.#share} ${blending}`;
+      if (captures.get(index) !== wanted) index.captureBetween(later.storage, this.#share, blends);
       captures.set(index, wanted);
       return index;
     };
@@ -101,6 +100,10 @@ export class PastTick {
   }
 
   #storage(offset: number): Storage {
-    return this.#source.frameOf(this.#earlier + offset).unpacked(this.#source.live);
+    return this.#store(offset).storage;
+  }
+
+  #store(offset: number): PastStore {
+    return this.#source.storeOf(this.#earlier + offset);
   }
 }

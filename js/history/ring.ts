@@ -1,29 +1,43 @@
+import { addon, natively, translate } from "../native/addon.js";
+import type { Storage } from "../native/storage.js";
+import { NO_BYTES, newBytes } from "../snapshot/bytes.js";
 import type { Saver } from "../snapshot/saver.js";
-import { Frame } from "./frame.js";
+import { type PastStore, PastStores } from "./past-stores.js";
 
-/** The snapshots of a world's last ticks. All of its histories share one. */
-export class Ring {
-  /** The tick of the last frame. */
+export type NativeHistory = InstanceType<typeof addon.History>;
+
+/** The states of a world's last ticks, each with a note of its keeper's. All its histories share one. */
+export class Ring<Note = unknown> {
+  /** The last tick that it holds. */
   newest = -1;
-  /** Oldest first, and then those that are not in use. */
-  readonly #frames: Frame[] = [];
-  #count = 0;
+  #native: NativeHistory | undefined;
+  /** One for each tick, oldest first. */
+  #notes: Note[] = [];
+  readonly #stores: PastStores;
+  /** Memory for a snapshot, while nobody is using it. */
+  #room: Uint8Array = NO_BYTES;
+  #roomUsedIn = 0;
   /** How far back each history reaches, and the furthest of those. */
   readonly #reaches = new Map<object, number>();
   #reach = -1;
 
-  constructor(private readonly saver: Saver) {}
+  constructor(
+    live: Storage,
+    private readonly saver: Saver,
+  ) {
+    this.#stores = new PastStores(live, (tick, use) => this.withSnapshot(tick, "", use));
+  }
 
   get oldest(): number {
-    return this.newest - this.#count + 1;
+    return this.newest - this.#notes.length + 1;
   }
 
   get isKept(): boolean {
     return this.#reach >= 0;
   }
 
-  get frames(): Frame[] {
-    return this.#frames.slice(0, this.#count);
+  holds(tick: number): boolean {
+    return tick >= this.oldest && tick <= this.newest;
   }
 
   isKeptFor(history: object): boolean {
@@ -38,44 +52,79 @@ export class Ring {
     if (!this.isKept) this.clear();
   }
 
-  frameOf(tick: number): Frame {
-    return this.#frames[tick - this.oldest];
+  noteOf(tick: number): Note {
+    return this.#notes[tick - this.oldest];
   }
 
-  /** Keeps the present as this tick, unless it is kept already. If that fails, no tick is held. */
-  capture(tick: number): void {
-    if (!this.isKept) {
-      if (this.#count > 0) this.clear();
-      return;
+  storeOf(tick: number): PastStore {
+    return this.#stores.of(tick, this.newest);
+  }
+
+  /** Lends a tick's snapshot, with these commands in it. */
+  withSnapshot<T>(tick: number, commands: string, use: (bytes: Uint8Array) => T): T {
+    const write = (out: Uint8Array) =>
+      natively(() => (this.#native as NativeHistory).write(tick, commands, out));
+    let room = this.#room;
+    this.#room = NO_BYTES;
+    const length = write(room);
+    if (length > room.length || length * 4 < room.length) {
+      room = newBytes(Math.min(length + Math.ceil(length / 8), Math.max(length, 2 ** 31)));
+      write(room);
     }
-    if (tick === this.newest && this.#count > 0) return;
-    const frames = this.#frames;
-    let count = tick === this.newest + 1 ? this.#count : 0;
-    for (; count > this.#reach; count--) frames.push(frames.shift() as Frame);
-    if (count === frames.length) frames.push(new Frame());
-    while (frames.length > this.#reach + 1) frames.pop()?.dispose();
-    this.newest = tick;
-    this.#count = 0;
-    frames[count].isUnpacked = false;
-    this.saver.capture(frames[count]);
-    this.#count = count + 1;
+    try {
+      return use(room.subarray(0, length));
+    } finally {
+      [this.#room, this.#roomUsedIn] = [room, this.newest];
+    }
+  }
+
+  /**
+   * Keeps the present as this tick. `noteOf` may fill in the note of the tick that is forgotten for
+   * it. If anything fails, no tick is held.
+   */
+  capture(tick: number, noteOf: (old: Note | undefined) => Note): void {
+    if (tick !== this.newest + 1) this.clear();
+    const notes = this.#notes;
+    let old: Note | undefined;
+    while (notes.length > this.#reach) old = notes.shift();
+    this.newest = tick - 1;
+    try {
+      const note = noteOf(old);
+      this.#native ??= new addon.History();
+      this.saver.capture(this.#native, tick - notes.length);
+      notes.push(note);
+    } catch (thrown) {
+      this.clear();
+      throw thrown;
+    } finally {
+      this.newest = tick;
+    }
+    if (this.#roomUsedIn < this.oldest) this.#room = NO_BYTES;
+    this.#stores.keep(this.oldest, tick);
   }
 
   forgetAfter(tick: number): void {
-    this.#count -= this.newest - tick;
+    this.#notes.length -= this.newest - tick;
     this.newest = tick;
+    this.#stores.keep(this.oldest, tick);
+    try {
+      this.#native?.forgetAfter(tick);
+    } catch (thrown) {
+      this.clear();
+      throw translate(thrown);
+    }
   }
 
   /** Takes the history of a restored snapshot, which waits until the next tick for someone to keep it. */
-  load(snapshots: readonly Uint8Array[], tick: number): void {
+  load(native: NativeHistory | undefined, notes: Note[], tick: number): void {
     this.clear();
-    for (const bytes of snapshots)
-      this.#frames.push(Object.assign(new Frame(), { room: bytes, length: bytes.length }));
-    [this.newest, this.#count] = [tick, snapshots.length];
+    [this.#native, this.#notes, this.newest] = [native, notes, tick];
   }
 
   clear(): void {
-    for (const frame of this.#frames.splice(0)) frame.dispose();
-    this.#count = 0;
+    this.#native?.clear();
+    this.#notes = [];
+    this.#room = NO_BYTES;
+    this.#stores.keep(0, -1);
   }
 }

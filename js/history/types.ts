@@ -4,7 +4,7 @@ import type { SpatialIndex } from "../schema/spatial.js";
 import type { Spatial } from "../spatial/types.js";
 
 export interface HistoryOptions {
-  /** How far back it reaches. Each tick takes about as much memory as a snapshot. */
+  /** How far back it reaches. It takes the memory of one snapshot, and of what changes in these ticks. */
   ticks: number;
   /** As for a `Replica`: the fields of floats that are not linear between two ticks. */
   interpolate?: InterpolationList;

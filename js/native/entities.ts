@@ -12,6 +12,9 @@ const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords }
 const INDEX_MASK = maxSlots - 1;
 
 export class Entities {
+  /** Off while a log of format 1 is replayed, whose world never did. */
+  trims = true;
+
   constructor(
     private readonly mirror: Mirror,
     private readonly limit: number,
@@ -34,6 +37,14 @@ export class Entities {
 
   isAlive(entity: unknown): boolean {
     return this.slotOf(entity) >= 0;
+  }
+
+  /** Whether it is dead, and no handle that is still to be given out. */
+  hasDied(entity: number): boolean {
+    const { firstGeneration, slots, usedSlots } = this.mirror;
+    const index = entity & INDEX_MASK;
+    const next = index < usedSlots ? slots[index * slotWords + slotGeneration] : firstGeneration;
+    return next === 0 || entity < Math.abs(next) * maxSlots + index;
   }
 
   /** Tells what is alive now, whatever happens later. */
@@ -83,7 +94,7 @@ export class Entities {
     }
     const index = mirror.usedSlots;
     slots[index * slotWords + slotTable] = nowhere;
-    return (maxSlots + index) as Entity;
+    return (mirror.firstGeneration * maxSlots + index) as Entity;
   }
 
   take(entity: Entity): Entity {
@@ -96,7 +107,7 @@ export class Entities {
       slots[at] = -slots[at];
     } else {
       mirror.usedSlots++;
-      slots[at] = 1;
+      slots[at] = mirror.firstGeneration;
     }
     mirror.alive++;
     return entity;
@@ -114,8 +125,16 @@ export class Entities {
       return;
     }
     slots[at] = -(slots[at] + 1);
+    mirror.freeRuns++;
     freeRing[(mirror.freeHead + mirror.freeCount++) & (freeRing.length - 1)] = index;
   }
+
+  /** Lets go of the slots of a peak. It decides handles, so only a tick's end may call it. */
+  trim(): void {
+    if (this.trims && this.mirror.freeCount > layout.spareSlots) this.mirror.look(this.#trim);
+  }
+
+  readonly #trim = () => this.mirror.native.trimSlots();
 
   #grow(count: number): void {
     this.mirror.change((native) => native.reserveEntities(count));

@@ -4,6 +4,8 @@ import { TableView } from "./table-view.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTableCapacity, wordTables } = layout;
 const { wordAlive, wordEager, wordFreeCount, wordFreeHead, wordJournalLength, wordSlots } = layout;
+const { wordFirstGeneration, wordFreeRuns } = layout;
+
 const NONE: Int32Array = new Int32Array(0);
 
 export interface Limits {
@@ -32,6 +34,8 @@ export class Mirror {
   alive = 0;
   freeHead = 0;
   freeCount = 0;
+  freeRuns = 0;
+  firstGeneration = 1;
   journalLength = 0;
   /** Whether a limit is in reach, so that each change must be applied at once. */
   eager = false;
@@ -179,6 +183,7 @@ export class Mirror {
     header[wordAlive] = this.alive;
     header[wordFreeHead] = this.freeHead;
     header[wordFreeCount] = this.freeCount;
+    header[wordFreeRuns] = Math.min(this.freeRuns, this.freeCount);
     header[wordJournalLength] = this.journalLength;
     try {
       return call();
@@ -195,6 +200,8 @@ export class Mirror {
     this.alive = header[wordAlive];
     this.freeHead = header[wordFreeHead];
     this.freeCount = header[wordFreeCount];
+    this.freeRuns = header[wordFreeRuns];
+    this.firstGeneration = header[wordFirstGeneration];
     this.journalLength = 0;
     this.eager = header[wordEager] !== 0;
     this.pending = false;

@@ -18,6 +18,8 @@ export class Storage {
   readonly applier = new Applier(this);
   readonly comparison = new Comparison(this);
   readonly retention: number;
+  /** The moment of an event that is sent now, and the last that no rollback makes its reader repeat. See `src/store/changes/heard.rs`. */
+  readonly moments = { now: 0, settled: Number.MAX_SAFE_INTEGER };
   /** Inside a system, values are compared at its end and not for each reader. */
   runningSystems = 0;
   /** The JavaScript bodies under way, and what is done before each. */

@@ -3,10 +3,11 @@ import type { Hooks, List } from "../native/applier.js";
 import type { Differences, Subscription } from "../native/comparison.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
-import { type Item, matches, subjectOf } from "../query/subject.js";
+import { type Item, itemsOf, matches, subjectOf } from "../query/subject.js";
 import { DISABLED } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
+import { Anchors, isAnchored } from "./anchors.js";
 import { type Delta, deltasOf } from "./deltas.js";
 import { type Call, fire, type ObservedEvent, type Observer } from "./observer.js";
 import { ALWAYS, ObserverIndex } from "./observer-index.js";
@@ -15,23 +16,36 @@ import { ALWAYS, ObserverIndex } from "./observer-index.js";
 type Key = ComponentInfo | typeof ALWAYS;
 const NO_COMPONENTS = { has: () => false, inTable: () => [] };
 
+export type Ending = "stopped" | "death";
+
+/** Is told of the observers that depend on an entity. */
+export interface Witness {
+  made(observer: Observer): void;
+  /** One that has ended by a death may still be stopped. */
+  ended(observer: Observer, why: Ending): void;
+}
+
 /** A world's observers. */
 export class Observers implements Hooks {
+  witness: Witness | undefined;
   readonly #storage: Storage;
   readonly #index = new ObserverIndex();
+  readonly #anchors: Anchors;
   /** How many observers of structural changes concern each definition, or all of them. */
   readonly #concerning = new Map<Key, number>();
   /** What the observers of `"change"` need compared. */
   readonly #compared = new Map<Key, { observers: number; subscriptions: Subscription[] }>();
   #structural = 0;
   #registered = 0;
+  #depth = 0;
 
   constructor(
     storage: Storage,
-    /** Told when observers tied to an entity come or go, and so whether `forget` must be called. */
-    private readonly onTies: (step: number) => void,
+    /** Told whether any observer depends on an entity, and so whether `forget` must be called. */
+    private readonly onAnchors: (areThere: boolean) => void,
   ) {
     this.#storage = storage;
+    this.#anchors = new Anchors(storage);
     storage.components.isObserved = (info) => this.hearsAllSpawns || this.#concerning.has(info);
     storage.components.onRegister = (state) => this.#compareToo(ALWAYS, state);
     storage.comparison.onDifferences = (differences) => this.#tellChanges(differences);
@@ -41,14 +55,42 @@ export class Observers implements Hooks {
     return this.#concerning.has(ALWAYS);
   }
 
+  /** Whether an observer is running. */
+  get isTelling(): boolean {
+    return this.#depth > 0;
+  }
+
+  /** Those that depend on an entity. */
+  get anchored(): Iterable<Observer> {
+    return this.#anchors.observers;
+  }
+
   add(description: Omit<Observer, "order" | "isActive">): Observer {
-    const observer = { ...description, order: this.#registered++, isActive: true };
+    const observer = { ...description, order: this.#registered++, isActive: false };
     if (observer.event === "change") this.#storage.flushIfIdle();
+    this.resume(observer);
+    if (!isAnchored(observer)) return observer;
+    this.witness?.made(observer);
+    this.#endSpent([observer]);
+    return observer;
+  }
+
+  /** It keeps its place in the order. */
+  resume(observer: Observer): void {
+    if (observer.isActive) return;
     // The journal's last record must not be repeated behind the new observer's back.
     this.#storage.mirror.sync();
     this.#count(observer, 1);
+    observer.isActive = true;
     this.#index.add(observer, this.#concerns(observer));
-    return observer;
+    this.#anchors.add(observer);
+    this.onAnchors(!this.#anchors.isEmpty);
+  }
+
+  /** For its user's call. */
+  stop(observer: Observer): void {
+    if (isAnchored(observer)) this.witness?.ended(observer, "stopped");
+    this.remove(observer);
   }
 
   remove(observer: Observer): void {
@@ -56,19 +98,57 @@ export class Observers implements Hooks {
     observer.isActive = false;
     this.#count(observer, -1);
     this.#index.remove(observer);
+    this.#anchors.remove(observer);
+    this.onAnchors(!this.#anchors.isEmpty);
   }
 
-  /** Drops the observers that are tied to an entity that has died. */
+  /** Ends the observers that this entity's death leaves with nothing to hear. */
   forget(entity: Entity): void {
-    for (const observer of this.#index.at(entity)) this.remove(observer);
+    const observers = this.#anchors.at(entity);
+    if (observers !== undefined) this.#endSpent(observers);
   }
 
-  /** Drops the observers that are tied to any entity, and tells those of `"restore"`. */
+  tiedEntities(): Entity[] {
+    return [...new Set([...this.anchored].flatMap(({ entity }) => entity ?? []))];
+  }
+
+  /**
+   * For entities that a restore is about to end: their own observers hear of it as of a despawn. Those
+   * of transient components stay, to hear when these are removed.
+   */
+  tellOfEnd(entities: readonly Entity[]): void {
+    const calls: Call[] = [];
+    for (const entity of entities) {
+      const own: Call[] = [];
+      const saved = itemsOf(this.#storage, entity).filter(({ info }) => !info.traits.transient);
+      for (const item of saved) this.#collect(own, "remove", entity, item);
+      for (const observer of this.#index.at(entity))
+        if (observer.event === "despawn") own.push([observer, [entity]]);
+      calls.push(...own.filter(([observer]) => observer.entity === entity));
+    }
+    this.#storage.walks.hold(() => this.tell(calls));
+  }
+
+  untie(entities: readonly Entity[]): void {
+    for (const entity of entities)
+      for (const observer of this.#index.at(entity)) this.remove(observer);
+  }
+
+  /** Ends the observers that the restored state leaves nothing to hear, and tells those of `"restore"`. */
   restored(): void {
-    const { all } = this.#index;
-    for (const observer of all) if (observer.entity !== undefined) this.remove(observer);
-    const calls = all.filter(({ event }) => event === "restore").map((it): Call => [it, []]);
-    this.#storage.walks.hold(() => fire(this.#storage, calls));
+    this.#endSpent(this.anchored);
+    const calls = this.#index.all.filter(({ event }) => event === "restore");
+    this.#storage.walks.hold(() => this.tell(calls.map((it): Call => [it, []])));
+  }
+
+  /** Makes the calls, as part of a walk. */
+  tell(calls: Call[]): void {
+    this.#depth++;
+    try {
+      fire(this.#storage, calls);
+    } finally {
+      this.#depth--;
+    }
   }
 
   before(op: number, entities: List, bundles: readonly Packed[]): () => void {
@@ -87,8 +167,15 @@ export class Observers implements Hooks {
       }
       this.#collectQueries(delta, dying, losses, gains);
     }
-    fire(this.#storage, losses);
-    return () => fire(this.#storage, gains);
+    this.tell(losses);
+    return () => this.tell(gains);
+  }
+
+  #endSpent(observers: Iterable<Observer>): void {
+    for (const observer of this.#anchors.spent(observers)) {
+      this.witness?.ended(observer, "death");
+      this.remove(observer);
+    }
   }
 
   #collect(calls: Call[], event: ObservedEvent, entity: Entity, { info, target }: Item): void {
@@ -149,7 +236,7 @@ export class Observers implements Hooks {
         this.#collect(calls, "change", found[at] as Entity, { info, target: found[at + 1] });
       }
     }
-    fire(this.#storage, calls);
+    this.tell(calls);
   }
 
   #concerns({ event, info, condition }: Observer): Key[] {
@@ -166,7 +253,6 @@ export class Observers implements Hooks {
   #count(observer: Observer, step: number): void {
     const { applier, components } = this.#storage;
     if (observer.event === "restore") return;
-    if (observer.entity !== undefined) this.onTies(step);
     if (observer.event === "change") {
       this.#countCompared(observer.info ?? ALWAYS, step);
       return;

@@ -7,7 +7,7 @@ import { type Entity, INDEXES } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { findInfo } from "../schema/info.js";
 import { ANY } from "../schema/types.js";
-import { fire, type ObservedEvent, type Observer } from "./observer.js";
+import type { ObservedEvent, Observer } from "./observer.js";
 import type { Observers } from "./observers.js";
 
 const EVENTS = [
@@ -76,7 +76,7 @@ export function on(
     checkFunction(subject, "an observer");
     const label = 'an observer of "restore"';
     const observer = observers.add({ event, callback: subject as typeof callback, label });
-    return () => observers.remove(observer);
+    return () => observers.stop(observer);
   }
   checkFunction(callback, "an observer");
   const shown = subject === ANY ? "ANY" : show(subject);
@@ -93,7 +93,7 @@ export function on(
     const entity = event === "despawn" || tied !== undefined ? alive(storage, tied) : undefined;
     const about = event === "despawn" ? {} : definitionOf(storage, event, subject);
     const observer = observers.add({ ...about, event, callback, label, entity });
-    return () => observers.remove(observer);
+    return () => observers.stop(observer);
   }
 
   const { existing = false } = options;
@@ -104,10 +104,7 @@ export function on(
   const observer = observers.add({ event, callback: told ?? callback, label, condition });
   const tellOfAll = (hearer: Observer) => {
     storage.walks.hold(() =>
-      fire(
-        storage,
-        Array.from(query.entities(), (entity) => [hearer, [entity]]),
-      ),
+      observers.tell(Array.from(query.entities(), (entity) => [hearer, [entity]])),
     );
   };
   try {
@@ -118,9 +115,9 @@ export function on(
     throw thrown;
   }
   return () => {
-    if (!observer.isActive) return;
-    observers.remove(observer);
-    if (told === undefined || storage.mirror.disposed) return;
+    const { isActive } = observer;
+    observers.stop(observer);
+    if (!isActive || told === undefined || storage.mirror.disposed) return;
     tellOfAll({ ...observer, isActive: true });
   };
 }

@@ -16,8 +16,16 @@ export type { EventReader };
 export function emit(storage: Storage, event: Packed): void {
   storage.mirror.checkUnsealed("an event");
   storage.components.stateOf(event.components[0]);
-  storage.journal.write(layout.opEmit, 0 as Entity, [event]);
+  storage.journal.write(layout.opEmit, storage.moments.now as Entity, [event]);
   storage.tracer?.event(event.components[0].name);
+}
+
+/** The readers that have taken events from their store, and not given all of them out. */
+const unfinished = new WeakMap<Storage, Set<LiveEventReader>>();
+
+/** Lets the store have all events that have not been given out. */
+export function putEventsBack(storage: Storage): void {
+  for (const reader of unfinished.get(storage) ?? []) LiveEventReader.putBack(reader);
 }
 
 export class LiveEventReader implements EventReader {
@@ -27,11 +35,12 @@ export class LiveEventReader implements EventReader {
   #columns = {} as ColumnSet;
   #next = 0;
   #end = 0;
-  /** The mirror's count of restores when that was taken. */
-  #restores = 0;
+  readonly #unfinished: Set<LiveEventReader>;
 
   constructor(storage: Storage, info: ComponentInfo) {
     this.#storage = storage;
+    this.#unfinished = unfinished.get(storage) ?? new Set();
+    unfinished.set(storage, this.#unfinished);
     this.#subscription = storage.comparison.subscribe(
       storage.components.stateOf(info),
       layout.interestSpooled,
@@ -47,6 +56,14 @@ export class LiveEventReader implements EventReader {
     return reader !== undefined && reader.#left() > 0 ? reader.#next : undefined;
   }
 
+  static putBack(reader: LiveEventReader): void {
+    const { state, id } = LiveEventReader.subscriptionOf(reader);
+    const { mirror } = reader.#storage;
+    if (reader.#left() > 0)
+      mirror.change((it) => it.putEventsBack(state.info.id, id, reader.#next));
+    reader.#finish();
+  }
+
   static subscriptionOf(reader: LiveEventReader): Subscription {
     if (reader.#subscription !== undefined) return reader.#subscription;
     throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
@@ -58,17 +75,18 @@ export class LiveEventReader implements EventReader {
     const { info } = subscription.state;
     this.#deliver(info, visit);
     if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
-    natively(() => this.#storage.mirror.native.takeSpool(info.id, subscription.id));
+    const { mirror, moments } = this.#storage;
+    natively(() => mirror.native.takeEvents(info.id, subscription.id, moments.settled));
     [this.#columns, this.#end] = takenRows(this.#storage, subscription);
     this.#next = 0;
-    this.#restores = this.#storage.mirror.restores;
+    this.#unfinished.add(this);
     this.#deliver(info, visit);
   }
 
   dispose(): void {
     if (this.#subscription !== undefined) this.#storage.comparison.unsubscribe(this.#subscription);
     this.#subscription = undefined;
-    this.#end = this.#next;
+    this.#finish();
   }
 
   [Symbol.dispose](): void {
@@ -76,7 +94,12 @@ export class LiveEventReader implements EventReader {
   }
 
   #left(): number {
-    return this.#restores === this.#storage.mirror.restores ? this.#end - this.#next : 0;
+    return this.#end - this.#next;
+  }
+
+  #finish(): void {
+    this.#end = this.#next;
+    this.#unfinished.delete(this);
   }
 
   #waiting({ state, id }: Subscription): number {
@@ -88,5 +111,6 @@ export class LiveEventReader implements EventReader {
   #deliver(info: ComponentInfo, visit: (event: never) => void): void {
     const { copy } = rowCode(info);
     while (this.#left() > 0) visit(copy(this.#columns, this.#next++, undefined) as never);
+    this.#finish();
   }
 }

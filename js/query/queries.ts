@@ -5,13 +5,20 @@ import { LiveQuery, LiveReader } from "./query.js";
 import { Selection } from "./selection.js";
 import type { Shape } from "./shape.js";
 
+type Cache = Map<string, LiveQuery>;
+
+function targetsOf({ leaves, accesses }: Shape): number[] {
+  const ofLeaves = leaves.map((it) => ("target" in it ? it.target() : 0));
+  return [...ofLeaves, ...accesses.map((it) => it.target)].filter((target) => target !== 0);
+}
+
 /** A world's queries, one for each structure. */
 export class Queries {
   readonly #byKey = new Map<string, LiveQuery>();
   /** A query with a `where` is kept only as long as its function, which may be made anew each call. */
-  readonly #byFunction = new WeakMap<object, Map<string, LiveQuery>>();
-  /** The keys of the queries about each target. */
-  readonly #byTarget = new Map<number, Set<string>>();
+  readonly #byFunction = new WeakMap<object, Cache>();
+  /** The keys of the queries about each target, and the cache that holds each. */
+  readonly #byTarget = new Map<number, Map<string, WeakRef<Cache> | undefined>>();
 
   constructor(
     private readonly storage: Storage,
@@ -38,19 +45,15 @@ export class Queries {
 
     const selection = new Selection(this.storage, shape);
     const query = new LiveQuery(selection, this);
-    const terms = [
-      ...shape.leaves.map((it) => ("target" in it ? it.target() : 0)),
-      ...shape.accesses.map((it) => it.target),
-    ];
-    const targets = terms.filter((target) => target !== 0);
-    if (accepts && weak) this.#byFunction.set(accepts, weak.set(shape.key, query));
-    if (accepts || !targets.every((target) => this.storage.entities.isAlive(target))) {
-      selection.release();
-      return query;
-    }
-    this.#byKey.set(shape.key, query);
+    const targets = targetsOf(shape);
+    const isCached = targets.every((target) => this.storage.entities.isAlive(target));
+    if (accepts || !isCached) selection.release();
+    if (!isCached) return query;
+    if (accepts && weak) this.#byFunction.set(accepts, weak);
+    (weak ?? this.#byKey).set(shape.key, query);
     for (const target of targets) {
-      this.#byTarget.set(target, (this.#byTarget.get(target) ?? new Set<string>()).add(shape.key));
+      const keys = this.#byTarget.get(target) ?? new Map();
+      this.#byTarget.set(target, keys.set(shape.key, weak && new WeakRef(weak)));
       this.onTargets(true);
     }
     return query;
@@ -71,16 +74,15 @@ export class Queries {
   forget(target: Entity): void {
     const keys = this.#byTarget.get(target);
     if (keys === undefined) return;
-    for (const key of keys) {
-      const query = this.#byKey.get(key);
+    for (const [key, weak] of keys) {
+      const cache = weak === undefined ? this.#byKey : weak.deref();
+      const query = cache?.get(key);
       if (query === undefined) continue;
       const selection = LiveQuery.selectionOf(query);
       selection.release();
-      this.#byKey.delete(key);
-      for (const leaf of selection.shape.leaves) {
-        if ("target" in leaf && leaf.target() !== target)
-          this.#byTarget.get(leaf.target())?.delete(key);
-      }
+      cache?.delete(key);
+      for (const other of targetsOf(selection.shape))
+        if (other !== target) this.#byTarget.get(other)?.delete(key);
     }
     this.#byTarget.delete(target);
     this.onTargets(this.#byTarget.size > 0);

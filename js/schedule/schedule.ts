@@ -10,6 +10,7 @@ import { Loop } from "./loop.js";
 import type { Pass, PassHooks } from "./passes.js";
 import { Planner } from "./planner.js";
 import { Roster } from "./roster.js";
+import { SavedReaders } from "./saved-readers.js";
 import type { StartOptions, WorldSchedule } from "./schedule-types.js";
 import { setInfoOf } from "./sets.js";
 import { Stager } from "./stages.js";
@@ -27,12 +28,14 @@ function checkDt(dt: number): void {
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
-  isTicking = false;
+  /** Whether startup or a tick is under way. */
+  isSimulating = false;
   /** Called when a step or an update is over. */
   onSettled: (() => void) | undefined;
   /** There while commands, a history or a recording follow the passes. */
   passHooks: PassHooks | undefined;
   readonly roster: Roster;
+  readonly readers: SavedReaders;
   /** What users get as `world.schedule`. */
   readonly face: WorldSchedule = Object.freeze({
     addPhase: (name, options = {}) => this.roster.addPhase(name, options),
@@ -56,6 +59,7 @@ export class Schedule {
     readonly clock: Clock,
   ) {
     this.roster = new Roster(storage, binder);
+    this.readers = new SavedReaders(storage, this.roster);
     const stager = new Stager(storage, executor, binder, this.#backends, this.#failures);
     this.#planner = new Planner(this.roster, stager, storage.comparison);
     this.#loop = new Loop(clock, (dt) => this.#advance(dt, "due"));
@@ -92,6 +96,7 @@ export class Schedule {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.#checkUnrecorded(system);
+    this.readers.noteRun(this.roster.boundOf(system), this.isSimulating);
     const error = this.#run(this.#planner.alone(system), dt);
     if (error !== undefined) throw error;
   }
@@ -186,7 +191,7 @@ export class Schedule {
     // A pass that cannot be planned does not begin.
     this.#planner.current();
     let error: Error | undefined;
-    this.isTicking = pass === "tick";
+    this.isSimulating = pass !== "frame";
     try {
       this.passHooks?.before(pass, dt);
       if (pass === "startup") error = this.#runStartup();
@@ -195,7 +200,7 @@ export class Schedule {
     } catch (thrown) {
       error = failures.join(error, thrown);
     } finally {
-      this.isTicking = false;
+      this.isSimulating = false;
     }
     try {
       this.passHooks?.after(pass, error !== undefined);
@@ -224,6 +229,8 @@ export class Schedule {
     this.storage.walks.refuseDuringWalk("runPhase");
     const turns = this.#planner.wholePhase(phase);
     this.#checkUnrecorded(phase);
+    for (const bound of this.#planner.current().order.get(phase) ?? [])
+      this.readers.noteRun(bound, this.isSimulating);
     const error = this.#run(turns, dt);
     if (error !== undefined) throw error;
   }
@@ -271,6 +278,7 @@ export class Schedule {
       if (isTick) this.tick++;
       storage.runningSystems--;
       try {
+        if (isTick) storage.entities.trim();
         tracer?.end(mark);
         roster.settle();
       } catch (thrown) {

@@ -66,6 +66,8 @@ export class EcsError extends Error {
   declare system?: string;
   /** The first entity for which that system failed, where there is one. */
   declare entity?: Entity;
+  /** The later errors of the same call, in order, if there were any. */
+  declare suppressed?: Error[];
 
   constructor(code: EcsErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);

@@ -1,6 +1,7 @@
 // Matches a snapshot's definitions and readers with a world's, by name.
 import { addon, natively, type SavedDefinition } from "../native/addon.js";
 import type { Storage } from "../native/storage.js";
+import { readerKey } from "../schedule/readers.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
 import type { ComponentInfo } from "../schema/info.js";
@@ -10,7 +11,6 @@ import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { migrateObjects, splitUnseen } from "./object-text.js";
 import { type Opened, open } from "./open.js";
-import { readerKey } from "./readers.js";
 
 const MAX_PROBLEMS_SHOWN = 30;
 
@@ -54,13 +54,15 @@ class Conformer {
     private readonly names: Names,
   ) {
     const taken = new Set<ComponentInfo | undefined>();
-    this.#infos = opened.contents.definitions.map((saved) => {
+    // No system that is added makes a world meet what only a guest reads.
+    const guests = opened.contents.readers.filter((it) => it.isGuest && names.ofSystem(it.system));
+    this.#infos = opened.contents.definitions.map((saved, at) => {
       const name = names.of(saved.name);
       if (name === undefined) return undefined;
       const info = definitionNamed(storage, name);
       const isTaken = info !== undefined && taken.has(info);
       const why = isTaken ? `would become ${name}, as another does` : obstacle(saved, info);
-      if (why !== undefined && saved.hasData)
+      if (why !== undefined && (saved.hasData || guests.some((it) => it.definition === at)))
         this.#problems.push(`${JSON.stringify(saved.name)} ${why}`);
       if (why === undefined) taken.add(info);
       return why === undefined ? info : undefined;
@@ -130,7 +132,8 @@ class Conformer {
     return this.opened.contents.readers.map((reader) => {
       const [system, info] = [this.names.ofSystem(reader.system), this.#infos[reader.definition]];
       const key = system && info && readerKey(system, info.name, reader.interest, reader.ordinal);
-      if (key && reader.hasBacklog && !readerKeys.has(key) && !this.names.isRollback) {
+      const isAbsent = key && !readerKeys.has(key) && !reader.isGuest;
+      if (isAbsent && reader.hasBacklog && !this.names.isRollback) {
         const what = `${info.kind === "event" ? "events" : "removals"} of ${info.name}`;
         const remedy = "add the system before restoring, or use rename or drop";
         const name = JSON.stringify(`system:${reader.system}`);

@@ -47,6 +47,7 @@ function messageOf({
     allocator: "the next spawns would get different handles",
     order: `${component ? `the rows of ${component}` : `entity ${entity} and others`} stand in a different order`,
     pending: `what waits of ${component} for the system ${system} differs`,
+    commands: "the commands that the world has given itself differ",
   }[kind];
 }
 

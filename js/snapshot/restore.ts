@@ -1,72 +1,133 @@
-import { natively } from "../native/addon.js";
+import { layout, natively } from "../native/addon.js";
 import { holders } from "../native/bulk.js";
+import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
+import { putEventsBack } from "../query/events.js";
+import { keyOf, readerKey } from "../schedule/readers.js";
+import type { GuestReader } from "../schedule/saved-readers.js";
+import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
-import { damaged, joined } from "./bytes.js";
 import { conform } from "./conform.js";
 import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { loadObjects, loadUnseen } from "./object-text.js";
-import { type Opened, open } from "./open.js";
-import { keyOf, readerKey } from "./readers.js";
+import type { Opened } from "./open.js";
 import type { Saver, Simulation } from "./saver.js";
 
 /** Puts a snapshot of its own definitions into a store, and leaves objects to the caller. */
-export function restoreStore({ comparison, mirror }: Storage, bytes: Uint8Array): void {
+export function restoreStore(
+  { comparison, mirror }: Storage,
+  bytes: Uint8Array,
+  isRollback = false,
+): void {
   // The store forgets these with the rest, but only if the restore succeeds.
   comparison.handOver();
-  mirror.change((native) => native.restore(bytes));
+  mirror.change((native) => native.restore(isRollback, bytes));
   mirror.restores++;
 }
 
-/** The earlier ticks in a snapshot, each as this world would have written it. */
-function pastOf(storage: Storage, whole: Opened, fit: (opened: Opened) => Opened): Uint8Array[] {
-  const { past, tick } = whole.contents;
-  return past.map(([start, end], at) => {
-    const opened = open(whole.bytes.subarray(start, end));
-    if (opened.contents.past.length > 0 || opened.contents.tick !== tick - past.length + 1 + at)
-      throw damaged("a history that does not lead up to it");
-    const fitted = fit(opened);
-    natively(() => storage.mirror.native.tryRestore(fitted.bytes));
-    return joined([fitted.bytes]);
-  });
+/** For readers that go on through a rollback. The result gives them the objects that it has removed. */
+function removalsFor(
+  storage: Storage,
+  state: ComponentState,
+  readers: Map<Entity, unknown>[],
+): () => void {
+  if (readers.length === 0) return () => {};
+  const held = Array.from(
+    holders(storage, state.info),
+    (it) => [it, state.objects?.of(it)] as const,
+  );
+  const waiting = readers.map((unseen) => [...unseen]);
+  return () => {
+    const removed = held.filter(([entity]) => !state.isOn(entity));
+    readers.forEach((unseen, at) => {
+      for (const [entity, instance] of [...waiting[at], ...removed]) unseen.set(entity, instance);
+    });
+  };
 }
 
-/** Replaces a world's state, or throws and changes nothing. Returns the snapshot's history. */
-export function restore(
-  { storage, schedule, random }: Simulation,
-  saver: Saver,
-  given: Uint8Array,
-  names: Names,
-): Uint8Array[] {
-  const whole = open(given);
-  const readers = new Map(saver.nameReaders().map((reader) => [keyOf(reader), reader]));
-  const readerKeys = new Set(readers.keys());
-  const fit = (opened: Opened) => conform(storage, opened, names, readerKeys);
-  const { bytes, contents } = fit(whole);
-  const past = pastOf(storage, whole, fit);
+/** One snapshot on its way into one world. Until `install`, nothing changes. */
+export class Restoration {
+  readonly #opened: Opened;
+  readonly #readerKeys: ReadonlySet<string>;
+  readonly #objects: Map<ComponentInfo, unknown[]>;
+  readonly #guests: GuestReader[] = [];
+  /** The removed objects that wait for each reader. */
+  readonly #unseen = new Map<string, Map<Entity, unknown>>();
 
-  const infos = contents.definitions.map(
-    ({ name }) => definitionNamed(storage, name) as ComponentInfo,
-  );
-  const instances = new Map(
-    infos.map((info, at) => [info, loadObjects(info, contents.definitions[at].objects)]),
-  );
-  const unseen = contents.readers.flatMap(({ system, definition, interest, ordinal, ...saved }) => {
-    const info = infos[definition];
-    const own = readers.get(readerKey(system, info.name, interest, ordinal))?.unseen;
-    return own ? { own, loaded: loadUnseen(info, saved.objects, saved.losers) } : [];
-  });
-
-  restoreStore(storage, bytes);
-  for (const { info, objects } of storage.components.withObjects) {
-    const loaded = instances.get(info) ?? [];
-    objects?.replaceAll(loaded.length > 0 ? holders(storage, info) : [], loaded);
+  /** It calls users' `migrate` and `load`. */
+  constructor(
+    private readonly simulation: Simulation,
+    private readonly saver: Saver,
+    given: Opened,
+    private readonly names: Names,
+  ) {
+    const { storage } = simulation;
+    this.#readerKeys = new Set(saver.nameReaders().map(keyOf));
+    this.#opened = conform(storage, given, names, this.#readerKeys);
+    const { definitions, readers: saved } = this.#opened.contents;
+    const infos = definitions.map(({ name }) => definitionNamed(storage, name) as ComponentInfo);
+    this.#objects = new Map(
+      infos.map((info, at) => [info, loadObjects(info, definitions[at].objects)]),
+    );
+    for (const { system, definition, interest, ordinal, objects, losers, isGuest } of saved) {
+      const info = infos[definition];
+      const key = readerKey(system, info.name, interest, ordinal);
+      if (isGuest) this.#guests.push({ system, info, interest, ordinal });
+      const readsObjects = info.kind === "object" && interest === layout.interestSpooled;
+      if (readsObjects && (isGuest || this.#readerKeys.has(key)))
+        this.#unseen.set(key, loadUnseen(info, objects, losers));
+    }
   }
-  for (const { own, loaded } of unseen) for (const entry of loaded) own.set(...entry);
-  schedule.tick = contents.tick;
-  schedule.roster.restoreStartup(new Map(contents.startup), contents.tick, names.isRollback);
-  random.seed = contents.seed;
-  random.resume(contents.tick, contents.draws);
-  return past;
+
+  /** A tick of its history, checked, and as this world would have written it. */
+  conformEarlier(opened: Opened): Opened {
+    const { storage } = this.simulation;
+    const conformed = conform(storage, opened, this.names, this.#readerKeys);
+    natively(() => storage.mirror.native.checkFit(conformed.bytes));
+    return conformed;
+  }
+
+  /** Those of these entities that it has alive. It throws what `install` would. */
+  survivors(entities: ReadonlySet<Entity>): Set<Entity> {
+    const list = Float64Array.from(entities);
+    this.simulation.storage.mirror.change((native) => native.tryRestore(this.#opened.bytes, list));
+    return new Set(list.filter((entity) => entity !== 0) as Iterable<Entity>);
+  }
+
+  /** Replaces the world's state, or throws and changes nothing. Transient components stay. */
+  install(): void {
+    const { storage, schedule, random } = this.simulation;
+    const { contents } = this.#opened;
+    schedule.readers.withGuests(this.#guests, () => this.#replaceData(storage));
+    schedule.tick = contents.tick;
+    schedule.roster.restoreStartup(new Map(contents.startup), contents.tick, this.names.isRollback);
+    random.seed = contents.seed;
+    random.resume(contents.tick, contents.draws);
+  }
+
+  #replaceData(storage: Storage): void {
+    const { isRollback } = this.names;
+    putEventsBack(storage);
+    const readers = this.saver.nameReaders().filter((it) => it.isRewound || !isRollback);
+    const rewound = new Set(readers.map(({ unseen }) => unseen));
+    const saved = storage.components.withObjects.filter(({ info }) => !info.traits.transient);
+    const removals = saved.map((state) => {
+      const going = isRollback ? [...(state.objects?.lastValues ?? [])] : [];
+      return removalsFor(
+        storage,
+        state,
+        going.filter((unseen) => !rewound.has(unseen)),
+      );
+    });
+    restoreStore(storage, this.#opened.bytes, isRollback);
+
+    for (const { info, objects } of saved) {
+      const loaded = this.#objects.get(info) ?? [];
+      objects?.replaceAll(loaded.length > 0 ? holders(storage, info) : [], loaded);
+    }
+    for (const tell of removals) tell();
+    for (const reader of readers)
+      for (const entry of this.#unseen.get(keyOf(reader)) ?? []) reader.unseen?.set(...entry);
+  }
 }

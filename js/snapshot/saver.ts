@@ -1,14 +1,14 @@
-import { natively } from "../native/addon.js";
+import { type addon, natively } from "../native/addon.js";
 import { holders } from "../native/bulk.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
 import { LiveEventReader } from "../query/events.js";
 import type { WorldRandom } from "../schedule/random.js";
+import type { SystemReader } from "../schedule/readers.js";
 import type { Schedule } from "../schedule/schedule.js";
 import type { Bytes } from "../schema/bytes.js";
-import { NO_BYTES, newBytes, written } from "./bytes.js";
+import { written } from "./bytes.js";
 import { saveObjects, saveUnseen } from "./object-text.js";
-import { type SystemReader, systemReaders } from "./readers.js";
 
 /** The parts of a world that hold simulation state. */
 export interface Simulation {
@@ -24,29 +24,37 @@ const hasUnread = ({ events }: SystemReader) => LiveEventReader.unreadFrom(event
 export class Saver {
   #readers: SystemReader[] = [];
   /** What the store was last told holds for as long as these do, unless it is `#perishable`. */
-  #rosterRevision = -1;
+  #readersRevision = -1;
   #awaiting = -1;
   #restores = -1;
   #perishable = false;
-  #past: Uint8Array = NO_BYTES;
-  #out: Uint8Array = NO_BYTES;
+  #history: InstanceType<typeof addon.History> | undefined;
+  #oldest = 0;
 
   constructor(private readonly simulation: Simulation) {}
 
-  snapshot(past: Uint8Array): Bytes {
-    this.#prepare("snapshot");
-    return written((out) => this.#writeInto(out, past));
+  checkMaySave(call: string): void {
+    const { mirror, walks } = this.simulation.storage;
+    mirror.checkOpen();
+    walks.refuseUnlessSettled(call);
   }
 
-  /** Writes a snapshot into `frame.room`, which is replaced if it is too small or far too large. */
-  capture(frame: { room: Uint8Array; length: number }): void {
+  snapshot(commands: string, past: Uint8Array): Bytes {
     this.#prepare("snapshot");
-    const length = this.#writeInto(frame.room, NO_BYTES);
-    if (length > frame.room.length || length * 4 < frame.room.length) {
-      frame.room = newBytes(Math.min(length + Math.ceil(length / 4), Math.max(length, 2 ** 31)));
-      this.#writeInto(frame.room, NO_BYTES);
-    }
-    frame.length = length;
+    const { storage, schedule, random } = this.simulation;
+    const [{ mirror }, { tick }] = [storage, schedule];
+    const draws = random.draws(tick);
+    return written((out) =>
+      mirror.look(() => mirror.native.writeSnapshot(tick, random.seed, draws, commands, past, out)),
+    );
+  }
+
+  /** Adds the present to a history, which forgets the ticks before `oldest`. */
+  capture(history: InstanceType<typeof addon.History>, oldest: number): void {
+    this.#prepare("snapshot");
+    this.#history = history;
+    this.#oldest = oldest;
+    this.simulation.storage.mirror.look(this.#capture);
   }
 
   hash(): bigint {
@@ -64,31 +72,20 @@ export class Saver {
     return this.#readers;
   }
 
-  #writeInto(out: Uint8Array, past: Uint8Array): number {
-    this.#out = out;
-    this.#past = past;
-    try {
-      return this.simulation.storage.mirror.look(this.#write);
-    } finally {
-      this.#out = this.#past = NO_BYTES;
-    }
-  }
-
-  readonly #write = () => {
+  readonly #capture = () => {
     const { storage, schedule, random } = this.simulation;
     const { tick } = schedule;
     const draws = random.draws(tick);
-    return storage.mirror.native.writeSnapshot(tick, random.seed, draws, this.#past, this.#out);
+    this.#history?.capture(storage.mirror.native, tick, random.seed, draws, this.#oldest);
   };
 
   #prepare(call: string): void {
     const { storage, schedule } = this.simulation;
-    const { components, comparison, mirror, walks } = storage;
-    mirror.checkOpen();
-    walks.refuseUnlessSettled(call);
+    const { components, comparison, mirror } = storage;
+    this.checkMaySave(call);
     const isCurrent =
       !this.#perishable &&
-      this.#rosterRevision === schedule.roster.revision &&
+      this.#readersRevision === schedule.readers.revision &&
       this.#awaiting === schedule.roster.awaitingStartup.size &&
       this.#restores === mirror.restores;
     if (!isCurrent || components.withObjects.some(isSaved) || this.#readers.some(hasUnread))
@@ -101,8 +98,9 @@ export class Saver {
   #tell(withObjects: boolean): void {
     const { storage, schedule } = this.simulation;
     const { roster } = schedule;
-    if (this.#rosterRevision !== roster.revision) this.#readers = systemReaders(roster);
-    this.#rosterRevision = roster.revision;
+    if (this.#readersRevision !== schedule.readers.revision)
+      this.#readers = schedule.readers.list();
+    this.#readersRevision = schedule.readers.revision;
     this.#awaiting = roster.awaitingStartup.size;
     this.#restores = storage.mirror.restores;
     this.#perishable = true;

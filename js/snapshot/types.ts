@@ -28,7 +28,8 @@ export interface Difference {
     | "random"
     | "allocator"
     | "order"
-    | "pending";
+    | "pending"
+    | "commands";
   readonly entity?: Entity;
   /** The name of a definition. */
   readonly component?: string;

@@ -38,15 +38,19 @@ export class Lineage {
   readonly #ancestors: SavedState[] = [];
   readonly #claims = new Set<LiveClaim>();
 
-  /** The serial of a state that is saved now. */
-  nextSerial(): number {
+  get nextSerial(): number {
+    return this.#nextSerial;
+  }
+
+  /** For a state that is saved now. */
+  takeSerial(): number {
     return this.#nextSerial++;
   }
 
   /** Notes that the present is this snapshot. */
   remember(snapshot: Uint8Array): void {
     const [known, checksum] = [this.#byChecksum, checksumOf(snapshot)];
-    const state = { serial: this.nextSerial(), isAncestor: true };
+    const state = { serial: this.takeSerial(), isAncestor: true };
     known.delete(checksum);
     known.set(checksum, state);
     if (known.size > MAX_REMEMBERED) known.delete(known.keys().next().value as bigint);

@@ -58,7 +58,7 @@ export class Recorder {
   notePass(pass: Pass, dt: number, hasThrown: boolean): void {
     this.#push(PASS_CODES[pass], undefined, pass === "frame" ? dt : undefined);
     if (hasThrown) this.#push(layout.logThrew);
-    if (pass !== "tick" && pass !== "skip") return;
+    if (pass !== "tick") return;
     if (++this.#ticks % this.options.hashEvery === 0 || this.isFull) this.noteHash();
   }
 

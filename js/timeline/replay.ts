@@ -8,8 +8,6 @@ import type { Timeline } from "./timeline.js";
 import type { ReplayOptions, ReplayResult } from "./types.js";
 
 const MAX_ERRORS_KEPT = 100;
-/** After the magic bytes. */
-const VERSION_AT = 8;
 
 function diverged(tick: number, agreed: number | undefined): EcsError {
   let where = `at tick ${tick}`;
@@ -34,6 +32,7 @@ class Player {
   #agreed: number | undefined;
   /** What the last pass threw, until the next record says whether the recorded one did too. */
   #thrown: { error: unknown } | undefined;
+  #isAmidCommands = false;
 
   constructor(
     private readonly timeline: Timeline,
@@ -47,8 +46,11 @@ class Player {
     else this.throwIfUnexpected();
     this.#thrown = undefined;
     const pass = PASSES.get(code);
+    const appliesQueue = command !== undefined || pass === "tick";
+    if (appliesQueue && !this.#isAmidCommands) timeline.commands.forgetOwn();
+    if (code !== layout.logDraw) this.#isAmidCommands = command !== undefined;
     if (hash !== undefined) {
-      if (this.verifies && timeline.saver.hash() !== hash)
+      if (this.verifies && timeline.travel.saver.hash() !== hash)
         throw diverged(schedule.tick, this.#agreed);
       this.#agreed = schedule.tick;
     } else if (code === layout.logDraw) random.next(schedule.tick);
@@ -85,6 +87,12 @@ class Player {
   }
 }
 
+/** Makes the world behave as one that wrote logs of format 1, where that shows in its hashes. */
+function keepToFormat1({ simulation: { schedule, storage } }: Timeline, keeps: boolean): void {
+  schedule.stopAtFirstFailure(keeps);
+  storage.entities.trims = !keeps;
+}
+
 export function replay(timeline: Timeline, given: unknown, options: ReplayOptions): ReplayResult {
   const { storage, schedule } = timeline.simulation;
   checkOptions(options, "replay", ["verify", "until", "onTick", "drop", "rename"]);
@@ -99,7 +107,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
   checkFunction(onTick, "onTick");
   timeline.checkMayRestore("replay");
   const bytes = bytesOf(given, "a command log");
-  const { tickSeconds, snapshotStart, snapshotEnd } = natively(() => addon.openLog(bytes));
+  const { version, tickSeconds, snapshotStart, snapshotEnd } = natively(() => addon.openLog(bytes));
   if (tickSeconds !== schedule.clock.dt) {
     const message = `the log was recorded at a tickRate of ${1 / tickSeconds}: give this world the same`;
     throw new EcsError("SNAPSHOT_MISMATCH", message);
@@ -117,7 +125,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
     told = schedule.tick;
   };
   commands.isReplaying = true;
-  schedule.stopAtFirstFailure(bytes[VERSION_AT] === 1);
+  keepToFormat1(timeline, version === 1);
   try {
     for (const record of recordsOf(bytes)) {
       if (record.code !== layout.logThrew && record.code !== layout.logHash) {
@@ -129,7 +137,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
     tell();
   } finally {
     commands.isReplaying = false;
-    schedule.stopAtFirstFailure(false);
+    keepToFormat1(timeline, false);
   }
   return { ticks: schedule.tick - first, errors: player.errors };
 }

@@ -1,38 +1,35 @@
 import type { SpawnIn } from "../commands/apply.js";
+import type { Origin } from "../commands/entry.js";
 import { CommandQueue } from "../commands/queue.js";
-import { LiveHistory } from "../history/history.js";
-import { Ring } from "../history/ring.js";
-import type { History, HistoryOptions } from "../history/types.js";
+import type { Observers } from "../observers/observers.js";
 import type { Pass, PassHooks } from "../schedule/passes.js";
-import type { Bytes } from "../schema/bytes.js";
-import { checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import { bytesOf, joined } from "../snapshot/bytes.js";
+import { bytesOf } from "../snapshot/bytes.js";
 import { Names } from "../snapshot/names.js";
-import { restore } from "../snapshot/restore.js";
-import { Saver, type Simulation } from "../snapshot/saver.js";
-import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
-import { Lineage } from "./lineage.js";
+import type { Simulation } from "../snapshot/saver.js";
+import type { RestoreOptions } from "../snapshot/types.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
+import { TimeTravel } from "./time-travel.js";
 import type { Recording, RecordOptions } from "./types.js";
 
 /** What happens between a world's passes: commands come in, ticks are kept, and all is logged. */
 export class Timeline implements PassHooks {
-  readonly saver: Saver;
-  readonly lineage = new Lineage();
+  readonly travel: TimeTravel;
   recorder: Recorder | undefined;
-  readonly #ring: Ring;
   #commands: CommandQueue | undefined;
   #dt = 0;
 
   constructor(
-    readonly simulation: Simulation,
+    readonly simulation: Simulation & { readonly observers: Observers },
     private readonly maxCommands: number,
     private readonly spawnIn: SpawnIn,
-    private readonly onRestored: () => void,
+    onRestored: () => void,
   ) {
-    this.saver = new Saver(simulation);
-    this.#ring = new Ring(this.saver);
+    this.travel = new TimeTravel(simulation, simulation.observers, {
+      checkMayRestore: (call) => this.checkMayRestore(call),
+      commands: (isNeeded) => (isNeeded ? this.commands : this.#commands),
+      restored: onRestored,
+    });
     simulation.schedule.passHooks = this;
   }
 
@@ -40,7 +37,7 @@ export class Timeline implements PassHooks {
     const { storage } = this.simulation;
     if (this.#commands === undefined) storage.mirror.checkOpen();
     this.#commands ??= new CommandQueue(storage, this.maxCommands, {
-      isTicking: () => this.simulation.schedule.isTicking,
+      origin: () => this.#origin(),
       isRecording: () => this.recorder !== undefined,
       log: (text) => this.recorder?.noteCommand(text),
       seal: (isSealed) => this.#seal(isSealed),
@@ -51,6 +48,7 @@ export class Timeline implements PassHooks {
   }
 
   before(pass: Pass, dt: number): void {
+    this.travel.markMoment();
     if (pass === "tick" && this.#commands !== undefined)
       this.simulation.storage.asSystem(this.#drain);
     if (this.recorder === undefined) return;
@@ -59,11 +57,11 @@ export class Timeline implements PassHooks {
   }
 
   after(pass: Pass, hasThrown: boolean): void {
-    // Behind another error, it waits for the next tick.
-    const refusal = pass === "tick" && !hasThrown ? this.#commands?.takeError() : undefined;
+    const refusal = pass === "tick" ? this.#commands?.takeError() : undefined;
     try {
-      if (pass === "tick" || pass === "skip") this.#ring.capture(this.simulation.schedule.tick);
+      if (pass === "tick" || pass === "skip") this.travel.capture();
     } finally {
+      this.travel.markMoment();
       if (this.recorder !== undefined) this.#log(this.recorder, pass, hasThrown);
     }
     if (refusal !== undefined) throw refusal;
@@ -80,27 +78,9 @@ export class Timeline implements PassHooks {
     }
   }
 
-  snapshot(options: SnapshotOptions): Bytes {
-    checkOptions(options, "snapshot", ["history"]);
-    const { history = false } = options;
-    if (typeof history !== "boolean" && !this.#ring.isKeptFor(history))
-      throw expected("history must be true, false or one of this world's histories", history);
-    const past = joined(history ? this.#ring.frames.map(({ bytes }) => bytes) : []);
-    const bytes = this.saver.snapshot(past);
-    this.lineage.remember(bytes);
-    return bytes;
-  }
-
   restore(given: unknown, options: RestoreOptions): void {
     this.checkMayRestore("restore");
-    const [bytes, names] = [bytesOf(given, "a snapshot"), new Names(options)];
-    const { schedule } = this.simulation;
-    this.#replaceState(bytes, names, (past) => {
-      this.lineage.restored(this.lineage.find(bytes), this.#isAlive);
-      this.lineage.remember(bytes);
-      this.#ring.load(past, schedule.tick);
-      if (this.#ring.isKept) this.#ring.capture(schedule.tick);
-    });
+    this.travel.restore(bytesOf(given, "a snapshot"), new Names(options));
   }
 
   checkMayRestore(call: string): void {
@@ -114,32 +94,18 @@ export class Timeline implements PassHooks {
     }
   }
 
-  history(options: HistoryOptions): History {
-    const { storage, schedule } = this.simulation;
-    const history = new LiveHistory(storage, this.#ring, options, (tick) => {
-      this.checkMayRestore("rollback");
-      const { bytes } = this.#ring.frameOf(tick);
-      this.#replaceState(bytes, new Names({}, true), () => {
-        this.lineage.restored({ serial: -1, isAncestor: true }, this.#isAlive);
-        this.#ring.forgetAfter(tick);
-      });
-    });
-    try {
-      this.#ring.capture(schedule.tick);
-    } catch (thrown) {
-      history.dispose();
-      throw thrown;
-    }
-    return history;
-  }
-
   record(options: RecordOptions): Recording {
     const { storage, schedule } = this.simulation;
     const checked = checkRecordOptions(options);
     this.checkMayRestore("record");
     storage.comparison.flush();
-    const snapshot = this.snapshot({ history: true });
-    const recorder = new Recorder(schedule.clock.dt, snapshot, () => this.saver.hash(), checked);
+    const snapshot = this.travel.snapshot({ history: true }, true);
+    const recorder = new Recorder(
+      schedule.clock.dt,
+      snapshot,
+      () => this.travel.saver.hash(),
+      checked,
+    );
     this.recorder = recorder;
     this.#seal(true);
     let isFull: boolean | undefined;
@@ -159,30 +125,15 @@ export class Timeline implements PassHooks {
     this.recorder = undefined;
     this.simulation.storage.mirror.isSealed = false;
     this.#commands?.dispose();
-    this.#ring.clear();
+    this.travel.dispose();
   }
-
-  readonly #isAlive = (entity: unknown) => this.simulation.storage.entities.isAlive(entity);
 
   readonly #drain = () => this.#commands?.drain();
 
-  /** User code runs on the way, and must not step or dispose the world under it. */
-  #replaceState(bytes: Uint8Array, names: Names, keepPast: (past: Uint8Array[]) => void): void {
-    const { walks } = this.simulation.storage;
-    walks.enterCall();
-    try {
-      const past = this.simulation.storage.frozen(() =>
-        restore(this.simulation, this.saver, bytes, names),
-      );
-      this.#commands?.restored();
-      try {
-        keepPast(past);
-      } finally {
-        this.onRestored();
-      }
-    } finally {
-      walks.leaveCall();
-    }
+  #origin(): Origin {
+    const { observers, schedule, storage } = this.simulation;
+    if (schedule.isSimulating || observers.isTelling) return "simulation";
+    return storage.runningSystems > 0 ? "frame" : "outside";
   }
 
   #flushCommands(): void {

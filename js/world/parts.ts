@@ -31,7 +31,7 @@ export class Parts {
   readonly #leaveExecutor: () => void;
   #timeline: Timeline | undefined;
   #hasTargetQueries = false;
-  #tiedObservers = 0;
+  #hasAnchoredObservers = false;
 
   constructor(options: WorldOptions) {
     const { tickRate, maxCatchUp, seed, executor, capacity, checks, maxCommands, ...limits } =
@@ -41,8 +41,8 @@ export class Parts {
       this.#hasTargetQueries = areThere;
       this.#listenForDeaths();
     });
-    this.observers = new Observers(this.storage, (step) => {
-      this.#tiedObservers += step;
+    this.observers = new Observers(this.storage, (areThere) => {
+      this.#hasAnchoredObservers = areThere;
       this.#listenForDeaths();
     });
     this.random = new WorldRandom(seed);
@@ -84,7 +84,7 @@ export class Parts {
 
   /** Despawns are faster while nothing is tied to an entity. */
   #listenForDeaths(): void {
-    const isNeeded = this.#hasTargetQueries || this.#tiedObservers > 0;
+    const isNeeded = this.#hasTargetQueries || this.#hasAnchoredObservers;
     this.storage.applier.onDespawned = isNeeded ? this.#forget : undefined;
   }
 }

@@ -5,7 +5,7 @@ import { partsFor, type World } from "./world.js";
 
 /** Keeps a world's recent ticks, from the present one on. */
 export function history(world: World, options: HistoryOptions): History {
-  return partsFor("history", world).timeline.history(options);
+  return partsFor("history", world).timeline.travel.history(options);
 }
 
 /** Logs a snapshot, every command and hashes. Meanwhile only systems and commands may write. */

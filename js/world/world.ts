@@ -139,7 +139,7 @@ export class World extends ScheduleCalls {
 
   /** All of the simulation's state. Taking it changes nothing. */
   snapshot(options: SnapshotOptions = {}): Bytes {
-    return this.#parts.timeline.snapshot(options);
+    return this.#parts.timeline.travel.snapshot(options);
   }
 
   /** Replaces the simulation's state, or throws and changes nothing. */
@@ -149,7 +149,7 @@ export class World extends ScheduleCalls {
 
   /** 64 bits of all simulation state, alike on any thread count, runtime and CPU. */
   hash(): bigint {
-    return this.#parts.timeline.saver.hash();
+    return this.#parts.timeline.travel.saver.hash();
   }
 
   /** The resource must have been set. */
@@ -263,7 +263,7 @@ export class World extends ScheduleCalls {
 
   /** @internal */
   [CLAIM](entity: Entity): Claim {
-    return this.#parts.timeline.lineage.claim(entity);
+    return this.#parts.timeline.travel.lineage.claim(entity);
   }
 
   [Symbol.dispose](): void {

@@ -119,8 +119,21 @@ impl JsStore {
 
     /// Hands a reader the events that wait.
     #[napi(catch_unwind)]
-    pub fn take_spool(&self, component: u32, id: u32) -> napi::Result<()> {
-        self.state.with(|state| state.store.take_spool(subscription(component, id)))
+    pub fn take_events(&self, component: u32, id: u32, settled: f64) -> napi::Result<()> {
+        self.state
+            .with(|state| state.store.take_events(subscription(component, id), settled as u64))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn put_events_back(&self, component: u32, id: u32, read: u32) -> napi::Result<()> {
+        self.state
+            .with(|state| state.store.put_events_back(subscription(component, id), read as usize))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hand_over(&self, component: u32, from: u32, to: u32) -> napi::Result<()> {
+        let [from, to] = [from, to].map(|id| subscription(component, id));
+        self.state.with(|state| state.store.changes_mut().hand_over(from, to))
     }
 
     #[napi(catch_unwind)]

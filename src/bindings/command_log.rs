@@ -55,6 +55,7 @@ impl LogWriter {
 
 #[napi(object, object_from_js = false)]
 pub struct LogHead {
+    pub version: u32,
     pub tick_seconds: f64,
     pub snapshot_start: f64,
     pub snapshot_end: f64,
@@ -63,10 +64,11 @@ pub struct LogHead {
 /// Checks the checksum and every record.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
 pub fn open_log(bytes: View) -> napi::Result<LogHead> {
-    let Log { tick_seconds, snapshot, .. } = refusable(|| Log::open(bytes.bytes()))?;
+    let log = refusable(|| Log::open(bytes.bytes()))?;
+    let (version, Log { tick_seconds, snapshot, .. }) = (log.version(), log);
     let start = snapshot.as_ptr().addr() - bytes.bytes().as_ptr().addr();
     let (snapshot_start, snapshot_end) = (start as f64, (start + snapshot.len()) as f64);
-    Ok(LogHead { tick_seconds, snapshot_start, snapshot_end })
+    Ok(LogHead { version, tick_seconds, snapshot_start, snapshot_end })
 }
 
 #[napi(object, object_from_js = false)]

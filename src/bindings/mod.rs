@@ -10,6 +10,7 @@ mod changes;
 pub mod command_log;
 mod commands;
 mod definitions;
+mod history;
 mod kernel;
 pub mod layout;
 pub mod loans;

@@ -41,6 +41,7 @@ pub struct SavedReader {
     pub interest: u32,
     pub ordinal: u32,
     pub has_backlog: bool,
+    pub is_guest: bool,
     #[napi(ts_type = "string")]
     pub objects: Text,
     /// The entities whose objects were removed.
@@ -55,8 +56,11 @@ pub struct Contents {
     pub startup: Vec<(String, bool)>,
     pub definitions: Vec<SavedDefinition>,
     pub readers: Vec<SavedReader>,
-    /// Where each snapshot of its past starts and ends.
+    #[napi(ts_type = "string")]
+    pub commands: Text,
+    /// Where each tick of its past starts and ends: a patch of the one before, or a whole snapshot.
     pub past: Vec<(f64, f64)>,
+    pub has_patches: bool,
 }
 
 /// Checks the checksum, which later calls with the same bytes do not.
@@ -71,7 +75,7 @@ fn contents_of(bytes: &Bytes) -> Result<Contents> {
         let start = part.as_ptr().addr() - bytes.as_ptr().addr();
         (start as f64, (start + part.len()) as f64)
     });
-    let (past, mut image) = (past.listed(), opened.image);
+    let (past, has_patches, mut image) = (past.listed(), opened.has_patches, opened.image);
     let rows = image.rows_mut().into_iter().map(|lists| lists.iter().map(|it| it.count).sum());
     let rows: Vec<usize> = rows.collect();
     let readers = image.readers.into_iter().map(|reader| {
@@ -81,6 +85,7 @@ fn contents_of(bytes: &Bytes) -> Result<Contents> {
             interest: reader.interest as u32,
             ordinal: reader.ordinal,
             has_backlog: reader.has_backlog(),
+            is_guest: reader.is_guest,
             losers: if holds_objects { reader.spool.entities } else { Vec::new() },
             system: reader.system,
             objects: Text(reader.objects),
@@ -109,7 +114,8 @@ fn contents_of(bytes: &Bytes) -> Result<Contents> {
     });
     let (clock, startup, definitions) = (image.clock, image.startup, definitions.listed());
     let (tick, seed, draws) = (clock.tick as f64, clock.seed as f64, clock.draws as f64);
-    Ok(Contents { tick, seed, draws, startup, definitions, readers, past })
+    let commands = Text(image.commands);
+    Ok(Contents { tick, seed, draws, startup, definitions, readers, commands, past, has_patches })
 }
 
 /// Fills `out` with these definitions' values: all rows of one field, then of the next.

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::growth::refusable;
 use crate::schema::ComponentId;
 use crate::snapshot::{self, Edits};
-use crate::store::image::{Clock, Head, NamedReader, Purpose, Surroundings};
+use crate::store::image::{Clock, Head, Image, NamedReader, Purpose, Surroundings};
 
 #[napi(object, object_to_js = false)]
 pub struct ReaderDescription {
@@ -20,6 +20,8 @@ pub struct ReaderDescription {
     pub component: u32,
     pub id: u32,
     pub is_fixed: bool,
+    pub is_guest: bool,
+    pub is_rewound: bool,
     pub unread_from: Option<u32>,
     #[napi(ts_type = "string")]
     pub objects: Text,
@@ -58,7 +60,7 @@ pub struct EditsDescription {
     pub startup: ReadonlyArray<String>,
 }
 
-fn clock(tick: f64, seed: f64, draws: f64) -> Clock {
+pub(super) fn clock(tick: f64, seed: f64, draws: f64) -> Clock {
     Clock { tick: tick as u64, seed: seed as i64, draws: draws as u64 }
 }
 
@@ -72,6 +74,8 @@ impl JsStore {
             ordinal: it.ordinal,
             subscription: subscription(it.component, it.id),
             is_fixed: it.is_fixed,
+            is_guest: it.is_guest,
+            is_rewound: it.is_rewound,
             unread_from: it.unread_from.map(|from| from as usize),
             objects: it.objects.0,
         });
@@ -86,19 +90,21 @@ impl JsStore {
     /// Returns the snapshot's length. If `out` is shorter, it is of no use; if empty, that is quick.
     #[napi(
         catch_unwind,
-        ts_args_type = "tick: number, seed: number, draws: number, past: Uint8Array, out: Uint8Array"
+        ts_args_type = "tick: number, seed: number, draws: number, commands: string, past: Uint8Array, out: Uint8Array"
     )]
     pub fn write_snapshot(
         &self,
         tick: f64,
         seed: f64,
         draws: f64,
+        commands: Text,
         past: View,
         out: View,
     ) -> napi::Result<f64> {
         let purpose = if out.bytes().is_empty() { Purpose::Measure } else { Purpose::Snapshot };
         self.state.reading(|State { store, surroundings, .. }| {
             let image = store.image(clock(tick, seed, draws), surroundings, purpose)?;
+            let image = Image { commands: commands.0, ..image };
             Ok(snapshot::write(&image, past.bytes(), out.bytes()) as f64)
         })
     }
@@ -111,18 +117,33 @@ impl JsStore {
         })
     }
 
-    /// Refuses what `restore` would, short of running out of memory.
+    /// Refuses what `restore` would, and sets to 0 the entities that are not alive in the snapshot.
+    #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array, entities: Float64Array")]
+    pub fn try_restore(&self, bytes: View, entities: View) -> napi::Result<()> {
+        self.state.with(|State { store, surroundings, .. }| {
+            let image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+            store.try_install(&image, &surroundings.readers)?;
+            let dead = entities.cells::<f64>().iter().filter(|it| !image.is_alive(it.get()));
+            dead.for_each(|it| it.set(0.0));
+            Ok(())
+        })
+    }
+
+    /// Refuses a snapshot that does not keep to the rules of this store's definitions.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-    pub fn try_restore(&self, bytes: View) -> napi::Result<()> {
+    pub fn check_fit(&self, bytes: View) -> napi::Result<()> {
         self.state
             .reading(|state| state.store.fit(&snapshot::reopen(bytes.bytes())?.image).map(drop))
     }
 
-    #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-    pub fn restore(&self, bytes: View) -> napi::Result<()> {
+    #[napi(catch_unwind, ts_args_type = "isRollback: boolean, bytes: Uint8Array")]
+    pub fn restore(&self, is_rollback: bool, bytes: View) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
             let image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
-            store.install(&image, &surroundings.readers)
+            match is_rollback {
+                true => store.roll_back(&image, &surroundings.readers),
+                false => store.install(&image, &surroundings.readers),
+            }
         })
     }
 

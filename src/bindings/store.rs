@@ -112,7 +112,15 @@ impl JsStore {
 
     #[napi(catch_unwind)]
     pub fn clear_dead_references(&self) -> napi::Result<()> {
-        self.state.with(|state| state.store.clear_dead_references())
+        self.state.with(|state| state.store.clear_dead_references(|_| true))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn trim_slots(&self) -> napi::Result<()> {
+        self.state.drained(|state| {
+            state.store.entities().trim(state.store.header());
+            Ok(())
+        })
     }
 
     #[napi(catch_unwind)]

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::growth::{Reserve, caught};
 use crate::store::memory::Bytes;
 
-pub static FORMAT: Format = Format { name: "command log", magic: *b"CLNDCLOG", version: 1 };
+pub static FORMAT: Format = Format { name: "command log", magic: *b"CLNDCLOG", version: 2 };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Code {
@@ -121,6 +121,10 @@ impl<'a> Log<'a> {
         let tick_seconds = records.number()?;
         let snapshot = records.count().and_then(|length| records.take(length))?;
         Ok(Self { tick_seconds, snapshot, records })
+    }
+
+    pub fn version(&self) -> u32 {
+        self.records.version
     }
 
     pub fn skip(&mut self, bytes: usize) -> Result<()> {

@@ -182,14 +182,18 @@ fn in_readers(images: [&Image; 2]) -> Option<Difference> {
 }
 
 pub fn diff(images: [&Image; 2]) -> Option<Difference> {
-    let [left, right] = images;
     let numbers = |kind, number: fn(&Image) -> f64| {
         let values = images.map(|it| Some(("\"f64\"".into(), number(it).to_le_bytes().to_vec())));
         (values[0] != values[1]).then(|| Difference { kind, values, ..Default::default() })
     };
     let allocator = || {
-        let differs = (&left.generations, &left.free) != (&right.generations, &right.free);
+        let [left, right] = images.map(|it| (it.first_generation, &it.generations, &it.free));
+        let differs = left != right;
         differs.then(|| Difference { kind: "allocator", ..Default::default() })
+    };
+    let commands = || {
+        let differs = images[0].commands != images[1].commands;
+        differs.then(|| Difference { kind: "commands", ..Default::default() })
     };
     in_data(images)
         .or_else(|| in_definitions(images))
@@ -199,4 +203,5 @@ pub fn diff(images: [&Image; 2]) -> Option<Difference> {
         .or_else(allocator)
         .or_else(|| in_order(images))
         .or_else(|| in_readers(images))
+        .or_else(commands)
 }

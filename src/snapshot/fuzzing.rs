@@ -7,10 +7,10 @@ use crate::commands::log::{self, Log};
 use crate::encoding::{Format, Sink};
 use crate::error::Result;
 use crate::schema::{Component, ComponentId, Field, OnTargetDespawn, Saving, Scalar, Storage};
-use crate::snapshot::{self, Edits};
+use crate::snapshot::{self, Edits, patch};
 use crate::store::changes::{Interest, Subscription};
 use crate::store::image::{Head, Image, Kind, NamedReader, Purpose, Surroundings};
-use crate::store::memory::Bytes;
+use crate::store::memory::{Bytes, cells_of, with_plain};
 use crate::store::record::Op;
 use crate::store::{Limits, Store};
 
@@ -23,8 +23,11 @@ fn written(write: impl Fn(&Bytes) -> usize) -> Vec<Cell<u8>> {
     out
 }
 
-fn sealed(format: &Format, body: &[u8]) -> Vec<Cell<u8>> {
-    written(|out| format.seal(out, |sink| sink.plain(body)))
+/// Under the head of each version, the newest last.
+fn sealed(format: &Format, body: &[u8]) -> Vec<Vec<Cell<u8>>> {
+    let seal =
+        |version| written(|out| Format { version, ..*format }.seal(out, |it| it.plain(body)));
+    (1..=format.version).map(seal).collect()
 }
 
 /// The low bits of its version choose a relation's rules.
@@ -71,6 +74,8 @@ fn restore(image: &Image) -> Result<()> {
                 id: store.subscribe(component, reader.interest)?,
             },
             is_fixed: true,
+            is_guest: reader.is_guest,
+            is_rewound: true,
             unread_from: None,
             objects: reader.objects.clone(),
         });
@@ -122,7 +127,13 @@ fn rewrite(image: Image) {
 
 fn try_snapshot(bytes: &Bytes) -> Result<()> {
     let opened = snapshot::open(bytes)?;
-    opened.earlier()?.into_iter().try_for_each(|past| snapshot::reopen(past)?.image.check())?;
+    let mut last = Vec::new();
+    for past in opened.earlier()? {
+        let is_whole = !opened.has_patches;
+        if is_whole || with_plain(past, |past| patch::apply(past, &mut last)).is_some() {
+            snapshot::reopen(if is_whole { past } else { cells_of(&mut last) })?.image.check()?;
+        }
+    }
     opened.image.check()?;
     let outcome = restore(&opened.image);
     rewrite(opened.image);
@@ -130,11 +141,11 @@ fn try_snapshot(bytes: &Bytes) -> Result<()> {
 }
 
 pub fn snapshot(body: &[u8]) -> bool {
-    try_snapshot(&sealed(&snapshot::FORMAT, body)).is_ok()
+    sealed(&snapshot::FORMAT, body).iter().any(|bytes| try_snapshot(bytes).is_ok())
 }
 
 pub fn command_log(body: &[u8]) -> bool {
-    let bytes = sealed(&log::FORMAT, body);
+    let bytes = sealed(&log::FORMAT, body).pop().unwrap();
     let Ok(mut log) = Log::open(&bytes) else { return false };
     let mut writer = log::Writer::new(log.tick_seconds, log.snapshot).unwrap();
     while let Some((code, record)) = log.next_record().unwrap() {

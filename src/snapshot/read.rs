@@ -1,9 +1,11 @@
 //! Checks sizes and places. Whether the contents make sense is for `Image::check`.
 
-use super::{FORMAT, INTERESTS};
+use bytemuck::cast_vec;
+
+use super::{FORMAT, INTERESTS, runs};
 use crate::encoding::Source;
 use crate::error::Result;
-use crate::growth::Collect;
+use crate::growth::{Collect, Grow};
 use crate::store::changes::Interest;
 use crate::store::image::{
     Clock, Data, Definition, FieldHead, Head, Image, Kind, Loose, Reader, Rows, Table,
@@ -16,14 +18,22 @@ const MAX_FIELDS: usize = 257;
 
 pub struct Snapshot<'a> {
     pub image: Image<'a>,
-    /// Snapshots of earlier ticks, one after another.
-    pub past: &'a Bytes,
+    past: &'a Bytes,
+    /// Whether each earlier tick is a patch of the one before. In format 1 it is a whole snapshot.
+    pub has_patches: bool,
 }
 
 impl<'a> Snapshot<'a> {
-    /// The snapshots of its past, unopened.
+    /// The ticks of its past, oldest first and unopened.
     pub fn earlier(&self) -> Result<Vec<&'a Bytes>> {
-        FORMAT.split(self.past)
+        if !self.has_patches {
+            return FORMAT.split(self.past);
+        }
+        let (mut source, mut patches) = (FORMAT.source(self.past), Vec::new());
+        while !source.is_empty() {
+            patches.add(source.count().and_then(|length| source.take(length))?);
+        }
+        Ok(patches)
     }
 }
 
@@ -40,16 +50,31 @@ fn read(mut source: Source) -> Result<Snapshot> {
     let source = &mut source;
     let clock = Clock { tick: source.number()?, seed: source.number()?, draws: source.number()? };
     let startup = source.many(|source| Ok((source.text()?, source.flag()?)))?;
-    let (generations, free) = (source.list()?, source.list()?);
+    let is_first_format = source.version == 1;
+    let (first_generation, generations, free) = match is_first_format {
+        true => (1, source.list()?, source.list()?),
+        false => (source.number()?, cast_vec(runs::read(source, 0)?), runs::read(source, 1)?),
+    };
     let definitions = source.many(definition)?;
     let tables = source.many(|source| table(source, &definitions))?;
     let readers = source.many(|source| reader(source, &definitions))?;
+    let commands = if is_first_format { String::new() } else { source.text()? };
     let past = source.count().and_then(|length| source.take(length))?;
     if !source.is_empty() {
         return Err(source.damaged("it goes on past its last part"));
     }
-    let image = Image { clock, startup, generations, free, definitions, tables, readers };
-    Ok(Snapshot { image, past })
+    let image = Image {
+        clock,
+        startup,
+        first_generation,
+        generations,
+        free,
+        definitions,
+        tables,
+        readers,
+        commands,
+    };
+    Ok(Snapshot { image, past, has_patches: !is_first_format })
 }
 
 fn head(source: &mut Source) -> Result<Head> {
@@ -98,7 +123,20 @@ fn reader<'a>(source: &mut Source<'a>, definitions: &[Definition]) -> Result<Rea
     let (interest, ordinal): (Interest, _) = (source.choice(&INTERESTS)?, source.number()?);
     let inbox = source.flag()?.then(|| source.list()).transpose()?;
     let (spool, dropped, objects) = (loose(source, head)?, source.number()?, source.text()?);
-    Ok(Reader { system, definition, interest, ordinal, inbox, spool, dropped, objects })
+    let roles = [(false, false), (true, false), (true, true)];
+    let (is_guest, is_lot) = if source.version > 1 { source.choice(&roles)? } else { roles[0] };
+    Ok(Reader {
+        system,
+        definition,
+        interest,
+        ordinal,
+        inbox,
+        spool,
+        dropped,
+        objects,
+        is_guest,
+        is_lot,
+    })
 }
 
 fn loose<'a>(source: &mut Source<'a>, head: &Head) -> Result<Loose<'a>> {

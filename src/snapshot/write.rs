@@ -1,14 +1,24 @@
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::FORMAT;
-use crate::encoding::Sink;
+use super::{FORMAT, runs};
+use crate::encoding::{Filler, Sink};
 use crate::store::image::{Definition, Head, Image, Loose, Reader, Rows};
 use crate::store::memory::Bytes;
 
-/// Returns the snapshot's length, which `out` must reach. `past` is snapshots of earlier ticks.
+/// Returns the snapshot's length, which `out` must reach. `past` is the patches of earlier ticks.
 pub fn write(image: &Image, past: &Bytes, out: &Bytes) -> usize {
+    seal(out, &image.commands, past, |sink| put_image(sink, image))
+}
+
+pub(super) fn seal(
+    out: &Bytes,
+    commands: &str,
+    past: &Bytes,
+    put_image: impl FnOnce(&mut Filler),
+) -> usize {
     FORMAT.seal(out, |sink| {
-        put_image(sink, image);
+        put_image(sink);
+        sink.text(commands);
         sink.count(past.len());
         sink.cells(past);
     })
@@ -17,11 +27,29 @@ pub fn write(image: &Image, past: &Bytes, out: &Bytes) -> usize {
 /// Command logs store these, so what goes into it is part of their format.
 pub fn hash(image: &Image) -> u64 {
     let mut hasher = Xxh3Default::new();
-    put_image(&mut hasher, image);
+    put_clock(&mut hasher, image);
+    hasher.list(&image.generations);
+    hasher.list(&image.free);
+    put_contents(&mut hasher, image, |_, _| ());
+    if image.first_generation > 1 {
+        hasher.number(image.first_generation);
+    }
     hasher.digest()
 }
 
-fn put_image(sink: &mut impl Sink, image: &Image) {
+/// All but its commands.
+pub(super) fn put_image(sink: &mut impl Sink, image: &Image) {
+    put_clock(sink, image);
+    sink.begin(["slots"]);
+    sink.number(image.first_generation);
+    runs::put(sink, bytemuck::cast_slice(&image.generations), 0);
+    runs::put(sink, &image.free, 1);
+    put_contents(sink, image, |sink, reader| {
+        sink.number(u8::from(reader.is_guest) + u8::from(reader.is_lot))
+    });
+}
+
+fn put_clock(sink: &mut impl Sink, image: &Image) {
     sink.number(image.clock.tick);
     sink.number(image.clock.seed);
     sink.number(image.clock.draws);
@@ -30,12 +58,18 @@ fn put_image(sink: &mut impl Sink, image: &Image) {
         sink.text(system);
         sink.number(u8::from(*has_run));
     }
-    sink.list(&image.generations);
-    sink.list(&image.free);
+}
+
+fn put_contents<S: Sink>(sink: &mut S, image: &Image, end_reader: impl Fn(&mut S, &Reader)) {
+    let name = |place: usize| image.definitions[place].head.name.as_str();
     sink.count(image.definitions.len());
-    image.definitions.iter().for_each(|definition| put_definition(sink, definition));
+    for definition in &image.definitions {
+        sink.begin(["definition", &definition.head.name]);
+        put_definition(sink, definition);
+    }
     sink.count(image.tables.len());
     for table in &image.tables {
+        sink.begin(["table"].into_iter().chain(table.definitions().map(name)));
         sink.list(&table.entities);
         sink.count(table.parts.len());
         for (definition, rows) in &table.parts {
@@ -44,7 +78,11 @@ fn put_image(sink: &mut impl Sink, image: &Image) {
         }
     }
     sink.count(image.readers.len());
-    image.readers.iter().for_each(|reader| put_reader(sink, reader));
+    for reader in &image.readers {
+        sink.begin(["reader", &reader.system, name(reader.definition)]);
+        put_reader(sink, reader);
+        end_reader(sink, reader);
+    }
 }
 
 fn put_head(sink: &mut impl Sink, head: &Head) {

@@ -9,7 +9,11 @@
 //! or has run out of generations zero. `table` and `row` are Rust's, and lag behind `generation`
 //! while the journal holds changes.
 
+mod trim;
+
 use std::cell::Cell;
+
+pub use trim::{MAX_LEVEL, SPARE_SLOTS};
 
 use super::header::{Header, Word};
 use super::memory::{Block, cast, copy};
@@ -143,7 +147,7 @@ impl Entities {
     }
 
     /// Replaces every slot, and leaves none with a row. They fit.
-    pub fn load(&self, header: &Header, generations: &[i32], free: &[u32]) {
+    pub fn load(&self, header: &Header, generations: &[i32], free: &[u32], first: i32) {
         let slots = self.slots().0;
         let used = header.get(Word::Slots).clamp(generations.len(), self.capacity);
         let mut alive = 0;
@@ -158,6 +162,8 @@ impl Entities {
         header.set(Word::Alive, alive);
         header.set(Word::FreeHead, 0);
         header.set(Word::FreeCount, free.len());
+        header.set(Word::FreeRuns, free.len());
+        header.set(Word::FirstGeneration, first as usize);
     }
 
     /// `capacity` is a larger power of two.
@@ -188,7 +194,7 @@ impl Entities {
         }
         let first = header.get(Word::Slots);
         for (entity, index) in fresh.iter().zip(first..) {
-            revive(entity, index, 1);
+            revive(entity, index, header.get(Word::FirstGeneration) as i32);
         }
         header.set(Word::FreeHead, (header.get(Word::FreeHead) + reused.len()) % self.capacity);
         header.set(Word::FreeCount, header.get(Word::FreeCount) - reused.len());
@@ -215,6 +221,7 @@ impl Entities {
             free += 1;
         }
         header.set(Word::FreeCount, free);
+        header.set(Word::FreeRuns, free.min(header.get(Word::FreeRuns) + released));
         header.set(Word::Alive, header.get(Word::Alive).saturating_sub(released));
     }
 }

@@ -13,6 +13,10 @@ pub enum Word {
     /// Where the oldest free slot stands in the ring.
     FreeHead,
     FreeCount,
+    /// No fewer than the runs of the free list, which `Entities::trim` counts.
+    FreeRuns,
+    /// That of a slot which is used for the first time.
+    FirstGeneration,
     /// Words of the journal that wait to be drained.
     JournalLength,
     /// Non-zero while a limit is in reach, so that each change must be drained at once.
@@ -30,7 +34,9 @@ pub struct Header(Block);
 
 impl Header {
     pub fn new() -> Result<Self> {
-        Block::zeroed(WORDS * size_of::<u32>()).map(Self)
+        let header = Self(Block::zeroed(WORDS * size_of::<u32>())?);
+        header.set(Word::FirstGeneration, 1);
+        Ok(header)
     }
 
     pub fn block(&self) -> &Block {

@@ -81,7 +81,7 @@ impl Store {
         let op = record.op()?;
         if op == Op::Emit {
             let transition = self.transition(op, TableId::NOWHERE, record.items())?;
-            return self.changes.emit(&transition, values.items, &self.registry).map(|()| 1);
+            return self.changes.emit(&transition, values.items, first, &self.registry).map(|()| 1);
         }
         self.promised = Needs::default();
         let slot = self.entities.slots().get(index_of(first));

@@ -8,7 +8,7 @@ use super::memory::cast;
 use super::table::Table;
 use crate::error::Result;
 use crate::growth::Grow;
-use crate::schema::{Field, FieldId};
+use crate::schema::{Component, Field, FieldId};
 
 /// Each row's handles: one, or those of a tuple or an array.
 fn handles_by_row<'a>(
@@ -38,12 +38,15 @@ impl Store {
         Ok(found)
     }
 
-    /// Sets every reference to a dead entity to none.
-    pub fn clear_dead_references(&mut self) -> Result<()> {
+    /// Sets every reference to a dead entity to none, in the components that `picks` does.
+    pub fn clear_dead_references(&mut self, picks: impl Fn(&Component) -> bool) -> Result<()> {
         self.drain()?;
         let slots = self.entities.slots();
         for id in self.registry.references() {
             let (owner, field) = (self.registry.owner(id)?, self.registry.field(id)?.1);
+            if !picks(self.registry.component(owner)?) {
+                continue;
+            }
             let mut watch = self.changes.watch_mut(owner);
             for (_, table) in self.tables.holding(owner) {
                 for (entity, held) in table.handles().iter().zip(handles_by_row(table, id, field)) {

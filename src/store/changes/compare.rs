@@ -177,7 +177,9 @@ impl Store {
         })?;
         if let Some(watch) = self.changes.watch_mut(component) {
             watch.close();
-            watch.publish(found.iter().map(|change| index_of(change[0])), false);
+            if !found.is_empty() {
+                watch.publish(found.iter().map(|change| index_of(change[0])), false);
+            }
         }
         if !listing {
             return Ok(Vec::new());

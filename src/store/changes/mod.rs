@@ -1,6 +1,7 @@
 //! The one feed of additions, changes, removals and events. Each reader has an inbox of its own.
 
 mod compare;
+mod heard;
 mod inbox;
 mod parking;
 mod reading;
@@ -10,6 +11,7 @@ mod watch;
 use std::collections::BTreeMap;
 
 pub(super) use compare::mean_the_same;
+use heard::Heard;
 pub use inbox::{Inbox, Indexes};
 pub use parking::Parking;
 pub use spool::Spool;
@@ -49,10 +51,11 @@ impl Changes {
     }
 
     /// Makes every reader a new one, and forgets what was opened for writing.
-    pub(super) fn reset(&mut self) {
-        for watch in self.watches.values_mut() {
+    pub(super) fn reset(&mut self, spares: impl Fn(ComponentId) -> bool) {
+        for watch in self.watches.values_mut().filter(|watch| !spares(watch.component)) {
             watch.close();
-            for Subscriber { inbox, spool, is_lot, .. } in watch.subscribers.values_mut() {
+            for Subscriber { inbox, spool, heard, is_lot, .. } in watch.subscribers.values_mut() {
+                *heard = Heard::default();
                 inbox.was_read = *is_lot;
                 inbox.indexes.clear();
                 spool.iter_mut().for_each(Spool::clear);
@@ -74,10 +77,7 @@ impl Changes {
     }
 
     fn insert(&mut self, Subscription { component, id }: Subscription, subscriber: Subscriber) {
-        let watch = self.watches.entry(component).or_insert_with(|| {
-            let (subscribers, open, touched, marked) = Default::default();
-            Watch { component, subscribers, comparing: 0, open, touched, marked }
-        });
+        let watch = self.watches.entry(component).or_insert_with(|| Watch::new(component));
         watch.comparing += usize::from(subscriber.interest.compares());
         watch.subscribers.insert(id, subscriber);
     }
@@ -96,6 +96,16 @@ impl Changes {
 
     pub fn spool(&self, subscription: Subscription) -> Result<&Spool> {
         self.subscriber(subscription)?.spool.as_ref().ok_or_else(unknown)
+    }
+
+    /// Gives one reader what waits for another of the same component and interest.
+    pub fn hand_over(&mut self, from: Subscription, to: Subscription) -> Result<()> {
+        self.subscriber(to)?;
+        let from = self.subscriber_mut(from)?;
+        let (inbox, spool) = (std::mem::take(&mut from.inbox), from.spool.take());
+        let to = self.subscriber_mut(to)?;
+        (to.inbox, to.spool) = (inbox, spool);
+        Ok(())
     }
 
     /// Lends a reader's spool, and the spool and the indexes of its parking lot.
@@ -133,6 +143,7 @@ impl Changes {
         &mut self,
         event: &Transition,
         items: &Bytes,
+        moment: f64,
         registry: &Registry,
     ) -> Result<()> {
         for aside in &event.asides {
@@ -141,11 +152,13 @@ impl Changes {
                 .watch_mut(aside.component)
                 .into_iter()
                 .flat_map(|it| it.subscribers.values_mut());
-            for spool in subscribers.filter_map(|it| it.spool.as_mut()) {
-                spool.push(0.0, |table, row| {
+            for Subscriber { spool, heard, .. } in subscribers {
+                let Some(spool) = spool else { continue };
+                spool.push(moment, |table, row| {
                     table.write_defaults(fields, row);
                     aside.write(items, table, row);
                 });
+                heard.spare(spool.rows(false));
             }
         }
         Ok(())

@@ -79,6 +79,11 @@ impl Spool {
         self.filling.set_count(0);
     }
 
+    /// Drops the other rows that wait.
+    pub(super) fn retain(&self, is_wanted: impl Fn(Handle) -> bool) {
+        retain(&self.filling, is_wanted);
+    }
+
     /// The taken rows of these entities wait again, before all others.
     pub(super) fn put_back(&mut self, is_unread: impl Fn(Handle) -> bool) -> Result<()> {
         retain(&self.taken, is_unread);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Inbox, Parking, Spool};
+use super::{Heard, Inbox, Parking, Spool};
 use crate::schema::ComponentId;
 use crate::store::entities::{Handle, index_of};
 use crate::store::index_set::IndexSet;
@@ -36,6 +36,7 @@ pub struct Subscriber {
     /// The inbox as the last walk found it.
     pub(super) taken: Inbox,
     pub spool: Option<Spool>,
+    pub(super) heard: Heard,
     /// None if it sees disabled entities too.
     pub parking: Option<Parking>,
     /// Whether it only keeps what another has parked.
@@ -44,8 +45,8 @@ pub struct Subscriber {
 
 impl Subscriber {
     pub(super) fn new(interest: Interest, spool: Option<Spool>) -> Self {
-        let (inbox, taken) = Default::default();
-        Self { interest, inbox, taken, spool, parking: None, is_lot: false }
+        let (inbox, taken, heard) = Default::default();
+        Self { interest, inbox, taken, spool, heard, parking: None, is_lot: false }
     }
 }
 
@@ -62,6 +63,11 @@ pub struct Watch {
 }
 
 impl Watch {
+    pub fn new(component: ComponentId) -> Self {
+        let (subscribers, open, touched, marked) = Default::default();
+        Self { component, subscribers, comparing: 0, open, touched, marked }
+    }
+
     pub fn is_open(&self, table: TableId) -> bool {
         self.open.contains(table.index())
     }

@@ -8,16 +8,21 @@ use crate::growth::{Collect, Grow, copy_of_text, zeroed};
 use crate::schema::{Component, ComponentId};
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
+use crate::store::header::Word;
 use crate::store::memory::same;
 use crate::store::{self, Store};
 
 /// One of a system's readers.
+#[derive(Clone)]
 pub struct NamedReader {
     pub system: String,
     pub ordinal: u32,
     pub subscription: Subscription,
     /// Whether its system runs once a tick. What waits for any other depends on the wall clock.
     pub is_fixed: bool,
+    pub is_guest: bool,
+    /// Whether a rollback takes it back.
+    pub is_rewound: bool,
     /// The first of the events that it has taken and not been given, if a callback threw.
     pub unread_from: Option<usize>,
     pub objects: String,
@@ -118,14 +123,11 @@ impl Store {
         let rows = |table: &store::Table| if table.is_archetype() { table.count() } else { 0 };
         let mut entities = self.tables.all().iter().map(|it| zeroed(rows(it))).listed();
         image.free = self.entities.free_slots(&self.header).map(|index| index as u32).listed();
-        if purpose == Purpose::Measure {
-            image.generations = zeroed(self.used_slots());
-            return Ok(entities);
-        }
+        image.first_generation = self.header.get(Word::FirstGeneration) as i32;
         let slots = self.entities.slots();
         let mut is_whole = true;
         let generations = slots.iter().take(self.used_slots()).zip(0..).map(|(slot, index)| {
-            if slot.generation() > 0 {
+            if slot.generation() > 0 && purpose != Purpose::Measure {
                 let table = entities.get_mut(slot.table().index());
                 match table.and_then(|table| table.get_mut(slot.row())) {
                     Some(row) => *row = index,

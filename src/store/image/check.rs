@@ -6,7 +6,7 @@ use super::{Definition, Image, Kind, Reader, Rows};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Reserve, zeroed};
 use crate::store::changes::Interest;
-use crate::store::entities::{Handle, MAX_GENERATION, MAX_SLOTS, handle, index_of};
+use crate::store::entities::{Handle, MAX_GENERATION, MAX_LEVEL, MAX_SLOTS, handle, index_of};
 
 /// Kernels take the tick as a double, and split it in two words.
 const MAX_TICK: u64 = 1 << 48;
@@ -78,6 +78,7 @@ impl Image<'_> {
             free += u32::from(generation < 0);
             in_range &= generation.unsigned_abs() <= MAX_GENERATION as u32;
         }
+        in_range &= (1..=MAX_LEVEL).contains(&self.first_generation);
         require(in_range, "an entity slot out of range")?;
         let is_free = |&index: &u32| generations[index as usize] < 0;
         let is_list = seen.are_new(&self.free) && self.free.iter().all(is_free);
@@ -161,9 +162,9 @@ impl Image<'_> {
         pairs.room_for(own.count);
         for (row, (&source, &target)) in membership.entities.iter().zip(&targets).enumerate() {
             // A target that is still to be born would come alive outside its own index.
-            let present = self.generations.get(index_of(target)).map(|it| it.abs());
-            let has_died =
-                present.is_some_and(|it| it == 0 || target < handle(index_of(target), it));
+            let present = self.generations.get(index_of(target));
+            let present = present.map_or(self.first_generation, |it| it.abs());
+            let has_died = present == 0 || target < handle(index_of(target), present);
             let is_sound = if rows.has(row) { self.is_alive(target) } else { has_died };
             require(is_sound, "a dangling pair")?;
             require(pairs.insert((source, target.to_bits())), "a pair twice")?;
@@ -185,6 +186,9 @@ impl Image<'_> {
             (Interest::Changed, Kind::Singleton, Some(inbox)) => matches!(inbox[..], [] | [0]),
             (Interest::Added | Interest::Changed, _, Some(inbox)) => {
                 inbox.is_sorted_by(|a, b| a < b) && self.are_alive(inbox)
+            }
+            (Interest::Added | Interest::Changed, _, None) => {
+                reader.is_guest && !reader.has_backlog()
             }
             _ => false,
         };

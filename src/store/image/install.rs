@@ -23,6 +23,8 @@ struct Prepared {
     entities: Option<Entities>,
     budget: Budget,
     sets: Vec<Set>,
+    /// The transient components that stay as they are, and their tables.
+    kept: Vec<(ComponentId, TableId)>,
     /// By the reader's place in the image, with what will wait in its spool.
     readers: Vec<(usize, Subscription, Table)>,
 }
@@ -37,16 +39,34 @@ fn fill(table: &Table, id: ComponentId, rows: &Rows) {
 }
 
 impl Store {
-    /// Readers that the image does not have become new ones.
+    /// Refuses what `install` would, and changes nothing but to make empty tables.
+    pub fn try_install(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
+        self.prepare(image, readers).map(|_| self.publish())
+    }
+
+    /// Readers that the image does not have become new ones. A transient component stays, with its
+    /// readers, if all who have it are alive in the image.
     pub fn install(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
+        let (ids, prepared) = self.prepare(image, readers)?;
+        self.commit(image, &ids, prepared)
+    }
+
+    /// As `install`, for a state of this store's own past. Only the simulation's readers go back.
+    pub fn roll_back(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
         self.drain()?;
-        let ids = refusable(|| self.fit(image))?;
-        let prepared =
-            self.or_unmake_tables(|store| refusable(|| store.prepare(image, &ids, readers)))?;
-        let Prepared { tables, rooms, entities, budget, sets, readers } = prepared;
+        let rewound: Vec<_> = readers.iter().filter(|it| it.is_rewound).cloned().collect();
+        let mut onlookers = refusable(|| self.onlookers(&rewound))?;
+        let (ids, prepared) = self.prepare(image, &rewound)?;
+        onlookers.iter_mut().for_each(|it| self.set_aside(it));
+        self.commit(image, &ids, prepared)?;
+        onlookers.into_iter().try_for_each(|it| self.catch_up(it, image.clock.tick))
+    }
+
+    fn commit(&mut self, image: &Image, ids: &[ComponentId], prepared: Prepared) -> Result<()> {
+        let Prepared { tables, rooms, entities, budget, sets, kept, readers } = prepared;
 
         for (id, table) in (0..).map(TableId).zip(self.tables.all()) {
-            if table.count() > 0 {
+            if table.count() > 0 && !kept.iter().any(|it| it.1 == id) {
                 self.tables.set_count(id, 0);
             }
         }
@@ -55,33 +75,49 @@ impl Store {
             self.entities = entities;
         }
         self.budget = budget;
-        self.entities.load(&self.header, &image.generations, &image.free);
-        self.changes.reset();
-        self.fill_tables(image, &ids, &tables);
+        self.entities.load(&self.header, &image.generations, &image.free, image.first_generation);
+        self.changes.reset(|component| kept.iter().any(|it| it.0 == component));
+        self.fill_tables(image, ids, &tables);
         self.reset_singletons();
         for set in sets {
             self.tables.note_replaced(set.table);
             self.sets.replace(set);
         }
-        for (definition, &id) in image.definitions.iter().zip(&ids) {
+        for (definition, &id) in image.definitions.iter().zip(ids) {
             self.fill_own(image, definition, id);
             self.reopen(image, definition, id);
         }
         for (at, subscription, waiting) in readers {
-            let Reader { inbox, dropped, .. } = &image.readers[at];
+            let Reader { inbox, dropped, is_lot, .. } = &image.readers[at];
             let subscriber = self.changes.subscriber_mut(subscription)?;
+            subscriber.is_lot |= is_lot;
             subscriber.inbox.was_read = inbox.is_some();
             inbox.iter().flatten().for_each(|&it| _ = subscriber.inbox.indexes.insert(it as usize));
             if let Some(spool) = &mut subscriber.spool {
                 spool.replace(waiting, *dropped as usize);
             }
         }
+        // A handle that is dead now may go to another entity.
+        self.clear_dead_references(|it| it.saving.transient)?;
         self.publish();
         self.publish_eager();
         Ok(())
     }
 
+    /// Also returns each definition's number here.
     fn prepare(
+        &mut self,
+        image: &Image,
+        readers: &[NamedReader],
+    ) -> Result<(Vec<ComponentId>, Prepared)> {
+        self.drain()?;
+        let ids = refusable(|| self.fit(image))?;
+        let prepared =
+            self.or_unmake_tables(|store| refusable(|| store.allocate_for(image, &ids, readers)))?;
+        Ok((ids, prepared))
+    }
+
+    fn allocate_for(
         &mut self,
         image: &Image,
         ids: &[ComponentId],
@@ -99,9 +135,16 @@ impl Store {
         let mut rows: Vec<_> = self.tables.all().iter().map(|it| is_singleton(it).into()).collect();
         image.tables.iter().zip(&tables).for_each(|(it, id)| rows[id.index()] = it.entities.len());
 
-        let mut sets = Vec::new();
+        let (mut sets, mut kept) = (Vec::new(), Vec::new());
         for set in self.sets.all() {
             let component = self.registry.component(set.component)?;
+            let table = &self.tables.all()[set.table.index()];
+            let mut holders = table.handles()[..table.count()].iter().map(Cell::get);
+            if component.saving.transient && holders.all(|entity| image.is_alive(entity)) {
+                rows[set.table.index()] = table.count();
+                kept.push((set.component, set.table));
+                continue;
+            }
             let place = (set.component, set.table, component.storage);
             let at = image.definitions.binary_search_by_key(&&*component.name, |it| &it.head.name);
             match at.map(|at| &image.definitions[at]).ok().filter(|it| it.own.count > 0) {
@@ -110,7 +153,7 @@ impl Store {
                     rows[set.table.index()] = own.count;
                     sets.push(Set::of(place, membership, targets)?);
                 }
-                None if self.tables.all()[set.table.index()].count() == 0 => {}
+                None if table.count() == 0 => {}
                 None => sets.push(Set::new(place.0, place.1, place.2)),
             }
         }
@@ -123,7 +166,7 @@ impl Store {
         let rooms = self.tables.rooms_for(&rows, &mut budget)?;
         let entities =
             (capacity > present).then(|| Entities::with_capacity(capacity)).transpose()?;
-        Ok(Prepared { tables, rooms, entities, budget, sets, readers })
+        Ok(Prepared { tables, rooms, entities, budget, sets, kept, readers })
     }
 
     fn prepare_readers(

@@ -7,6 +7,7 @@ mod check;
 mod data;
 mod fit;
 mod install;
+mod onlookers;
 mod pending;
 
 pub use capture::{NamedReader, Purpose, Surroundings};
@@ -147,6 +148,10 @@ pub struct Reader<'a> {
     pub dropped: u64,
     /// The last values of removed objects, as text.
     pub objects: String,
+    /// Whether its system is not added, but run by another. No restore finds it waiting, then.
+    pub is_guest: bool,
+    /// Whether it is a guest's, and only keeps what another of its readers has parked.
+    pub is_lot: bool,
 }
 
 #[derive(Default)]
@@ -154,6 +159,8 @@ pub struct Image<'a> {
     pub clock: Clock,
     /// The systems of startup phases by name, and whether each has run.
     pub startup: Vec<(String, bool)>,
+    /// That of the slots which have not been used.
+    pub first_generation: i32,
     /// As in the slots that have been used.
     pub generations: Vec<i32>,
     /// Oldest first.
@@ -162,6 +169,8 @@ pub struct Image<'a> {
     pub definitions: Vec<Definition<'a>>,
     pub tables: Vec<Table<'a>>,
     pub readers: Vec<Reader<'a>>,
+    /// A line for each that the world has given itself. Only JavaScript reads them.
+    pub commands: String,
 }
 
 impl<'a> Image<'a> {

@@ -63,6 +63,13 @@ impl Store {
         Ok((found, ascending(self.marked(watch).map(index_of))))
     }
 
+    /// The indexes that the next comparison would find.
+    pub(super) fn uncompared(&self, id: ComponentId, it: &Component) -> Result<Vec<usize>> {
+        let (written, marked) = self.written(id, it)?;
+        let marked = marked.into_iter().map(|index| index as usize);
+        Ok(written.iter().map(|it| index_of(it.entity)).chain(marked).listed())
+    }
+
     pub(super) fn last_compared(
         &self,
         id: ComponentId,
@@ -101,6 +108,8 @@ impl Store {
             spool: Loose::default(),
             dropped: 0,
             objects: copy_of_text(&named.objects),
+            is_guest: named.is_guest,
+            is_lot: named.is_guest && subscriber.is_lot,
         };
         if let Some(spool) = &subscriber.spool {
             let (taken, filling) = (spool.rows(true), spool.rows(false));
@@ -108,6 +117,9 @@ impl Store {
             let parts = [(taken, unread..taken.count()), (filling, 0..filling.count())];
             let entities = parts.iter().flat_map(|(table, rows)| &table.handles()[rows.clone()]);
             reader.spool.entities = entities.map(Cell::get).listed();
+            if component.storage == Storage::Event {
+                reader.spool.entities.fill(0.0);
+            }
             reader.spool.rows.count = reader.spool.entities.len();
             for (at, field) in component.fields.iter().enumerate() {
                 let values =
@@ -115,16 +127,15 @@ impl Store {
                 reader.spool.rows.columns.push(Data::joined(values).canonical(field));
             }
             reader.dropped = spool.dropped() as u64;
-            return Ok(reader.has_backlog().then_some(reader));
+            return Ok((reader.has_backlog() || named.is_guest).then_some(reader));
         }
         if !subscriber.inbox.was_read {
-            return Ok((purpose == Purpose::Hash).then_some(reader));
+            return Ok((purpose == Purpose::Hash || named.is_guest).then_some(reader));
         }
         let mut waiting = copy_of(subscriber.inbox.indexes.members());
         // When a write gets compared depends on who looks, so the hash counts it as waiting already.
         if purpose == Purpose::Hash && subscriber.interest == Interest::Changed {
-            let (written, marked) = self.written(id, component)?;
-            waiting.add_all(written.iter().map(|it| index_of(it.entity) as u32).chain(marked));
+            waiting.add_all(self.uncompared(id, component)?.into_iter().map(|it| it as u32));
         }
         let is_singleton = component.storage == Storage::Singleton;
         let counts = |&index: &usize| is_singleton || self.place_of(id, index).is_some();
