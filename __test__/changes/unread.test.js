@@ -14,6 +14,7 @@ import {
   t,
   tag,
   World,
+  write,
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
@@ -63,12 +64,46 @@ describe.each(CASES)("%s(%s)", (kind, _, C) => {
     read(reader);
     return { world, all, reader };
   }
+  function game(bad) {
+    const [world, seen] = [new World(), []];
+    function each({ hp }) {
+      if (hp === bad) throw new RangeError("bad row");
+      seen.push(hp);
+    }
+    world.addSystems(system({ name: "read", query: terms(C), each }));
+    const all = populate(world);
+    return { world, seen, all };
+  }
 
   test("keeps what follows the row that threw", () => {
     const { world, all, reader } = start();
     changeAll(world, all);
     expect([read(reader, 1), reader.count]).toEqual([[0], 2]);
     expect([read(reader, 2), read(reader), read(reader)]).toEqual([[], [3], []]);
+  });
+
+  test("reports a disabled entity once it is enabled, and once only", () => {
+    const { world, all, reader } = start();
+    world.disable(all[1]);
+    changeAll(world, all);
+    world.disable(all[2]);
+    expect([read(reader).sort(), read(reader), reader.count]).toEqual([[0, 3], [], 0]);
+    world.enable(all[1]);
+    world.disable(all[1]);
+    world.enable(all[2]);
+    expect([reader.count, reader.has(all[2]), read(reader), read(reader)]).toEqual([
+      1,
+      true,
+      [2],
+      [],
+    ]);
+    world.enable(all[1]);
+    expect([read(reader, 1), read(reader)]).toEqual([[], []]);
+    world.disable(all[2]);
+    read(reader);
+    world.enable(all[2]);
+    expect(read(reader)).toEqual([]);
+    world.store.checkInvariants();
   });
 
   test("with includeDisabled, reports it at once and not again", () => {
@@ -79,9 +114,57 @@ describe.each(CASES)("%s(%s)", (kind, _, C) => {
     world.enable(all[1]);
     expect(read(reader)).toEqual([]);
   });
+
+  test("what waits is in a snapshot", () => {
+    const [ours, theirs] = [game(-1), game(-1)];
+    const failing = game(0);
+    for (const { world, all } of [ours, failing]) {
+      if (kind === "changed" && world === failing.world)
+        refusal(() => world.step(), "SYSTEM_FAILED");
+      world.step();
+      changeAll(world, all);
+      world.disable(all[3]);
+    }
+    ours.world.step();
+    refusal(() => failing.world.step(), "SYSTEM_FAILED");
+    expect(failing.world.hash()).not.toBe(ours.world.hash());
+    theirs.world.restore(failing.world.snapshot());
+    expect(theirs.world.hash()).toBe(failing.world.hash());
+    for (const { world, seen, all } of [theirs, failing]) {
+      seen.length = 0;
+      world.step();
+      world.enable(all[3]);
+      world.step();
+      expect(seen).toEqual([1, 2, 3]);
+    }
+    expect(theirs.world.snapshot()).toEqual(failing.world.snapshot());
+  });
 });
 
 const spawnFour = (world, ...more) => [0, 1, 2, 3].map((hp) => world.spawn(Hp({ hp }), ...more));
+
+test("a first walk keeps what it did not reach, in sorted order too, and what is disabled", () => {
+  const world = new World();
+  const all = spawnFour(world);
+  world.disable(all[0]);
+  const reader = world.reader(added(Hp), Hp, sortBy(Hp.hp, "desc"));
+  expect([read(reader, 2), read(reader), read(reader)]).toEqual([[3], [1], []]);
+  world.enable(all[0]);
+  expect(read(reader)).toEqual([0]);
+});
+
+test("kept removals come before later ones, and a disabled entity's death reports its own", () => {
+  const world = new World();
+  const [all, reader] = [spawnFour(world), world.reader(removed(Hp))];
+  world.disable(all[3]);
+  world.remove(all[3], Hp);
+  world.despawnMany(all.slice(0, 3));
+  expect(read(reader, 0)).toEqual([]);
+  world.despawn(world.spawn(Hp({ hp: 9 })));
+  expect(read(reader)).toEqual([1, 2, 9]);
+  world.despawn(all[3]);
+  expect([read(reader), read(reader)]).toEqual([[3], []]);
+});
 
 test("each term gets back only what it had", () => {
   const world = new World();
@@ -139,6 +222,28 @@ test("a backend that fails keeps all the changes", () => {
   world.step();
   world.step();
   expect(counts).toEqual([1, 1, 0]);
+});
+
+test("a kernel gets the changes of an entity when it is enabled", () => {
+  const world = new World();
+  const [pooled] = spawnFour(world, Seen);
+  const counting = (name, term) =>
+    system({ name, query: [write(Seen), term], kernel: (seen) => seen.times++ });
+  const query = [write(Seen), removed(Loose)];
+  world.addSystems(
+    counting("adds", added(Hp)),
+    counting("changes", changed(Hp)),
+    system({ name: "losses", query, kernel: (seen, last) => (seen.times += last.hp) }),
+  );
+  world.disable(pooled);
+  world.add(pooled, Loose({ hp: 10 }));
+  world.remove(pooled, Loose);
+  world.step();
+  expect(world.get(pooled, Seen.times)).toBe(0);
+  world.enable(pooled);
+  world.step();
+  world.step();
+  expect(world.get(pooled, Seen.times)).toBe(12);
 });
 
 test.each([

@@ -238,16 +238,20 @@ function callsOn(world, model) {
       const gained = (set) =>
         sorted(model.select(["and", definition, part]).filter((it) => isNew || set.has(it)));
       const hasValue = [Wide, Loose, Aims].includes(definition);
-      const lost = sorted(reader.removed.keys()).filter((it) => model.matches(it, part));
+      const waits = (it) => model.isAlive(it) && model.data.get(it).has(DISABLED);
+      const lost = sorted(reader.removed.keys()).filter(
+        (it) => !waits(it) && model.matches(it, part),
+      );
       const seen = [reader.added, reader.changed].map((set) =>
         gained(set).map((it) => [it, false]),
       );
       seen.push(lost.map((it) => [it, hasValue && reader.removed.get(it).n]));
+      const kept = (set) => new Set([...(isNew ? model.data.keys() : set)].filter(waits));
       Object.assign(reader, {
         isNew: false,
-        added: new Set(),
-        changed: new Set(),
-        removed: new Map(),
+        added: kept(reader.added),
+        changed: kept(reader.changed),
+        removed: new Map([...reader.removed].filter(([it]) => waits(it))),
       });
       return seen;
     },

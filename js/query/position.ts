@@ -4,6 +4,7 @@ import type { Subscription } from "../native/comparison.js";
 import type { Storage } from "../native/storage.js";
 import type { ColumnSet } from "../native/table-view.js";
 import type { Leaf } from "../schema/conditions.js";
+import { DISABLED } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { Shape } from "./shape.js";
@@ -24,7 +25,7 @@ export class Position {
 
   constructor(
     private readonly storage: Storage,
-    { leaves, removed }: Shape,
+    { leaves, removed, includesDisabled }: Shape,
   ) {
     for (const leaf of leaves) {
       if ((leaf.test === "added" || leaf.test === "changed") && !this.#byTerm.has(leaf))
@@ -34,6 +35,7 @@ export class Position {
       this.#byTerm.set("removed", this.#subscribe(removed.info, interestSpooled));
       this.of("removed").state.objects?.lastValues.add(this.unseenObjects);
     }
+    if (!includesDisabled) for (const it of this.#byTerm.values()) this.#addLot(it);
   }
 
   /** Snapshots tell them apart by this order. */
@@ -83,5 +85,14 @@ export class Position {
 
   #subscribe(info: ComponentInfo, interest: number): Subscription {
     return this.storage.comparison.subscribe(this.storage.components.stateOf(info), interest);
+  }
+
+  #addLot(reader: Subscription): void {
+    const { info } = reader.state;
+    if (info.kind === "singleton") return;
+    const isSpooled = reader.interest === interestSpooled;
+    const lot = this.#subscribe(info, isSpooled ? interestSpooled : interestAdded);
+    this.#lots.set(reader, lot);
+    this.storage.mirror.note((native) => native.parkIn(info.id, reader.id, lot.id, DISABLED.id));
   }
 }

@@ -99,6 +99,10 @@ impl Store {
         let id = named.subscription.component;
         let component = self.registry.component(id)?;
         let subscriber = self.changes.subscriber(named.subscription)?;
+        // Logs of format 1 have hashes that leave out what waits for disabled entities.
+        if purpose == Purpose::Hash && subscriber.is_lot {
+            return Ok(None);
+        }
         let mut reader = Reader {
             system: named.system.clone(),
             definition: 0,
@@ -140,7 +144,7 @@ impl Store {
         let is_singleton = component.storage == Storage::Singleton;
         let counts = |&index: &usize| is_singleton || self.place_of(id, index).is_some();
         let waiting = ascending(waiting.into_iter().map(|index| index as usize).filter(counts));
-        let is_listed = purpose != Purpose::Hash || !waiting.is_empty();
+        let is_listed = !waiting.is_empty() || (purpose != Purpose::Hash && !subscriber.is_lot);
         reader.inbox = Some(waiting);
         Ok(is_listed.then_some(reader))
     }
