@@ -124,17 +124,20 @@ describe.each([
 
 const Load = component("Load", { mass: t.f64(), owner: t.ref() });
 
-test("a kernel's refused call loses no other", () => {
+test("a kernel's refused call stops only its own row", () => {
   const Hit = event("Hit", { damage: t.u8() });
   const world = new World();
   const hits = world.reader(Hit);
   for (const mass of [1, 300, 3, Number.NaN, 5]) world.spawn(Load({ mass }));
-  const kernel = (load, { Hit }) => Hit.emit({ damage: load.mass });
+  const kernel = (load, { Hit }) => {
+    Hit.emit({ damage: load.mass });
+    Hit.emit({ damage: 0 });
+  };
   world.addSystems(system({ name: "hit", query: [Load], uses: { Hit }, kernel }));
   refusal(() => world.step(), "SYSTEM_FAILED", /but got 300/);
   const damages = [];
   hits.each(({ damage }) => damages.push(damage));
-  expect(damages).toEqual([1, 3, 5]);
+  expect(damages).toEqual([1, 0, 3, 0, 5, 0]);
 });
 
 test("gather refuses an out that cannot hold the values, and leaves it as it was", () => {

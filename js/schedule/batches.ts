@@ -4,6 +4,7 @@ import type { Storage } from "../native/storage.js";
 import type { Tracer } from "../native/tracer.js";
 import { LABEL } from "../schema/check.js";
 import { EcsError, type EcsErrorCode } from "../schema/errors.js";
+import type { Callers } from "./effects.js";
 import { blame, type Failures, systemFailed } from "./failures.js";
 import type { KernelSystem, Stage } from "./kernels.js";
 import { tellKernels, tellWork } from "./timing.js";
@@ -124,13 +125,17 @@ function nativeStage(host: BatchHost, kernels: readonly KernelSystem[]): Stage {
     if (words === null || mirror.disposed) return error;
     const { native } = batch;
     let entity: number | null = null;
-    const noteFailed = (effect: number) => {
-      entity = native.callerOf(effect);
+    const callers: Callers = {
+      callerOf: (effect) => native.callerOf(effect),
+      noteFailed(caller) {
+        entity ??= caller;
+        return !failures.stopsAtFirst;
+      },
     };
     storage.runningScripts++;
     try {
       if (!hasCaptured && storage.applier.hooks !== undefined) storage.captureIndexes();
-      walks.hold(() => replay?.(words, noteFailed));
+      walks.hold(() => replay?.(words, callers));
       return error;
     } catch (thrown) {
       const own = systemFailed(system, system[LABEL], thrown);

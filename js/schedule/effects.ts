@@ -1,6 +1,5 @@
 // Makes the calls that a kernel has recorded, on the context that `each` would have had.
 import type { NativeKernel } from "../native/addon.js";
-import { isEcsError } from "../schema/errors.js";
 import type { Codec } from "../schema/fields/codec.js";
 import { EVERYTHING_LIVES } from "../schema/fields/types.js";
 import { generate, quote } from "../schema/generate.js";
@@ -60,27 +59,32 @@ function siteFor(effect: Effect, { system, context, uses }: SystemScope): Site {
   return { call: factoryFor(system, source)(owner[effect.method], codecs), length };
 }
 
-/**
- * Makes the calls, and then throws the first refusal, whose place among them it tells first. A wrong
- * value costs only its own call, and any other error those after it too.
- */
-export type Replayer = (words: Float64Array, noteFailed: (effect: number) => void) => void;
+export interface Callers {
+  /** The entity whose row recorded this one of the calls. */
+  callerOf(effect: number): number | null;
+  /** Told of each refused call. It answers whether the other rows' calls are still made. */
+  noteFailed(entity: number | null): boolean;
+}
+
+/** Makes the calls. A refusal stops its row, as a fault does, and the first is thrown at the end. */
+export type Replayer = (words: Float64Array, callers: Callers) => void;
 
 /** Undefined for a kernel that has no effects. */
 export function replayerFor(kernel: NativeKernel, scope: SystemScope): Replayer | undefined {
   const sites: Site[] = [];
   for (const effect of kernel.effects()) sites[effect.site] = siteFor(effect, scope);
   if (sites.length === 0) return undefined;
-  return (words, noteFailed) => {
+  return (words, callers) => {
     let refusal: unknown;
+    let stopped: number | null = null;
     for (let at = 0, made = 0; at < words.length; made++) {
       const { call, length } = sites[words[at++]];
       try {
-        call(words, at);
+        if (stopped === null || callers.callerOf(made) !== stopped) call(words, at);
       } catch (thrown) {
-        if (refusal === undefined) noteFailed(made);
+        stopped = callers.callerOf(made);
         refusal ??= thrown;
-        if (!isEcsError(thrown, "INVALID_VALUE")) break;
+        if (!callers.noteFailed(stopped)) break;
       }
       at += length;
     }
