@@ -18,6 +18,7 @@ import {
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../support/fixtures.js";
+import { checkInvariants } from "../support/invariants.js";
 
 const Hp = component("Hp", { hp: t.i32() });
 const Loose = component("Loose", { hp: t.i32() }, { storage: "sparse" });
@@ -103,7 +104,7 @@ describe.each(CASES)("%s(%s)", (kind, _, C) => {
     read(reader);
     world.enable(all[2]);
     expect(read(reader)).toEqual([]);
-    world.store.checkInvariants();
+    checkInvariants(world);
   });
 
   test("with includeDisabled, reports it at once and not again", () => {

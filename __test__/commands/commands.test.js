@@ -267,12 +267,12 @@ test.each(["spawn", "spawnIn"])(
   },
 );
 
-test("a refusal behind a system's error is thrown by the next step", () => {
+test("a refusal behind a system's error comes with it", () => {
   const world = new World({ maxEntities: 0 });
   world.addSystems(system({ name: "once", run: ({ tick }) => tick > 0 || undefined.oops }));
   world.commands.spawn();
-  refusal(() => world.step(), "SYSTEM_FAILED");
-  refusal(() => world.step(), "COMMAND_FAILED");
+  expect(refusal(() => world.step(), "SYSTEM_FAILED").suppressed[0].code).toBe("COMMAND_FAILED");
+  world.step();
 });
 
 test("spawns in a loop that never yields leave nothing behind", () => {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
 import { checkInvariants } from "../support/invariants.js";
-import { Bag, giveInput, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
+import { Bag, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}.bin`, import.meta.url));
 

@@ -99,7 +99,12 @@ describe("commands that the world gives itself", () => {
   test("keep their tickets, and come before the input that waits", () => {
     let ticket;
     const world = opening(
-      system({ name: "s", run: ({ world }) => (ticket ??= world.commands.spawn(Health)).entity }),
+      system({
+        name: "s",
+        run({ world }) {
+          ticket ??= world.commands.spawn(Health);
+        },
+      }),
     )();
     const past = history(world, { ticks: 3 });
     world.step();

@@ -66,7 +66,10 @@ export class SavedReaders {
   /** Has exactly these guests during `restore` and, unless that throws, after it. */
   withGuests(saved: readonly GuestReader[], restore: () => void): void {
     const [before, guests] = [this.#guests, new Map<string, Guest>()];
-    if (saved.length === 0 && before.size === 0) return restore();
+    if (saved.length === 0 && before.size === 0) {
+      restore();
+      return;
+    }
     const known = new Set(this.list().map(keyOf));
     const isKnown = (it: GuestReader) =>
       known.has(readerKey(it.system, it.info.name, it.interest, it.ordinal));
