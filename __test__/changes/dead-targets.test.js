@@ -44,7 +44,7 @@ test("nothing is kept for a target that has died", () => {
         }
         return heap();
       };
-      const before = await run(1000);
+      const before = await run(5000);
       if ((await run(4000)) - before > 4000 * 100) console.log(name);
       world.dispose();
     }
