@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Frozen, Position, sorted } from "../support/fixtures.js";
 import { checkInvariants } from "../support/invariants.js";
+import { EFFECTS, mirror, react, TRIGGERS } from "./reactions.js";
 import {
   Aim,
   Bag,
@@ -59,14 +60,23 @@ const transaction = fc.record({
 const action = fc.oneof({ weight: 3, arbitrary: transaction }, fc.constantFrom("undo", "redo"));
 const size = "max";
 
-function play(setup, actions, isRecorded) {
-  const { world, editor, undo, redo } = edited();
+const observer = fc.tuple(
+  fc.nat(TRIGGERS.length - 1),
+  fc.nat(EFFECTS.length - 1),
+  fc.boolean(),
+  fc.boolean(),
+);
+
+function play(setup, actions, isRecorded, observers = []) {
+  const { world, editor } = edited();
+  const { undo, redo } = editor;
   const alive = () => sorted(world.query(Id).includeDisabled());
   let ids = 0;
   const run = (tx, list) => {
     for (const [which, a, b, c, n] of list) {
       if (alive().length === 0) tx.spawn(Id({ id: ids++ }));
       const entities = alive();
+      if (entities.length === 0) continue;
       const pick = (at) => entities[at % entities.length];
       try {
         calls[which](tx, { a: pick(a), b: pick(b), c: pick(c), n, id: ids++ });
@@ -77,16 +87,25 @@ function play(setup, actions, isRecorded) {
   };
   for (let at = 0; at < 6; at++) world.spawn(Id({ id: ids++ }));
   run({ ...world.commands, despawn() {}, set() {}, add: (...it) => world.add(...it) }, setup);
-  world.commands.flush();
+  const observe = react(world, observers);
+  world.step();
+  observe();
+  const mirrored = observers.length > 0 ? mirror(world) : () => [];
   const recording = isRecorded ? record(world) : undefined;
 
   // The model: the data after each step, and where the world is among them.
   const states = [dataOf(world)];
   let at = 0;
+  const check = () => {
+    const [heard, truth] = mirrored();
+    expect([dataOf(world), heard]).toEqual([states[at], truth]);
+  };
   const turn = (apply, by) => {
-    expect(apply()).toBe(at + by in states);
+    const edit = apply();
+    world.step();
+    expect(edit.result).toBe(at + by in states);
     if (at + by in states) at += by;
-    expect(dataOf(world)).toEqual(states[at]);
+    check();
   };
   for (const it of actions) {
     if (it === "undo") turn(undo, -1);
@@ -99,10 +118,12 @@ function play(setup, actions, isRecorded) {
       });
       if (it.isAbandoned) {
         expect(() => world.step()).toThrow("abandoned");
-        expect(alive()).toEqual(handles);
+        expect(alive()).toEqual(
+          observers.length > 0 ? sorted(handles.map(editor.resolve)) : handles,
+        );
       } else world.step();
       if (editor.undoLabels.length > at) states.splice(++at, states.length, dataOf(world));
-      expect(dataOf(world)).toEqual(states[at]);
+      check();
     }
   }
   for (let round = 0; round < 2; round++) {
@@ -113,6 +134,13 @@ function play(setup, actions, isRecorded) {
   if (recording !== undefined) {
     const copy = new World();
     copy.register(...world.definitions());
+    const observeCopy = react(copy, observers);
+    // The observers that are tied to an entity need it alive.
+    const stop = copy.on("restore", () => {
+      stop();
+      observeCopy();
+      if (observers.length > 0) mirror(copy);
+    });
     replay(copy, recording.stop());
     expect(copy.hash()).toBe(world.hash());
     copy.dispose();
@@ -124,4 +152,12 @@ test("undoing everything gives the starting data, and redoing everything the fin
   const setup = fc.array(call, { maxLength: 40, size });
   const actions = fc.array(action, { maxLength: 16, size });
   fc.assert(fc.property(setup, actions, fc.boolean(), play), { seed: 7, numRuns: RUNS });
+});
+
+test("so it does whatever observers do, and those that only listen hear of it all", () => {
+  const setup = fc.array(call, { maxLength: 30, size });
+  const actions = fc.array(action, { maxLength: 10, size });
+  const observers = fc.array(observer, { minLength: 1, maxLength: 6, size });
+  const property = fc.property(setup, actions, fc.boolean(), observers, play);
+  fc.assert(property, { seed: 7, numRuns: RUNS });
 });

@@ -1,3 +1,4 @@
+import { Reactions } from "../native/reactions.js";
 import type { Storage } from "../native/storage.js";
 import { add, despawn, remove, setDisabled, spawn } from "../native/structure.js";
 import { emit } from "../query/events.js";
@@ -14,6 +15,7 @@ function set(storage: Storage, entity: Entity, { components, words, extras }: Pa
   const state = storage.components.stateOf(info);
   const row = state.find(entity, extra?.target);
   if (row < 0) return false;
+  state.checkWritable(entity, extra?.target);
   if (state.objects === undefined) {
     storage.mirror.table(state.table).write(info, words, row);
     state.wrote(entity);
@@ -48,6 +50,10 @@ export function withoutDeadReferences(command: Command, world: Liveness): Comman
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */
 export function apply(storage: Storage, command: Command, spawnIn: SpawnIn): Entity | null {
   const { op, entity, bundles, space } = command;
+  if (command.isMuted) {
+    const unmuted = { ...command, isMuted: false };
+    return new Reactions(storage, undefined).during(() => apply(storage, unmuted, spawnIn));
+  }
   if (namesTheDead(command, storage.entities)) return null;
   if (space !== undefined) return spawnIn(space, bundles);
   if (op === "spawn") return spawn(storage, ...bundles);
@@ -56,6 +62,7 @@ export function apply(storage: Storage, command: Command, spawnIn: SpawnIn): Ent
   else if (op === "add") add(storage, entity, ...bundles);
   else if (op === "remove") remove(storage, entity, ...bundles.map(removable));
   else if (op === "emit") for (const event of bundles) emit(storage, event);
+  else if (op === "compare") storage.applier.compare();
   else setDisabled(storage, entity, op === "disable");
   return entity;
 }

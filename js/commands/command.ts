@@ -18,6 +18,7 @@ export const OPS = [
   "enable",
   "disable",
   "emit",
+  "compare",
 ] as const;
 
 export interface Command {
@@ -28,6 +29,8 @@ export interface Command {
   readonly bundles: readonly Packed[];
   /** For a spawn, the name of its space. */
   readonly space?: string;
+  /** Whether its observers hear of it and change nothing, as in an undo. */
+  readonly isMuted?: boolean;
 }
 
 function handle(entity: unknown): Entity {

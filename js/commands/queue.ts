@@ -178,7 +178,11 @@ export class CommandQueue {
     mirror.checkOpen();
     if (!isCallback) components.resolve(command.bundles);
     const entry = { command, giver, origin: this.host.origin() };
-    if (this.isReplaying) {
+    if (walks.reactions?.isMuted) {
+      giver?.refuse(
+        new EcsError("NOT_ALLOWED_NOW", "the observers of an undo cannot give commands"),
+      );
+    } else if (this.isReplaying) {
       giver?.refuse(new EcsError("NOT_ALLOWED_NOW", "a replay takes its commands from the log"));
       if (entry.origin !== "outside") this.#restored.push({ ...entry, giver: undefined });
     } else if (this.#isInCallback) {

@@ -1,6 +1,8 @@
 // A command by name, for another thread or a log, where definitions have other numbers.
 //
 //   [op, entity or a spawn's space, [name, target or 0, values], …]
+//
+// A muted one has "muted" before its op.
 import type { Storage } from "../native/storage.js";
 import { isRecord } from "../schema/check.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
@@ -59,10 +61,11 @@ export function checkLoggable({ bundles }: Command): void {
   }
 }
 
-export function commandText({ op, entity, bundles, space }: Command, isForLog: boolean): string {
+export function commandText(command: Command, isForLog: boolean): string {
+  const { op, entity, bundles, space, isMuted } = command;
   const items = bundles.flatMap(itemsOf).filter(({ info }) => !isForLog || isLogged(info));
   const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
-  return JSON.stringify([op, space ?? entity, ...spelt]);
+  return JSON.stringify([...(isMuted ? ["muted"] : []), op, space ?? entity, ...spelt]);
 }
 
 function bundleOf(op: Command["op"], info: ComponentInfo, target: number, values: unknown): Packed {
@@ -89,17 +92,19 @@ const malformed = (cause?: unknown) =>
   new EcsError("DAMAGED_DATA", "a command is malformed", { cause });
 
 function parse(storage: Storage, text: string): Command {
-  const [op, subject, ...items] = JSON.parse(text);
+  const words = JSON.parse(text);
+  const isMuted = words[0] === "muted";
+  const [op, subject, ...items] = words.slice(Number(isMuted));
   const space = op === "spawn" && typeof subject === "string" ? subject : undefined;
   const entity = space === undefined ? subject : 0;
-  const hasEntity = op !== "spawn" && op !== "emit" && (op !== "set" || entity !== 0);
+  const hasEntity = !["spawn", "emit", "compare"].includes(op) && (op !== "set" || entity !== 0);
   const most = ["spawn", "add", "remove"].includes(op)
     ? Infinity
     : Number(op === "set" || op === "emit");
   if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
     throw malformed();
   if (items.length === 0 && most === 1 && entity === 0) throw malformed();
-  const command = { op, entity, bundles: [] as Packed[], space };
+  const command = { op, entity, bundles: [] as Packed[], space, isMuted };
   for (const [name, target, values] of items) {
     if (typeof name !== "string") throw malformed();
     const info = definitionNamed(storage, name);

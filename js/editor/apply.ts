@@ -16,13 +16,13 @@ function bundleOf({ shape, target, values }: Part) {
 
 /** Moves the pairs that outlived their target over to its new handle. */
 function adoptOrphans(draft: Draft, renames: Renames): void {
-  const { world } = draft;
+  const { commands, world } = draft;
   for (const shape of relationsIn(world).filter((shape) => keepsOrphans({ shape }))) {
     for (const [source, old] of pairsOf(world, shape)) {
       if (!renames.has(old) || !world.has(source, termOf(shape, old))) continue;
       const values = valuesOf(world, source, shape, old);
-      draft.give(() => world.commands.remove(source, termOf(shape, old)));
-      draft.give(() => world.commands.add(source, call(shape, renames.get(old), values)));
+      commands.remove(source, termOf(shape, old));
+      commands.add(source, call(shape, renames.get(old), values));
     }
   }
 }
@@ -55,21 +55,21 @@ function mended(world: World, entity: Entity | null, { shape, target, values }: 
 }
 
 function applyChange(draft: Draft, { op, entity: subject, parts }: Change): void {
-  const { world } = draft;
-  const { commands } = world;
+  const { commands, world } = draft;
   const entity = subject as Entity;
   const change = (command: () => void) => draft.change(subject, command);
   if (op === "despawn") draft.despawn(entity);
   else if (op === "enable" || op === "disable") change(() => commands[op](entity));
   else if (op === "add" || op === "link")
     change(() => commands.add(entity, ...parts.map(bundleOf)));
+  else if (op === "remove")
+    change(() => commands.remove(entity, ...parts.map((it) => termOf(it.shape, it.target))));
   else {
     for (const part of parts) {
       const term = termOf(part.shape, part.target);
       if (subject !== null && !world.has(entity, term)) continue;
       const values = op === "mend" ? mended(world, subject, part) : part.values;
-      if (op === "remove") change(() => commands.remove(entity, term));
-      else if (subject !== null) change(() => commands.set(entity, term, values));
+      if (subject !== null) change(() => commands.set(entity, term, values));
       else change(() => commands.set(part.shape.definition as AnySingleton, values));
     }
   }
@@ -89,7 +89,8 @@ export function applyPatch(
   const isThere = (entity: Entity | null) =>
     entity === null || (draft.world.isAlive(entity) && !standIns.has(entity));
   for (const change of patch) {
-    const canApply = (part: Part) => keepsOrphans(part) || isThere(part.target);
+    const canApply = (part: Part) =>
+      change.op === "remove" || keepsOrphans(part) || isThere(part.target);
     if (isThere(change.entity) && change.parts.every(canApply)) applyChange(draft, change);
   }
 }

@@ -3,7 +3,7 @@ import { EcsError, type World } from "../index.js";
 import { checkFunction, checkOptions, expected, show } from "../schema/check.js";
 import { partsOf } from "../world/world.js";
 import { applyPatch } from "./apply.js";
-import { Draft } from "./draft.js";
+import { compare, Draft } from "./draft.js";
 import { Fields } from "./fields.js";
 import { Followers } from "./followers.js";
 import { type Patch, rename } from "./patch.js";
@@ -82,57 +82,69 @@ export class LiveEditor {
     checkOptions(options, "an edit", ["label", "merge"]);
     const { label = "", merge } = options;
     if (typeof label !== "string") throw expected("label must be text", label);
-    return this.#queue(label === "" ? "an edit" : `the edit ${show(label)}`, (draft) => {
-      const result = runBody(draft, body);
-      draft.finish();
+    return this.#queue(label === "" ? "an edit" : `the edit ${show(label)}`, () => {
+      const draft = this.#begin(false);
+      const result = draft.witnessing(() => {
+        const returned = runBody(draft, body);
+        draft.finish();
+        return returned;
+      });
       this.#steps.add(draft.inverse(), { label, merge });
       return result;
     });
   }
 
   #turn(direction: Direction): Edit<boolean> {
-    return this.#queue(`editor.${direction}()`, (draft) => {
+    return this.#queue(`editor.${direction}()`, () => {
       const step = this.#steps[direction].at(-1);
       if (step === undefined) return false;
-      this.#apply(draft, step.patch);
-      this.#steps.turn(direction, step, draft.inverse());
+      this.#steps.turn(direction, step, this.#apply(step.patch).inverse());
       return true;
     });
   }
 
-  #apply(draft: Draft, patch: Patch): void {
+  #begin(isMuted: boolean): Draft {
+    this.#draft = new Draft(this.#world, isMuted);
+    return this.#draft;
+  }
+
+  #apply(patch: Patch): Draft {
+    const draft = this.#begin(true);
     applyPatch(draft, patch, (renames) => {
       rename(patch, renames);
       this.#steps.rename(renames);
       this.#followers.rename(renames);
     });
     draft.finish();
+    return draft;
   }
 
-  #queue<Result>(name: string, work: (draft: Draft) => Result): Edit<Result> {
+  #queue<Result>(name: string, work: () => Result): Edit<Result> {
     // An observer's commands wait in the queue, but those of a transaction's function would not.
     if (this.#draft?.isInCommand === false) {
       const message = "an edit cannot start inside a transaction: use the transaction's own calls";
       throw new EcsError("NOT_ALLOWED_NOW", message);
     }
     const outcome = new Outcome<Result>();
-    this.#world.commands.defer(() => this.#run(name, work, outcome));
+    if (partsOf(this.#world).storage.walks.reactions?.isMuted) {
+      const message = "an observer cannot start an edit while one is undone, redone or taken back";
+      outcome.refuse(new EcsError("NOT_ALLOWED_NOW", message));
+    } else this.#world.commands.defer(() => this.#run(name, work, outcome));
     if (outcome.status === "pending") this.#waiting.add(outcome);
     return editOf(outcome);
   }
 
   /** What it throws, the queue reports. */
-  #run<Result>(name: string, work: (draft: Draft) => Result, outcome: Outcome<Result>): void {
+  #run<Result>(name: string, work: () => Result, outcome: Outcome<Result>): void {
     if (outcome.status !== "pending") return;
-    const draft = new Draft(this.#world);
     this.#waiting.delete(outcome);
-    this.#draft = draft;
     try {
-      outcome.fulfil(work(draft));
+      // What observers make of earlier writes is no part of this edit.
+      compare(this.#world);
+      outcome.fulfil(work());
     } catch (thrown) {
       outcome.refuse(thrown);
-      this.#draft = new Draft(this.#world);
-      this.#apply(this.#draft, draft.inverse());
+      if (this.#draft !== undefined) this.#apply(this.#draft.inverse());
       if (!outcome.isWatched) throw commandFailed(`${name} was refused`, thrown);
     } finally {
       this.#draft = undefined;

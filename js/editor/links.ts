@@ -1,10 +1,7 @@
 // What else a despawn reaches.
-import { ANY, type AnyRelation, type Entity, type Field, type World } from "../index.js";
-import { call, type Shape, type Values } from "./shapes.js";
-import { shapesIn, valuesOf } from "./state.js";
-
-/** `backrefs` scans natively but once for each entity, so for more than this one walk is quicker. */
-const MAX_NATIVE_SCANS = 16;
+import { ANY, type AnyRelation, type Entity, type World } from "../index.js";
+import { call, type Shape } from "./shapes.js";
+import { shapesIn } from "./state.js";
 
 export const relationsIn = (world: World) =>
   shapesIn(world).filter(({ kind }) => kind === "relation");
@@ -29,36 +26,4 @@ export function doomedWith(world: World, roots: readonly Entity[]): Set<Entity> 
       for (const source of sourcesOf(world, entity, relation)) doomed.add(source);
   }
   return doomed;
-}
-
-/** Visits each entity, perhaps more than once, that has a field which refers to one of these. */
-export function visitReferrers(
-  world: World,
-  targets: ReadonlySet<Entity | null>,
-  visit: (referrer: Entity | null) => void,
-): void {
-  for (const shape of shapesIn(world).filter(({ refs }) => refs.length > 0)) {
-    const refers = (values: Values) =>
-      shape.refs.some((name) => {
-        const value = values[name] as Entity | Entity[] | null;
-        if (typeof value === "number" || value === null) return targets.has(value);
-        return value.some((ref) => targets.has(ref));
-      });
-    if (shape.kind === "singleton") visit(null);
-    if (shape.kind === "relation") {
-      for (const [source, target] of pairsOf(world, shape))
-        if (refers(valuesOf(world, source, shape, target))) visit(source);
-    }
-    if (shape.kind !== "component") continue;
-    if (targets.size > MAX_NATIVE_SCANS) {
-      const holders = world.query(shape.definition as never).includeDisabled();
-      holders.each(((values: Values, entity: Entity) => refers(values) && visit(entity)) as never);
-      continue;
-    }
-    const fields = shape.definition as unknown as Record<string, Field>;
-    for (const target of targets) {
-      for (const name of shape.refs)
-        for (const referrer of world.backrefs(target as Entity, fields[name])) visit(referrer);
-    }
-  }
 }

@@ -83,9 +83,11 @@ export function changesBack(world: World, entity: Entity | null, before: State):
         if (Object.keys(values).length > 0) note(op as Change["op"], { ...part, values });
     }
   }
+  const gained = [...(entity === null ? [] : now.parts)].flatMap(([key, part]) =>
+    before.parts.has(key) ? [] : { ...part, values: {} },
+  );
   // Together, so that observers meet a whole entity.
   if (lost.length > 0) note("add", ...lost);
-  for (const [key, part] of entity === null ? [] : now.parts)
-    if (!before.parts.has(key)) note("remove", { ...part, values: {} });
+  if (gained.length > 0) changes.push({ op: "remove", entity, parts: gained });
   return changes;
 }

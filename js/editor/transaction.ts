@@ -7,8 +7,7 @@ const notNow = (message: string) => new EcsError("NOT_ALLOWED_NOW", message);
 
 /** Runs a user's function, whose calls go to the draft while it runs. */
 export function runBody<Result>(draft: Draft, body: (transaction: Transaction) => Result): Result {
-  const { world } = draft;
-  const { commands } = world;
+  const { commands, world } = draft;
   let isOpen = true;
 
   /** In a walk the call waits, like any structural change. */

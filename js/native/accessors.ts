@@ -51,6 +51,8 @@ interface Flavour {
   /** Takes the place of `before` for a write. */
   beforeWrite?: string;
   afterWrite?: string;
+  /** Runs before a buffer is handed out for writing. */
+  beforeBuffer?: string;
   /** Called with each read-only buffer's field and view. */
   lend?: string;
   /** An accessor that stays with the present entity, if this one can be pointed elsewhere. */
@@ -72,7 +74,7 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
     if (codec.kind === "buffer") {
       const start = `this.#row * ${codec.cells}`;
       const view = `this.#columns[${key}].subarray(${start}, ${start} + ${codec.cells})`;
-      if (writable) return `${before} ${afterWrite} return ${view};`;
+      if (writable) return `${before} ${flavour.beforeBuffer ?? ""} ${afterWrite} return ${view};`;
       return `${before} return ${flavour.lend ? `${flavour.lend}(fields[${at}], ${view})` : view};`;
     }
     if (codec.kind !== "tuple" && codec.kind !== "array") {
@@ -234,11 +236,12 @@ export const cursorClass = cached<CursorClass>({
     static isOf(accessor, entity) { return accessor.#entity === entity; }
     static allowWrites(accessor) {
       if (accessor.#version !== accessor.#mirror.version) Accessor.follow(accessor);
-      accessor.#state.checkWritable();
-      accessor.#writableAt = accessor.#version;
+      accessor.#state.checkWritable(accessor.#entity, accessor.#target);
+      if (accessor.#mirror.beforeWrite === undefined) accessor.#writableAt = accessor.#version;
     }`,
   before: "if (this.#version !== this.#mirror.version) Accessor.follow(this);",
   beforeWrite: "if (this.#writableAt !== this.#mirror.version) Accessor.allowWrites(this);",
+  beforeBuffer: "this.#mirror.beforeWrite?.(this.#state, this.#entity, this.#target);",
   afterWrite: "this.#state.wrote(this.#entity);",
   pinned: "Accessor.find(new Accessor(this.#state, this.#target), Accessor.follow(this).#entity)",
   result: `class Cursor {

@@ -1,10 +1,11 @@
-import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
+import { asEntities, type Entity, type EntityArray, NOBODY } from "../schema/entity.js";
 import type { Packed } from "../schema/info.js";
 import { layout, natively } from "./addon.js";
 import { allocate, copyAs } from "./allocate.js";
 import type { ComponentState } from "./component-state.js";
 import type { Made } from "./objects.js";
 import { checkCycles, isTarget, withoutDeadPairs } from "./pairs.js";
+import { compareAll } from "./reactions.js";
 import type { Storage } from "./storage.js";
 import type { QueueTarget } from "./walks.js";
 
@@ -95,6 +96,7 @@ export class Applier implements QueueTarget {
   change(op: number, list: List, bundles: readonly Packed[]): void {
     const { storage } = this;
     if (op === opAdd) checkCycles(storage, list, bundles);
+    storage.walks.reactions?.beforeChange(list);
     if (this.hooks === undefined && !bundles.some(makesObjects)) {
       this.#write(op, list, bundles);
       return;
@@ -114,12 +116,13 @@ export class Applier implements QueueTarget {
   }
 
   despawn(roots: List): void {
-    const { components } = this.storage;
-    if (this.despawnsPlainly) {
+    const { components, walks } = this.storage;
+    if (this.despawnsPlainly && walks.reactions === undefined) {
       this.#write(opDespawn, roots, NO_BUNDLES);
       return;
     }
     const doomed = this.#doomed(roots);
+    walks.reactions?.beforeDespawn(doomed);
     const despawn = () => {
       const after = this.hooks?.before(opDespawn, doomed, NO_BUNDLES);
       this.#write(opDespawn, doomed, NO_BUNDLES);
@@ -138,8 +141,8 @@ export class Applier implements QueueTarget {
       this.despawn([entity]);
       return;
     }
-    if ((op !== opSpawn || this.spawnsPlainly) && storage.journal.tryWrite(op, entity, queued))
-      return;
+    const isPlain = storage.walks.reactions === undefined && (op !== opSpawn || this.spawnsPlainly);
+    if (isPlain && storage.journal.tryWrite(op, entity, queued)) return;
     if (op !== opSpawn) {
       this.change(op, [entity], op === opRemove ? queued : this.#withLiveTargets(queued));
       return;
@@ -156,6 +159,16 @@ export class Applier implements QueueTarget {
       });
     } finally {
       if (!isWritten) this.abandon(opSpawn, entity);
+    }
+  }
+
+  /** As with a change, what observers throw is no refusal. */
+  compare(): void {
+    try {
+      compareAll(this.storage);
+    } catch (thrown) {
+      this.#aftermath = { thrown, entity: NOBODY };
+      throw thrown;
     }
   }
 
@@ -189,9 +202,12 @@ export class Applier implements QueueTarget {
   }
 
   #spawnWith<T extends List>(count: number, bundles: readonly Packed[], spawn: () => T): T {
+    const { reactions } = this.storage.walks;
     const run = () => {
       const objects = this.#makeObjects({ length: count }, bundles);
+      reactions?.beforeChange([]);
       const spawned = spawn();
+      reactions?.afterSpawn(spawned, bundles);
       this.#notePairs(bundles);
       this.#attach(objects, spawned);
       this.hooks?.before(opSpawn, spawned, bundles)();

@@ -94,10 +94,11 @@ export class ComponentState {
     return row < 0 ? 0 : this.#targets[row];
   }
 
-  /** To be called before any write. */
-  checkWritable(): void {
+  /** To be called before any write, with the entity if it is to only one. */
+  checkWritable(entity?: Entity, target?: number): void {
     if (this.mirror.isSealed && !this.info.traits.transient)
       this.mirror.checkUnsealed(`a write to ${this.info.name}`);
+    this.mirror.beforeWrite?.(this, entity, target);
   }
 
   /** To be called for each write by handle. */

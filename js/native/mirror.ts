@@ -1,5 +1,7 @@
+import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { addon, layout, type NativeStore, natively, translate } from "./addon.js";
+import type { ComponentState } from "./component-state.js";
 import { TableView } from "./table-view.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTableCapacity, wordTables } = layout;
@@ -54,6 +56,8 @@ export class Mirror {
   /** Whether writes are refused: for a recording or, if `isFrozen`, under a snapshot or a restore. */
   isSealed = false;
   isFrozen = false;
+  /** There while an observer of an edit runs. Without an entity, any may be written. */
+  beforeWrite: ((state: ComponentState, entity?: Entity, target?: number) => void) | undefined;
   /** Counts restores, after each of which a handle may stand for another entity. */
   restores = 0;
   disposed = false;

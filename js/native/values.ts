@@ -111,7 +111,7 @@ export function markChanged(storage: Storage, entity: Entity, info: ComponentInf
     state.writeCount++;
     state.writes?.mark(entity);
   };
-  state.checkWritable();
+  state.checkWritable(entity);
   const queue = queueAdding(storage, entity, info);
   if (state.find(entity) >= 0) mark();
   else if (queue === undefined) throw state.missing(entity);
@@ -142,7 +142,7 @@ export function setField(storage: Storage, entity: Entity, field: FieldInfo, val
     return;
   }
   const state = storage.components.stateOf(info);
-  state.checkWritable();
+  state.checkWritable(entity);
   const row = state.rowOf(entity);
   rowCode(info).write[field.id - info.id - 1](state.columns, row, value);
   state.wrote(entity);
@@ -154,7 +154,7 @@ function setObject(storage: Storage, entity: Entity, info: ComponentInfo, instan
   queue?.push(opAdd, entity, [packed]);
   if (queue !== undefined) return;
   const state = storage.components.stateOf(info);
-  state.checkWritable();
+  state.checkWritable(entity);
   state.rowOf(entity);
   if (state.objects?.attach(entity, { instance })) state.writes?.mark(entity);
 }
@@ -183,7 +183,7 @@ export function setValues(
   if (resets)
     packed = new Packed(packed.components, info.defaults.words.concat(packed.words.slice(1)));
   const state = storage.components.stateOf(info);
-  state.checkWritable();
+  state.checkWritable(entity, given);
   const isPair = info.kind === "relation";
   const target = isPair && given === 0 ? targetToCome(storage, entity, info) : given;
   const queue = isPair && target === 0 ? undefined : queueAdding(storage, entity, info, target);

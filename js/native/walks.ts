@@ -4,6 +4,7 @@ import type { ComponentInfo, Packed } from "../schema/info.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { Entities } from "./entities.js";
 import type { Mirror } from "./mirror.js";
+import type { Reactions } from "./reactions.js";
 import type { Tracer } from "./tracer.js";
 
 export const MAX_ROUNDS = 10_000;
@@ -32,6 +33,8 @@ export class Walks {
   serial = 0;
   target!: QueueTarget;
   tracer: Tracer | undefined;
+  /** There during an edit. */
+  reactions: Reactions | undefined = undefined;
   #depth = 0;
   #queue = new ChangeQueue();
   /** Queues being applied, or set aside for a deferred callback, outermost first. */
@@ -71,6 +74,7 @@ export class Walks {
       if (this.#errors.length > 0) throw this.#errors.pop();
     } finally {
       this.holding = this.#depth > 0 || this.#waiting.length > 0;
+      if (this.reactions !== undefined && !this.holding) this.reactions.isUnderWay = false;
       this.leaveCall();
     }
   }
@@ -170,6 +174,10 @@ export class Walks {
   }
 
   #settle(): void {
+    if (this.reactions?.isMuted) {
+      this.#discard(this.reactions);
+      return;
+    }
     const isNested = this.#waiting.length > 0;
     const entities = this.entities.count + this.#queue.length;
     let allowance = MAX_CHANGES + MAX_CHANGES_PER_ENTITY * entities;
@@ -211,8 +219,31 @@ export class Walks {
     this.#waiting.pop();
   }
 
+  /** The deferred callbacks run, as part of the walk, so that their changes are discarded too. */
+  #discard(reactions: Reactions): void {
+    const queue = this.#queue;
+    const limit = MAX_CHANGES + MAX_CHANGES_PER_ENTITY * queue.length;
+    this.#depth++;
+    for (let at = 0; at < Math.min(queue.length, limit); at++) {
+      const payload = queue.payloads[at];
+      try {
+        if (typeof payload === "function") reactions.run(payload);
+      } catch (thrown) {
+        this.report(thrown);
+      }
+    }
+    this.#depth--;
+    this.#queue = new ChangeQueue();
+    if (queue.length > limit) this.report(this.notSettled());
+    this.#abandon(queue);
+  }
+
   #drop(queue: ChangeQueue): void {
     this.report(this.notSettled());
+    this.#abandon(queue);
+  }
+
+  #abandon(queue: ChangeQueue): void {
     queue.ops.forEach((op, at) => {
       this.target.abandon(op, queue.entities[at]);
     });
@@ -224,7 +255,8 @@ export class Walks {
     this.#waiting.push(nextRound);
     [this.#queue, this.#errors, this.#isSettling] = [new ChangeQueue(), [], false];
     try {
-      callback();
+      if (this.reactions?.isUnderWay) this.reactions.run(callback);
+      else callback();
     } finally {
       this.#waiting.pop();
       [this.#queue, this.#errors, this.#isSettling] = [nextRound, errors, true];

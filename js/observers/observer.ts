@@ -36,7 +36,9 @@ export function fire({ comparison, tracer, walks }: Storage, calls: Call[]): voi
     const mark = tracer?.begin("observer", label) ?? 0;
     for (; at < calls.length && calls[at][0] === observer; at++) {
       try {
-        if (observer.isActive) callback(...calls[at][1]);
+        if (!observer.isActive) continue;
+        if (walks.reactions === undefined) callback(...calls[at][1]);
+        else walks.reactions.tell(observer, calls[at][1]);
       } catch (cause) {
         walks.report(failure("OBSERVER_FAILED", label, cause));
       }

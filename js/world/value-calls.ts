@@ -89,7 +89,7 @@ export class ValueCalls extends EntityCalls {
   take<What extends AnyObjectComponent>(entity: Entity, component: What): Read<What> {
     const state = this.#storage.components.stateOf(infoOfKind("object", component));
     const instance = this.get(entity, component);
-    state.checkWritable();
+    state.checkWritable(entity);
     state.objects?.disown(entity);
     remove(this.#storage, entity, component);
     return instance;
