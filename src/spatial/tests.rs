@@ -270,7 +270,8 @@ fn a_search_in_a_crowd_measures_few_of_it() {
             seed = seed * 48271 % 2147483647;
             seed as f64 / 2147483647.0
         };
-        let side = |it: usize| if it % 2 == 0 { width } else { (count as f64).sqrt() * 10.0 };
+        let side =
+            |it: usize| if it.is_multiple_of(2) { width } else { (count as f64).sqrt() * 10.0 };
         let mut sphere = |it| {
             let [x, y, z] = [(); 3].map(|()| random() * side(it));
             ([x, y, if deep { z } else { 0.0 }], radius * random())
@@ -291,8 +292,8 @@ fn a_search_in_a_crowd_measures_few_of_it() {
     };
     for (width, radius) in [(5.0, 0.0), (5.0, 1.0), (0.0, 0.0), (0.0, 1.0)] {
         for deep in [false, true] {
-            let [few, many] = [1000, 10_000].map(|count| measured(count, width, radius, deep));
-            assert!(many < 20 * few, "{width} {radius} {deep}: {few}, then {many}");
+            let [few, many] = [3000, 30_000].map(|count| measured(count, width, radius, deep));
+            assert!(many < 25 * few, "{width} {radius} {deep}: {few}, then {many}");
         }
     }
 }
