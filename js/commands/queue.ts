@@ -4,6 +4,7 @@ import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import type { Liveness } from "../schema/fields/codec.js";
+import { suppressing } from "../schema/suppressed.js";
 import { apply, namesTheDead, type SpawnIn, withoutDeadReferences } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { portOf } from "./connection.js";
@@ -50,7 +51,7 @@ export class CommandQueue {
   #isInCallback = false;
   #skipped = 0;
   #failed = 0;
-  #error: EcsError | undefined;
+  #error: Error | undefined;
   /** How many commands were waiting at the last restore, and what was alive after it. */
   #earlier: { count: number; world: Liveness } | undefined;
 
@@ -99,8 +100,8 @@ export class CommandQueue {
     if (hasOwn || (this.#hasPort && this.#native.size() > 0)) this.#drainAll();
   }
 
-  /** The first refusal since the last call that nobody else has heard of. */
-  takeError(): EcsError | undefined {
+  /** The refusals since the last call that nobody else has heard of. */
+  takeError(): Error | undefined {
     const error = this.#error;
     this.#error = undefined;
     return error;
@@ -120,7 +121,7 @@ export class CommandQueue {
     } catch (thrown) {
       applied = applier.changedDespite(thrown);
       if (applied === null) throw thrown;
-      this.#error ??= thrown as EcsError;
+      this.#keep(thrown);
     } finally {
       this.#isInCallback = wasInCallback;
       this.host.seal(true);
@@ -219,7 +220,7 @@ export class CommandQueue {
       const isOfObserver = isEcsError(thrown, "OBSERVER_FAILED");
       if (!isOfObserver) this.#failed++;
       if (entry.giver?.isWatched) return;
-      if (isOfObserver || isEcsError(thrown, "COMMAND_FAILED")) this.#error ??= thrown as EcsError;
+      if (isOfObserver || isEcsError(thrown, "COMMAND_FAILED")) this.#keep(thrown);
       else if (typeof entry.command === "function")
         this.#report("a deferred callback threw", thrown);
       else this.#report("a command was refused", thrown);
@@ -254,6 +255,10 @@ export class CommandQueue {
   }
 
   #report(what: string, cause: unknown): void {
-    this.#error ??= commandFailed(what, cause);
+    this.#keep(commandFailed(what, cause));
+  }
+
+  #keep(thrown: unknown): void {
+    this.#error = suppressing(this.#error, thrown as Error);
   }
 }

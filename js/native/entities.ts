@@ -12,9 +12,6 @@ const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords }
 const INDEX_MASK = maxSlots - 1;
 
 export class Entities {
-  /** Off while a log of format 1 is replayed, whose world never did. */
-  trims = true;
-
   constructor(
     private readonly mirror: Mirror,
     private readonly limit: number,
@@ -62,8 +59,9 @@ export class Entities {
   /** For calls that pass over a dead entity, but not over what never was one. */
   isAliveHandle(entity: unknown): boolean {
     if (this.slotOf(entity) >= 0) return true;
-    if (typeof entity !== "number") throw this.notAlive(entity);
-    return false;
+    if (Number.isInteger(entity)) return false;
+    this.mirror.checkOpen();
+    throw expected("expected an entity", entity);
   }
 
   notAlive(entity: unknown): EcsError {
@@ -131,7 +129,7 @@ export class Entities {
 
   /** Lets go of the slots of a peak. It decides handles, so only a tick's end may call it. */
   trim(): void {
-    if (this.trims && this.mirror.freeCount > layout.spareSlots) this.mirror.look(this.#trim);
+    if (this.mirror.freeCount > layout.spareSlots) this.mirror.look(this.#trim);
   }
 
   readonly #trim = () => this.mirror.native.trimSlots();

@@ -18,6 +18,8 @@ export class Storage {
   readonly applier = new Applier(this);
   readonly comparison = new Comparison(this);
   readonly retention: number;
+  /** Whether a log of format 1 is being replayed, whose world trimmed no slots and kept no changes. */
+  replaysFormat1 = false;
   /** The moment of an event that is sent now, and the last that no rollback makes its reader repeat. See `src/store/changes/heard.rs`. */
   readonly moments = { now: 0, settled: Number.MAX_SAFE_INTEGER };
   /** Inside a system, values are compared at its end and not for each reader. */

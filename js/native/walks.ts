@@ -1,6 +1,7 @@
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, isEcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
+import { suppressing } from "../schema/suppressed.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { Entities } from "./entities.js";
 import type { Mirror } from "./mirror.js";
@@ -102,7 +103,9 @@ export class Walks {
 
   /** Keeps an error for the end of the outermost walk, so that the rest can finish. */
   report(thrown: unknown): void {
+    const [first] = this.#errors;
     if (this.#errors.length === 0) this.#errors.push(thrown);
+    else if (isEcsError(first) && isEcsError(thrown)) suppressing(first, thrown);
   }
 
   enterCall(): void {

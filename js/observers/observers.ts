@@ -4,7 +4,7 @@ import type { Differences, Subscription } from "../native/comparison.js";
 import type { ComponentState } from "../native/component-state.js";
 import type { Storage } from "../native/storage.js";
 import { type Item, itemsOf, matches, subjectOf } from "../query/subject.js";
-import { DISABLED } from "../schema/define.js";
+import { DISABLED, SPACE } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { Anchors, isAnchored } from "./anchors.js";
@@ -200,6 +200,7 @@ export class Observers implements Hooks {
 
   #collectToggle(calls: Call[], event: ObservedEvent, delta: Delta): void {
     const subject = delta.after(this.#storage);
+    if (this.#storage.components.byName.has(SPACE.name) && subject.has(SPACE, 0)) return;
     for (const observer of [...this.#index.at(delta.entity), ...this.#index.at(DISABLED)]) {
       const { info, target = 0 } = observer;
       if (observer.event === event && (!info || subject.has(info, target)))

@@ -17,8 +17,8 @@ export function narrowing<Base extends Class>(base: Base) {
       return this.and(or(...terms));
     }
 
-    includeDisabled(): this {
-      return this.and(includeDisabled());
+    includeDisabled(...none: []): this {
+      return this.and(includeDisabled(...none));
     }
 
     sortBy(field: Field, order?: "asc" | "desc"): this {

@@ -67,6 +67,7 @@ export class Position {
 
   /** What the last walk took of these entities waits again. */
   putBack(entities: Float64Array, lastValues: LastValues): void {
+    if (this.storage.replaysFormat1) return;
     for (const { state, id } of this.#byTerm.values())
       this.storage.mirror.note((native) => native.putBack(state.info.id, id, entities));
     if (!(lastValues instanceof Map)) return;

@@ -1,4 +1,4 @@
-import { checkFunction, LABEL } from "../schema/check.js";
+import { checkFunction, LABEL, refuseAsync } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import { type Callback, sourceOf } from "./callback-source.js";
 import { type Driver, type DriverKind, driverFor } from "./drivers.js";
@@ -21,6 +21,8 @@ class LastDriver {
   for(callback: Callback): Driver {
     if (callback !== this.#callback || this.#driver === undefined) {
       checkFunction(callback, `the argument of ${this.kind.body}`);
+      if (/Generator/.test({}.toString.call(callback)))
+        refuseAsync(callback, `the argument of ${this.kind.body}`);
       const source = sourceOf(callback);
       if (source !== this.#source) this.#driver = driverFor(this.shape, this.kind, source);
       this.#source = source;

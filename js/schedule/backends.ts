@@ -6,7 +6,7 @@ import type { Backend, BackendBody } from "./backend-types.js";
 import type { Bound } from "./binder.js";
 import { systemFailed } from "./failures.js";
 import type { Stage } from "./kernels.js";
-import { refuseAsync } from "./placement.js";
+import { refuseAsync } from "../schema/check.js";
 
 /** A backend's body for a system, the error of its `prepare`, or nothing if it declines. */
 type Answer = BackendBody | EcsError | undefined;

@@ -2,6 +2,7 @@ import { cursorClass } from "../native/accessors.js";
 import type { Storage } from "../native/storage.js";
 import { despawn, setDisabled } from "../native/structure.js";
 import { LiveEventReader } from "../query/events.js";
+import { checkOneEntity } from "../schema/arity.js";
 import { LABEL } from "../schema/check.js";
 import { Access } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
@@ -61,7 +62,8 @@ export class SystemScope {
       query: undefined,
       random: () => this.#draw(),
       isAlive: (entity: Entity) => storage.entities.isAlive(entity),
-      despawn(entity?: Entity | null) {
+      despawn(entity?: Entity | null, extra?: unknown, next?: unknown) {
+        if (extra !== undefined) checkOneEntity("despawn", extra, next);
         if (entity !== null && entity !== undefined) despawn(storage, entity);
       },
       enable: (entity: Entity) => setDisabled(storage, entity, false),

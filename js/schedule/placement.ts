@@ -1,6 +1,5 @@
 // The checked form of the options that say when a system or a set runs.
-import { expected } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { expected, refuseAsync } from "../schema/check.js";
 import type { World } from "../world/world.js";
 import type { RunCondition } from "./schedule-types.js";
 import { SetInfo } from "./sets.js";
@@ -34,13 +33,6 @@ export const listed = (oneOrMany: unknown): unknown[] => [oneOrMany ?? []].flat(
 
 const invalid = (rule: string, owner: string, value: unknown) =>
   expected(`${rule} in ${owner}`, value, "INVALID_DEFINITION");
-
-/** Nothing waits for a promise, and as a condition it would always hold. */
-export function refuseAsync(callback: unknown, who: string): void {
-  if (!/^\[object (Async|Generator)/.test({}.toString.call(callback))) return;
-  const message = `${who} must finish before it returns: it cannot be async or a generator`;
-  throw new EcsError("INVALID_DEFINITION", message);
-}
 
 function callbackOf<F>(value: unknown, key: string, owner: string): F {
   if (typeof value !== "function") throw invalid(`${key} must be a function`, owner, value);

@@ -278,7 +278,7 @@ export class Schedule {
       if (isTick) this.tick++;
       storage.runningSystems--;
       try {
-        if (isTick) storage.entities.trim();
+        if (isTick && !storage.replaysFormat1) storage.entities.trim();
         tracer?.end(mark);
         roster.settle();
       } catch (thrown) {

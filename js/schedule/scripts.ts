@@ -31,8 +31,8 @@ export function asScript(scope: SystemScope, storage: Storage, perform: () => vo
   let running = false;
   return (dt, tick) => {
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
-    running = true;
     scope.begin(dt, tick);
+    running = true;
     storage.runningScripts++;
     try {
       storage.captureIndexes();

@@ -5,16 +5,17 @@ import {
   checkName,
   checkOptions,
   expected,
-  isRecord,
+  isDictionary,
   LABEL,
   printByLabel,
+  refuseAsync,
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Term } from "../schema/terms.js";
 import type { ParallelBody } from "./backend-types.js";
 import type { Uses } from "./context-types.js";
 import { parallelBodyOf } from "./parallel/options.js";
-import { PLACEMENT, type Placement, placementOf, refuseAsync } from "./placement.js";
+import { PLACEMENT, type Placement, placementOf } from "./placement.js";
 import type { System, SystemOptions } from "./types.js";
 import { snapshotUses } from "./uses.js";
 
@@ -58,7 +59,7 @@ export class SystemInfo {
     this.shape = new Shape([...(query ?? [])]);
     if (this.kind === "chunks" || this.kind === "parallel")
       this.shape.checkChunks(`${this.kind} in ${this[LABEL]}`);
-    if (!isRecord(uses)) throw invalid("uses must be an object", uses);
+    if (!isDictionary(uses)) throw invalid("uses must be an object", uses);
     const used = snapshotUses(uses, this[LABEL]);
     if (this.kind === "parallel")
       this.parallel = parallelBodyOf(options.parallel, used, this[LABEL]);

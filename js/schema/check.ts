@@ -88,6 +88,7 @@ export function checkFunction(value: unknown, what: string): void {
   if (typeof value !== "function") throw expected(`${what} must be a function`, value);
 }
 
+/** Nothing waits for a promise, and as a condition it would always hold. */
 export function refuseAsync(callback: unknown, who: string): void {
   if (!/^\[object (Async|Generator)/.test({}.toString.call(callback))) return;
   const message = `${who} must finish before it returns: it cannot be async or a generator`;

@@ -1,4 +1,7 @@
-type Suppressing = Error & { suppressed?: Error[] };
+import type { EcsError } from "./errors.js";
+
+/** One error for each entity or command would fill memory and logs. */
+const MAX_SUPPRESSED = 1000;
 
 /**
  * One call can throw only one error. Gives the first, which lists the next in `suppressed`, followed
@@ -6,9 +9,10 @@ type Suppressing = Error & { suppressed?: Error[] };
  */
 export function suppressing(first: Error | undefined, next: Error): Error {
   if (first === undefined || first === next) return next;
-  const [host, guest]: Suppressing[] = [first, next];
+  const [host, guest] = [first, next] as EcsError[];
   host.suppressed ??= [];
-  for (const error of [next, ...(guest.suppressed ?? [])]) host.suppressed.push(error);
+  const room = MAX_SUPPRESSED - host.suppressed.length;
+  host.suppressed.push(...[next, ...(guest.suppressed ?? [])].slice(0, room));
   delete guest.suppressed;
   return first;
 }

@@ -1,6 +1,6 @@
 import { layout } from "../native/addon.js";
 import { allocate } from "../native/allocate.js";
-import { checkFunction, checkOptions, expected, LABEL, show } from "../schema/check.js";
+import { checkFunction, checkOptions, expected, LABEL, refuseAsync, show } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { SpatialInfo } from "../schema/spatial.js";
@@ -142,6 +142,9 @@ function checked(options: unknown, method: Method): SearchOptions {
   if (except !== undefined && except !== null && typeof except !== "number") {
     throw expected("except must be an entity or null", except);
   }
-  if (where !== undefined) checkFunction(where, "where");
+  if (where !== undefined) {
+    checkFunction(where, "where");
+    refuseAsync(where, "where");
+  }
   return { except, where } as SearchOptions;
 }

@@ -90,7 +90,8 @@ class Player {
 /** Makes the world behave as one that wrote logs of format 1, where that shows in its hashes. */
 function keepToFormat1({ simulation: { schedule, storage } }: Timeline, keeps: boolean): void {
   schedule.stopAtFirstFailure(keeps);
-  storage.entities.trims = !keeps;
+  storage.replaysFormat1 = keeps;
+  if (!storage.mirror.disposed) storage.mirror.note((native) => native.setParking(!keeps));
 }
 
 export function replay(timeline: Timeline, given: unknown, options: ReplayOptions): ReplayResult {

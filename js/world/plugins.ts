@@ -11,6 +11,7 @@ import {
   show,
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import { suppressing } from "../schema/suppressed.js";
 import type { Dependency, HostOf, Plugin } from "./plugin-types.js";
 import type { World } from "./world.js";
 
@@ -133,13 +134,14 @@ export class Plugins {
 
   /** One that throws stops no other. */
   #callAll(plugins: readonly AnyPlugin[], hook: "settle" | "dispose"): void {
-    let error: EcsError | undefined;
+    let error: Error | undefined;
     this.storage.walks.enterCall();
     for (let at = 0; at < plugins.length; at++) {
       try {
         plugins[at][hook]?.(this.world);
       } catch (thrown) {
-        error ??= failure("PLUGIN_FAILED", `${hook} of ${labelOf(plugins[at].name)}`, thrown);
+        const who = `${hook} of ${labelOf(plugins[at].name)}`;
+        error = suppressing(error, failure("PLUGIN_FAILED", who, thrown));
       }
     }
     this.storage.walks.leaveCall();

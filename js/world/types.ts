@@ -23,7 +23,7 @@ export interface WorldStats {
   definitions: number;
   queries: number;
   systems: number;
-  /** The native memory of tables and entity slots: what `maxBytes` limits. */
+  /** The native memory of tables and entity slots, spare room included. */
   bytes: number;
   /** How often a query's rows have had to be picked or put in order. */
   viewsComputed: number;

@@ -8,6 +8,7 @@ import { Shape } from "../query/shape.js";
 import type { Query, Reader } from "../query/types.js";
 import { systemInfoOf } from "../schedule/system.js";
 import type { Explanation, System } from "../schedule/types.js";
+import { refuseExtra } from "../schema/arity.js";
 import type { Bytes } from "../schema/bytes.js";
 import { expected } from "../schema/check.js";
 import { CLAIM, type Claim } from "../schema/claim.js";
@@ -100,6 +101,7 @@ export class World extends ScheduleCalls {
   }
 
   definition(name: string): Definition | undefined {
+    if (typeof name !== "string") throw expected("expected a definition's name", name);
     const info = this.#parts.storage.components.byName.get(name)?.info;
     return info?.traits.hidden ? undefined : (info?.definition as Definition | undefined);
   }
@@ -124,7 +126,10 @@ export class World extends ScheduleCalls {
   }
 
   /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
-  random(): number {
+  random(): number;
+  random(extra?: unknown, next?: unknown): number {
+    if (typeof extra === "number" && typeof next === "number")
+      refuseExtra("random", "scale its result, which is from 0 up to 1", extra);
     const { mirror } = this.#parts.storage;
     mirror.checkOpen();
     if (mirror.isRecording) this.#parts.timeline.recorder?.noteDraw();
@@ -195,7 +200,9 @@ export class World extends ScheduleCalls {
     return this.#parts.queries.reader(new Shape(terms));
   }
 
-  emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void {
+  emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
+  emit(event: unknown, values?: unknown, extra?: unknown, next?: unknown): void {
+    if (Object(extra) === extra) refuseExtra("emit", "call it for each event", extra, next);
     emit(this.#parts.storage, infoOfKind("event", event).bundle(values));
   }
 
@@ -213,7 +220,9 @@ export class World extends ScheduleCalls {
   }
 
   /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
-  clear(): void {
+  clear(): void;
+  clear(extra?: unknown): void {
+    if (findInfo(extra)) refuseExtra("clear", "use despawnMany or removeMany with a query", extra);
     const { storage } = this.#parts;
     storage.walks.refuseDuringWalk("clear");
     for (const { info } of storage.components.byName.values()) {

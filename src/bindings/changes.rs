@@ -45,6 +45,14 @@ impl JsStore {
             .with(|state| state.store.changes_mut().park_in(subscription(component, id), parking))
     }
 
+    #[napi(catch_unwind)]
+    pub fn set_parking(&self, parks: bool) -> napi::Result<()> {
+        self.state.with(|state| {
+            state.store.changes_mut().parks = parks;
+            Ok(())
+        })
+    }
+
     /// What a reader's last walk took of these entities waits again.
     #[napi(catch_unwind, ts_args_type = "component: number, id: number, entities: Float64Array")]
     pub fn put_back(&self, component: u32, id: u32, entities: View) -> napi::Result<()> {

@@ -166,7 +166,7 @@ impl Entities {
         header.set(Word::FirstGeneration, first as usize);
     }
 
-    /// `capacity` is a larger power of two.
+    /// `capacity` is a power of two that holds the used slots.
     pub fn grow(&mut self, header: &Header, capacity: usize) -> Result<()> {
         let grown = Self::with_capacity(capacity)?;
         let used = header.get(Word::Slots).min(self.capacity);

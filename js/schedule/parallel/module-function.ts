@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
-import { failure, show } from "../../schema/check.js";
+import { failure, refuseAsync, show } from "../../schema/check.js";
 import { EcsError } from "../../schema/errors.js";
 import type { Chunk } from "../backend-types.js";
-import { refuseAsync } from "../placement.js";
 import type { Recipe, RowFunction } from "./recipe.js";
 
 type Columns = Chunk["columns"][number];

@@ -35,11 +35,13 @@ pub struct Changes {
     watches: BTreeMap<ComponentId, Watch>,
     next_id: u32,
     retention: usize,
+    /// Off while a log of format 1 is replayed, whose readers lost the changes of disabled entities.
+    pub parks: bool,
 }
 
 impl Changes {
     pub(super) fn new(retention: usize) -> Self {
-        Self { watches: BTreeMap::new(), next_id: 0, retention }
+        Self { watches: BTreeMap::new(), next_id: 0, retention, parks: true }
     }
 
     pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {

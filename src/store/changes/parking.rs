@@ -61,7 +61,8 @@ impl Changes {
 impl Store {
     /// Whether the reader's change to this entity has to wait.
     pub fn is_parked(&self, reader: &Subscriber, entity: Handle) -> bool {
-        reader.parking.is_some_and(|it| it.holds(self.entities.slots(), &self.tables, entity))
+        let parking = reader.parking.filter(|_| self.changes.parks);
+        parking.is_some_and(|it| it.holds(self.entities.slots(), &self.tables, entity))
     }
 
     /// The entities whose parked removals the reader's next walk will take, oldest first.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use hashbrown::HashSet;
 
-use super::{Subscriber, Subscription};
+use super::{Parking, Subscriber, Subscription};
 use crate::error::Result;
 use crate::growth::{Grow, Reserve};
 use crate::schema::Storage;
@@ -12,9 +12,13 @@ use crate::store::Store;
 use crate::store::entities::{Handle, index_of};
 
 impl Store {
+    fn parking_of(&self, reader: Subscription) -> Result<Option<Parking>> {
+        Ok(self.changes.subscriber(reader)?.parking.filter(|_| self.changes.parks))
+    }
+
     /// Empties a reader's inbox, into `taken` and its parking lot.
     pub fn take_inbox(&mut self, reader: Subscription) -> Result<()> {
-        let parking = self.changes.subscriber(reader)?.parking;
+        let parking = self.parking_of(reader)?;
         parking.map_or(Ok(()), |it| self.unpark_indexes(reader, it))?;
         let Subscriber { inbox, taken, .. } = self.changes.subscriber_mut(reader)?;
         std::mem::swap(inbox, taken);
@@ -25,7 +29,7 @@ impl Store {
 
     pub fn take_spool(&mut self, reader: Subscription) -> Result<()> {
         self.drain()?;
-        let parking = self.changes.subscriber(reader)?.parking;
+        let parking = self.parking_of(reader)?;
         parking.map_or(Ok(()), |it| self.unpark_rows(reader, it))?;
         self.changes.take_spool(reader, &self.registry)?;
         parking.map_or(Ok(()), |it| self.park_rows(reader, it))
