@@ -99,3 +99,13 @@ test("tables that grow side by side up to the limit move seldom", () => {
   });
   expect(many).toBeLessThan(3 * few);
 });
+
+test("spare slots do not stand in the way of a restore", () => {
+  const world = new World({ maxBytes: 5000 });
+  world.spawnMany(100, Position, Velocity);
+  const roomy = new World({ maxBytes: 5000, capacity: 256 });
+  roomy.register(Position, Velocity);
+  roomy.restore(world.snapshot());
+  expect(roomy.entityCount).toBe(100);
+  checkInvariants(roomy);
+});

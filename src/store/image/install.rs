@@ -10,10 +10,11 @@ use crate::schema::ComponentId;
 use crate::store::changes::Subscription;
 use crate::store::entities::{Entities, Handle, handle, index_of};
 use crate::store::memory::copy;
+use crate::store::room::slot_capacity;
 use crate::store::sets::Set;
 use crate::store::table::Room;
 use crate::store::tables::Budget;
-use crate::store::{FIRST_SLOTS, Store, Table, TableId};
+use crate::store::{Store, Table, TableId};
 
 /// The memory that an image will move into.
 struct Prepared {
@@ -158,14 +159,17 @@ impl Store {
             }
         }
 
-        let (slots, present) = (image.generations.len(), self.entities.capacity());
-        let capacity =
-            if slots > present { slots.next_power_of_two().max(FIRST_SLOTS) } else { present };
-        let grown = Entities::bytes_for(capacity) - self.entities.block().len();
-        let mut budget = Budget { used: self.budget.used + grown, ..self.budget };
-        let rooms = self.tables.rooms_for(&rows, &mut budget)?;
+        let (least, present) = (slot_capacity(image.generations.len()), self.entities.capacity());
+        let with_slots = |capacity| {
+            let used =
+                self.budget.used - self.entities.block().len() + Entities::bytes_for(capacity);
+            let mut budget = Budget { used, ..self.budget };
+            self.tables.rooms_for(&rows, &mut budget).map(|rooms| (capacity, rooms, budget))
+        };
+        let (capacity, rooms, budget) =
+            with_slots(least.max(present)).or_else(|_| with_slots(least))?;
         let entities =
-            (capacity > present).then(|| Entities::with_capacity(capacity)).transpose()?;
+            (capacity != present).then(|| Entities::with_capacity(capacity)).transpose()?;
         Ok(Prepared { tables, rooms, entities, budget, sets, kept, readers })
     }
 
