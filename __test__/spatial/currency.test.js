@@ -93,7 +93,7 @@ describe("outside systems", () => {
 test("a system sees its own start, and the next sees what it did", () => {
   const { world, entity, grid } = setUp();
   const seen = [];
-  const look = () => seen.push([grid.count(0, 0, 0), world.spatial(Grid).count(9, 0, 0)]);
+  const look = () => seen.push([grid.count(0, 0, 0), grid.count(9, 0, 0)]);
   function change() {
     world.set(entity, Position.x, 9);
     world.spawn(Position({ x: 9 }));

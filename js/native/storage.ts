@@ -1,3 +1,4 @@
+import type { SpatialInfo } from "../schema/spatial.js";
 import { Applier } from "./applier.js";
 import { Comparison } from "./comparison.js";
 import type { ComponentState } from "./component-state.js";
@@ -27,7 +28,9 @@ export class Storage {
   /** The JavaScript bodies under way, and what is done before each. */
   runningScripts = 0;
   readonly beforeScripts: (() => void)[] = [];
-  /** The components whose values those read. */
+  /** The spatial indexes in the uses of the innermost. */
+  runningIndexes: readonly SpatialInfo[] = [];
+  /** The components whose values are captured before each. */
   readonly capturedStates = new Set<ComponentState>();
 
   constructor(

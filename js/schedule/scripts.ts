@@ -4,6 +4,7 @@ import { driverFor, failedEntities } from "../query/drivers.js";
 import { LiveWalkable } from "../query/query.js";
 import { failure, LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import type { SpatialInfo } from "../schema/spatial.js";
 import type { SystemScope } from "./context.js";
 import type { Stage } from "./kernels.js";
 import type { SystemInfo } from "./system.js";
@@ -24,15 +25,21 @@ export function scriptStage(system: SystemInfo, scope: SystemScope, query: LiveW
   });
 }
 
+export const indexesIn = ({ uses }: SystemScope): SpatialInfo[] =>
+  uses.flatMap(([, used]) => (used.kind === "spatial" ? [used.index] : []));
+
 /** Readies the context and the spatial indexes, and names the system in what `perform` throws. */
 export function asScript(scope: SystemScope, storage: Storage, perform: () => void): Stage {
   const { system, context } = scope;
   const selection = LiveWalkable.selectionOf(context.query as LiveWalkable);
+  const indexes = indexesIn(scope);
   let running = false;
   return (dt, tick) => {
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
     scope.begin(dt, tick);
     running = true;
+    const outerIndexes = storage.runningIndexes;
+    storage.runningIndexes = indexes;
     storage.runningScripts++;
     try {
       storage.captureIndexes();
@@ -48,6 +55,7 @@ export function asScript(scope: SystemScope, storage: Storage, perform: () => vo
     } finally {
       running = false;
       storage.runningScripts--;
+      storage.runningIndexes = outerIndexes;
     }
   };
 }

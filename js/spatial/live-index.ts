@@ -16,11 +16,13 @@ import { Searches } from "./searches.js";
 export class LiveIndex {
   /** Its place among the store's indexes. */
   readonly id: number;
+  isRegistered = false;
   readonly #selection: Selection;
   readonly #states: ComponentState[];
   readonly #search: (id: number, exchange: Float64Array) => number;
   readonly #patches: Patches;
   #face: Searches | undefined;
+  #lateFace: Searches | undefined;
   /** What `#activity` was at the last capture, or NaN if a write since may not have moved it. */
   #capturedAt = Number.NaN;
 
@@ -40,7 +42,7 @@ export class LiveIndex {
     this.#patches = new Patches(storage, this.id, this.#selection, this.#states);
   }
 
-  /** What JavaScript searches through. From here on, each JavaScript system starts with a capture. */
+  /** Searches that see a system's start. From here on, each JavaScript system starts with a capture. */
   face(): Searches {
     if (this.#face === undefined) {
       if (this.storage.runningScripts > 0) this.#capture();
@@ -49,6 +51,28 @@ export class LiveIndex {
       this.#face = new Searches(this.info, this);
     }
     return this.#face;
+  }
+
+  register(): void {
+    this.face();
+    this.isRegistered = true;
+  }
+
+  /** Searches that see the moment of a system's first one. They need a copy of their own. */
+  lateFace(): Searches {
+    if (this.#lateFace !== undefined) return this.#lateFace;
+    const { storage, info } = this;
+    const own = new LiveIndex(storage, info);
+    let isFixed = false;
+    storage.beforeScripts.push(() => {
+      isFixed = false;
+    });
+    const refresh = () => {
+      if (!isFixed || storage.runningScripts === 0) own.#capture();
+      isFixed = true;
+    };
+    this.#lateFace = new Searches(info, { refresh, ask: (exchange) => own.ask(exchange) });
+    return this.#lateFace;
   }
 
   /** To be called at the start of a kernel that uses it. */

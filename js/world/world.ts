@@ -34,6 +34,7 @@ import { Parts } from "./parts.js";
 import type { Added, Dependency, Plugin } from "./plugin-types.js";
 import { Plugins, pluginName } from "./plugins.js";
 import { ScheduleCalls } from "./schedule-calls.js";
+import { searchesOf } from "./searches.js";
 import type { Space } from "./spaces.js";
 import type { Observe, WorldStats } from "./types.js";
 import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
@@ -87,7 +88,7 @@ export class World extends ScheduleCalls {
       return it instanceof SpatialInfo ? it : infoOf(it);
     });
     for (const info of infos) {
-      if (info instanceof SpatialInfo) liveIndex(this.#parts.storage, info).face();
+      if (info instanceof SpatialInfo) liveIndex(this.#parts.storage, info).register();
       else this.#parts.storage.components.stateOf(info);
     }
   }
@@ -187,7 +188,7 @@ export class World extends ScheduleCalls {
   /** Current outside systems; inside one, as of its start. */
   spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
   spatial(index: SpatialIndex): unknown {
-    return liveIndex(this.#parts.storage, spatialInfoOf(index)).face();
+    return searchesOf(this.#parts, spatialInfoOf(index));
   }
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */
