@@ -1,6 +1,6 @@
 // The objects through which `p.x` reaches a column, generated for each component.
 import { INSPECT } from "../schema/check.js";
-import type { Access } from "../schema/conditions.js";
+import { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { type FieldSource, scopeFor, sourcesOf } from "../schema/fields/source.js";
@@ -265,3 +265,13 @@ export const cursorClass = cached<CursorClass>({
     }
   }`,
 });
+
+const byEntity = [false, true].map(() => new WeakMap<ComponentState, (entity: Entity) => object>());
+
+/** Each entity has its own accessor, so two can be held at once, as in a kernel. */
+export function accessorsOf(state: ComponentState, writable: boolean): (entity: Entity) => object {
+  const made = byEntity[Number(writable)];
+  if (!made.has(state))
+    made.set(state, cursorClass(new Access(state.info, 0, writable)).byEntity(state));
+  return made.get(state) as (entity: Entity) => object;
+}

@@ -1,12 +1,11 @@
 import { LiveWalkable } from "../query/query.js";
-import { expected, isRecord, LABEL, show } from "../schema/check.js";
+import { expected, isRecord, LABEL, refuseAsync, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { backendStage, backendSystemOf } from "./backend-stage.js";
 import type { Backend, BackendBody } from "./backend-types.js";
 import type { Bound } from "./binder.js";
 import { systemFailed } from "./failures.js";
 import type { Stage } from "./kernels.js";
-import { refuseAsync } from "../schema/check.js";
 
 /** A backend's body for a system, the error of its `prepare`, or nothing if it declines. */
 type Answer = BackendBody | EcsError | undefined;

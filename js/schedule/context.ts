@@ -1,16 +1,14 @@
-import { cursorClass } from "../native/accessors.js";
+import { accessorsOf } from "../native/accessors.js";
 import type { Storage } from "../native/storage.js";
 import { despawn, setDisabled } from "../native/structure.js";
 import { LiveEventReader } from "../query/events.js";
 import { checkOneEntity } from "../schema/arity.js";
 import { LABEL } from "../schema/check.js";
-import { Access } from "../schema/conditions.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
 import type { Resource } from "../schema/types.js";
 import { liveIndex } from "../spatial/live-index.js";
 import type { World } from "../world/world.js";
 import {
-  accessorsOf,
   componentEntry,
   eventEntry,
   relationEntry,
@@ -111,12 +109,9 @@ export class SystemScope {
     const { storage, world } = this;
     switch (used.kind) {
       case "singleton":
-        return { value: accessorsOf(storage, used.info, used.writable)(NOBODY) };
-      case "component": {
-        const Cursor = cursorClass(new Access(used.info, 0, used.writable));
-        const at = Cursor.byEntity(storage.components.stateOf(used.info));
-        return { value: { ...componentEntry(storage, used.info, used.writable), at } };
-      }
+        return { value: accessorsOf(storage.components.stateOf(used.info), used.writable)(NOBODY) };
+      case "component":
+        return { value: componentEntry(storage, used.info, used.writable) };
       case "relation":
         return { value: relationEntry(storage, used.info) };
       case "event":

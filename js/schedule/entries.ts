@@ -1,28 +1,20 @@
 // What a context holds for each entry of `uses`. No method needs its `this`.
-import { cursorClass } from "../native/accessors.js";
+import { accessorsOf } from "../native/accessors.js";
 import type { Storage } from "../native/storage.js";
 import { add, remove, spawn } from "../native/structure.js";
 import { emit } from "../query/events.js";
 import { expected, isDictionary, show } from "../schema/check.js";
-import { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { checkTarget, isHandle, pairOf } from "../schema/relations.js";
 import type { Searches } from "../spatial/searches.js";
 
-/** Gives a new accessor each time, so that two can be held at once, as in a kernel. */
-export function accessorsOf(storage: Storage, info: ComponentInfo, writable: boolean) {
-  const Cursor = cursorClass(new Access(info, 0, writable));
-  const state = storage.components.stateOf(info);
-  return (entity: Entity) => new Cursor(state, 0).at(entity);
-}
-
 export function componentEntry(storage: Storage, info: ComponentInfo, writable: boolean) {
   const state = storage.components.stateOf(info);
   return {
     has: (entity: Entity) => storage.entities.isAlive(entity) && state.isOn(entity),
-    at: accessorsOf(storage, info, writable),
+    at: accessorsOf(state, writable),
     add: (entity: Entity, values: unknown) => add(storage, entity, info.bundle(values)),
     remove(entity: Entity) {
       if (storage.entities.isAlive(entity)) remove(storage, entity, info.definition);

@@ -1,6 +1,13 @@
 import { layout } from "../native/addon.js";
 import { allocate } from "../native/allocate.js";
-import { checkFunction, checkOptions, expected, LABEL, refuseAsync, show } from "../schema/check.js";
+import {
+  checkFunction,
+  checkOptions,
+  expected,
+  LABEL,
+  refuseAsync,
+  show,
+} from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { SpatialInfo } from "../schema/spatial.js";

@@ -1,4 +1,4 @@
-import { type Cursor, cursorClass } from "../native/accessors.js";
+import { accessorsOf, type Cursor, cursorClass } from "../native/accessors.js";
 import { gather, scatter } from "../native/gather.js";
 import type { Storage } from "../native/storage.js";
 import { remove } from "../native/structure.js";
@@ -25,6 +25,12 @@ import type {
 } from "../schema/types.js";
 import { EntityCalls, listOf } from "./entity-calls.js";
 import type { EntityList, OfSingleton, Out, Read, Readable, Written } from "./types.js";
+
+function cursorAccess(term: unknown): Access {
+  const access = accessOf(term, "a cursor or an accessor");
+  if (access.info.kind !== "object" && access.info.isCarried) return access;
+  throw expected("a cursor takes a component or a pair that has fields", term, "INVALID_QUERY");
+}
 
 /** The part of `World` that reads and writes values by handle. */
 export class ValueCalls extends EntityCalls {
@@ -109,11 +115,7 @@ export class ValueCalls extends EntityCalls {
   cursor<C extends AnyComponent | Pair>(component: C): Cursor<ReadonlyAccessorOf<C>>;
   cursor(term: unknown, extra?: unknown, next?: unknown): Cursor<object> {
     checkOneDefinition("cursor", extra, next);
-    const access = accessOf(term, "a cursor or an accessor");
-    if (access.info.kind === "object" || !access.info.isCarried) {
-      throw expected("a cursor takes a component or a pair that has fields", term, "INVALID_QUERY");
-    }
-    return this.#cursorFor(access);
+    return this.#cursorFor(cursorAccess(term));
   }
 
   /** A live view that stays with this entity, wherever its row moves. */
@@ -121,7 +123,9 @@ export class ValueCalls extends EntityCalls {
   accessor<C extends AnyComponent | Pair>(entity: Entity, component: C): ReadonlyAccessorOf<C>;
   accessor(entity: Entity, term: unknown, extra?: unknown, next?: unknown): object {
     checkOneDefinition("accessor", extra, next);
-    return this.cursor(term as AnyComponent).at(entity);
+    const access = cursorAccess(term);
+    if (access.target !== 0) return this.#cursorFor(access).at(entity);
+    return accessorsOf(this.#storage.components.stateOf(access.info), access.writable)(entity);
   }
 
   /** A live, writable view. */

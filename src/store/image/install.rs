@@ -93,7 +93,7 @@ impl Store {
             let subscriber = self.changes.subscriber_mut(subscription)?;
             subscriber.is_lot |= is_lot;
             subscriber.inbox.was_read = inbox.is_some();
-            inbox.iter().flatten().for_each(|&it| _ = subscriber.inbox.indexes.insert(it as usize));
+            inbox.iter().flatten().for_each(|&it| subscriber.inbox.indexes.insert(it as usize));
             if let Some(spool) = &mut subscriber.spool {
                 spool.replace(waiting, *dropped as usize);
             }
