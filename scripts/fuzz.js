@@ -17,7 +17,8 @@ const limits = [
   `-max_total_time=${seconds}`,
   "-max_len=16384",
   "-timeout=2",
-  "-malloc_limit_mb=64",
+  // A short run can stand for all of a world's entity slots.
+  "-malloc_limit_mb=512",
 ];
 // Sanitizers are a nightly feature, which this lets a stable compiler use.
 run("cargo", ["fuzz", "run", target, "--", ...limits], {

@@ -6,6 +6,7 @@ import { replaced, resealed } from "../support/altered.js";
 import { refusal } from "../support/fixtures.js";
 import { checkInvariants } from "../support/invariants.js";
 import { Bag, Ledger, openGame, randomFrom, step, Unit } from "./game.js";
+import { openSecondGame, playUntil } from "./second-game.js";
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}.bin`, import.meta.url));
 
@@ -37,7 +38,26 @@ test("a command log of format 1 replays", () => {
   expect(world.hash()).toBe(4847682304380446612n);
 });
 
+test("a snapshot of format 2 opens whole, and this platform writes the same bytes", () => {
+  const [{ world: first }, { world, past }] = [openSecondGame(), openSecondGame()];
+  playUntil(first, 22);
+  expect(Buffer.compare(first.snapshot(), fixture("snapshot-2"))).toBe(0);
+  expect(Buffer.compare(first.snapshot({ history: true }), fixture("snapshot-2-history"))).toBe(0);
+  world.restore(fixture("snapshot-2-history"));
+  expect([past.oldest, world.entityCount, world.commands.pending]).toEqual([12, 48, 1]);
+  expect(world.hash()).toBe(13130055606843392199n);
+  playUntil(world, 30);
+  expect(world.hash()).toBe(17643382732213131993n);
+});
+
+test("a command log of format 2 replays", () => {
+  const { world } = openSecondGame();
+  expect(replay(world, fixture("command-log-2")).ticks).toBe(30);
+  expect(world.hash()).toBe(17643382732213131993n);
+});
+
 const readers = [
+  ["snapshot-2", (world, bytes) => world.restore(bytes)],
   ["snapshot-1", (world, bytes) => world.restore(bytes)],
   ["command-log-1", (world, bytes) => replay(world, bytes, { until: 0 })],
 ];

@@ -12,7 +12,7 @@ const LAST = 2 ** 28 - 1;
 async function agedWorld() {
   const world = new World();
   world.despawn(world.spawn());
-  const [young, old] = [2, LAST - 1].map((next) => Int32Array.of(1, -next, 1, 0));
+  const [young, old] = [2, LAST - 1].map((next) => Int32Array.of(2, -next, 1, 2, 2, 0));
   world.restore(await replaced(world.snapshot(), young, old));
   return world;
 }

@@ -59,7 +59,7 @@ export class Entities {
   /** For calls that pass over a dead entity, but not over what never was one. */
   isAliveHandle(entity: unknown): boolean {
     if (this.slotOf(entity) >= 0) return true;
-    if (Number.isInteger(entity)) return false;
+    if (typeof entity === "number" && !Number.isNaN(entity)) return false;
     this.mirror.checkOpen();
     throw expected("expected an entity", entity);
   }

@@ -66,7 +66,7 @@ impl JsStore {
     /// Writes the indexes of the entities that structural changes have touched since the last capture,
     /// and returns how many there are, even if they do not fit. It is -1 if a whole capture is called
     /// for, given that `more` have been written to.
-    #[napi(catch_unwind)]
+    #[napi(catch_unwind, ts_args_type = "id: number, more: number, out: Float64Array")]
     pub fn touched_positions(&self, id: u32, more: u32, out: View) -> napi::Result<i32> {
         self.state.reading(|State { store, spatial, .. }| {
             let Some(touched) = index(spatial, id)?.touched(store, more as usize) else {
@@ -78,7 +78,7 @@ impl JsStore {
     }
 
     /// Captures only the first `count` of these entities. `Index::patch` says how they are given.
-    #[napi(catch_unwind)]
+    #[napi(catch_unwind, ts_args_type = "id: number, entities: Float64Array, count: number")]
     pub fn patch_positions(&self, id: u32, entities: View, count: u32) -> napi::Result<()> {
         self.state.reading(|State { store, spatial, .. }| {
             let entities = entities.cells::<f64>().get(..count as usize);

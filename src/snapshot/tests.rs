@@ -4,6 +4,8 @@ use proptest::test_runner::RngSeed;
 use super::fuzzing;
 
 const SNAPSHOT: &[u8] = include_bytes!("../../__test__/snapshot/fixtures/snapshot-1.bin");
+const SECOND: &[u8] = include_bytes!("../../__test__/snapshot/fixtures/snapshot-2.bin");
+const HISTORY: &[u8] = include_bytes!("../../__test__/snapshot/fixtures/snapshot-2-history.bin");
 const LOG: &[u8] = include_bytes!("../../__test__/snapshot/fixtures/command-log-1.bin");
 
 fn altered(file: &[u8], changes: &[(usize, u8)]) -> Vec<u8> {
@@ -15,7 +17,7 @@ fn altered(file: &[u8], changes: &[(usize, u8)]) -> Vec<u8> {
 
 #[test]
 fn the_fuzzer_starts_from_inputs_that_are_accepted() {
-    assert!(fuzzing::snapshot(&altered(SNAPSHOT, &[])));
+    assert!([SNAPSHOT, SECOND, HISTORY].iter().all(|it| fuzzing::snapshot(&altered(it, &[]))));
     assert!(fuzzing::command_log(&altered(LOG, &[])));
 }
 
@@ -31,7 +33,9 @@ proptest! {
     fn altered_bodies_are_refused_or_leave_a_sound_store(
         changes in prop::collection::vec((any::<usize>(), prop_oneof![0..4u8, any::<u8>()]), 1..4),
     ) {
-        fuzzing::snapshot(&altered(SNAPSHOT, &changes));
+        for snapshot in [SNAPSHOT, SECOND, HISTORY] {
+            fuzzing::snapshot(&altered(snapshot, &changes));
+        }
         fuzzing::command_log(&altered(LOG, &changes));
     }
 }
