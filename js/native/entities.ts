@@ -59,9 +59,8 @@ export class Entities {
   /** For calls that pass over a dead entity, but not over what never was one. */
   isAliveHandle(entity: unknown): boolean {
     if (this.slotOf(entity) >= 0) return true;
-    if (typeof entity === "number" && !Number.isNaN(entity)) return false;
-    this.mirror.checkOpen();
-    throw expected("expected an entity", entity);
+    if (typeof entity !== "number") throw this.notAlive(entity);
+    return false;
   }
 
   notAlive(entity: unknown): EcsError {

@@ -3,7 +3,7 @@ import type { Storage } from "../native/storage.js";
 import { despawn, setDisabled } from "../native/structure.js";
 import { LiveEventReader } from "../query/events.js";
 import { checkOneEntity } from "../schema/arity.js";
-import { LABEL } from "../schema/check.js";
+import { expected, LABEL } from "../schema/check.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
 import type { Resource } from "../schema/types.js";
 import { liveIndex } from "../spatial/live-index.js";
@@ -62,6 +62,8 @@ export class SystemScope {
       isAlive: (entity: Entity) => storage.entities.isAlive(entity),
       despawn(entity?: Entity | null, extra?: unknown, next?: unknown) {
         if (extra !== undefined) checkOneEntity("despawn", extra, next);
+        if (Number.isNaN(entity))
+          throw expected("despawn takes an entity, and only each and kernel are given one", entity);
         if (entity !== null && entity !== undefined) despawn(storage, entity);
       },
       enable: (entity: Entity) => setDisabled(storage, entity, false),
