@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { runModule, runOnDeno } from "../support/child.js";
 
 const scene = JSON.stringify(new URL("./scene.js", import.meta.url));
+const stragglers = JSON.stringify(new URL("./bodies/stragglers.js", import.meta.url));
 const invariants = JSON.stringify(new URL("../support/invariants.js", import.meta.url));
 const PRELUDE = `
   import assert from "node:assert/strict";
@@ -11,6 +12,8 @@ const PRELUDE = `
   import { attachWorkers } from "colonnade/workers";
   import { checkInvariants } from ${invariants};
   import { Health, healthWorld, parallel } from ${scene};
+  import { holdBack, nextWrite, writesSoFar } from ${stragglers};
+  const straggling = { module: ${stragglers} };
   const valuesOf = (world) => new Set(world.gather(world.query(Health).entities(), Health.now));
   const halted = (message) => ({ code: "WORLD_HALTED", message });`;
 
@@ -75,9 +78,10 @@ describe.each([
 
   test("a worker that spins for ever is stopped, and leaves its core", () => {
     check(`
-      const { world } = healthWorld("writeForEver", 100);
+      const { world } = healthWorld("writeForEver", 100, straggling);
       await attachWorkers(world, { count: 1, timeout: 500 });
       assert.throws(() => world.step(), halted(/timeout/));
+      assert.ok(writesSoFar() > 0);
       let isIdle = false;
       for (let round = 0; round < 100 && !isIdle; round++) {
         const before = process.cpuUsage();
@@ -94,53 +98,55 @@ describe.each([
       await attachWorkers(world, { count: 2, timeout: 5000 });
       world.step();
       const { epoch } = world.store;
-      assert.throws(() => world.runSystem(parallel("writeForEver")), halted(/timeout/));
-      assert.ok([...valuesOf(world)].some((value) => value >= 1000));
+      const terminate = holdBack("terminate");
+      assert.throws(() => world.runSystem(parallel("writeForEver", straggling)), halted(/timeout/));
+      assert.ok(valuesOf(world).has(-1));
       world.scatter(entities, Health.now, new Int32Array(${rows}));
-      await sleep(50);
+      await nextWrite();
       assert.deepEqual([...valuesOf(world)], [0]);
       assert.notEqual(world.store.epoch, epoch);
       checkInvariants(world);
       world.dispose();
       const others = Array.from({ length: 20 }, () => healthWorld("sign", ${rows}).world);
-      await sleep(50);
-      for (const other of others) assert.deepEqual([...valuesOf(other)], [100])`);
+      await nextWrite();
+      for (const other of others) assert.deepEqual([...valuesOf(other)], [100]);
+      terminate()`);
   });
 
   test("columns that a worker keeps reach nothing once their table has moved or gone", () => {
     check(`
-      const { world, entities } = healthWorld("keepWriting", 100);
+      const { world, entities } = healthWorld("keepWriting", 100, straggling);
       await attachWorkers(world, { count: 1 });
       world.step();
       while (!valuesOf(world).has(-1)) await sleep(5);
       world.spawnMany(50_000, Health);
       world.scatter(entities, Health.now, new Int32Array(100).fill(100));
-      await sleep(50);
+      await nextWrite();
       assert.deepEqual([...valuesOf(world)], [100]);
       world.step();
+      const releases = ["postMessage", "terminate"].map(holdBack);
       world.dispose();
       const others = [100, 50_000, 100, 50_000].map((rows) => healthWorld("sign", rows).world);
-      await sleep(50);
-      for (const other of others) assert.deepEqual([...valuesOf(other)], [100])`);
+      await nextWrite();
+      for (const other of others) assert.deepEqual([...valuesOf(other)], [100]);
+      for (const release of releases) release()`);
   });
 });
 
 test("a world's own thread can be terminated while its workers write", () => {
   const inner = `${PRELUDE}
-    import { parentPort } from "node:worker_threads";
-    const { world } = healthWorld("writeForEver", 100_000);
+    const { world } = healthWorld("writeForEver", 100_000, straggling);
     await attachWorkers(world, { count: 2, timeout: Infinity });
-    parentPort.postMessage("stepping");
     world.step();`;
   const source = `${PRELUDE}
-    import { once } from "node:events";
     import { Worker } from "node:worker_threads";
     const worker = new Worker(${JSON.stringify(inner)}, { eval: true });
-    await once(worker, "message");
-    await sleep(300);
+    await nextWrite();
     await worker.terminate();
+    const writes = writesSoFar();
     const { world } = healthWorld("sign", 100_000);
-    await sleep(50);
+    await attachWorkers(world, { count: 1 });
+    assert.equal(writesSoFar(), writes);
     console.log(String([...valuesOf(world)]));`;
   expect(runModule(source)).toBe("100");
 });

@@ -64,17 +64,8 @@ export function rejectLater() {
   Promise.reject(new Error("late"));
 }
 
-export function writeForEver(health, start, end) {
-  for (let value = 1000; ; value = 1000 + (value % 999)) health.now.fill(value, start, end);
-}
-
 export function sleepForEver() {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
-}
-
-/** Goes on writing after its run is over, as no body should. */
-export function keepWriting(health) {
-  setInterval(() => health.now.fill(-1));
 }
 
 export async function waits() {}
