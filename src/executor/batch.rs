@@ -1,8 +1,8 @@
 //! A run of consecutive kernel systems.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
+use super::bound::BoundKernel;
 use super::lane::Run;
 use super::outcome::{Calls, Outcome};
 use super::pool::Pool;
@@ -11,67 +11,11 @@ use super::timing::Timings;
 use super::wave::{Wave, waves_of};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, refusable};
-use crate::kernel::{Datum, Frame, Input, Kernel, KernelSpec, Source};
-use crate::query::{Queries, QueryId};
-use crate::schema::{ComponentId, FieldId};
+use crate::kernel::Frame;
+use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
 use crate::store::entities::{Handle, index_of};
-
-/// Machine code, with what it was compiled for.
-pub struct Compiled {
-    pub code: Arc<Kernel>,
-    pub spec: KernelSpec,
-    /// One for each use; empty unless that is a list.
-    pub lists: Vec<Vec<f64>>,
-}
-
-pub struct BoundKernel {
-    pub system: String,
-    pub kernel: Arc<Compiled>,
-    pub query: QueryId,
-    /// One for each parameter.
-    pub components: Vec<ComponentId>,
-    /// For each use, the number of its definition or its index.
-    pub uses: Vec<u32>,
-}
-
-impl BoundKernel {
-    pub fn written(&self) -> impl Iterator<Item = FieldId> {
-        self.kernel.code.inputs().iter().filter_map(|input| match *input {
-            Input::Field { param, field, written: true } => {
-                Some(self.components[param].field(field))
-            }
-            _ => None,
-        })
-    }
-
-    /// The fields that it reads in other rows than its own.
-    pub fn looked_at(&self) -> impl Iterator<Item = FieldId> {
-        self.kernel.code.sources().iter().filter_map(|source| match *source {
-            Source::Columns { used, field }
-            | Source::Column { used, field }
-            | Source::Nearby { datum: Datum::Field { used, field }, .. } => {
-                Some(ComponentId(self.uses[used]).field(field))
-            }
-            _ => None,
-        })
-    }
-
-    pub fn looks_at_own_writes(&self) -> bool {
-        self.looked_at().any(|field| self.written().any(|written| written == field))
-    }
-
-    /// The number of the first spatial index that it searches.
-    pub fn searched(&self) -> Option<usize> {
-        self.kernel.code.searches().next().map(|search| self.uses[search.used] as usize)
-    }
-
-    fn failure(&self, kernel: usize, entity: Handle, message: &str) -> Failure {
-        let text = format!("system {:?} stopped at entity {entity}: {message}", self.system);
-        Failure { kernel, entity: Some(entity), error: Error::KernelFault(text) }
-    }
-}
 
 /// A kernel that faulted, or could not be run.
 pub struct Failure {
@@ -79,6 +23,13 @@ pub struct Failure {
     pub kernel: usize,
     pub entity: Option<Handle>,
     pub error: Error,
+}
+
+impl Failure {
+    fn of_row(bound: &BoundKernel, kernel: usize, entity: Handle, message: &str) -> Self {
+        let text = format!("system {:?} stopped at entity {entity}: {message}", bound.system);
+        Self { kernel, entity: Some(entity), error: Error::KernelFault(text) }
+    }
 }
 
 pub struct Batch {
@@ -182,7 +133,7 @@ impl Batch {
                 |table, row| tables[table].handles()[row].get(),
             );
             for (at, entity, message) in faults {
-                self.failures.push(kernels[at].failure(*first + at, entity, &message));
+                self.failures.push(Failure::of_row(&kernels[at], *first + at, entity, &message));
             }
         }
     }
@@ -223,7 +174,8 @@ impl Batch {
         }
         let entity_at = |_, turn: usize| view.rows()[turn].entity;
         let faults = outcome.settle(&mut self.calls, |_, _| Ordering::Equal, entity_at);
-        self.failures.extend(faults.map(|(_, entity, message)| bound.failure(0, entity, &message)));
+        self.failures
+            .extend(faults.map(|(_, entity, message)| Failure::of_row(bound, 0, entity, &message)));
         Ok(())
     }
 }

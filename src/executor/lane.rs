@@ -9,14 +9,15 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use super::listed::Group;
 use super::order::Order;
 use super::outcome::{Outcome, Visit};
-use super::picked::Group;
 use super::reach::Reach;
-use super::step::{Call, Listed, Step};
+use super::step::{Call, Step};
 use super::timing::Stint;
 use crate::growth::Grow;
 use crate::kernel::{Effects, Frame};
+use crate::store::memory::BlockId;
 
 /// Rows that a chain's kernels take in turn.
 const TILE: usize = 2048;
@@ -24,6 +25,7 @@ const TILE: usize = 2048;
 pub enum Rows {
     /// All of a table's, whose columns have room for `capacity`. Only a search has an order.
     Table {
+        block: BlockId,
         capacity: usize,
         order: Order,
     },
@@ -39,6 +41,12 @@ pub struct Lane {
     steps: Vec<Step>,
 }
 
+/// Some of a lane's rows.
+pub struct Piece {
+    pub lane: usize,
+    pub rows: Range<usize>,
+}
+
 /// What all rows of a run share.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
@@ -46,20 +54,6 @@ pub struct Run<'a> {
     /// One for each kernel, or none if they all keep to their rows.
     pub reaches: &'a [Reach<'a>],
     pub is_timed: bool,
-}
-
-impl Listed for Order {
-    fn rows(&self, _: usize) -> &[u32] {
-        &self.rows
-    }
-
-    fn turns(&self) -> &[u32] {
-        &self.rows
-    }
-
-    fn turns_rise(&self) -> bool {
-        false
-    }
 }
 
 impl Lane {

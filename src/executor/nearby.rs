@@ -4,15 +4,14 @@
 //! mostly wait for memory. If many rows search, the fields of the whole grid are copied once, in its
 //! order, where neighbours are adjacent. Otherwise each search copies those of its own results.
 
-use super::batch::BoundKernel;
+use super::bound::BoundKernel;
+use super::readers::{FieldReader, SlotReader};
 use crate::growth::{Grow, Reserve};
 use crate::kernel::{Datum, Found, Scalars, Source, Span};
 use crate::schema::ComponentId;
 use crate::spatial::{Grid, Point};
 use crate::store::Store;
-use crate::store::column::{Access, by_width};
-use crate::store::entities::{Handle, Slots, index_of};
-use crate::store::memory::{Bytes, cells_of, copy};
+use crate::store::entities::Handle;
 
 /// The grid is copied if it has at most this many points for each row that searches.
 const POINTS_PER_ROW: usize = 8;
@@ -21,7 +20,7 @@ const POINTS_PER_ROW: usize = 8;
 enum Origin<'a> {
     Handle,
     Presence(Vec<bool>),
-    Columns { width: usize, columns: Vec<&'a Bytes> },
+    Field { width: usize, values: FieldReader<'a> },
 }
 
 /// Room for one site's copies of the whole grid. New pages in each run would cost as much as copying.
@@ -35,7 +34,7 @@ pub struct Room {
 /// The data that are read of one site's results.
 pub struct Nearby<'a> {
     grid: &'a Grid,
-    slots: Slots<'a>,
+    slots: SlotReader<'a>,
     /// In the order of their sources.
     origins: Vec<(usize, Origin<'a>)>,
     whole_grid: Option<&'a [Scalars]>,
@@ -52,9 +51,7 @@ impl<'a> Origin<'a> {
             Datum::Field { used, field } => {
                 let width = bound.kernel.spec.uses[used].1.records()[0].fields[field].width();
                 let id = ComponentId(bound.uses[used]).field(field);
-                let columns =
-                    tables.map(|it| it.position_of(id).map_or(&[][..], |at| it.column(at).bytes));
-                Self::Columns { width, columns: columns.collect() }
+                Self::Field { width, values: FieldReader::new(id, bound, store) }
             }
         }
     }
@@ -71,16 +68,9 @@ impl<'a> Origin<'a> {
                     *byte = (tables.get(table as usize) == Some(&true)).into();
                 }
             }
-            Self::Columns { width, columns } => by_width!(*width, |access| {
-                let width = access.width();
-                let values = cells_of(out.resize(homes.len(), width)).chunks_exact(width);
-                for (value, &(table, row)) in values.zip(homes) {
-                    let (column, start) = (columns.get(table as usize), row as usize * width);
-                    if let Some(stored) = column.and_then(|it| it.get(start..start + width)) {
-                        copy(stored, value);
-                    }
-                }
-            }),
+            Self::Field { width, values } => {
+                values.gather(homes, *width, out.resize(homes.len(), *width))
+            }
         }
     }
 }
@@ -102,7 +92,7 @@ impl<'a> Nearby<'a> {
             }
             _ => None,
         });
-        let slots = store.entities().slots();
+        let slots = SlotReader::new(store);
         let mut nearby = Self { grid, slots, origins: origins.collect(), whole_grid: None };
         if grid.size() <= rows * POINTS_PER_ROW {
             entities.clear();
@@ -135,11 +125,7 @@ impl<'a> Nearby<'a> {
         let is_handle = |(_, origin): &(usize, Origin)| matches!(origin, Origin::Handle);
         let looked_up = if self.origins.iter().all(is_handle) { &[] } else { entities };
         homes.clear();
-        homes.add_all(looked_up.iter().map(|&entity| {
-            self.slots
-                .get(index_of(entity))
-                .map_or((u32::MAX, 0), |slot| (slot.table().0, slot.row() as u32))
-        }));
+        homes.add_all(looked_up.iter().map(|&entity| self.slots.home_of(entity)));
         out.resize_with(self.origins.len(), Scalars::default);
         for ((_, origin), out) in self.origins.iter().zip(out) {
             origin.copy(entities, homes, out);

@@ -3,6 +3,7 @@
 //! Rows do not depend on each other, so any order gives the same result. In that of the grid, each
 //! search finds the cells and the neighbours of the one before still in the cache.
 
+use super::listed::Listed;
 use crate::growth::{Reserve, zeroed};
 use crate::spatial::Grid;
 use crate::store::Store;
@@ -17,6 +18,20 @@ pub struct Order {
     /// None, or each of a table's once.
     pub rows: Vec<u32>,
     runs_left: u32,
+}
+
+impl Listed for Order {
+    fn rows(&self, _: usize) -> &[u32] {
+        &self.rows
+    }
+
+    fn turns(&self) -> &[u32] {
+        &self.rows
+    }
+
+    fn turns_rise(&self) -> bool {
+        false
+    }
 }
 
 impl Order {

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use super::lane::Run;
 use super::outcome::Outcome;
-use super::plan::Prepared;
 use super::pool::Pool;
+use super::tasks::Prepared;
 
 /// Below this, waking the pool costs more than it saves.
 const PARALLEL_FROM_NANOS: f64 = 20_000.0;

@@ -2,50 +2,38 @@
 
 use hashbrown::HashMap;
 
-use super::batch::BoundKernel;
-use super::lane::{Lane, Rows};
-use super::plan::Piece;
-use super::step::{Listed, Step};
+use super::bound::BoundKernel;
+use super::lane::{Lane, Piece, Rows};
+use super::listed::Group;
+use super::step::Step;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, zeroed};
 use crate::kernel::Input;
 use crate::query::{Argument, Row, View};
 use crate::store::column::Column;
 use crate::store::entities::Handle;
-use crate::store::memory::cells_of;
+use crate::store::memory::{BlockId, cells_of};
 use crate::store::{Store, Table};
-
-/// The rows of one table that have the same optional components.
-#[derive(Default)]
-pub struct Group {
-    /// Among the query's rows, rising.
-    turns: Vec<u32>,
-    /// The rows in the table, then those of each argument that lies elsewhere, then those of `handles`.
-    lists: Vec<Vec<u32>>,
-    list_of_input: Vec<usize>,
-    /// An entity that has died has its handle in no table, so they are copied.
-    handles: Vec<Handle>,
-}
-
-impl Listed for Group {
-    fn rows(&self, input: usize) -> &[u32] {
-        &self.lists[self.list_of_input[input]]
-    }
-
-    fn turns(&self) -> &[u32] {
-        &self.turns
-    }
-
-    fn turns_rise(&self) -> bool {
-        true
-    }
-}
 
 /// Pieces of the lanes, in layers that run one after another.
 #[derive(Default)]
 pub struct Layers {
     pub pieces: Vec<Piece>,
     pub ends: Vec<usize>,
+}
+
+/// A block that a lane points into, and the way to find it again.
+pub struct Anchor {
+    argument: Argument,
+    row: Row,
+    block: BlockId,
+}
+
+impl Anchor {
+    pub fn holds(&self, store: &Store) -> bool {
+        let place = View::place(store, self.argument, &self.row);
+        place.is_some_and(|(table, _)| table.block().id() == self.block)
+    }
 }
 
 /// The arguments whose values are not in the entity's table.
@@ -118,13 +106,16 @@ fn lane_for(
     view: &View,
     store: &Store,
     claims: &mut Claims,
+    anchors: &mut Vec<Anchor>,
 ) -> Result<Lane> {
     let corrupt = || Error::Corrupt("a row that is not there, or that two entities share");
     let (first, mut lists_aside) = (&view.rows()[group.turns[0] as usize], 0);
     let homes = view.arguments().iter().map(|&argument| {
         let is_aside = !matches!(argument, Argument::InTable(_));
         lists_aside += usize::from(is_aside);
-        Some((View::place(store, argument, first)?.0, if is_aside { lists_aside } else { 0 }))
+        let (table, _) = View::place(store, argument, first)?;
+        anchors.add(Anchor { argument, row: *first, block: table.block().id() });
+        Some((table, if is_aside { lists_aside } else { 0 }))
     });
     let homes: Vec<_> = homes.collect();
     for ((home, param), component) in
@@ -162,11 +153,17 @@ fn lane_for(
 
 /// Every row that a lane lists is in its column, and none is listed twice for writing. A kernel that
 /// reads its ancestors' values gets a layer for each depth.
-pub fn lanes_for(bound: &BoundKernel, view: &View, store: &Store) -> Result<(Vec<Lane>, Layers)> {
+pub fn lanes_for(
+    bound: &BoundKernel,
+    view: &View,
+    store: &Store,
+) -> Result<(Vec<Lane>, Layers, Vec<Anchor>)> {
     let all = [view.rows().len()];
     let layer_ends = if bound.looks_at_own_writes() { view.layer_ends() } else { &all };
     let (groups, layers) = group_rows(view, store, layer_ends);
-    let mut claims = Claims::default();
-    let lanes = groups.into_iter().map(|group| lane_for(group, bound, view, store, &mut claims));
-    Ok((lanes.try_listed()?, layers))
+    let (mut claims, mut anchors) = Default::default();
+    let lanes = groups
+        .into_iter()
+        .map(|group| lane_for(group, bound, view, store, &mut claims, &mut anchors));
+    Ok((lanes.try_listed()?, layers, anchors))
 }

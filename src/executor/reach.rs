@@ -1,20 +1,19 @@
 //! What a kernel reads beyond its own row, looked up for one run.
-#![allow(unsafe_code)]
 
-use super::batch::BoundKernel;
+use super::bound::BoundKernel;
 use super::nearby::{Nearby, Room};
+use super::readers::PairReader;
 use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::kernel::{Found, Oracle, Search, SearchKind, Source, Span, Use};
 use crate::schema::ComponentId;
 use crate::spatial::{Grid, Hit, Index};
-use crate::store::sets::Set;
 use crate::store::{Store, Table};
 
 /// What answers for one entry of `uses`.
 enum Answerer<'a> {
     Nothing,
-    Set(&'a Set),
+    Set(PairReader<'a>),
     Grid(&'a Grid),
 }
 
@@ -28,10 +27,6 @@ pub struct Reach<'a> {
     /// By the site of a `within`.
     nearby: Vec<Option<Nearby<'a>>>,
 }
-
-// SAFETY: spans and sets are only read. While threads share a `Reach`, JavaScript waits for the run,
-// and the only writers are the kernels of its wave, which write no field that Rust reads through it.
-unsafe impl Sync for Reach<'_> {}
 
 fn mismatch() -> Error {
     Error::InvalidArgument("a kernel does not fit its uses".into())
@@ -58,7 +53,7 @@ impl<'a> Reach<'a> {
         let answerers =
             bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
                 Use::Relation(_) | Use::Component { sparse: true, .. } => {
-                    store.sets().get(ComponentId(id)).map(Answerer::Set)
+                    store.sets().get(ComponentId(id)).map(PairReader::new).map(Answerer::Set)
                 }
                 Use::Spatial { .. } => indexes.get(id as usize).map(|it| Answerer::Grid(it.grid())),
                 _ => Some(Answerer::Nothing),
@@ -124,8 +119,10 @@ fn keep<T>(lists: &mut Vec<Vec<T>>, list: impl Iterator<Item = T>) -> Span {
 
 impl Oracle for Reach<'_> {
     fn has_pair(&self, used: usize, source: f64, target: f64) -> bool {
-        let Answerer::Set(set) = self.answerers[used] else { unreachable!("only sets have pairs") };
-        set.find(source, Some(target)).is_some()
+        let Answerer::Set(pairs) = &self.answerers[used] else {
+            unreachable!("only sets have pairs")
+        };
+        pairs.has(source, target)
     }
 
     fn search(

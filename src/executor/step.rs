@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::ptr::{copy_nonoverlapping, null_mut};
 use std::sync::Arc;
 
-use super::batch::{BoundKernel, Compiled};
+use super::bound::{BoundKernel, Compiled};
+use super::listed::Listed;
 use super::reach::Reach;
 use crate::error::{Error, Result};
 use crate::growth::Grow;
@@ -31,20 +32,22 @@ struct Shape {
     written: bool,
 }
 
+/// Row 0 of each input's column.
+struct Addresses(Box<[*mut u8]>);
+
+// SAFETY: they are used only in `run` and `run_listed`, whose callers keep threads on different rows.
+unsafe impl Sync for Addresses {}
+
 pub struct Step {
     pub kernel: Arc<Kernel>,
     /// The kernel's place in its wave.
     pub place: usize,
-    columns: Box<[*mut u8]>,
+    columns: Addresses,
     shapes: Box<[Shape]>,
     present: Box<[bool]>,
     /// The fields that it touches, and whether it writes them.
     pub access: Box<[(FieldId, bool)]>,
 }
-
-// SAFETY: the addresses are used only in `run` and `run_listed`, whose callers keep threads on
-// different rows.
-unsafe impl Sync for Step {}
 
 /// What a run of a step is given, and what it leaves.
 pub struct Call<'a> {
@@ -53,15 +56,6 @@ pub struct Call<'a> {
     pub effects: Effects,
     /// That of the first turn.
     pub fault: Option<Fault>,
-}
-
-/// Rows that need not be adjacent. All lists have one length.
-pub trait Listed {
-    /// The rows of an input's column.
-    fn rows(&self, input: usize) -> &[u32];
-    /// What stands for each row in faults and effects, and puts those in order.
-    fn turns(&self) -> &[u32];
-    fn turns_rise(&self) -> bool;
 }
 
 impl Step {
@@ -96,7 +90,7 @@ impl Step {
             capacities[at] = column.bytes.len() / column.width;
             columns[at] = column.bytes.as_ptr().cast_mut().cast();
         }
-        let (columns, shapes, access) = (columns.into(), shapes.into(), access.into());
+        let (columns, shapes, access) = (Addresses(columns.into()), shapes.into(), access.into());
         Ok((Self { kernel: code.clone(), place, columns, shapes, present, access }, capacities))
     }
 
@@ -106,7 +100,7 @@ impl Step {
     #[inline]
     pub unsafe fn run(&self, rows: Range<usize>, call: &mut Call) {
         // SAFETY: the caller vouches for the step's own columns.
-        call.fault = unsafe { self.run_on(&self.columns, rows, call) };
+        call.fault = unsafe { self.run_on(&self.columns.0, rows, call) };
     }
 
     /// # Safety
@@ -116,7 +110,7 @@ impl Step {
         let row_bytes = self.shapes.iter().map(|shape| shape.width).sum::<usize>().max(1);
         let tile = (TILE_BYTES / row_bytes).clamp(1, range.len().max(1));
         let tile = tile.next_multiple_of(TILE_ALIGNMENT);
-        let (mut copies, mut columns) = (Vec::<u64>::new(), self.columns.clone());
+        let (mut copies, mut columns) = (Vec::<u64>::new(), self.columns.0.clone());
         let (is_wide, mut start) = (row_bytes > WIDE_ROW_BYTES, range.start);
         while start < range.end {
             let length = if is_wide { self.adjacent(listed, start..range.end) } else { tile };
@@ -133,7 +127,7 @@ impl Step {
             let mut used = 0;
             for (at, shape, rows) in inputs.clone() {
                 if is_in_place(rows) {
-                    columns[at] = self.columns[at].wrapping_add(rows[0] as usize * shape.width);
+                    columns[at] = self.columns.0[at].wrapping_add(rows[0] as usize * shape.width);
                     continue;
                 }
                 copies.resize_to(tile * row_bytes / size_of::<u64>(), 0);
@@ -141,7 +135,7 @@ impl Step {
                 used += tile * shape.width;
                 // SAFETY: the caller vouches for the rows. `copies` has a tile's room for each
                 // input, and is never resized to another length.
-                unsafe { shuttle::<false>(self.columns[at], rows, columns[at], shape.width) };
+                unsafe { shuttle::<false>(self.columns.0[at], rows, columns[at], shape.width) };
             }
             let effects = (call.effects.calls.len(), call.effects.words.len());
             // SAFETY: each column now starts at the tile's rows, or at a copy of them.
@@ -160,7 +154,7 @@ impl Step {
             }
             for (at, shape, rows) in inputs.filter(|it| it.1.written && !is_in_place(it.2)) {
                 // SAFETY: as for the copy that this takes back.
-                unsafe { shuttle::<true>(self.columns[at], rows, columns[at], shape.width) };
+                unsafe { shuttle::<true>(self.columns.0[at], rows, columns[at], shape.width) };
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::batch::BoundKernel;
+use super::bound::BoundKernel;
 use super::nearby::Room;
 use super::pace::Pace;
 use super::plan::Plan;

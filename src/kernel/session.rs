@@ -16,6 +16,9 @@ pub struct Span {
     pub(super) length: usize,
 }
 
+// SAFETY: it gives Rust no access. Whoever hands it to `Kernel::run` vouches for the memory.
+unsafe impl Sync for Span {}
+
 impl Span {
     pub const EMPTY: Self = Self { address: std::ptr::null(), length: 0 };
 

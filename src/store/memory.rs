@@ -12,6 +12,7 @@ use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapRaw};
@@ -49,8 +50,22 @@ impl Drop for Allocation {
     }
 }
 
+/// No two blocks of a process ever have the same one, unless both are empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct BlockId(u64);
+
+impl BlockId {
+    const EMPTY: Self = Self(0);
+
+    fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// A zero-initialised range, aligned to a cache line, that stays on the thread that made it.
 pub struct Block {
+    id: BlockId,
     base: NonNull<u8>,
     len: usize,
     allocation: Option<Arc<Allocation>>,
@@ -58,7 +73,12 @@ pub struct Block {
 
 impl Default for Block {
     fn default() -> Self {
-        Self { base: NonNull::<u64>::dangling().cast(), len: 0, allocation: None }
+        Self {
+            id: BlockId::EMPTY,
+            base: NonNull::<u64>::dangling().cast(),
+            len: 0,
+            allocation: None,
+        }
     }
 }
 
@@ -78,7 +98,11 @@ impl Block {
             let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(refused)?;
             (base, Source::Heap(base, layout))
         };
-        Ok(Self { base, len, allocation: Some(Arc::new(Allocation(source))) })
+        Ok(Self { id: BlockId::next(), base, len, allocation: Some(Arc::new(Allocation(source))) })
+    }
+
+    pub fn id(&self) -> BlockId {
+        self.id
     }
 
     pub fn len(&self) -> usize {

@@ -1,0 +1,100 @@
+//! Runs pieces of lanes, on this thread or cut into tasks for a pool.
+#![allow(unsafe_code)]
+
+use std::sync::{Mutex, PoisonError};
+
+use super::lane::{Lane, Piece, Run};
+use super::outcome::Outcome;
+use super::pool::Pool;
+
+/// Tasks start on multiples of this, so that no two threads write to one cache line.
+const ROW_ALIGNMENT: usize = 64;
+
+/// Pieces that do not overlap, of lanes whose columns are alive.
+pub struct Prepared<'a> {
+    lanes: &'a [Lane],
+    pieces: &'a [Piece],
+}
+
+impl<'a> Prepared<'a> {
+    /// # Safety
+    /// The tables that have the lanes' blocks are borrowed for `'a`. Each piece is within its
+    /// lane's rows, and overlaps no other.
+    pub unsafe fn new(lanes: &'a [Lane], pieces: &'a [Piece]) -> Self {
+        Self { lanes, pieces }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.rows.len()).sum()
+    }
+
+    /// Rows times their cost.
+    pub fn work(&self) -> u64 {
+        self.pieces.iter().map(|it| self.lanes[it.lane].cost * it.rows.len() as u64).sum()
+    }
+
+    /// Whether `run_on` could make more than one part.
+    pub fn can_split(&self, work_per_call: u64) -> bool {
+        let parts =
+            |it: &Piece| it.rows.len().div_ceil(self.lanes[it.lane].rows_for(work_per_call).max(1));
+        let mut total = 0;
+        self.pieces.iter().any(|piece| {
+            total += parts(piece);
+            total > 1
+        })
+    }
+
+    pub fn run_here(&self, run: Run, outcome: &mut Outcome) {
+        for Piece { lane, rows } in self.pieces {
+            // SAFETY: the lane's columns are borrowed, and no other thread runs.
+            unsafe { self.lanes[*lane].run(rows.clone(), run, outcome) };
+        }
+    }
+
+    /// Cuts the pieces into about `tasks` equal tasks, or fewer to give each call `work_per_call`.
+    pub fn run_on(
+        &self,
+        pool: &Pool,
+        tasks: u64,
+        work_per_call: u64,
+        run: Run,
+        outcome: &mut Outcome,
+    ) {
+        let quota = self.work().div_ceil(tasks);
+        let (mut parts, mut task_ends, mut filled) = (Vec::new(), vec![0], 0);
+        for Piece { lane, rows } in self.pieces {
+            let (lane, mut start) = (&self.lanes[*lane], rows.start);
+            // A few rows that each take long are worth splitting, whatever cache lines they share.
+            let alignment =
+                if quota / lane.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
+            let fewest = lane.rows_for(work_per_call);
+            while start < rows.end {
+                let wanted = fewest.max((quota - filled).div_ceil(lane.cost) as usize);
+                let end = rows.end.min(start + wanted.next_multiple_of(alignment));
+                parts.push((lane, start..end));
+                filled += (end - start) as u64 * lane.cost;
+                if filled >= quota {
+                    task_ends.push(parts.len());
+                    filled = 0;
+                }
+                start = end;
+            }
+        }
+        if filled > 0 {
+            task_ends.push(parts.len());
+        }
+
+        let total = Mutex::new(outcome);
+        pool.run(task_ends.len() as u32 - 1, &|task| {
+            let mut outcome = Outcome::default();
+            for (lane, rows) in &parts[task_ends[task]..task_ends[task + 1]] {
+                // SAFETY: as in `run_here`, except that a lane's parts do not overlap, each is in
+                // one task, and `Pool::run` runs each task once.
+                unsafe { lane.run(rows.clone(), run, &mut outcome) };
+            }
+            if !outcome.is_empty() {
+                total.lock().unwrap_or_else(PoisonError::into_inner).append(outcome);
+            }
+        });
+    }
+}
