@@ -79,7 +79,12 @@ fn put_contents<S: Sink>(sink: &mut S, image: &Image, end_reader: impl Fn(&mut S
     }
     sink.count(image.readers.len());
     for reader in &image.readers {
-        sink.begin(["reader", &reader.system, name(reader.definition)]);
+        sink.begin([
+            "reader",
+            &reader.system,
+            name(reader.definition),
+            &reader.ordinal.to_string(),
+        ]);
         put_reader(sink, reader);
         end_reader(sink, reader);
     }
