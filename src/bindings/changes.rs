@@ -1,10 +1,11 @@
 //! Watching components and reading events.
 
+use napi::Env;
 use napi_derive::napi;
 
 use super::state::State;
 use super::store::JsStore;
-use super::values::{Doubles, View};
+use super::values::{ArrayArgument, Doubles};
 use crate::error::Error;
 use crate::growth::{LARGE, demand, refusable};
 use crate::schema::ComponentId;
@@ -55,9 +56,15 @@ impl JsStore {
 
     /// What a reader's last walk took of these entities waits again.
     #[napi(catch_unwind, ts_args_type = "component: number, id: number, entities: Float64Array")]
-    pub fn put_back(&self, component: u32, id: u32, entities: View) -> napi::Result<()> {
+    pub fn put_back<'env>(
+        &self,
+        env: &'env Env,
+        component: u32,
+        id: u32,
+        entities: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|state| {
-            refusable(|| state.store.put_back(subscription(component, id), entities.cells()))
+            refusable(|| state.store.put_back(subscription(component, id), entities.cells(env)))
         })
     }
 
@@ -78,17 +85,18 @@ impl JsStore {
         ts_args_type = "component: number, listing: boolean, indexes: Int32Array, marked: Float64Array",
         ts_return_type = "Float64Array | null"
     )]
-    pub fn compare(
+    pub fn compare<'env>(
         &self,
+        env: &'env Env,
         component: u32,
         listing: bool,
-        indexes: View,
-        marked: View,
+        indexes: ArrayArgument<'env>,
+        marked: ArrayArgument<'env>,
     ) -> napi::Result<Option<Doubles>> {
         self.state.with(|state| {
-            let (component, indexes) = (ComponentId(component), indexes.cells::<u32>().iter());
+            let (component, indexes) = (ComponentId(component), indexes.cells::<u32>(env).iter());
             state.store.touch(component, indexes.map(|index| index.get() as usize));
-            state.store.mark(component, marked.cells());
+            state.store.mark(component, marked.cells(env));
             let found = state.store.compare(component, listing)?;
             // Observers would never hear of these if their array were refused later.
             if size_of_val(&found[..]) >= LARGE {
@@ -102,11 +110,17 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "component: number, indexes: Int32Array, marked: Float64Array"
     )]
-    pub fn touch(&self, component: u32, indexes: View, marked: View) -> napi::Result<()> {
-        let indexes = indexes.cells::<u32>().iter().map(|index| index.get() as usize);
+    pub fn touch<'env>(
+        &self,
+        env: &'env Env,
+        component: u32,
+        indexes: ArrayArgument<'env>,
+        marked: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
+        let indexes = indexes.cells::<u32>(env).iter().map(|index| index.get() as usize);
         self.state.with(|state| {
             state.store.touch(ComponentId(component), indexes);
-            state.store.mark(ComponentId(component), marked.cells());
+            state.store.mark(ComponentId(component), marked.cells(env));
             Ok(())
         })
     }
@@ -156,16 +170,17 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "component: number, id: number, position: number, out: Uint8Array"
     )]
-    pub fn copy_spool(
+    pub fn copy_spool<'env>(
         &self,
+        env: &'env Env,
         component: u32,
         id: u32,
         position: u32,
-        out: View,
+        out: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|state| {
             let taken = state.store.changes().spool(subscription(component, id))?.rows(true);
-            copy(&taken.column(position as usize).bytes[..out.bytes().len()], out.bytes());
+            copy(&taken.column(position as usize).bytes[..out.bytes(env).len()], out.bytes(env));
             Ok(())
         })
     }

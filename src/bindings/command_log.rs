@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
+use napi::Env;
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::values::{Text, View};
+use super::values::{ArrayArgument, Text};
 use crate::commands::log::{Code, Log, Record, Writer};
 use crate::error::Error;
 use crate::growth::refusable;
@@ -19,8 +20,12 @@ pub struct LogWriter(RefCell<Writer>);
 #[napi]
 impl LogWriter {
     #[napi(constructor, catch_unwind, ts_args_type = "tickSeconds: number, snapshot: Uint8Array")]
-    pub fn new(tick_seconds: f64, snapshot: View) -> napi::Result<Self> {
-        Ok(Self(RefCell::new(Writer::new(tick_seconds, snapshot.bytes())?)))
+    pub fn new<'env>(
+        env: &'env Env,
+        tick_seconds: f64,
+        snapshot: ArrayArgument<'env>,
+    ) -> napi::Result<Self> {
+        Ok(Self(RefCell::new(Writer::new(tick_seconds, snapshot.bytes(env))?)))
     }
 
     /// Returns about how long the log is now.
@@ -44,9 +49,9 @@ impl LogWriter {
 
     /// Returns the log's length. If `out` reaches it, the writer's memory is given back.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn finish(&self, out: View) -> f64 {
-        let length = self.0.borrow().write(out.bytes());
-        if length <= out.bytes().len() {
+    pub fn finish<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+        let length = self.0.borrow().write(out.bytes(env));
+        if length <= out.bytes(env).len() {
             self.0.take();
         }
         length as f64
@@ -63,10 +68,10 @@ pub struct LogHead {
 
 /// Checks the checksum and every record.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-pub fn open_log(bytes: View) -> napi::Result<LogHead> {
-    let log = refusable(|| Log::open(bytes.bytes()))?;
+pub fn open_log<'env>(env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<LogHead> {
+    let log = refusable(|| Log::open(bytes.bytes(env)))?;
     let (version, Log { tick_seconds, snapshot, .. }) = (log.version(), log);
-    let start = snapshot.as_ptr().addr() - bytes.bytes().as_ptr().addr();
+    let start = snapshot.as_ptr().addr() - bytes.bytes(env).as_ptr().addr();
     let (snapshot_start, snapshot_end) = (start as f64, (start + snapshot.len()) as f64);
     Ok(LogHead { version, tick_seconds, snapshot_start, snapshot_end })
 }
@@ -85,8 +90,12 @@ pub struct LogRecords {
 
 /// Some records, from a position that starts at 0. There are none at the end.
 #[napi(catch_unwind, ts_args_type = "position: number, bytes: Uint8Array")]
-pub fn log_records(position: f64, bytes: View) -> napi::Result<LogRecords> {
-    let (mut log, mut records) = (Log::reopen(bytes.bytes())?, LogRecords::default());
+pub fn log_records<'env>(
+    env: &'env Env,
+    position: f64,
+    bytes: ArrayArgument<'env>,
+) -> napi::Result<LogRecords> {
+    let (mut log, mut records) = (Log::reopen(bytes.bytes(env))?, LogRecords::default());
     let all = log.left();
     log.skip(position as usize)?;
     while records.codes.len() < BATCH

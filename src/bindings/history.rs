@@ -2,18 +2,19 @@
 
 use std::cell::RefCell;
 
+use napi::Env;
 use napi_derive::napi;
 
 use super::snapshots::clock;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{Text, View};
+use super::values::{ArrayArgument, Text};
 use crate::encoding::{Filler, Sink};
 use crate::error::Error;
 use crate::growth::refusable;
 use crate::snapshot::{self, History, patch};
 use crate::store::image::Purpose;
-use crate::store::memory::with_plain;
+use crate::store::memory::{Bytes, with_plain};
 
 /// After any error it must be cleared.
 #[napi(js_name = "History")]
@@ -46,17 +47,23 @@ impl JsHistory {
 
     /// Adds a snapshot that has been checked.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-    pub fn load(&self, bytes: View) -> napi::Result<()> {
+    pub fn load<'env>(&self, env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<()> {
         Ok(refusable(|| {
-            self.0.borrow_mut().push(&snapshot::reopen(bytes.bytes())?.image, 0);
+            self.0.borrow_mut().push(&snapshot::reopen(bytes.bytes(env))?.image, 0);
             Ok(())
         })?)
     }
 
     /// Returns the length of a tick's snapshot. If `out` is shorter, it is of no use.
     #[napi(catch_unwind, ts_args_type = "tick: number, commands: string, out: Uint8Array")]
-    pub fn write(&self, tick: f64, commands: Text, out: View) -> napi::Result<f64> {
-        Ok(refusable(|| self.0.borrow().write(tick as u64, &commands.0, out.bytes()))? as f64)
+    pub fn write<'env>(
+        &self,
+        env: &'env Env,
+        tick: f64,
+        commands: Text,
+        out: ArrayArgument<'env>,
+    ) -> napi::Result<f64> {
+        Ok(refusable(|| self.0.borrow().write(tick as u64, &commands.0, out.bytes(env)))? as f64)
     }
 
     #[napi(catch_unwind)]
@@ -79,8 +86,8 @@ pub struct SnapshotChain {
     patches: RefCell<Vec<u8>>,
 }
 
-fn copy_out(bytes: &[u8], out: &View) -> f64 {
-    Filler::new(out.bytes()).plain(bytes);
+fn copy_out(bytes: &[u8], out: &Bytes) -> f64 {
+    Filler::new(out).plain(bytes);
     bytes.len() as f64
 }
 
@@ -92,10 +99,10 @@ impl SnapshotChain {
     }
 
     #[napi(catch_unwind, ts_args_type = "snapshot: Uint8Array")]
-    pub fn append(&self, snapshot: View) -> napi::Result<()> {
+    pub fn append<'env>(&self, env: &'env Env, snapshot: ArrayArgument<'env>) -> napi::Result<()> {
         let (last, patches) = (&mut *self.last.borrow_mut(), &mut *self.patches.borrow_mut());
         Ok(refusable(|| {
-            with_plain(snapshot.bytes(), |next| {
+            with_plain(snapshot.bytes(env), |next| {
                 let patch = patch::between(last, next, patch::Search::Anywhere, usize::MAX);
                 patches.list(&patch.unwrap_or_default());
                 last.clear();
@@ -107,25 +114,25 @@ impl SnapshotChain {
 
     /// Returns their length. If `out` is shorter, it is of no use.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn write_patches(&self, out: View) -> f64 {
-        copy_out(&self.patches.borrow(), &out)
+    pub fn write_patches<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+        copy_out(&self.patches.borrow(), out.bytes(env))
     }
 
     /// Moves on to the next snapshot.
     #[napi(catch_unwind, ts_args_type = "patch: Uint8Array")]
-    pub fn advance(&self, patch: View) -> napi::Result<()> {
+    pub fn advance<'env>(&self, env: &'env Env, patch: ArrayArgument<'env>) -> napi::Result<()> {
         let last = &mut *self.last.borrow_mut();
         let why = "the snapshot is damaged: a tick of its history does not fit the one before";
         Ok(refusable(|| {
-            let applied = with_plain(patch.bytes(), |patch| patch::apply(patch, last));
+            let applied = with_plain(patch.bytes(env), |patch| patch::apply(patch, last));
             applied.ok_or_else(|| Error::Damaged(why.into()))
         })?)
     }
 
     /// As `write_patches`, for the last snapshot.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn write_last(&self, out: View) -> f64 {
-        copy_out(&self.last.borrow(), &out)
+    pub fn write_last<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+        copy_out(&self.last.borrow(), out.bytes(env))
     }
 
     /// Gives its memory back, for which the collector would take its time.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use napi::Env;
 use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
 use super::definitions::scalar_named;
-use super::values::{ReadonlyArray, View};
+use super::values::{ArrayArgument, ReadonlyArray};
 use crate::error::{Error, Result};
 use crate::executor::Compiled;
 use crate::growth::{Grow, LARGE, admit, caught};
@@ -176,11 +177,15 @@ impl JsKernel {
         catch_unwind,
         ts_args_type = "description: KernelDescription, numbers: Float64Array"
     )]
-    pub fn new(description: KernelDescription, numbers: View) -> napi::Result<Self> {
+    pub fn new<'env>(
+        env: &'env Env,
+        description: KernelDescription,
+        numbers: ArrayArgument<'env>,
+    ) -> napi::Result<Self> {
         retain_current_module_for_unload_safety();
         let KernelDescription { source, params, uses, hierarchy, single_precision, stream } =
             description;
-        let mut numbers = numbers.cells::<f64>().iter().map(|cell| cell.get());
+        let mut numbers = numbers.cells::<f64>(env).iter().map(|cell| cell.get());
         let mut lists = vec![Vec::new(); uses.len()];
         let uses = uses
             .into_iter()

@@ -7,7 +7,7 @@ use napi_derive::napi;
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ReadonlyArray, View};
+use super::values::{ArrayArgument, ReadonlyArray};
 use crate::query::{self, Argument, Definition, Filter, QueryId, Sorter};
 use crate::schema::{ComponentId, FieldId};
 
@@ -97,20 +97,27 @@ impl JsStore {
     /// Writes each row's handle, and its places: its table, its row there, and then the row or -1 of
     /// each argument that is kept elsewhere.
     #[napi(catch_unwind, ts_args_type = "query: number, handles: Float64Array, places: Int32Array")]
-    pub fn copy_rows(&self, query: u32, handles: View, places: View) -> napi::Result<()> {
+    pub fn copy_rows<'env>(
+        &self,
+        env: &'env Env,
+        query: u32,
+        handles: ArrayArgument<'env>,
+        places: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|State { store, queries, .. }| {
             let view = queries.get(QueryId(query))?;
             let elsewhere =
                 view.arguments().iter().filter(|it| !matches!(it, Argument::InTable(_)));
             let elsewhere: Vec<_> = elsewhere.copied().collect();
-            let places = places.cells::<i32>().chunks_exact(2 + elsewhere.len());
-            for ((row, handle), places) in view.rows().iter().zip(handles.cells()).zip(places) {
+            let places = places.cells::<i32>(env).chunks_exact(2 + elsewhere.len());
+            for ((row, handle), places) in view.rows().iter().zip(handles.cells(env)).zip(places) {
                 handle.set(row.entity);
                 places[0].set(row.table.0 as i32);
                 places[1].set(row.row as i32);
                 for (&argument, place) in elsewhere.iter().zip(&places[2..]) {
-                    place
-                        .set(query::View::place(store, argument, row).map_or(-1, |it| it.1 as i32));
+                    place.set(
+                        query::Selection::place(store, argument, row).map_or(-1, |it| it.1 as i32),
+                    );
                 }
             }
             view.was_copied = true;

@@ -12,7 +12,7 @@ use super::executor::JsExecutor;
 use super::replication_plan::ReplicationPlan;
 use super::state::{SharedState, State};
 use super::store::JsStore;
-use super::values::{Doubles, View};
+use super::values::{ArrayArgument, Doubles};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
 use crate::growth::{Collect, caught, refusable};
@@ -27,8 +27,8 @@ impl Shared {
     }
 }
 
-fn copied<T: bytemuck::Pod>(array: &View) -> Result<Vec<T>> {
-    caught(|| array.cells().iter().map(Cell::get).listed())
+fn copied<T: bytemuck::Pod>(array: &[Cell<T>]) -> Result<Vec<T>> {
+    caught(|| array.iter().map(Cell::get).listed())
 }
 
 #[napi(js_name = "Replicator")]
@@ -37,7 +37,7 @@ pub struct JsReplicator {
     state: SharedState,
     pool: Arc<Pool>,
     /// Those of the next `encode`.
-    views: RefCell<Vec<replication::View>>,
+    views: RefCell<Vec<replication::SharedView>>,
 }
 
 #[napi]
@@ -94,8 +94,15 @@ impl JsReplicator {
     }
 
     #[napi(catch_unwind, ts_args_type = "id: number, bytes: Uint8Array")]
-    pub fn acknowledge(&self, id: u32, bytes: View) -> napi::Result<bool> {
-        let Ok(cells) = <&[Cell<u8>; ACK_BYTES]>::try_from(bytes.bytes()) else { return Ok(false) };
+    pub fn acknowledge<'env>(
+        &self,
+        env: &'env Env,
+        id: u32,
+        bytes: ArrayArgument<'env>,
+    ) -> napi::Result<bool> {
+        let Ok(cells) = <&[Cell<u8>; ACK_BYTES]>::try_from(bytes.bytes(env)) else {
+            return Ok(false);
+        };
         Ok(self
             .replicator
             .with(|it| Ok(it.peer(id)?.acknowledge(&cells.each_ref().map(Cell::get))))?)
@@ -118,13 +125,19 @@ impl JsReplicator {
         catch_unwind,
         ts_args_type = "radius: number, sources: Float64Array, peers: Uint32Array"
     )]
-    pub fn add_view(&self, radius: f64, sources: View, peers: View) -> napi::Result<()> {
+    pub fn add_view<'env>(
+        &self,
+        env: &'env Env,
+        radius: f64,
+        sources: ArrayArgument<'env>,
+        peers: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         // A refusal ends the frame, so the views before it must not wait for the next.
         let mut views = self.views.take();
-        views.push(replication::View {
-            sources: copied(&sources)?,
+        views.push(replication::SharedView {
+            sources: copied(sources.cells(env))?,
             radius,
-            peers: copied(&peers)?,
+            peers: copied(peers.cells(env))?,
         });
         self.views.replace(views);
         Ok(())
@@ -136,14 +149,15 @@ impl JsReplicator {
         ts_args_type = "tick: number, indexes: number, index: number | undefined, teleported: Float64Array",
         ts_return_type = "Float64Array"
     )]
-    pub fn encode(
+    pub fn encode<'env>(
         &self,
+        env: &'env Env,
         tick: f64,
         indexes: u32,
         index: Option<u32>,
-        teleported: View,
+        teleported: ArrayArgument<'env>,
     ) -> napi::Result<Doubles> {
-        let (views, teleported) = (self.views.take(), copied(&teleported)?);
+        let (views, teleported) = (self.views.take(), copied(teleported.cells(env))?);
         self.state.drained(|State { store, spatial, .. }| {
             let index = index.map(|id| super::spatial::index(spatial, id)).transpose()?;
             let grid = index.map(|index| index.grid());
@@ -166,9 +180,10 @@ impl JsReplicator {
     pub fn copier<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, (), ()>> {
         let replicator = self.replicator.clone();
         env.create_function_from_closure("copyPacket", move |call| {
-            let (id, out): (u32, View) = (call.get(0)?, call.get(1)?);
+            let (id, out): (u32, ArrayArgument) = (call.get(0)?, call.get(1)?);
+            let env = &*call.env;
             Ok(replicator.with(|it| {
-                out.bytes()
+                out.bytes(env)
                     .iter()
                     .zip(&it.peer(id)?.packet)
                     .for_each(|(cell, &byte)| cell.set(byte));

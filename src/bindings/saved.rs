@@ -1,8 +1,9 @@
 //! Looking into snapshots, without a store.
 
+use napi::Env;
 use napi_derive::napi;
 
-use super::values::{ReadonlyArray, Text, View};
+use super::values::{ArrayArgument, ReadonlyArray, Text};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, caught, refusable};
 use crate::snapshot;
@@ -65,8 +66,11 @@ pub struct Contents {
 
 /// Checks the checksum, which later calls with the same bytes do not.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-pub fn snapshot_contents(bytes: View) -> napi::Result<Contents> {
-    Ok(refusable(|| contents_of(bytes.bytes()))?)
+pub fn snapshot_contents<'env>(
+    env: &'env Env,
+    bytes: ArrayArgument<'env>,
+) -> napi::Result<Contents> {
+    Ok(refusable(|| contents_of(bytes.bytes(env)))?)
 }
 
 fn contents_of(bytes: &Bytes) -> Result<Contents> {
@@ -120,10 +124,15 @@ fn contents_of(bytes: &Bytes) -> Result<Contents> {
 
 /// Fills `out` with these definitions' values: all rows of one field, then of the next.
 #[napi(catch_unwind, ts_args_type = "definitions: number[], bytes: Uint8Array, out: Uint8Array")]
-pub fn saved_values(definitions: ReadonlyArray<u32>, bytes: View, out: View) -> napi::Result<()> {
-    let mut image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+pub fn saved_values<'env>(
+    env: &'env Env,
+    definitions: ReadonlyArray<u32>,
+    bytes: ArrayArgument<'env>,
+    out: ArrayArgument<'env>,
+) -> napi::Result<()> {
+    let mut image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
     refusable(|| image.check())?;
-    let (all, mut out) = (caught(|| image.rows_mut())?, out.bytes());
+    let (all, mut out) = (caught(|| image.rows_mut())?, out.bytes(env));
     for lists in definitions.iter().filter_map(|&at| all.get(at as usize)) {
         for field in 0..lists.iter().map(|rows| rows.columns.len()).max().unwrap_or(0) {
             for column in lists.iter().filter_map(|rows| rows.columns.get(field)) {
@@ -169,9 +178,13 @@ pub struct SavedDifference {
 }
 
 #[napi(catch_unwind, ts_args_type = "a: Uint8Array, b: Uint8Array")]
-pub fn diff_snapshots(a: View, b: View) -> napi::Result<Option<SavedDifference>> {
+pub fn diff_snapshots<'env>(
+    env: &'env Env,
+    a: ArrayArgument<'env>,
+    b: ArrayArgument<'env>,
+) -> napi::Result<Option<SavedDifference>> {
     let difference = refusable(|| {
-        let (a, b) = (snapshot::open(a.bytes())?.image, snapshot::open(b.bytes())?.image);
+        let (a, b) = (snapshot::open(a.bytes(env))?.image, snapshot::open(b.bytes(env))?.image);
         a.check().and(b.check())?;
         Ok(snapshot::diff([&a, &b]))
     })?;

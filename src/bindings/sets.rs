@@ -6,7 +6,7 @@ use napi_derive::napi;
 
 use super::buffers::SharedBlock;
 use super::store::JsStore;
-use super::values::{Doubles, View};
+use super::values::{ArrayArgument, Doubles};
 use crate::error::Error;
 use crate::growth::Collect;
 use crate::schema::ComponentId;
@@ -70,19 +70,24 @@ impl JsStore {
     }
 
     #[napi(catch_unwind, ts_args_type = "relation: number, target: number, sources: Float64Array")]
-    pub fn closing_cycle(
+    pub fn closing_cycle<'env>(
         &self,
+        env: &'env Env,
         relation: u32,
         target: f64,
-        sources: View,
+        sources: ArrayArgument<'env>,
     ) -> napi::Result<Option<f64>> {
-        self.with_set(relation, |set, slots| set.closing_cycle(slots, sources.cells(), target))
+        self.with_set(relation, |set, slots| set.closing_cycle(slots, sources.cells(env), target))
     }
 
     #[napi(catch_unwind, ts_args_type = "roots: Float64Array", ts_return_type = "Float64Array")]
-    pub fn doomed(&self, roots: View) -> napi::Result<Doubles> {
+    pub fn doomed<'env>(
+        &self,
+        env: &'env Env,
+        roots: ArrayArgument<'env>,
+    ) -> napi::Result<Doubles> {
         self.state.reading(|state| {
-            Ok(Doubles(state.store.sets().doomed(state.store.entities().slots(), roots.cells())))
+            Ok(Doubles(state.store.sets().doomed(state.store.entities().slots(), roots.cells(env))))
         })
     }
 }

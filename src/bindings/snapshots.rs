@@ -1,12 +1,13 @@
 //! Taking a store's snapshot or hash, and restoring one.
 
+use napi::Env;
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{Doubles, ReadonlyArray, Text, View};
+use super::values::{ArrayArgument, Doubles, ReadonlyArray, Text};
 use crate::error::{Error, Result};
 use crate::growth::refusable;
 use crate::schema::ComponentId;
@@ -92,20 +93,22 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "tick: number, seed: number, draws: number, commands: string, past: Uint8Array, out: Uint8Array"
     )]
-    pub fn write_snapshot(
+    #[allow(clippy::too_many_arguments)]
+    pub fn write_snapshot<'env>(
         &self,
+        env: &'env Env,
         tick: f64,
         seed: f64,
         draws: f64,
         commands: Text,
-        past: View,
-        out: View,
+        past: ArrayArgument<'env>,
+        out: ArrayArgument<'env>,
     ) -> napi::Result<f64> {
-        let purpose = if out.bytes().is_empty() { Purpose::Measure } else { Purpose::Snapshot };
+        let purpose = if out.bytes(env).is_empty() { Purpose::Measure } else { Purpose::Snapshot };
         self.state.reading(|State { store, surroundings, .. }| {
             let image = store.image(clock(tick, seed, draws), surroundings, purpose)?;
             let image = Image { commands: commands.0, ..image };
-            Ok(snapshot::write(&image, past.bytes(), out.bytes()) as f64)
+            Ok(snapshot::write(&image, past.bytes(env), out.bytes(env)) as f64)
         })
     }
 
@@ -119,11 +122,16 @@ impl JsStore {
 
     /// Refuses what `restore` would, and sets to 0 the entities that are not alive in the snapshot.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array, entities: Float64Array")]
-    pub fn try_restore(&self, bytes: View, entities: View) -> napi::Result<()> {
+    pub fn try_restore<'env>(
+        &self,
+        env: &'env Env,
+        bytes: ArrayArgument<'env>,
+        entities: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
-            let image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+            let image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
             store.try_install(&image, &surroundings.readers)?;
-            let dead = entities.cells::<f64>().iter().filter(|it| !image.is_alive(it.get()));
+            let dead = entities.cells::<f64>(env).iter().filter(|it| !image.is_alive(it.get()));
             dead.for_each(|it| it.set(0.0));
             Ok(())
         })
@@ -131,15 +139,20 @@ impl JsStore {
 
     /// Refuses a snapshot that does not keep to the rules of this store's definitions.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
-    pub fn check_fit(&self, bytes: View) -> napi::Result<()> {
+    pub fn check_fit<'env>(&self, env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<()> {
         self.state
-            .reading(|state| state.store.fit(&snapshot::reopen(bytes.bytes())?.image).map(drop))
+            .reading(|state| state.store.fit(&snapshot::reopen(bytes.bytes(env))?.image).map(drop))
     }
 
     #[napi(catch_unwind, ts_args_type = "isRollback: boolean, bytes: Uint8Array")]
-    pub fn restore(&self, is_rollback: bool, bytes: View) -> napi::Result<()> {
+    pub fn restore<'env>(
+        &self,
+        env: &'env Env,
+        is_rollback: bool,
+        bytes: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
-            let image = refusable(|| snapshot::reopen(bytes.bytes()))?.image;
+            let image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
             match is_rollback {
                 true => store.roll_back(&image, &surroundings.readers),
                 false => store.install(&image, &surroundings.readers),
@@ -152,17 +165,18 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "edits: EditsDescription, bytes: Uint8Array, values: Uint8Array, out: Uint8Array"
     )]
-    pub fn rewrite_snapshot(
+    pub fn rewrite_snapshot<'env>(
         &self,
+        env: &'env Env,
         edits: EditsDescription,
-        bytes: View,
-        values: View,
-        out: View,
+        bytes: ArrayArgument<'env>,
+        values: ArrayArgument<'env>,
+        out: ArrayArgument<'env>,
     ) -> napi::Result<f64> {
         self.state.reading(|State { store, .. }| {
-            let mut image = snapshot::reopen(bytes.bytes())?.image;
+            let mut image = snapshot::reopen(bytes.bytes(env))?.image;
             image.check()?;
-            let (mut values, mut definitions, mut readers) = (values.bytes(), vec![], vec![]);
+            let (mut values, mut definitions, mut readers) = (values.bytes(env), vec![], vec![]);
             let mut take = |length: f64| -> Result<_> {
                 let taken = values.split_off(..length as usize);
                 taken.ok_or(Error::InvalidArgument("there are too few values".into()))
@@ -180,7 +194,7 @@ impl JsStore {
             }
             let startup = edits.startup.into_iter().map(|it| Some(it).filter(|it| !it.is_empty()));
             let edits = Edits { definitions, readers, startup: startup.collect() };
-            Ok(snapshot::write(&snapshot::rewrite(image, edits)?, &[], out.bytes()) as f64)
+            Ok(snapshot::write(&snapshot::rewrite(image, edits)?, &[], out.bytes(env)) as f64)
         })
     }
 

@@ -8,7 +8,7 @@ use napi_derive::napi;
 
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ReadonlyArray, View};
+use super::values::{ArrayArgument, ReadonlyArray};
 use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::query::QueryId;
@@ -67,21 +67,33 @@ impl JsStore {
     /// and returns how many there are, even if they do not fit. It is -1 if a whole capture is called
     /// for, given that `more` have been written to.
     #[napi(catch_unwind, ts_args_type = "id: number, more: number, out: Float64Array")]
-    pub fn touched_positions(&self, id: u32, more: u32, out: View) -> napi::Result<i32> {
+    pub fn touched_positions<'env>(
+        &self,
+        env: &'env Env,
+        id: u32,
+        more: u32,
+        out: ArrayArgument<'env>,
+    ) -> napi::Result<i32> {
         self.state.reading(|State { store, spatial, .. }| {
             let Some(touched) = index(spatial, id)?.touched(store, more as usize) else {
                 return Ok(-1);
             };
-            out.cells::<f64>().iter().zip(touched).for_each(|(cell, &it)| cell.set(it.into()));
+            out.cells::<f64>(env).iter().zip(touched).for_each(|(cell, &it)| cell.set(it.into()));
             Ok(touched.len() as i32)
         })
     }
 
     /// Captures only the first `count` of these entities. `Index::patch` says how they are given.
     #[napi(catch_unwind, ts_args_type = "id: number, entities: Float64Array, count: number")]
-    pub fn patch_positions(&self, id: u32, entities: View, count: u32) -> napi::Result<()> {
+    pub fn patch_positions<'env>(
+        &self,
+        env: &'env Env,
+        id: u32,
+        entities: ArrayArgument<'env>,
+        count: u32,
+    ) -> napi::Result<()> {
         self.state.reading(|State { store, spatial, .. }| {
-            let entities = entities.cells::<f64>().get(..count as usize);
+            let entities = entities.cells::<f64>(env).get(..count as usize);
             index(spatial, id)?.patch(store, entities.ok_or(Error::Corrupt("a short list"))?)
         })
     }
@@ -119,9 +131,10 @@ impl JsStore {
     pub fn searcher<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, (), f64>> {
         let (state, spare) = (self.state.clone(), Cell::new(Vec::new()));
         env.create_function_from_closure("search", move |call| {
-            let (id, exchange): (u32, View) = (call.get(0)?, call.get(1)?);
+            let (id, exchange): (u32, ArrayArgument) = (call.get(0)?, call.get(1)?);
+            let env = &*call.env;
             state.reading(|State { spatial, .. }| {
-                let (exchange, mut found) = (exchange.cells::<f64>(), spare.take());
+                let (exchange, mut found) = (exchange.cells::<f64>(env), spare.take());
                 let request = exchange.first_chunk().ok_or(Error::Corrupt("a short request"))?;
                 found.clear();
                 let request = Request::parse(request.each_ref().map(Cell::get))?;

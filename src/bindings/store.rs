@@ -6,7 +6,7 @@ use napi_derive::napi;
 
 use super::buffers::SharedBlock;
 use super::state::SharedState;
-use super::values::{Doubles, View};
+use super::values::{ArrayArgument, Doubles};
 
 use crate::schema::FieldId;
 use crate::store::record::Op;
@@ -65,14 +65,25 @@ impl JsStore {
     }
 
     #[napi(catch_unwind, ts_args_type = "items: Int32Array, out: Float64Array")]
-    pub fn spawn_many(&self, items: View, out: View) -> napi::Result<()> {
-        self.state.with(|state| state.store.spawn_many(items.cells(), out.cells()))
+    pub fn spawn_many<'env>(
+        &self,
+        env: &'env Env,
+        items: ArrayArgument<'env>,
+        out: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
+        self.state.with(|state| state.store.spawn_many(items.cells(env), out.cells(env)))
     }
 
     #[napi(catch_unwind, ts_args_type = "op: number, items: Int32Array, entities: Float64Array")]
-    pub fn change_many(&self, op: u32, items: View, entities: View) -> napi::Result<()> {
+    pub fn change_many<'env>(
+        &self,
+        env: &'env Env,
+        op: u32,
+        items: ArrayArgument<'env>,
+        entities: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|state| {
-            state.store.change_many(Op::try_from(op)?, items.cells(), entities.cells())
+            state.store.change_many(Op::try_from(op)?, items.cells(env), entities.cells(env))
         })
     }
 
@@ -80,29 +91,49 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "field: number, entities: Float64Array, out: ArrayBufferView"
     )]
-    pub fn gather(&self, field: u32, entities: View, out: View) -> napi::Result<()> {
-        self.state.with(|state| state.store.gather(FieldId(field), entities.cells(), out.bytes()))
+    pub fn gather<'env>(
+        &self,
+        env: &'env Env,
+        field: u32,
+        entities: ArrayArgument<'env>,
+        out: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
+        self.state
+            .with(|state| state.store.gather(FieldId(field), entities.cells(env), out.bytes(env)))
     }
 
     #[napi(
         catch_unwind,
         ts_args_type = "field: number, entities: Float64Array, values: ArrayBufferView"
     )]
-    pub fn scatter(&self, field: u32, entities: View, values: View) -> napi::Result<()> {
-        self.state
-            .with(|state| state.store.scatter(FieldId(field), entities.cells(), values.bytes()))
+    pub fn scatter<'env>(
+        &self,
+        env: &'env Env,
+        field: u32,
+        entities: ArrayArgument<'env>,
+        values: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
+        self.state.with(|state| {
+            state.store.scatter(FieldId(field), entities.cells(env), values.bytes(env))
+        })
     }
 
     #[napi(catch_unwind, ts_args_type = "op: number, items: Int32Array, entities: Float64Array")]
-    pub fn reserve_many(&self, op: u32, items: View, entities: View) -> napi::Result<()> {
+    pub fn reserve_many<'env>(
+        &self,
+        env: &'env Env,
+        op: u32,
+        items: ArrayArgument<'env>,
+        entities: ArrayArgument<'env>,
+    ) -> napi::Result<()> {
         self.state.with(|state| {
-            state.store.reserve_many(Op::try_from(op)?, items.cells(), entities.cells())
+            state.store.reserve_many(Op::try_from(op)?, items.cells(env), entities.cells(env))
         })
     }
 
     #[napi(catch_unwind, ts_args_type = "out: Float64Array")]
-    pub fn list_alive(&self, out: View) -> napi::Result<()> {
-        self.state.with(|state| state.store.list_alive(out.cells()))
+    pub fn list_alive<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> napi::Result<()> {
+        self.state.with(|state| state.store.list_alive(out.cells(env)))
     }
 
     #[napi(catch_unwind, ts_return_type = "Float64Array")]

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ptr;
 
 use napi::bindgen_prelude::{Array, FromNapiValue, ToNapiValue, TypeName, ValidateNapiValue};
-use napi::{ValueType, check_status, sys};
+use napi::{Env, ValueType, check_status, sys};
 
 use crate::error::Error;
 use crate::growth::{Grow, LARGE, admit, caught};
@@ -143,14 +143,17 @@ impl ToNapiValue for Doubles {
 
 /// The bytes of any typed array, for the length of one call. It may overlap a table or another
 /// argument. Take it after every argument whose conversion can run JavaScript, which could detach it.
-pub struct View<'call> {
+///
+/// `napi` lets a signature choose any lifetime for an argument, but lends `&Env` only for the call.
+/// So reading takes that loan, for exactly `'env`: an argument that could be kept cannot be read.
+pub struct ArrayArgument<'env> {
     data: *const Cell<u8>,
     len: usize,
-    call: PhantomData<&'call ()>,
+    invariant: PhantomData<Cell<&'env Env>>,
 }
 
-impl View<'_> {
-    pub fn bytes(&self) -> &Bytes {
+impl<'env> ArrayArgument<'env> {
+    pub fn bytes(&self, _: &'env Env) -> &'env Bytes {
         if self.len == 0 {
             return bytes_of::<u64>(&[]);
         }
@@ -160,12 +163,12 @@ impl View<'_> {
         unsafe { std::slice::from_raw_parts(self.data, self.len) }
     }
 
-    pub fn cells<T: bytemuck::Pod>(&self) -> &[Cell<T>] {
-        cast(self.bytes())
+    pub fn cells<T: bytemuck::Pod>(&self, env: &'env Env) -> &'env [Cell<T>] {
+        cast(self.bytes(env))
     }
 }
 
-impl TypeName for View<'_> {
+impl TypeName for ArrayArgument<'_> {
     fn type_name() -> &'static str {
         "TypedArray"
     }
@@ -175,9 +178,9 @@ impl TypeName for View<'_> {
     }
 }
 
-impl ValidateNapiValue for View<'_> {}
+impl ValidateNapiValue for ArrayArgument<'_> {}
 
-impl FromNapiValue for View<'_> {
+impl FromNapiValue for ArrayArgument<'_> {
     unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
         use sys::TypedarrayType as Kind;
         let (mut kind, mut length, mut offset) = (0, 0, 0);
@@ -207,6 +210,6 @@ impl FromNapiValue for View<'_> {
             return Err(Error::InvalidArgument(why.into()).into());
         }
         let len = if data.is_null() { 0 } else { length * element };
-        Ok(Self { data: data.cast(), len, call: PhantomData })
+        Ok(Self { data: data.cast(), len, invariant: PhantomData })
     }
 }

@@ -9,7 +9,7 @@ use super::step::Step;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, zeroed};
 use crate::kernel::Input;
-use crate::query::{Argument, Row, View};
+use crate::query::{Argument, Row, Selection};
 use crate::store::column::Column;
 use crate::store::entities::Handle;
 use crate::store::memory::{BlockId, cells_of};
@@ -31,17 +31,17 @@ pub struct Anchor {
 
 impl Anchor {
     pub fn holds(&self, store: &Store) -> bool {
-        let place = View::place(store, self.argument, &self.row);
+        let place = Selection::place(store, self.argument, &self.row);
         place.is_some_and(|(table, _)| table.block().id() == self.block)
     }
 }
 
 /// The arguments whose values are not in the entity's table.
-fn aside(view: &View) -> impl Iterator<Item = Argument> {
+fn aside(view: &Selection) -> impl Iterator<Item = Argument> {
     view.arguments().iter().copied().filter(|it| !matches!(it, Argument::InTable(_)))
 }
 
-fn group_rows(view: &View, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, Layers) {
+fn group_rows(view: &Selection, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, Layers) {
     let (mut groups, mut layers) = (Vec::<Group>::new(), Layers::default());
     // A table's number, and then whether each argument that lies elsewhere is present.
     let mut numbers = HashMap::<Vec<u32>, usize>::new();
@@ -54,7 +54,8 @@ fn group_rows(view: &View, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, 
         for run in view.rows()[first..end].chunk_by(is_alike).flat_map(|it| it.chunks(longest_run))
         {
             places.clear();
-            places.extend(aside(view).map(|it| View::place(store, it, &run[0]).map(|it| it.1)));
+            places
+                .extend(aside(view).map(|it| Selection::place(store, it, &run[0]).map(|it| it.1)));
             key.clear();
             key.push(run[0].table.0);
             key.extend(places.iter().map(|it| u32::from(it.is_some())));
@@ -103,7 +104,7 @@ impl Claims {
 fn lane_for(
     mut group: Group,
     bound: &BoundKernel,
-    view: &View,
+    view: &Selection,
     store: &Store,
     claims: &mut Claims,
     anchors: &mut Vec<Anchor>,
@@ -113,7 +114,7 @@ fn lane_for(
     let homes = view.arguments().iter().map(|&argument| {
         let is_aside = !matches!(argument, Argument::InTable(_));
         lists_aside += usize::from(is_aside);
-        let (table, _) = View::place(store, argument, first)?;
+        let (table, _) = Selection::place(store, argument, first)?;
         anchors.add(Anchor { argument, row: *first, block: table.block().id() });
         Some((table, if is_aside { lists_aside } else { 0 }))
     });
@@ -155,7 +156,7 @@ fn lane_for(
 /// reads its ancestors' values gets a layer for each depth.
 pub fn lanes_for(
     bound: &BoundKernel,
-    view: &View,
+    view: &Selection,
     store: &Store,
 ) -> Result<(Vec<Lane>, Layers, Vec<Anchor>)> {
     let all = [view.rows().len()];

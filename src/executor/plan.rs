@@ -14,7 +14,7 @@ use super::tasks::Prepared;
 use crate::error::Result;
 use crate::growth::{Collect, Grow, Reserve};
 use crate::kernel::Input;
-use crate::query::{Queries, View};
+use crate::query::{Queries, Selection};
 use crate::spatial::Grid;
 use crate::store::column::Column;
 use crate::store::entities::Handle;
@@ -87,7 +87,7 @@ impl Plan {
     pub fn prepare_picked<'a>(
         &'a mut self,
         bound: &BoundKernel,
-        view: &View,
+        view: &Selection,
         store: &'a Store,
     ) -> Result<impl Iterator<Item = Prepared<'a>>> {
         let now = Some((store.id(), store.tables().revision(), Some(view.revision())));

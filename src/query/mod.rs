@@ -11,7 +11,7 @@ pub use filter::{Filter, Step};
 use hashbrown::HashMap;
 pub use rows::Row;
 pub use sort::Sorter;
-pub use view::{Argument, Definition, View};
+pub use view::{Argument, Definition, Selection};
 
 use crate::error::{Error, Result};
 
@@ -20,7 +20,7 @@ pub struct QueryId(pub u32);
 
 #[derive(Default)]
 pub struct Queries {
-    views: HashMap<QueryId, View>,
+    views: HashMap<QueryId, Selection>,
     next_id: u32,
     /// How often a query's rows had to be picked or put in order.
     pub computed: u64,
@@ -33,7 +33,7 @@ impl Queries {
         while self.views.contains_key(&QueryId(self.next_id)) {
             self.next_id = self.next_id.wrapping_add(1);
         }
-        self.views.insert(QueryId(self.next_id), View::new(definition));
+        self.views.insert(QueryId(self.next_id), Selection::new(definition));
         QueryId(self.next_id)
     }
 
@@ -41,7 +41,7 @@ impl Queries {
         self.views.remove(&id);
     }
 
-    pub fn get(&mut self, id: QueryId) -> Result<&mut View> {
+    pub fn get(&mut self, id: QueryId) -> Result<&mut Selection> {
         self.views
             .get_mut(&id)
             .ok_or_else(|| Error::InvalidArgument("there is no such query".into()))
@@ -52,7 +52,7 @@ impl Queries {
         id: QueryId,
         store: &mut crate::store::Store,
         consumes: bool,
-    ) -> Result<&View> {
+    ) -> Result<&Selection> {
         self.computed += u64::from(self.get(id)?.select(store, consumes)?);
         Ok(self.get(id)?)
     }

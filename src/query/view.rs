@@ -31,7 +31,7 @@ pub struct Definition {
     pub hierarchy: Option<(ComponentId, u32)>,
 }
 
-pub struct View {
+pub struct Selection {
     definition: Definition,
     matches: Matches,
     /// In the order of a walk without `sortBy` or `hierarchy`, and then in the order asked for.
@@ -47,7 +47,7 @@ pub struct View {
     pub was_copied: bool,
 }
 
-impl View {
+impl Selection {
     pub fn new(definition: Definition) -> Self {
         let matches = Matches::new(definition.functions);
         let (rows, depths, layer_ends) = Default::default();

@@ -27,4 +27,4 @@ mod writer;
 
 pub use ack::ACK_BYTES;
 pub use format::Format;
-pub use replicator::{Replicator, Request, View};
+pub use replicator::{Replicator, Request, SharedView};

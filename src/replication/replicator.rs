@@ -21,7 +21,7 @@ const SHARED_FROM: usize = 4096;
 const TASKS_PER_THREAD: usize = 8;
 
 /// Vision that peers share, in one frame.
-pub struct View {
+pub struct SharedView {
     pub sources: Vec<Handle>,
     pub radius: f64,
     pub peers: Vec<u32>,
@@ -32,7 +32,7 @@ pub struct Request<'a> {
     /// How many entity indexes are in use. JavaScript may be ahead of the store's header.
     pub indexes: usize,
     pub grid: Option<&'a Grid>,
-    pub views: &'a [View],
+    pub views: &'a [SharedView],
     pub teleported: &'a [Handle],
 }
 
