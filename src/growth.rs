@@ -1,8 +1,9 @@
-//! Collections whose size follows the user's data grow through here, since a `Vec` that is refused
-//! memory ends the process.
+//! Collections whose size follows the user's data grow through here, since a `Vec` that fails
+//! to allocate ends the process.
 //!
-//! A refusal unwinds, so that hot loops carry no `Result`. `refusable` makes it an error where the
-//! world is known to be whole. Anywhere else it reaches the world's entry, and that world is lost.
+//! An allocation failure unwinds, so that hot loops carry no `Result`. `fallible` makes it an error
+//! where the world is known to be whole. Anywhere else it reaches the world's entry, and that world
+//! is lost.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -15,7 +16,7 @@ use memmap2::MmapMut;
 
 use crate::error::{Error, Result};
 
-/// What growth leaves free, for allocations that cannot be refused: V8's, and small ones here.
+/// What growth leaves free, for allocations that must not fail: V8's, and small ones here.
 const MARGIN: usize = 16 << 20;
 /// The margin is looked at whenever a thread has asked for this much, at once or bit by bit.
 pub const LARGE: usize = 1 << 20;
@@ -41,27 +42,27 @@ pub fn admit(bytes: usize) -> Result<()> {
 
 /// Unwinds, without the message that a panic would print.
 #[cold]
-pub fn unwind(refusal: Error) -> ! {
-    panic::resume_unwind(Box::new(refusal))
+pub fn unwind(failure: Error) -> ! {
+    panic::resume_unwind(Box::new(failure))
 }
 
 /// As `admit`, but it unwinds.
 pub fn demand(bytes: usize) {
-    admit(bytes).unwrap_or_else(|refusal| unwind(refusal));
+    admit(bytes).unwrap_or_else(|failure| unwind(failure));
 }
 
-/// Stops a refusal, and lets a panic pass.
+/// Stops an allocation failure, and lets a panic pass.
 #[inline]
 pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast() {
-        Ok(refusal) => *refusal,
+        Ok(failure) => *failure,
         Err(panic) => panic::resume_unwind(panic),
     })
 }
 
 /// For work that can stop anywhere and leave the world whole. So it has no journal to drain.
 #[inline]
-pub fn refusable<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn fallible<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     caught(work)?
 }
 
@@ -200,7 +201,7 @@ mod tests {
     const VAST: usize = 1 << 60;
 
     #[test]
-    fn a_refusal_is_an_error_and_leaves_the_list_as_it_was() {
+    fn an_allocation_failure_is_an_error_and_leaves_the_list_as_it_was() {
         let mut list = vec![1u8, 2];
         assert_eq!(caught(|| list.resize_to(VAST + 2, 0)), Err(Error::OutOfMemory(VAST)));
         assert_eq!(list, [1, 2]);
@@ -208,7 +209,7 @@ mod tests {
     }
 
     #[test]
-    fn a_panic_is_no_refusal() {
+    fn a_panic_is_no_allocation_failure() {
         assert!(panic::catch_unwind(|| caught(|| panic!("a fault"))).is_err());
     }
 }

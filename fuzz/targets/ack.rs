@@ -50,7 +50,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let (given, more) = more.split_at(length.min(more.len()));
         let mut message = given.to_vec();
         match action % 4 {
-            // Each packet's frame is its own number.
+            // Each packet's capture is its own number.
             0 => (0..*amount).for_each(|_| {
                 window.sent(model.next);
                 model.next += 1;

@@ -12,7 +12,7 @@ use super::state::{SharedState, State};
 use super::store::JsStore;
 use super::values::{Doubles, ReadonlyArray};
 use crate::executor::{Batch, BoundKernel, Failure, Pool};
-use crate::kernel::Frame;
+use crate::kernel::PassInfo;
 use crate::query::QueryId;
 use crate::schema::ComponentId;
 
@@ -75,9 +75,9 @@ impl JsBatch {
     ) -> napi::Result<Function<'env, (f64, f64, f64), bool>> {
         let (batch, state, pool) = (self.batch.clone(), self.state.clone(), self.pool.clone());
         env.create_function_from_closure("runKernels", move |call| {
-            let frame = Frame { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
+            let pass = PassInfo { dt: call.get(0)?, tick: call.get(1)?, seed: call.get(2)? };
             state.drained(|State { store, queries, spatial, .. }| {
-                batch.borrow_mut().run(store, queries, spatial, &pool, frame)
+                batch.borrow_mut().run(store, queries, spatial, &pool, pass)
             })
         })
     }

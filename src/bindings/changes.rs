@@ -7,7 +7,7 @@ use super::state::State;
 use super::store::JsStore;
 use super::values::{ArrayArgument, Doubles};
 use crate::error::Error;
-use crate::growth::{LARGE, demand, refusable};
+use crate::growth::{LARGE, demand, fallible};
 use crate::schema::ComponentId;
 use crate::store::TableId;
 use crate::store::changes::{Interest, Parking, Subscription};
@@ -24,7 +24,7 @@ impl JsStore {
         let all = [
             Interest::Added,
             Interest::Changed,
-            Interest::Spooled,
+            Interest::Backlog,
             Interest::Compared,
             Interest::Deaths,
         ];
@@ -54,7 +54,7 @@ impl JsStore {
         })
     }
 
-    /// What a reader's last walk took of these entities waits again.
+    /// What a reader's last iteration took of these entities waits again.
     #[napi(catch_unwind, ts_args_type = "component: number, id: number, entities: Float64Array")]
     pub fn put_back<'env>(
         &self,
@@ -64,7 +64,7 @@ impl JsStore {
         entities: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|state| {
-            refusable(|| state.store.put_back(subscription(component, id), entities.cells(env)))
+            fallible(|| state.store.put_back(subscription(component, id), entities.cells(env)))
         })
     }
 
@@ -73,7 +73,7 @@ impl JsStore {
     pub fn consumed_removals(&self, component: u32, id: u32) -> napi::Result<Option<Doubles>> {
         self.state.with(|State { store, .. }| {
             let reader = store.changes().subscriber(subscription(component, id))?;
-            let mut losers = refusable(|| store.losers(subscription(component, id), true))?;
+            let mut losers = fallible(|| store.losers(subscription(component, id), true))?;
             losers.retain(|&entity| !store.is_parked(reader, entity));
             Ok((!losers.is_empty()).then_some(Doubles(losers)))
         })
@@ -98,7 +98,7 @@ impl JsStore {
             state.store.touch(component, indexes.map(|index| index.get() as usize));
             state.store.mark(component, marked.cells(env));
             let found = state.store.compare(component, listing)?;
-            // Observers would never hear of these if their array were refused later.
+            // Observers would never hear of these if allocating their array failed later.
             if size_of_val(&found[..]) >= LARGE {
                 demand(size_of_val(&found[..]));
             }
@@ -161,7 +161,8 @@ impl JsStore {
     #[napi(catch_unwind)]
     pub fn spool_count(&self, component: u32, id: u32, taken: bool) -> napi::Result<u32> {
         self.state.drained(|state| {
-            Ok(state.store.changes().spool(subscription(component, id))?.rows(taken).count() as u32)
+            Ok(state.store.changes().backlog(subscription(component, id))?.rows(taken).count()
+                as u32)
         })
     }
 
@@ -179,7 +180,7 @@ impl JsStore {
         out: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|state| {
-            let taken = state.store.changes().spool(subscription(component, id))?.rows(true);
+            let taken = state.store.changes().backlog(subscription(component, id))?.rows(true);
             copy(&taken.column(position as usize).bytes[..out.bytes(env).len()], out.bytes(env));
             Ok(())
         })

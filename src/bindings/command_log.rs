@@ -9,7 +9,7 @@ use napi_derive::napi;
 use super::values::{ArrayArgument, Text};
 use crate::commands::log::{Code, Log, Record, Writer};
 use crate::error::Error;
-use crate::growth::refusable;
+use crate::growth::fallible;
 
 /// Of records that one call hands over.
 const BATCH: usize = 4096;
@@ -69,7 +69,7 @@ pub struct LogHead {
 /// Checks the checksum and every record.
 #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
 pub fn open_log<'env>(env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<LogHead> {
-    let log = refusable(|| Log::open(bytes.bytes(env)))?;
+    let log = fallible(|| Log::open(bytes.bytes(env)))?;
     let (version, Log { tick_seconds, snapshot, .. }) = (log.version(), log);
     let start = snapshot.as_ptr().addr() - bytes.bytes(env).as_ptr().addr();
     let (snapshot_start, snapshot_end) = (start as f64, (start + snapshot.len()) as f64);
@@ -99,7 +99,7 @@ pub fn log_records<'env>(
     let all = log.left();
     log.skip(position as usize)?;
     while records.codes.len() < BATCH
-        && let Some((code, Record { number, text })) = refusable(|| log.next_record())?
+        && let Some((code, Record { number, text })) = fallible(|| log.next_record())?
     {
         records.codes.push(code as u32);
         match code {

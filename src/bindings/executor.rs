@@ -32,7 +32,7 @@ impl JsExecutor {
         if !shared {
             return Ok(Self(start()?));
         }
-        // A refusal is not kept, so that a later world can try again.
+        // A failure is not kept, so that a later world can try again.
         let mut kept = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         let pool = kept.clone().map_or_else(start, Ok)?;
         Ok(Self(Arc::clone(kept.insert(pool))))

@@ -11,7 +11,7 @@ use super::store::JsStore;
 use super::values::{ArrayArgument, Text};
 use crate::encoding::{Filler, Sink};
 use crate::error::Error;
-use crate::growth::refusable;
+use crate::growth::fallible;
 use crate::snapshot::{self, History, patch};
 use crate::store::image::Purpose;
 use crate::store::memory::{Bytes, with_plain};
@@ -48,7 +48,7 @@ impl JsHistory {
     /// Adds a snapshot that has been checked.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
     pub fn load<'env>(&self, env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<()> {
-        Ok(refusable(|| {
+        Ok(fallible(|| {
             self.0.borrow_mut().push(&snapshot::reopen(bytes.bytes(env))?.image, 0);
             Ok(())
         })?)
@@ -63,12 +63,12 @@ impl JsHistory {
         commands: Text,
         out: ArrayArgument<'env>,
     ) -> napi::Result<f64> {
-        Ok(refusable(|| self.0.borrow().write(tick as u64, &commands.0, out.bytes(env)))? as f64)
+        Ok(fallible(|| self.0.borrow().write(tick as u64, &commands.0, out.bytes(env)))? as f64)
     }
 
     #[napi(catch_unwind)]
     pub fn forget_after(&self, tick: f64) -> napi::Result<()> {
-        Ok(refusable(|| self.0.borrow_mut().forget_after(tick as u64))?)
+        Ok(fallible(|| self.0.borrow_mut().forget_after(tick as u64))?)
     }
 
     #[napi(catch_unwind)]
@@ -101,7 +101,7 @@ impl SnapshotChain {
     #[napi(catch_unwind, ts_args_type = "snapshot: Uint8Array")]
     pub fn append<'env>(&self, env: &'env Env, snapshot: ArrayArgument<'env>) -> napi::Result<()> {
         let (last, patches) = (&mut *self.last.borrow_mut(), &mut *self.patches.borrow_mut());
-        Ok(refusable(|| {
+        Ok(fallible(|| {
             with_plain(snapshot.bytes(env), |next| {
                 let patch = patch::between(last, next, patch::Search::Anywhere, usize::MAX);
                 patches.list(&patch.unwrap_or_default());
@@ -123,7 +123,7 @@ impl SnapshotChain {
     pub fn advance<'env>(&self, env: &'env Env, patch: ArrayArgument<'env>) -> napi::Result<()> {
         let last = &mut *self.last.borrow_mut();
         let why = "the snapshot is damaged: a tick of its history does not fit the one before";
-        Ok(refusable(|| {
+        Ok(fallible(|| {
             let applied = with_plain(patch.bytes(env), |patch| patch::apply(patch, last));
             applied.ok_or_else(|| Error::Damaged(why.into()))
         })?)

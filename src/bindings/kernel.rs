@@ -195,7 +195,7 @@ impl JsKernel {
         let precision = if single_precision { Precision::F32 } else { Precision::Exact };
         let spec =
             KernelSpec { source, params: convert_all(params)?, uses, hierarchy, precision, stream };
-        // The compiler's own allocations cannot be refused, so it starts only with the margin free.
+        // The compiler's own allocations must not fail, so it starts only with the margin free.
         admit(LARGE)?;
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;

@@ -7,7 +7,7 @@ use crate::commands::log::Code;
 use crate::executor::MAX_THREADS;
 use crate::growth::LARGE;
 use crate::growth::admit;
-use crate::query::Step;
+use crate::query::FilterOp;
 use crate::store::changes::Interest;
 use crate::store::header::Word;
 use crate::store::record::{self, Op};
@@ -73,17 +73,17 @@ layout! {
     large_bytes: LARGE,
     interest_added: Interest::Added,
     interest_changed: Interest::Changed,
-    interest_spooled: Interest::Spooled,
+    interest_spooled: Interest::Backlog,
     interest_compared: Interest::Compared,
     interest_deaths: Interest::Deaths,
-    filter_where: Step::Where,
-    filter_member: Step::Member,
-    filter_related: Step::Related,
-    filter_unseen: Step::Unseen,
-    filter_has: Step::Has,
-    filter_all: Step::All,
-    filter_any: Step::Any,
-    filter_none: Step::None,
+    filter_where: FilterOp::Where,
+    filter_member: FilterOp::Member,
+    filter_related: FilterOp::Related,
+    filter_unseen: FilterOp::Unseen,
+    filter_has: FilterOp::Has,
+    filter_all: FilterOp::All,
+    filter_any: FilterOp::Any,
+    filter_none: FilterOp::None,
     search_within: Search::Within,
     search_count: Search::Count,
     search_nearest: Search::Nearest,

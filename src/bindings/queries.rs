@@ -87,9 +87,9 @@ impl JsStore {
         env.create_function_from_closure("selectRows", move |call| {
             let (query, consumes) = (QueryId(call.get(0)?), call.get(1)?);
             state.with(|State { store, queries, .. }| {
-                let view = queries.select(query, store, consumes)?;
-                let count = view.rows().len() as i32;
-                Ok(if view.was_copied { count } else { !count })
+                let selection = queries.select(query, store, consumes)?;
+                let count = selection.rows().len() as i32;
+                Ok(if selection.was_copied { count } else { !count })
             })
         })
     }
@@ -105,12 +105,14 @@ impl JsStore {
         places: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|State { store, queries, .. }| {
-            let view = queries.get(QueryId(query))?;
+            let selection = queries.get(QueryId(query))?;
             let elsewhere =
-                view.arguments().iter().filter(|it| !matches!(it, Argument::InTable(_)));
+                selection.arguments().iter().filter(|it| !matches!(it, Argument::InTable(_)));
             let elsewhere: Vec<_> = elsewhere.copied().collect();
             let places = places.cells::<i32>(env).chunks_exact(2 + elsewhere.len());
-            for ((row, handle), places) in view.rows().iter().zip(handles.cells(env)).zip(places) {
+            for ((row, handle), places) in
+                selection.rows().iter().zip(handles.cells(env)).zip(places)
+            {
                 handle.set(row.entity);
                 places[0].set(row.table.0 as i32);
                 places[1].set(row.row as i32);
@@ -120,7 +122,7 @@ impl JsStore {
                     );
                 }
             }
-            view.was_copied = true;
+            selection.was_copied = true;
             Ok(())
         })
     }

@@ -15,7 +15,7 @@ use super::store::JsStore;
 use super::values::{ArrayArgument, Doubles};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
-use crate::growth::{Collect, caught, refusable};
+use crate::growth::{Collect, caught, fallible};
 use crate::replication::{self, ACK_BYTES, Replicator, Request};
 
 #[derive(Clone)]
@@ -23,7 +23,7 @@ struct Shared(Rc<RefCell<Option<Replicator>>>);
 
 impl Shared {
     fn with<T>(&self, action: impl FnOnce(&mut Replicator) -> Result<T>) -> Result<T> {
-        refusable(|| action(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?))
+        fallible(|| action(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?))
     }
 }
 
@@ -132,7 +132,7 @@ impl JsReplicator {
         sources: ArrayArgument<'env>,
         peers: ArrayArgument<'env>,
     ) -> napi::Result<()> {
-        // A refusal ends the frame, so the views before it must not wait for the next.
+        // An allocation failure ends the capture, so the views before it must not wait for the next.
         let mut views = self.views.take();
         views.push(replication::SharedView {
             sources: copied(sources.cells(env))?,

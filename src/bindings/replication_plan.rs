@@ -5,8 +5,9 @@ use napi_derive::napi;
 use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
 use crate::replication::Format;
-use crate::replication::plan::{
-    Address, ChannelPlan, Deaths, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER, PartPlan, Plan,
+use crate::replication::config::{
+    Address, ChannelConfig, Config, Deaths, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER,
+    PartConfig,
 };
 use crate::schema::{ComponentId, FieldId, Registry};
 use crate::store::changes::Subscription;
@@ -42,8 +43,8 @@ pub struct ReplicationPlan {
 }
 
 impl ReplicationPlan {
-    pub fn resolve(self, registry: &Registry) -> Result<Plan> {
-        let mut plan = Plan {
+    pub fn resolve(self, registry: &Registry) -> Result<Config> {
+        let mut config = Config {
             parts: Vec::new(),
             channels: Vec::new(),
             axes: self.axes.into_iter().map(FieldId).collect(),
@@ -54,24 +55,24 @@ impl ReplicationPlan {
             jump_audiences: !0,
             manifest: self.manifest.0,
         };
-        if let (Some(field), Some(id)) = (plan.owner, self.owner_subscription) {
+        if let (Some(field), Some(id)) = (config.owner, self.owner_subscription) {
             let subscription = Subscription { component: registry.owner(field)?, id };
-            plan.deaths = Some(Deaths { subscription, field });
+            config.deaths = Some(Deaths { subscription, field });
         }
         for listed in self.listed {
-            listed.add_to(&mut plan, registry)?;
+            listed.add_to(&mut config, registry)?;
         }
-        if let Some(&axis) = plan.axes.first() {
+        if let Some(&axis) = config.axes.first() {
             let position = registry.owner(axis)?;
-            let part = plan.parts.iter().find(|part| part.component == position);
-            plan.jump_audiences = part.map_or(!EVERYONE, |part| part.audience);
+            let part = config.parts.iter().find(|part| part.component == position);
+            config.jump_audiences = part.map_or(!EVERYONE, |part| part.audience);
         }
-        Ok(plan)
+        Ok(config)
     }
 }
 
 impl Listed {
-    fn add_to(self, plan: &mut Plan, registry: &Registry) -> Result<()> {
+    fn add_to(self, config: &mut Config, registry: &Registry) -> Result<()> {
         let component = ComponentId(self.component);
         let fields = registry.component(component)?.fields.iter().zip(self.fields);
         let width = |format: &FieldFormat| format.text_width.map(|width| width as usize);
@@ -86,17 +87,17 @@ impl Listed {
                 ("all", _) => Address::Everyone,
                 _ => return Err(Error::Corrupt("an unknown address")),
             };
-            plan.channels.push(ChannelPlan { component, formats, address, subscription });
+            config.channels.push(ChannelConfig { component, formats, address, subscription });
             return Ok(());
         }
         let audience = match (&*self.to, key) {
             ("view", _) => IN_VIEW,
             ("all", _) => EVERYONE,
             ("owner", _) => OWNER,
-            ("sameAs", Some(key)) => FIRST_TEAM << team(&mut plan.teams, key)?,
+            ("sameAs", Some(key)) => FIRST_TEAM << team(&mut config.teams, key)?,
             _ => return Err(Error::Corrupt("an unknown audience")),
         };
-        plan.parts.push(PartPlan { component, formats, audience });
+        config.parts.push(PartConfig { component, formats, audience });
         Ok(())
     }
 }

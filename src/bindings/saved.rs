@@ -5,7 +5,7 @@ use napi_derive::napi;
 
 use super::values::{ArrayArgument, ReadonlyArray, Text};
 use crate::error::{Error, Result};
-use crate::growth::{Collect, caught, refusable};
+use crate::growth::{Collect, caught, fallible};
 use crate::snapshot;
 use crate::store::image::Kind;
 use crate::store::memory::{Bytes, copy};
@@ -70,7 +70,7 @@ pub fn snapshot_contents<'env>(
     env: &'env Env,
     bytes: ArrayArgument<'env>,
 ) -> napi::Result<Contents> {
-    Ok(refusable(|| contents_of(bytes.bytes(env)))?)
+    Ok(fallible(|| contents_of(bytes.bytes(env)))?)
 }
 
 fn contents_of(bytes: &Bytes) -> Result<Contents> {
@@ -90,7 +90,7 @@ fn contents_of(bytes: &Bytes) -> Result<Contents> {
             ordinal: reader.ordinal,
             has_backlog: reader.has_backlog(),
             is_guest: reader.is_guest,
-            losers: if holds_objects { reader.spool.entities } else { Vec::new() },
+            losers: if holds_objects { reader.backlog.entities } else { Vec::new() },
             system: reader.system,
             objects: Text(reader.objects),
         }
@@ -130,8 +130,8 @@ pub fn saved_values<'env>(
     bytes: ArrayArgument<'env>,
     out: ArrayArgument<'env>,
 ) -> napi::Result<()> {
-    let mut image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
-    refusable(|| image.check())?;
+    let mut image = fallible(|| snapshot::reopen(bytes.bytes(env)))?.image;
+    fallible(|| image.check())?;
     let (all, mut out) = (caught(|| image.rows_mut())?, out.bytes(env));
     for lists in definitions.iter().filter_map(|&at| all.get(at as usize)) {
         for field in 0..lists.iter().map(|rows| rows.columns.len()).max().unwrap_or(0) {
@@ -183,7 +183,7 @@ pub fn diff_snapshots<'env>(
     a: ArrayArgument<'env>,
     b: ArrayArgument<'env>,
 ) -> napi::Result<Option<SavedDifference>> {
-    let difference = refusable(|| {
+    let difference = fallible(|| {
         let (a, b) = (snapshot::open(a.bytes(env))?.image, snapshot::open(b.bytes(env))?.image);
         a.check().and(b.check())?;
         Ok(snapshot::diff([&a, &b]))

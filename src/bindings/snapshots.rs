@@ -9,7 +9,7 @@ use super::state::State;
 use super::store::JsStore;
 use super::values::{ArrayArgument, Doubles, ReadonlyArray, Text};
 use crate::error::{Error, Result};
-use crate::growth::refusable;
+use crate::growth::fallible;
 use crate::schema::ComponentId;
 use crate::snapshot::{self, Edits};
 use crate::store::image::{Clock, Head, Image, NamedReader, Purpose, Surroundings};
@@ -129,7 +129,7 @@ impl JsStore {
         entities: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
-            let image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
+            let image = fallible(|| snapshot::reopen(bytes.bytes(env)))?.image;
             store.try_install(&image, &surroundings.readers)?;
             let dead = entities.cells::<f64>(env).iter().filter(|it| !image.is_alive(it.get()));
             dead.for_each(|it| it.set(0.0));
@@ -152,7 +152,7 @@ impl JsStore {
         bytes: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
-            let image = refusable(|| snapshot::reopen(bytes.bytes(env)))?.image;
+            let image = fallible(|| snapshot::reopen(bytes.bytes(env)))?.image;
             match is_rollback {
                 true => store.roll_back(&image, &surroundings.readers),
                 false => store.install(&image, &surroundings.readers),

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use crate::error::{Error, Result};
-use crate::growth::{caught, refusable};
+use crate::growth::{caught, fallible};
 use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
@@ -45,7 +45,7 @@ impl SharedState {
         Self(life)
     }
 
-    /// `use_state` must not call into JavaScript. If a refusal unwinds out of it, the world is lost.
+    /// `use_state` must not call into JavaScript. If an allocation failure unwinds out of it, the world is lost.
     #[inline]
     pub fn with<T>(&self, use_state: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
         let Life { state, lost } = &mut *self.0.borrow_mut();
@@ -53,7 +53,7 @@ impl SharedState {
             return Err(why.clone().into());
         }
         let Some(state) = state else { return Err(Error::Disposed.into()) };
-        let lose = |refusal: Error| Err(lost.insert(Error::WorldLost(refusal.into())).clone());
+        let lose = |failure: Error| Err(lost.insert(Error::WorldLost(failure.into())).clone());
         Ok(caught(|| use_state(state)).unwrap_or_else(lose)?)
     }
 
@@ -65,10 +65,10 @@ impl SharedState {
         })
     }
 
-    /// As `drained`, for work that changes nothing in the store, so that a refusal is only an error.
+    /// As `drained`, for work that changes nothing in the store, so that an allocation failure is only an error.
     #[inline]
     pub fn reading<T>(&self, read: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
-        self.drained(|state| refusable(|| read(state)))
+        self.drained(|state| fallible(|| read(state)))
     }
 
     pub fn dispose(&self) {

@@ -64,7 +64,7 @@ impl<T> Default for ReadonlyArray<T> {
     }
 }
 
-/// A string that may be long. `napi` converts a `String` with allocations that cannot be refused.
+/// A string that may be long. `napi` converts a `String` with allocations that must not fail.
 #[derive(Default)]
 pub struct Text(pub String);
 
@@ -118,7 +118,7 @@ impl ToNapiValue for Doubles {
     ) -> napi::Result<sys::napi_value> {
         let (mut data, mut buffer, mut array) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
         let (bytes, kind) = (size_of_val(&values[..]), sys::TypedarrayType::float64_array);
-        // V8 ends the process if this buffer is refused. The margin has room for a small one.
+        // V8 ends the process if this allocation fails. The margin has room for a small one.
         if bytes >= LARGE {
             admit(bytes)?;
         }

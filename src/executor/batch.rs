@@ -3,15 +3,15 @@
 use std::cmp::Ordering;
 
 use super::bound::BoundKernel;
-use super::lane::Run;
+use super::chain::Run;
 use super::outcome::{Calls, Outcome};
 use super::pool::Pool;
 use super::reach::Reach;
 use super::timing::Timings;
 use super::wave::{Wave, waves_of};
 use crate::error::{Error, Result};
-use crate::growth::{Collect, refusable};
-use crate::kernel::Frame;
+use crate::growth::{Collect, fallible};
+use crate::kernel::PassInfo;
 use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
@@ -79,12 +79,12 @@ impl Batch {
         queries: &mut Queries,
         indexes: &[Index],
         pool: &Pool,
-        frame: Frame,
+        pass: PassInfo,
     ) -> Result<bool> {
         if self.picks_rows {
-            self.run_picked(store, queries, indexes, pool, frame)?;
+            self.run_picked(store, queries, indexes, pool, pass)?;
         } else {
-            self.run_waves(store, queries, indexes, pool, frame);
+            self.run_waves(store, queries, indexes, pool, pass);
         }
         Ok(!self.failures.is_empty())
     }
@@ -95,23 +95,25 @@ impl Batch {
         queries: &mut Queries,
         indexes: &[Index],
         pool: &Pool,
-        frame: Frame,
+        pass: PassInfo,
     ) {
-        for Wave { first, kernels, reaches, rooms, plan, pace } in &mut self.waves {
+        for Wave { first, kernels, reaches, copies, chains, pace } in &mut self.waves {
             let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
-            // Nothing has been written yet, so a refusal leaves the world whole.
-            let ready = refusable(|| {
-                let prepared = plan.prepare(kernels, store, queries, searched)?;
-                let reaching = kernels.iter().zip(rooms).filter(|_| *reaches);
+            // Nothing has been written yet, so an allocation failure leaves the world whole.
+            let ready = fallible(|| {
+                let prepared = chains.prepare(kernels, store, queries, searched)?;
+                let reaching = kernels.iter().zip(copies).filter(|_| *reaches);
                 let reaches = reaching
-                    .map(|(bound, rooms)| Reach::new(bound, store, indexes, prepared.rows(), rooms))
+                    .map(|(bound, copies)| {
+                        Reach::new(bound, store, indexes, prepared.rows(), copies)
+                    })
                     .try_listed()?;
                 Ok((prepared, reaches))
             });
             let mut outcome = Outcome::default();
             match ready {
                 Ok((prepared, reaches)) => {
-                    let run = Run { frame, reaches: &reaches, is_timed: self.timings.is_some() };
+                    let run = Run { pass, reaches: &reaches, is_timed: self.timings.is_some() };
                     pace.run(prepared, pool, run, &mut outcome);
                 }
                 Err(error) => self.failures.extend((0..kernels.len()).map(|at| Failure {
@@ -145,34 +147,35 @@ impl Batch {
         queries: &mut Queries,
         indexes: &[Index],
         pool: &Pool,
-        frame: Frame,
+        pass: PassInfo,
     ) -> Result<()> {
         let not_alone = || Error::InvalidArgument("a kernel over picked rows runs alone".into());
-        let [Wave { kernels, rooms, plan, pace, .. }] = &mut self.waves[..] else {
+        let [Wave { kernels, copies, chains, pace, .. }] = &mut self.waves[..] else {
             return Err(not_alone());
         };
         let [bound] = &kernels[..] else { return Err(not_alone()) };
-        let view = queries.select(bound.query, store, true)?;
+        let selection = queries.select(bound.query, store, true)?;
         let mut outcome = Outcome::default();
         {
-            let (layers, reaches) = &mut refusable(|| {
-                let reach = Reach::new(bound, store, indexes, view.rows().len(), &mut rooms[0])?;
-                Ok((plan.prepare_picked(bound, view, store)?, [reach]))
+            let (layers, reaches) = &mut fallible(|| {
+                let reach =
+                    Reach::new(bound, store, indexes, selection.rows().len(), &mut copies[0])?;
+                Ok((chains.prepare_picked(bound, selection, store)?, [reach]))
             })?;
-            let run = Run { frame, reaches, is_timed: self.timings.is_some() };
+            let run = Run { pass, reaches, is_timed: self.timings.is_some() };
             for layer in layers {
                 pace.run(layer, pool, run, &mut outcome);
             }
         }
         for (param, &component) in bound.kernel.spec.params.iter().zip(&bound.components) {
             if param.writable {
-                store.touch(component, view.rows().iter().map(|row| index_of(row.entity)));
+                store.touch(component, selection.rows().iter().map(|row| index_of(row.entity)));
             }
         }
         if let Some(timings) = &mut self.timings {
             timings.add_wave(1, &outcome.stints);
         }
-        let entity_at = |_, turn: usize| view.rows()[turn].entity;
+        let entity_at = |_, turn: usize| selection.rows()[turn].entity;
         let faults = outcome.settle(&mut self.calls, |_, _| Ordering::Equal, entity_at);
         self.failures
             .extend(faults.map(|(_, entity, message)| Failure::of_row(bound, 0, entity, &message)));

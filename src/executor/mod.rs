@@ -2,19 +2,19 @@
 
 mod batch;
 mod bound;
-mod chains;
-mod lane;
+mod chain;
+mod chain_cache;
+mod dependencies;
+mod launch;
 mod listed;
 mod nearby;
 mod order;
 mod outcome;
 mod pace;
 mod picked;
-mod plan;
 mod pool;
 mod reach;
 mod readers;
-mod step;
 mod tasks;
 mod timing;
 mod wave;

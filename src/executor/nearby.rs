@@ -25,7 +25,7 @@ enum Origin<'a> {
 
 /// Room for one site's copies of the whole grid. New pages in each run would cost as much as copying.
 #[derive(Default)]
-pub struct Room {
+pub struct GridCopies {
     entities: Vec<Handle>,
     homes: Vec<(u32, u32)>,
     copies: Vec<Scalars>,
@@ -83,7 +83,7 @@ impl<'a> Nearby<'a> {
         rows: usize,
         bound: &BoundKernel,
         store: &'a Store,
-        Room { entities, homes, copies }: &'a mut Room,
+        GridCopies { entities, homes, copies }: &'a mut GridCopies,
     ) -> Self {
         let sources = bound.kernel.code.sources().iter().enumerate();
         let origins = sources.filter_map(|(at, source)| match *source {

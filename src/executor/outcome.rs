@@ -45,7 +45,7 @@ impl Outcome {
     }
 
     /// Puts the effects in `calls`, by row and then by call, and gives each kernel's first fault.
-    /// A walk comes to tables in `table_order`, and to those that tie in the order of their rows.
+    /// An iteration comes to tables in `table_order`, and to those that tie in the order of their rows.
     pub fn settle(
         mut self,
         calls: &mut Calls,

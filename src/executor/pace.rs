@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::lane::Run;
+use super::chain::Run;
 use super::outcome::Outcome;
 use super::pool::Pool;
 use super::tasks::Prepared;
@@ -11,7 +11,7 @@ use super::tasks::Prepared;
 /// Below this, waking the pool costs more than it saves.
 const PARALLEL_FROM_NANOS: f64 = 20_000.0;
 const TASK_NANOS: f64 = 3_000.0;
-/// Each part of a lane calls all of its kernels, so with less work a call, splitting adds more than it shares.
+/// Each part of a chain calls all of its kernels, so with less work a call, splitting adds more than it shares.
 const CALL_NANOS: f64 = 500.0;
 const TASKS_PER_THREAD: f64 = 16.0;
 /// Reading the clock would show in a small batch, so only some runs are timed.
@@ -49,7 +49,7 @@ impl Pace {
         if let Some(started) = started.filter(|_| work > 0.0) {
             // Two threads' worth at most: with many, the wait for them would pass for work.
             let measured = started.elapsed().as_nanos() as f64 * threads.min(2.0) / work;
-            // A slow run may be a preemption, so the estimate rises in steps and falls at once.
+            // A slow run may be a preemption, so the estimate rises gradually and falls at once.
             self.nanos_per_work = measured.min(self.nanos_per_work * 4.0).max(1e-4);
         }
     }

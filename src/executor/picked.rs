@@ -3,9 +3,9 @@
 use hashbrown::HashMap;
 
 use super::bound::BoundKernel;
-use super::lane::{Lane, Piece, Rows};
+use super::chain::{Chain, Piece, Rows};
+use super::launch::Launch;
 use super::listed::Group;
-use super::step::Step;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, zeroed};
 use crate::kernel::Input;
@@ -15,14 +15,14 @@ use crate::store::entities::Handle;
 use crate::store::memory::{BlockId, cells_of};
 use crate::store::{Store, Table};
 
-/// Pieces of the lanes, in layers that run one after another.
+/// Pieces of the chains, in layers that run one after another.
 #[derive(Default)]
 pub struct Layers {
     pub pieces: Vec<Piece>,
     pub ends: Vec<usize>,
 }
 
-/// A block that a lane points into, and the way to find it again.
+/// A block that a chain points into, and the way to find it again.
 pub struct Anchor {
     argument: Argument,
     row: Row,
@@ -37,38 +37,40 @@ impl Anchor {
 }
 
 /// The arguments whose values are not in the entity's table.
-fn aside(view: &Selection) -> impl Iterator<Item = Argument> {
-    view.arguments().iter().copied().filter(|it| !matches!(it, Argument::InTable(_)))
+fn aside(selection: &Selection) -> impl Iterator<Item = Argument> {
+    selection.arguments().iter().copied().filter(|it| !matches!(it, Argument::InTable(_)))
 }
 
-fn group_rows(view: &Selection, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, Layers) {
+fn group_rows(selection: &Selection, store: &Store, layer_ends: &[usize]) -> (Vec<Group>, Layers) {
     let (mut groups, mut layers) = (Vec::<Group>::new(), Layers::default());
     // A table's number, and then whether each argument that lies elsewhere is present.
     let mut numbers = HashMap::<Vec<u32>, usize>::new();
     let (mut key, mut last_key, mut places) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut lane, mut first) = (0, 0);
+    let (mut chain, mut first) = (0, 0);
     let is_alike = |a: &Row, b: &Row| a.table == b.table;
-    let longest_run = if aside(view).count() == 0 { usize::MAX } else { 1 };
+    let longest_run = if aside(selection).count() == 0 { usize::MAX } else { 1 };
     for &end in layer_ends {
         let (first_turn, first_piece) = (first as u32, layers.pieces.len());
-        for run in view.rows()[first..end].chunk_by(is_alike).flat_map(|it| it.chunks(longest_run))
+        for run in
+            selection.rows()[first..end].chunk_by(is_alike).flat_map(|it| it.chunks(longest_run))
         {
             places.clear();
-            places
-                .extend(aside(view).map(|it| Selection::place(store, it, &run[0]).map(|it| it.1)));
+            places.extend(
+                aside(selection).map(|it| Selection::place(store, it, &run[0]).map(|it| it.1)),
+            );
             key.clear();
             key.push(run[0].table.0);
             key.extend(places.iter().map(|it| u32::from(it.is_some())));
             if key != last_key {
-                lane = *numbers.entry_ref(&key[..]).or_insert(groups.len());
+                chain = *numbers.entry_ref(&key[..]).or_insert(groups.len());
                 std::mem::swap(&mut key, &mut last_key);
             }
-            if lane == groups.len() {
+            if chain == groups.len() {
                 groups.add(Group { lists: vec![Vec::new(); 1 + places.len()], ..Group::default() });
             }
-            let Group { turns, lists, .. } = &mut groups[lane];
+            let Group { turns, lists, .. } = &mut groups[chain];
             if turns.last().is_none_or(|&turn| turn < first_turn) {
-                layers.pieces.add(Piece { lane, rows: turns.len()..0 });
+                layers.pieces.add(Piece { chain, rows: turns.len()..0 });
             }
             turns.add_all(first as u32..(first + run.len()) as u32);
             lists[0].add_all(run.iter().map(|row| row.row));
@@ -78,7 +80,7 @@ fn group_rows(view: &Selection, store: &Store, layer_ends: &[usize]) -> (Vec<Gro
             first += run.len();
         }
         for piece in &mut layers.pieces[first_piece..] {
-            piece.rows.end = groups[piece.lane].turns.len();
+            piece.rows.end = groups[piece.chain].turns.len();
         }
         layers.ends.add(layers.pieces.len());
     }
@@ -101,17 +103,17 @@ impl Claims {
     }
 }
 
-fn lane_for(
+fn chain_for(
     mut group: Group,
     bound: &BoundKernel,
-    view: &Selection,
+    selection: &Selection,
     store: &Store,
     claims: &mut Claims,
     anchors: &mut Vec<Anchor>,
-) -> Result<Lane> {
+) -> Result<Chain> {
     let corrupt = || Error::Corrupt("a row that is not there, or that two entities share");
-    let (first, mut lists_aside) = (&view.rows()[group.turns[0] as usize], 0);
-    let homes = view.arguments().iter().map(|&argument| {
+    let (first, mut lists_aside) = (&selection.rows()[group.turns[0] as usize], 0);
+    let homes = selection.arguments().iter().map(|&argument| {
         let is_aside = !matches!(argument, Argument::InTable(_));
         lists_aside += usize::from(is_aside);
         let (table, _) = Selection::place(store, argument, first)?;
@@ -128,12 +130,14 @@ fn lane_for(
 
     let (inputs, count) = (bound.kernel.code.inputs(), group.turns.len());
     if inputs.contains(&Input::Entities) {
-        group.handles.add_all(group.turns.iter().map(|&turn| view.rows()[turn as usize].entity));
+        group
+            .handles
+            .add_all(group.turns.iter().map(|&turn| selection.rows()[turn as usize].entity));
         group.lists.push((0..count as u32).listed());
     }
     let handles = Column { bytes: cells_of(&mut group.handles), width: size_of::<Handle>() };
     let present = homes.iter().map(Option::is_some).collect();
-    let (step, capacities) = Step::new(bound, 0, present, |input| match *input {
+    let (launch, capacities) = Launch::new(bound, 0, present, |input| match *input {
         Input::Entities => Some(handles),
         Input::Field { param, field, .. } => {
             let (table, _) = homes[param]?;
@@ -149,22 +153,22 @@ fn lane_for(
         lasts[list].filter(|&last| (last as usize) < capacity).ok_or_else(corrupt)?;
         group.list_of_input.push(list);
     }
-    Ok(Lane::new(first.table.index(), Rows::Picked(group), vec![step]))
+    Ok(Chain::new(first.table.index(), Rows::Picked(group), vec![launch]))
 }
 
-/// Every row that a lane lists is in its column, and none is listed twice for writing. A kernel that
+/// Every row that a chain lists is in its column, and none is listed twice for writing. A kernel that
 /// reads its ancestors' values gets a layer for each depth.
-pub fn lanes_for(
+pub fn chains_for(
     bound: &BoundKernel,
-    view: &Selection,
+    selection: &Selection,
     store: &Store,
-) -> Result<(Vec<Lane>, Layers, Vec<Anchor>)> {
-    let all = [view.rows().len()];
-    let layer_ends = if bound.looks_at_own_writes() { view.layer_ends() } else { &all };
-    let (groups, layers) = group_rows(view, store, layer_ends);
+) -> Result<(Vec<Chain>, Layers, Vec<Anchor>)> {
+    let all = [selection.rows().len()];
+    let layer_ends = if bound.looks_at_own_writes() { selection.layer_ends() } else { &all };
+    let (groups, layers) = group_rows(selection, store, layer_ends);
     let (mut claims, mut anchors) = Default::default();
-    let lanes = groups
+    let chains = groups
         .into_iter()
-        .map(|group| lane_for(group, bound, view, store, &mut claims, &mut anchors));
-    Ok((lanes.try_listed()?, layers, anchors))
+        .map(|group| chain_for(group, bound, selection, store, &mut claims, &mut anchors));
+    Ok((chains.try_listed()?, layers, anchors))
 }

@@ -1,7 +1,7 @@
 //! What a kernel reads beyond its own row, looked up for one run.
 
 use super::bound::BoundKernel;
-use super::nearby::{Nearby, Room};
+use super::nearby::{GridCopies, Nearby};
 use super::readers::PairReader;
 use crate::error::{Error, Result};
 use crate::growth::Grow;
@@ -48,7 +48,7 @@ impl<'a> Reach<'a> {
         store: &'a Store,
         indexes: &'a [Index],
         rows: usize,
-        rooms: &'a mut Vec<Room>,
+        copies: &'a mut Vec<GridCopies>,
     ) -> Result<Self> {
         let answerers =
             bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
@@ -67,12 +67,12 @@ impl<'a> Reach<'a> {
             reach.spans.push(span);
         }
         let searches = || bound.kernel.code.searches();
-        rooms.resize_with(searches().count(), Room::default);
-        for (Search { site, used, kind, .. }, room) in searches().zip(rooms) {
+        copies.resize_with(searches().count(), GridCopies::default);
+        for (Search { site, used, kind, .. }, copies) in searches().zip(copies) {
             let (SearchKind::Within, &Answerer::Grid(grid)) = (kind, &reach.answerers[used]) else {
                 continue;
             };
-            let nearby = Nearby::new(site, grid, rows, bound, store, room);
+            let nearby = Nearby::new(site, grid, rows, bound, store, copies);
             nearby.spans().for_each(|(source, span)| reach.spans[source] = span);
             reach.nearby.resize_with(reach.nearby.len().max(site + 1), || None);
             reach.nearby[site] = Some(nearby);

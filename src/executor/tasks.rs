@@ -1,27 +1,27 @@
-//! Runs pieces of lanes, on this thread or cut into tasks for a pool.
+//! Runs pieces of chains, on this thread or cut into tasks for a pool.
 #![allow(unsafe_code)]
 
 use std::sync::{Mutex, PoisonError};
 
-use super::lane::{Lane, Piece, Run};
+use super::chain::{Chain, Piece, Run};
 use super::outcome::Outcome;
 use super::pool::Pool;
 
 /// Tasks start on multiples of this, so that no two threads write to one cache line.
 const ROW_ALIGNMENT: usize = 64;
 
-/// Pieces that do not overlap, of lanes whose columns are alive.
+/// Pieces that do not overlap, of chains whose columns are alive.
 pub struct Prepared<'a> {
-    lanes: &'a [Lane],
+    chains: &'a [Chain],
     pieces: &'a [Piece],
 }
 
 impl<'a> Prepared<'a> {
     /// # Safety
-    /// The tables that have the lanes' blocks are borrowed for `'a`. Each piece is within its
-    /// lane's rows, and overlaps no other.
-    pub unsafe fn new(lanes: &'a [Lane], pieces: &'a [Piece]) -> Self {
-        Self { lanes, pieces }
+    /// The tables that have the chains' blocks are borrowed for `'a`. Each piece is within its
+    /// chain's rows, and overlaps no other.
+    pub unsafe fn new(chains: &'a [Chain], pieces: &'a [Piece]) -> Self {
+        Self { chains, pieces }
     }
 
     pub fn rows(&self) -> usize {
@@ -30,13 +30,14 @@ impl<'a> Prepared<'a> {
 
     /// Rows times their cost.
     pub fn work(&self) -> u64 {
-        self.pieces.iter().map(|it| self.lanes[it.lane].cost * it.rows.len() as u64).sum()
+        self.pieces.iter().map(|it| self.chains[it.chain].cost * it.rows.len() as u64).sum()
     }
 
     /// Whether `run_on` could make more than one part.
     pub fn can_split(&self, work_per_call: u64) -> bool {
-        let parts =
-            |it: &Piece| it.rows.len().div_ceil(self.lanes[it.lane].rows_for(work_per_call).max(1));
+        let parts = |it: &Piece| {
+            it.rows.len().div_ceil(self.chains[it.chain].rows_for(work_per_call).max(1))
+        };
         let mut total = 0;
         self.pieces.iter().any(|piece| {
             total += parts(piece);
@@ -45,9 +46,9 @@ impl<'a> Prepared<'a> {
     }
 
     pub fn run_here(&self, run: Run, outcome: &mut Outcome) {
-        for Piece { lane, rows } in self.pieces {
-            // SAFETY: the lane's columns are borrowed, and no other thread runs.
-            unsafe { self.lanes[*lane].run(rows.clone(), run, outcome) };
+        for Piece { chain, rows } in self.pieces {
+            // SAFETY: the chain's columns are borrowed, and no other thread runs.
+            unsafe { self.chains[*chain].run(rows.clone(), run, outcome) };
         }
     }
 
@@ -62,17 +63,17 @@ impl<'a> Prepared<'a> {
     ) {
         let quota = self.work().div_ceil(tasks);
         let (mut parts, mut task_ends, mut filled) = (Vec::new(), vec![0], 0);
-        for Piece { lane, rows } in self.pieces {
-            let (lane, mut start) = (&self.lanes[*lane], rows.start);
+        for Piece { chain, rows } in self.pieces {
+            let (chain, mut start) = (&self.chains[*chain], rows.start);
             // A few rows that each take long are worth splitting, whatever cache lines they share.
             let alignment =
-                if quota / lane.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
-            let fewest = lane.rows_for(work_per_call);
+                if quota / chain.cost < ROW_ALIGNMENT as u64 { 1 } else { ROW_ALIGNMENT };
+            let fewest = chain.rows_for(work_per_call);
             while start < rows.end {
-                let wanted = fewest.max((quota - filled).div_ceil(lane.cost) as usize);
+                let wanted = fewest.max((quota - filled).div_ceil(chain.cost) as usize);
                 let end = rows.end.min(start + wanted.next_multiple_of(alignment));
-                parts.push((lane, start..end));
-                filled += (end - start) as u64 * lane.cost;
+                parts.push((chain, start..end));
+                filled += (end - start) as u64 * chain.cost;
                 if filled >= quota {
                     task_ends.push(parts.len());
                     filled = 0;
@@ -87,10 +88,10 @@ impl<'a> Prepared<'a> {
         let total = Mutex::new(outcome);
         pool.run(task_ends.len() as u32 - 1, &|task| {
             let mut outcome = Outcome::default();
-            for (lane, rows) in &parts[task_ends[task]..task_ends[task + 1]] {
-                // SAFETY: as in `run_here`, except that a lane's parts do not overlap, each is in
+            for (chain, rows) in &parts[task_ends[task]..task_ends[task + 1]] {
+                // SAFETY: as in `run_here`, except that a chain's parts do not overlap, each is in
                 // one task, and `Pool::run` runs each task once.
-                unsafe { lane.run(rows.clone(), run, &mut outcome) };
+                unsafe { chain.run(rows.clone(), run, &mut outcome) };
             }
             if !outcome.is_empty() {
                 total.lock().unwrap_or_else(PoisonError::into_inner).append(outcome);

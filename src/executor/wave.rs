@@ -3,9 +3,9 @@
 use hashbrown::HashSet;
 
 use super::bound::BoundKernel;
-use super::nearby::Room;
+use super::chain_cache::ChainCache;
+use super::nearby::GridCopies;
 use super::pace::Pace;
-use super::plan::Plan;
 
 #[derive(Default)]
 pub struct Wave {
@@ -15,8 +15,8 @@ pub struct Wave {
     /// Whether any reads beyond its row.
     pub reaches: bool,
     /// For each kernel's searches.
-    pub rooms: Vec<Vec<Room>>,
-    pub plan: Plan,
+    pub copies: Vec<Vec<GridCopies>>,
+    pub chains: ChainCache,
     pub pace: Pace,
 }
 
@@ -38,7 +38,7 @@ pub fn waves_of(kernels: Vec<BoundKernel>) -> Vec<Wave> {
         looked_at.extend(kernel.looked_at());
         let wave = waves.last_mut().expect("the first kernel begins one");
         wave.reaches |= !kernel.kernel.code.sources().is_empty();
-        wave.rooms.push(Vec::new());
+        wave.copies.push(Vec::new());
         wave.kernels.push(kernel);
     }
     waves

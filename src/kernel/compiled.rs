@@ -31,7 +31,7 @@ pub enum Input {
 /// What is the same for every row of a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub struct Frame {
+pub struct PassInfo {
     pub dt: f64,
     /// A whole number from 0 to 2^48.
     pub tick: f64,
@@ -204,7 +204,7 @@ impl Kernel {
         columns: &[*mut u8],
         present: &[bool],
         rows: Range<usize>,
-        frame: &Frame,
+        pass: &PassInfo,
         Surroundings { spans, oracle, effects }: Surroundings,
     ) -> Option<Fault> {
         assert_eq!(columns.len(), self.inputs.len(), "a kernel needs a column for each input");
@@ -217,7 +217,7 @@ impl Kernel {
             }
             let rows = start..rows.end.min(start + at_once);
             start = rows.end;
-            let arguments = Arguments { columns, present, rows, frame, session: &mut session };
+            let arguments = Arguments { columns, present, rows, pass, session: &mut session };
             // SAFETY: the code reads only the entries of `columns` and `present` that the caller
             // vouches for, and only `rows` of the columns they point at. It checks each index into
             // a span.

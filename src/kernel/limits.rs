@@ -12,7 +12,7 @@ pub const MAX_OPERATIONS: usize = 30_000;
 /// The same, counting the lowerings of loop bodies that were thrown away.
 pub const MAX_GRAPH_NODES: usize = 10 * MAX_OPERATIONS;
 /// Work done while inlining, which also counts code that folds to nothing.
-pub const MAX_LOWERING_STEPS: usize = 1_000_000;
+pub const MAX_LOWERING_WORK: usize = 1_000_000;
 /// Values in an array or object literal, nested ones included.
 pub const MAX_LITERAL_VALUES: usize = 256;
 /// A kernel with more operations than this gets scalar code only.

@@ -29,7 +29,7 @@ mod syntax;
 mod tests;
 
 pub use cache::{compile, limit_lanes};
-pub use compiled::{Explanation, Fault, Frame, Input, Kernel, Surroundings};
+pub use compiled::{Explanation, Fault, Input, Kernel, PassInfo, Surroundings};
 pub use diagnostic::CompileError;
 pub use links::{Datum, Effect, Search, SearchKind, Source};
 pub use runtime::{RuntimeWatch, runtime_is_ending, watch_runtime};

@@ -15,28 +15,28 @@ const ASSUMED_ROUNDS: u32 = 8;
 
 pub struct Plan<'a> {
     pub program: &'a Program,
-    /// Constants, and what depends only on them, the frame and which parameters are present.
+    /// Constants, and what depends only on them, the pass and which parameters are present.
     pub uniforms: Vec<Value>,
     /// Followed by the program's stores.
-    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
 }
 
-pub enum Step {
+pub enum Action {
     Compute(Value),
     /// May be skipped unless `condition` is `wanted` in some row. Nothing then reads `outputs`
     /// to any effect, so they may be given any value.
     Guard {
         condition: Value,
         wanted: bool,
-        steps: Vec<Step>,
+        actions: Vec<Action>,
         outputs: Vec<Value>,
     },
     /// Runs `body`; then, while `repeat` holds in some row, `advance` and `body` again.
     Loop {
         slots: Vec<Slot>,
-        body: Vec<Step>,
+        body: Vec<Action>,
         repeat: Value,
-        advance: Vec<Step>,
+        advance: Vec<Action>,
     },
 }
 
@@ -79,14 +79,14 @@ impl<'a> Plan<'a> {
         };
         program.roots().for_each(|root| planner.need(root, 0));
         let uniforms = planner.place();
-        let mut steps = planner.order(0, None);
-        find_outputs(graph, &mut steps, &mut program.roots().collect());
-        Self { program, uniforms, steps }
+        let mut actions = planner.order(0, None);
+        find_outputs(graph, &mut actions, &mut program.roots().collect());
+        Self { program, uniforms, actions }
     }
 
     /// Of one row, in simple operations.
     pub fn cost(&self) -> u32 {
-        cost(&self.program.graph, &self.steps).saturating_add(self.program.stores.len() as u32)
+        cost(&self.program.graph, &self.actions).saturating_add(self.program.stores.len() as u32)
     }
 
     /// Those that are read or written, each once.
@@ -106,7 +106,7 @@ impl<'a> Plan<'a> {
     /// The nodes that are computed for each row, arguments first.
     pub fn operations(&self) -> Vec<Value> {
         let mut defined = Vec::new();
-        collect_definitions(&self.steps, &mut defined, true);
+        collect_definitions(&self.actions, &mut defined, true);
         defined
     }
 }
@@ -239,9 +239,9 @@ impl Planner<'_> {
     }
 
     /// Takes a region's nodes that come before `user`, or all that are left.
-    fn order(&mut self, region: usize, user: Option<Value>) -> Vec<Step> {
+    fn order(&mut self, region: usize, user: Option<Value>) -> Vec<Action> {
         let graph = self.graph;
-        let mut steps = Vec::new();
+        let mut actions = Vec::new();
         while let Some(value) =
             self.regions[region].nodes.pop_if(|value| user.is_none_or(|user| *value < user))
         {
@@ -249,7 +249,7 @@ impl Planner<'_> {
             if let Op::Loop(id) = op {
                 let (body, advance) = self.loop_regions(id, region);
                 let (body, advance) = (self.order(body, None), self.order(advance, None));
-                steps.push(Step::Loop {
+                actions.push(Action::Loop {
                     slots: self.live_slots(id),
                     body,
                     repeat: graph[id].repeat,
@@ -265,39 +265,39 @@ impl Planner<'_> {
                 };
                 let guarded = self.order(child, Some(value));
                 if cost(graph, &guarded) >= self.worth_a_branch {
-                    steps.push(Step::Guard {
+                    actions.push(Action::Guard {
                         condition,
                         wanted,
-                        steps: guarded,
+                        actions: guarded,
                         outputs: Vec::new(),
                     });
                 } else {
-                    steps.extend(guarded);
+                    actions.extend(guarded);
                 }
             }
-            steps.push(Step::Compute(value));
+            actions.push(Action::Compute(value));
         }
-        steps
+        actions
     }
 }
 
-fn cost(graph: &Graph, steps: &[Step]) -> u32 {
-    let costs = steps.iter().map(|step| match step {
-        Step::Compute(value) => graph[*value].op.cost(),
-        Step::Guard { steps, .. } => cost(graph, steps),
-        Step::Loop { body, advance, .. } => {
+fn cost(graph: &Graph, actions: &[Action]) -> u32 {
+    let costs = actions.iter().map(|action| match action {
+        Action::Compute(value) => graph[*value].op.cost(),
+        Action::Guard { actions, .. } => cost(graph, actions),
+        Action::Loop { body, advance, .. } => {
             cost(graph, body).saturating_add(cost(graph, advance)).saturating_mul(ASSUMED_ROUNDS)
         }
     });
     costs.fold(0, u32::saturating_add)
 }
 
-fn collect_definitions(steps: &[Step], defined: &mut Vec<Value>, inside_loops: bool) {
-    for step in steps {
-        match step {
-            Step::Compute(value) => defined.push(*value),
-            Step::Guard { steps, .. } => collect_definitions(steps, defined, inside_loops),
-            Step::Loop { slots, body, advance, .. } => {
+fn collect_definitions(actions: &[Action], defined: &mut Vec<Value>, inside_loops: bool) {
+    for action in actions {
+        match action {
+            Action::Compute(value) => defined.push(*value),
+            Action::Guard { actions, .. } => collect_definitions(actions, defined, inside_loops),
+            Action::Loop { slots, body, advance, .. } => {
                 defined.extend(slots.iter().filter_map(|slot| slot.result));
                 if inside_loops {
                     collect_definitions(body, defined, true);
@@ -308,18 +308,18 @@ fn collect_definitions(steps: &[Step], defined: &mut Vec<Value>, inside_loops: b
     }
 }
 
-/// Walks backwards, so that `used` holds what later steps read.
-fn find_outputs(graph: &Graph, steps: &mut [Step], used: &mut HashSet<Value>) {
-    for step in steps.iter_mut().rev() {
-        match step {
-            Step::Compute(value) => used.extend(graph[*value].args()),
-            Step::Guard { condition, steps, outputs, .. } => {
-                collect_definitions(steps, outputs, false);
+/// Walks backwards, so that `used` holds what later actions read.
+fn find_outputs(graph: &Graph, actions: &mut [Action], used: &mut HashSet<Value>) {
+    for action in actions.iter_mut().rev() {
+        match action {
+            Action::Compute(value) => used.extend(graph[*value].args()),
+            Action::Guard { condition, actions, outputs, .. } => {
+                collect_definitions(actions, outputs, false);
                 outputs.retain(|value| used.contains(value));
-                find_outputs(graph, steps, used);
+                find_outputs(graph, actions, used);
                 used.insert(*condition);
             }
-            Step::Loop { slots, body, repeat, advance } => {
+            Action::Loop { slots, body, repeat, advance } => {
                 used.extend(slots.iter().flat_map(|slot| [slot.first, slot.next]).chain([*repeat]));
                 find_outputs(graph, advance, used);
                 find_outputs(graph, body, used);

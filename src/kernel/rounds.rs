@@ -11,8 +11,8 @@ use super::narrow::{Facts, analyze};
 const ASSUMED_RESULTS: f64 = 4096.0;
 /// A row that makes no more rounds than this is over in microseconds.
 const FEW_ROUNDS: f64 = 256.0;
-/// A step that is this much smaller than its counter still moves it by nearly all of its size.
-const LEAST_RELATIVE_STEP: f64 = 1.0 / (1u64 << 40) as f64;
+/// An increment that is this much smaller than its counter still moves it by nearly all of its size.
+const LEAST_RELATIVE_INCREMENT: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// What lowering knows of a graph's loops.
 #[derive(Default)]
@@ -91,8 +91,8 @@ impl Bounds<'_> {
     /// The rounds until a counter that `rises`, or else falls, has passed `limit`.
     fn of_counter(&self, slot: &Slot, limit: Value, rises: bool) -> f64 {
         let next = &self.graph[slot.next];
-        let step = match (next.op, next.args()) {
-            (Op::Add | Op::Sub, &[counter, step]) if counter == slot.current => step,
+        let increment = match (next.op, next.args()) {
+            (Op::Add | Op::Sub, &[counter, increment]) if counter == slot.current => increment,
             _ => return f64::INFINITY,
         };
         // Mirrored, a counter that falls is one that rises.
@@ -101,11 +101,11 @@ impl Bounds<'_> {
             if upright { (low, high) } else { (-high, -low) }
         };
         let (start, _) = range(slot.first, rises);
-        let (step, _) = range(step, rises == (next.op == Op::Add));
+        let (increment, _) = range(increment, rises == (next.op == Op::Add));
         let is_result_count = rises && self.loops.result_counts.contains(&limit);
         let end = if is_result_count { ASSUMED_RESULTS } else { range(limit, rises).1 };
-        if step > start.abs().max(end.abs()) * LEAST_RELATIVE_STEP {
-            ((end - start) / step).max(0.0) + 1.0
+        if increment > start.abs().max(end.abs()) * LEAST_RELATIVE_INCREMENT {
+            ((end - start) / increment).max(0.0) + 1.0
         } else {
             f64::INFINITY
         }

@@ -179,7 +179,7 @@ pub(super) unsafe extern "C" fn serve(
     count: usize,
 ) -> f64 {
     // SAFETY: `Kernel::run` lends its session to the code alone, which waits for this call and has
-    // just written the arguments to its own stack frame.
+    // just written the arguments to its own stack.
     let (session, arguments) =
         unsafe { (&mut *session, std::slice::from_raw_parts(arguments, count)) };
     // The run has failed, and every later row would only fail again, slowly.

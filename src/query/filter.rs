@@ -10,9 +10,9 @@ use crate::store::{Store, Table};
 
 const MAX_DEPTH: usize = 128;
 
-/// The steps of a filter as JavaScript writes it: in postfix order, each with two operands.
+/// The operations of a filter as JavaScript writes it: in postfix order, each with two operands.
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum FilterOp {
     /// A component that is kept in tables.
     Has,
     /// Each of these three combines so many of the results before it.
@@ -62,21 +62,21 @@ pub struct Subject<'a> {
 
 impl Filter {
     pub fn parse(words: &[f64]) -> Result<Self> {
-        use Step::*;
+        use FilterOp::*;
         let malformed = || Error::InvalidArgument("the query's filter is malformed".into());
         let mut stack: Vec<(Self, usize)> = Vec::new();
-        for &[step, first, second] in words.as_chunks().0 {
-            let step =
-                [Has, All, Any, None, Where, Member, Related, Unseen].get(step as usize).copied();
-            let (step, component) = (step.ok_or_else(malformed)?, ComponentId(first as u32));
-            let taken = if matches!(step, All | Any | None) { first as usize } else { 0 };
+        for &[op, first, second] in words.as_chunks().0 {
+            let op =
+                [Has, All, Any, None, Where, Member, Related, Unseen].get(op as usize).copied();
+            let (op, component) = (op.ok_or_else(malformed)?, ComponentId(first as u32));
+            let taken = if matches!(op, All | Any | None) { first as usize } else { 0 };
             let parts = stack.split_off(stack.len().checked_sub(taken).ok_or_else(malformed)?);
             let depth = 1 + parts.iter().map(|part| part.1).max().unwrap_or(0);
             if depth > MAX_DEPTH {
                 return Err(malformed());
             }
             let parts = parts.into_iter().map(|part| part.0).collect();
-            let filter = match step {
+            let filter = match op {
                 Has => Self::Has(component),
                 All => Self::All(parts),
                 Any => Self::Any(parts),

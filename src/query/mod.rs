@@ -3,15 +3,15 @@
 mod filter;
 mod hierarchy;
 mod rows;
+mod selection;
 mod sort;
 mod tables;
-mod view;
 
-pub use filter::{Filter, Step};
+pub use filter::{Filter, FilterOp};
 use hashbrown::HashMap;
 pub use rows::Row;
+pub use selection::{Argument, Definition, Selection};
 pub use sort::Sorter;
-pub use view::{Argument, Definition, Selection};
 
 use crate::error::{Error, Result};
 
@@ -20,7 +20,7 @@ pub struct QueryId(pub u32);
 
 #[derive(Default)]
 pub struct Queries {
-    views: HashMap<QueryId, Selection>,
+    selections: HashMap<QueryId, Selection>,
     next_id: u32,
     /// How often a query's rows had to be picked or put in order.
     pub computed: u64,
@@ -30,19 +30,19 @@ impl Queries {
     pub fn add(&mut self, definition: Definition) -> QueryId {
         // A number is not given again soon, so JavaScript can tell a replaced query by it.
         self.next_id = self.next_id.wrapping_add(1);
-        while self.views.contains_key(&QueryId(self.next_id)) {
+        while self.selections.contains_key(&QueryId(self.next_id)) {
             self.next_id = self.next_id.wrapping_add(1);
         }
-        self.views.insert(QueryId(self.next_id), Selection::new(definition));
+        self.selections.insert(QueryId(self.next_id), Selection::new(definition));
         QueryId(self.next_id)
     }
 
     pub fn remove(&mut self, id: QueryId) {
-        self.views.remove(&id);
+        self.selections.remove(&id);
     }
 
     pub fn get(&mut self, id: QueryId) -> Result<&mut Selection> {
-        self.views
+        self.selections
             .get_mut(&id)
             .ok_or_else(|| Error::InvalidArgument("there is no such query".into()))
     }

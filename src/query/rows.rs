@@ -20,7 +20,7 @@ pub struct Row {
     pub table: TableId,
     pub row: u32,
     /// Where its removed component's last value is, if the query is about that.
-    pub spooled: u32,
+    pub backlog_row: u32,
 }
 
 pub struct Picker<'a> {
@@ -34,7 +34,7 @@ impl<'a> Picker<'a> {
         self.filter.test(self.matches.subject(table, self.store.tables()), Some(self.store))
     }
 
-    /// Every match, in the order of a walk.
+    /// Every match, in the order of an iteration.
     pub fn all(&self, out: &mut Vec<Row>) {
         let tables = self.store.tables().all();
         let total: usize = self.matches.list().iter().map(|id| tables[id.index()].count()).sum();
@@ -52,7 +52,7 @@ impl<'a> Picker<'a> {
         for &id in self.matches.list().iter().filter(|id| tables[id.index()].count() > 0) {
             let (table, test) = (&tables[id.index()], self.test_in(id));
             let rows = table.handles()[..table.count()].iter().map(Cell::get).zip(0..);
-            let rows = rows.map(|(entity, row)| Row { entity, table: id, row, spooled: 0 });
+            let rows = rows.map(|(entity, row)| Row { entity, table: id, row, backlog_row: 0 });
             match test {
                 Test::Known(true) => out.add_all(rows),
                 test => out.add_all(rows.filter(|row| test.passes(row.entity))),
@@ -70,21 +70,21 @@ impl<'a> Picker<'a> {
         self.keep_matches(out);
     }
 
-    fn locate(&self, entity: Handle, spooled: u32) -> Row {
+    fn locate(&self, entity: Handle, backlog_row: u32) -> Row {
         let has_row = |slot: &Slot| {
             self.store.tables().get(slot.table()).is_some_and(|it| slot.row() < it.count())
         };
         let slot = self.store.entities().slots().alive(entity).filter(has_row);
         let (table, row) =
             slot.map_or((TableId::NOWHERE, 0), |slot| (slot.table(), slot.row() as u32));
-        Row { entity, table, row, spooled }
+        Row { entity, table, row, backlog_row }
     }
 
     fn keep_matches(&self, rows: &mut Vec<Row>) {
         let tables = self.store.tables();
         // Within a table, rows are put in order first: that needs no comparison of names.
         rows.sort_unstable_by_key(|row| {
-            let place = if row.table == TableId::NOWHERE { row.spooled } else { row.row };
+            let place = if row.table == TableId::NOWHERE { row.backlog_row } else { row.row };
             u64::from(row.table.0) << 32 | u64::from(place)
         });
         let mut groups: Vec<_> = rows.chunk_by(|left, right| left.table == right.table).collect();

@@ -26,14 +26,14 @@ pub struct Window {
     /// The newest packet that was acknowledged.
     newest: Option<u64>,
     acknowledged: Packets,
-    /// The frame of each packet.
-    frames: [u64; WINDOW as usize],
+    /// The capture of each packet.
+    captures: [u64; WINDOW as usize],
 }
 
 impl Window {
     pub fn new(stream: u32, first: u64) -> Self {
-        let frames = [0; WINDOW as usize];
-        Self { stream, first, next: first, newest: None, acknowledged: 0, frames }
+        let captures = [0; WINDOW as usize];
+        Self { stream, first, next: first, newest: None, acknowledged: 0, captures }
     }
 
     pub fn stream(&self) -> u32 {
@@ -57,20 +57,20 @@ impl Window {
         *self = Self::new(self.stream, self.next);
     }
 
-    pub fn sent(&mut self, frame: u64) {
-        self.frames[(self.next % WINDOW) as usize] = frame;
+    pub fn sent(&mut self, capture: u64) {
+        self.captures[(self.next % WINDOW) as usize] = capture;
         self.acknowledged &= !packet_bit(self.next);
         self.next += 1;
     }
 
-    /// The frame of the newest of these packets that was acknowledged.
+    /// The capture of the newest of these packets that was acknowledged.
     #[inline]
     pub fn confirmed(&self, packets: Packets) -> Option<u64> {
         let (confirmed, place) = (packets & self.acknowledged, self.next % WINDOW);
         // Those below the next packet's place are newer than those above.
         let newer = confirmed & (packet_bit(place) - 1);
         let newest = if newer != 0 { newer } else { confirmed }.checked_ilog2()?;
-        Some(self.frames[newest as usize % WINDOW as usize])
+        Some(self.captures[newest as usize % WINDOW as usize])
     }
 
     /// Returns whether the bytes acknowledge a packet of this window. Anything else changes nothing.

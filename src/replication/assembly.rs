@@ -2,10 +2,10 @@
 
 use super::ack::Window;
 use super::budget::{Due, Ranking, Rivals};
+use super::config::Audiences;
 use super::events::Outbox;
 use super::known::{Known, Receipts};
 use super::pieces::{Piece, Pieces};
-use super::plan::Audiences;
 use super::prefetch::Stride;
 use super::record::Need;
 use super::scene::Scene;
@@ -88,9 +88,11 @@ impl<'a> Assembly<'a, '_> {
                     old = rest;
                 }
                 _ if audiences == 0 => {}
-                _ => {
-                    self.judge::<R, RATIONED>(Known::new(slot, scene.ledger.frame), audiences, new)
-                }
+                _ => self.judge::<R, RATIONED>(
+                    Known::new(slot, scene.ledger.capture),
+                    audiences,
+                    new,
+                ),
             }
         }
         old.iter().for_each(|gone| self.judge::<R, RATIONED>(*gone, 0, new));
@@ -109,7 +111,7 @@ impl<'a> Assembly<'a, '_> {
         known.take_receipts(self.window);
         if known.has_just(head, audiences) {
             known.is_in_view();
-            let need = known.update(scene.ledger.frame);
+            let need = known.update(scene.ledger.capture);
             if head.changed_at <= need.base {
                 return self.settle::<R, RATIONED>(known, None, kept);
             }
@@ -151,7 +153,7 @@ impl<'a> Assembly<'a, '_> {
     ) {
         let (slot, place) = (known.slot, kept.len() as u32);
         match record {
-            None => known.is_current(self.scene.ledger.frame),
+            None => known.is_current(self.scene.ledger.capture),
             Some((need, piece)) if RATIONED => self.due.add(Due { slot, place, need, piece }),
             Some((need, piece)) => {
                 self.writer.put(self.scene, slot, need, piece, self.packet);

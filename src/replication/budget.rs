@@ -101,7 +101,7 @@ impl Ranking {
         let Rivals { scene, sight, outbox, due, .. } = *rivals;
         let centre = sight.viewer.map_or([f64::NAN; 3], |viewer| scene.position(viewer));
         let horizon = rivals.horizon(centre);
-        let waited = |since: u64| (scene.ledger.frame - since) as i64 as f32;
+        let waited = |since: u64| (scene.ledger.capture - since) as i64 as f32;
         let events = outbox.waiting.iter().map(|event| waited(event.1 - 1) * EVENT);
         let records = due.iter().map(|due| match due.need.audiences {
             0 => f32::INFINITY,

@@ -1,11 +1,11 @@
-//! Events: encoded once in their frame, and queued for each peer that may have them.
+//! Events: encoded once in their capture, and queued for each peer that may have them.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::config::{Address, ChannelConfig};
 use super::format::put_row;
 use super::last_owners::{Deaths, LastOwners};
-use super::plan::{Address, ChannelPlan};
 use super::scene::Scene;
 use super::sight::Sight;
 use super::slots::{Bits, generation_of, members, slot_of};
@@ -25,20 +25,20 @@ enum Recipients {
     /// The peers of these two entities.
     Owners([Handle; 2]),
     Seeing(usize),
-    /// Those who saw this slot a frame ago, when the entity was alive.
+    /// Those who saw this slot a capture ago, when the entity was alive.
     Saw(usize),
     Nobody,
 }
 
 pub struct Events {
-    channels: Vec<ChannelPlan>,
+    channels: Vec<ChannelConfig>,
     deaths: Option<Deaths>,
     bytes: Vec<u8>,
     list: Vec<(Recipients, Range<usize>)>,
 }
 
 impl Events {
-    pub fn new(channels: Vec<ChannelPlan>, deaths: Option<Deaths>) -> Self {
+    pub fn new(channels: Vec<ChannelConfig>, deaths: Option<Deaths>) -> Self {
         Self { channels, deaths, bytes: Vec::new(), list: Vec::new() }
     }
 
@@ -52,10 +52,10 @@ impl Events {
         let mut were_dropped = false;
         let deaths = self.deaths.map(|it| it.subscription);
         for subscription in self.channels.iter().map(subscription).chain(deaths) {
-            let mut taken = store.take_spool(subscription);
+            let mut taken = store.take_backlog(subscription);
             if matches!(taken, Err(Error::ReaderOverflow { .. })) {
                 were_dropped = true;
-                taken = store.take_spool(subscription);
+                taken = store.take_backlog(subscription);
             }
             taken?;
         }
@@ -68,7 +68,7 @@ impl Events {
         self.list.clear();
         let last_owners = LastOwners::new(store, self.deaths)?;
         for (number, channel) in self.channels.iter().enumerate() {
-            let table = store.changes().spool(subscription(channel))?.rows(true);
+            let table = store.changes().backlog(subscription(channel))?.rows(true);
             for row in 0..table.count() {
                 let start = self.bytes.len();
                 put_varint(&mut self.bytes, number as u64);
@@ -86,7 +86,7 @@ impl Events {
     }
 }
 
-fn subscription(channel: &ChannelPlan) -> Subscription {
+fn subscription(channel: &ChannelConfig) -> Subscription {
     Subscription { component: channel.component, id: channel.subscription }
 }
 
@@ -113,9 +113,9 @@ fn witnesses(scene: &Scene, entity: Handle) -> Recipients {
 #[derive(Default)]
 pub struct Outbox {
     bytes: VecDeque<u8>,
-    /// Each one's length and frame.
+    /// Each one's length and capture.
     pub waiting: VecDeque<(usize, u64)>,
-    /// What it saw in the last frame, if any event depends on that.
+    /// What it saw in the last capture, if any event depends on that.
     saw: Bits,
 }
 
@@ -131,7 +131,7 @@ impl Outbox {
             };
             if is_recipient {
                 self.bytes.room_for(range.len()).extend(&events.bytes[range.clone()]);
-                self.waiting.room_for(1).push_back((range.len(), scene.ledger.frame));
+                self.waiting.room_for(1).push_back((range.len(), scene.ledger.capture));
             }
         }
         if events.need_sight() {

@@ -1,4 +1,4 @@
-//! A table's bytes as of the last frame, by which rows that nothing has happened to are passed over.
+//! A table's bytes as of the last capture, by which rows that nothing has happened to are passed over.
 
 use std::cell::Cell;
 use std::ops::Range;

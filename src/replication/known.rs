@@ -1,8 +1,8 @@
 //! What one peer has of one slot, as far as the server can tell.
 
 use super::ack::{Packets, Window, packet_bit};
+use super::config::Audiences;
 use super::ledger::Head;
-use super::plan::Audiences;
 use super::record::Need;
 use super::scene::Scene;
 use super::wire::Kind;
@@ -11,7 +11,7 @@ use super::wire::Kind;
 pub trait Receipts: Copy + Default {
     const IS_RELIABLE: bool;
 
-    /// The frame of the newest record that has arrived. To be called once before each packet.
+    /// The capture of the newest record that has arrived. To be called once before each packet.
     fn confirmed(&mut self, window: &Window) -> Option<u64>;
     fn sent(&mut self, window: &Window);
 }
@@ -41,9 +41,9 @@ impl Receipts for InFlight {
 
     #[inline]
     fn confirmed(&mut self, window: &Window) -> Option<u64> {
-        let frame = window.confirmed(self.packets);
+        let capture = window.confirmed(self.packets);
         self.packets &= !packet_bit(window.next());
-        frame
+        capture
     }
 
     #[inline]
@@ -71,26 +71,26 @@ pub struct Known<R> {
     sure: Audiences,
     maybe: Audiences,
     fate: Fate,
-    /// It has the parts in `sure` as they were in this frame, or later.
+    /// It has the parts in `sure` as they were in this capture, or later.
     base: u64,
-    /// The last frame in which it was sent a record, or needed none.
+    /// The last capture in which it was sent a record, or needed none.
     pub served_at: u64,
     receipts: R,
 }
 
 impl<R: Receipts> Known<R> {
-    pub fn new(slot: usize, frame: u64) -> Self {
-        Self { slot: slot as u32, served_at: frame - 1, ..Self::default() }
+    pub fn new(slot: usize, capture: u64) -> Self {
+        Self { slot: slot as u32, served_at: capture - 1, ..Self::default() }
     }
 
     #[inline]
     pub fn take_receipts(&mut self, window: &Window) {
-        if let Some(frame) = self.receipts.confirmed(window) {
-            self.confirm(frame);
+        if let Some(capture) = self.receipts.confirmed(window) {
+            self.confirm(capture);
         }
     }
 
-    /// To be called in every frame, with the parts of the slot that the peer may see.
+    /// To be called in every capture, with the parts of the slot that the peer may see.
     pub fn follow(&mut self, scene: &Scene, audiences: Audiences) {
         let is_alive = scene.lives(self.slot as usize, self.generation);
         self.fate = match self.fate {
@@ -107,7 +107,7 @@ impl<R: Receipts> Known<R> {
         self.fate = Fate::InView;
     }
 
-    /// It has been hidden, and may die before the next frame.
+    /// It has been hidden, and may die before the next capture.
     pub fn overlook(&mut self, generation: u32) {
         if generation == self.generation {
             self.fate = Fate::Left;
@@ -128,17 +128,17 @@ impl<R: Receipts> Known<R> {
 
     /// What is to be sent, if it `has_just` the right parts.
     #[inline(always)]
-    pub fn update(&self, frame: u64) -> Need {
+    pub fn update(&self, capture: u64) -> Need {
         let Self { sure, base, .. } = *self;
-        let takes_differences = R::IS_RELIABLE && base + 1 == frame;
+        let takes_differences = R::IS_RELIABLE && base + 1 == capture;
         Need { kind: Kind::Update, audiences: sure, held: sure, base, takes_differences }
     }
 
     /// What is to be sent, if it should have these parts.
     pub fn need(&self, scene: &Scene, audiences: Audiences) -> Need {
-        let (head, frame) = (&scene.ledger.heads[self.slot as usize], scene.ledger.frame);
+        let (head, capture) = (&scene.ledger.heads[self.slot as usize], scene.ledger.capture);
         let is_same = head.generation == self.generation;
-        let need = Need { audiences, held: self.sure & audiences, ..self.update(frame) };
+        let need = Need { audiences, held: self.sure & audiences, ..self.update(capture) };
         if audiences == 0 {
             Need {
                 kind: if self.fate == Fate::Died { Kind::Despawned } else { Kind::Left },
@@ -146,7 +146,7 @@ impl<R: Receipts> Known<R> {
             }
         } else if !is_same || need.held == 0 {
             // Only a teleport since it came into view is news.
-            let base = if is_same && self.told & audiences != 0 { self.base } else { frame };
+            let base = if is_same && self.told & audiences != 0 { self.base } else { capture };
             Need { kind: Kind::Enter, held: 0, base, ..need }
         } else if self.has_just(head, audiences) {
             need
@@ -157,8 +157,8 @@ impl<R: Receipts> Known<R> {
 
     /// Nothing that the peer may see has changed since `base`.
     #[inline]
-    pub fn is_current(&mut self, frame: u64) {
-        (self.base, self.served_at) = (frame, frame);
+    pub fn is_current(&mut self, capture: u64) {
+        (self.base, self.served_at) = (capture, capture);
     }
 
     #[inline(always)]
@@ -176,15 +176,15 @@ impl<R: Receipts> Known<R> {
             (self.told, self.sure, self.base) = (need.audiences, need.held, need.base);
             self.maybe |= need.audiences;
         }
-        self.served_at = scene.ledger.frame;
+        self.served_at = scene.ledger.capture;
         self.receipts.sent(window);
         if R::IS_RELIABLE {
-            self.confirm(scene.ledger.frame);
+            self.confirm(scene.ledger.capture);
         }
     }
 
     #[inline]
-    fn confirm(&mut self, frame: u64) {
-        (self.sure, self.maybe, self.base) = (self.told, self.told, self.base.max(frame));
+    fn confirm(&mut self, capture: u64) {
+        (self.sure, self.maybe, self.base) = (self.told, self.told, self.base.max(capture));
     }
 }

@@ -1,4 +1,4 @@
-//! The last owners of the entities that have died since the frame before, whose events are theirs.
+//! The last owners of the entities that have died since the capture before, whose events are theirs.
 
 use std::cell::{Cell, OnceCell};
 
@@ -23,7 +23,7 @@ pub struct Deaths {
 pub struct LastOwners<'a> {
     entities: &'a [Cell<Handle>],
     owners: &'a [Cell<Handle>],
-    /// By the bits of their handles. Built when first asked, as most frames have no such event.
+    /// By the bits of their handles. Built when first asked, as most captures have no such event.
     index: OnceCell<HashMap<u64, Handle>>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> LastOwners<'a> {
     /// Of the deaths that were last taken.
     pub fn new(store: &'a Store, deaths: Option<Deaths>) -> Result<Self> {
         let Some(Deaths { subscription, field }) = deaths else { return Ok(Self::default()) };
-        let table = store.changes().spool(subscription)?.rows(true);
+        let table = store.changes().backlog(subscription)?.rows(true);
         let named = |position| cast(table.column(position).range(0, table.count()).bytes);
         let owners = table.position_of(field).map(named).unwrap_or_default();
         Ok(Self { entities: table.handles(), owners, index: OnceCell::new() })

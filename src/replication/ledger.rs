@@ -1,6 +1,6 @@
-//! For each slot: who is in it, which parts it carries, and in which frame that last changed.
+//! For each slot: who is in it, which parts it carries, and in which capture that last changed.
 
-use super::plan::{Audiences, PartPlan};
+use super::config::{Audiences, PartConfig};
 use super::slots::members;
 use crate::growth::Grow;
 
@@ -14,12 +14,12 @@ pub struct Head {
 
 #[derive(Default)]
 pub struct Ledger {
-    /// Counts captures. No frame has the number 0.
-    pub frame: u64,
+    /// Counts captures. No capture has the number 0.
+    pub capture: u64,
     pub heads: Vec<Head>,
-    /// The frame and the tick of the last teleport. It is only as long as needed.
+    /// The capture and the tick of the last teleport. It is only as long as needed.
     jumps: Vec<(u64, u64)>,
-    /// The slots that changed in this frame.
+    /// The slots that changed in this capture.
     pub changed: Vec<u32>,
     /// Each part's audience.
     audiences: Vec<Audiences>,
@@ -33,11 +33,11 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(parts: &[PartPlan], frame: u64) -> Self {
+    pub fn new(parts: &[PartConfig], capture: u64) -> Self {
         let audiences: Vec<_> = parts.iter().map(|part| part.audience).collect();
         let audience_count = audiences.iter().max().map_or(0, |last| last.ilog2() as usize + 1);
         Self {
-            frame,
+            capture,
             audiences,
             words: parts.len().div_ceil(64),
             audience_count,
@@ -45,9 +45,9 @@ impl Ledger {
         }
     }
 
-    pub fn begin_frame(&mut self, slots: usize) {
+    pub fn begin_capture(&mut self, slots: usize) {
         let slots = slots.max(self.heads.len());
-        self.frame += 1;
+        self.capture += 1;
         self.changed.clear();
         self.heads.resize_to(slots, Head::default());
         self.carried.resize_to(slots * self.words, 0);
@@ -56,7 +56,7 @@ impl Ledger {
 
     #[inline]
     pub fn touch(&mut self, slot: usize) {
-        if std::mem::replace(&mut self.heads[slot].changed_at, self.frame) != self.frame {
+        if std::mem::replace(&mut self.heads[slot].changed_at, self.capture) != self.capture {
             self.changed.add(slot as u32);
         }
     }
@@ -73,13 +73,13 @@ impl Ledger {
         self.carried[slot * self.words + part / 64] ^= 1 << (part % 64);
         self.heads[slot].audiences = self.parts(slot).fold(0, |all, it| all | self.audiences[it]);
         let audience = self.audiences[part].ilog2() as usize;
-        self.reshaped_at[slot * self.audience_count + audience] = self.frame;
+        self.reshaped_at[slot * self.audience_count + audience] = self.capture;
         self.touch(slot);
     }
 
     pub fn teleport(&mut self, slot: usize, tick: u64) {
         self.jumps.resize_to(self.jumps.len().max(slot + 1), (0, 0));
-        self.jumps[slot] = (self.frame, tick);
+        self.jumps[slot] = (self.capture, tick);
         self.touch(slot);
     }
 

@@ -1,10 +1,11 @@
-//! Sends a world's state to peers. A *frame* is one capture of that state, and a *part* is a listed
+//! Sends a world's state to peers. A *capture* is one copy of that state, and a *part* is a listed
 //! component, tag, relation or singleton.
 
 mod ack;
 mod assembly;
 mod budget;
 mod coding;
+pub mod config;
 mod events;
 mod format;
 mod imprint;
@@ -15,7 +16,6 @@ mod ledger;
 mod part;
 mod peer;
 mod pieces;
-pub mod plan;
 mod prefetch;
 mod record;
 mod replicator;

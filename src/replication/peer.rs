@@ -14,8 +14,8 @@ use super::writer::Writer;
 use crate::spatial::Grid;
 use crate::store::entities::Handle;
 
-/// What all peers' packets of one frame are made from.
-pub struct Frame<'a> {
+/// What all peers' packets of one capture are made from.
+pub struct Capture<'a> {
     pub scene: &'a Scene,
     pub pieces: &'a Pieces,
     pub events: &'a Events,
@@ -43,7 +43,7 @@ pub struct Peer {
     pub eyes: Eyes,
     pub is_paused: bool,
     pub max_bytes: Option<usize>,
-    /// That of the last frame. It is empty if there was none.
+    /// That of the last capture. It is empty if there was none.
     pub packet: Vec<u8>,
     holdings: Holdings,
     window: Window,
@@ -110,18 +110,18 @@ impl Peer {
     }
 
     /// As `start_afresh`, and the packet that was being made is never sent.
-    pub fn abandon_frame(&mut self) {
+    pub fn abandon_capture(&mut self) {
         self.start_afresh();
         self.packet = Vec::new();
     }
 
-    pub fn serve<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
-        let Frame { scene, events, .. } = *frame;
+    pub fn serve<'a>(&mut self, capture: &Capture<'a>, scratch: &mut Scratch<'a>) {
+        let Capture { scene, events, .. } = *capture;
         self.packet.clear();
-        scratch.sight.aim(&mut self.eyes, scene, frame.grid, frame.views);
+        scratch.sight.aim(&mut self.eyes, scene, capture.grid, capture.views);
         self.outbox.collect(events, scene, self.eyes.entity, &scratch.sight);
         match &mut self.holdings {
-            _ if !self.is_paused => self.assemble(frame, scratch),
+            _ if !self.is_paused => self.assemble(capture, scratch),
             Holdings::Reliable(known) => follow(known, scene, &scratch.sight),
             Holdings::Unreliable(known) => follow(known, scene, &scratch.sight),
         }
@@ -130,14 +130,14 @@ impl Peer {
         }
     }
 
-    fn assemble<'a>(&mut self, frame: &Frame<'a>, scratch: &mut Scratch<'a>) {
+    fn assemble<'a>(&mut self, capture: &Capture<'a>, scratch: &mut Scratch<'a>) {
         if !self.is_reliable() && self.window.is_exhausted() {
             self.restart();
         }
-        let (has_manifest, radius) = (self.put_header(frame.scene), self.eyes.radius);
+        let (has_manifest, radius) = (self.put_header(capture.scene), self.eyes.radius);
         let Scratch { sight, due, writer, ranking, reliable, unreliable } = scratch;
         let Self { window, outbox, packet, holdings, max_bytes, .. } = self;
-        let Frame { scene, pieces, .. } = *frame;
+        let Capture { scene, pieces, .. } = *capture;
         let budget =
             max_bytes.map(|max_bytes| (Budget { max_bytes, radius, has_manifest }, ranking));
         let mut assembly = Assembly { scene, pieces, sight, window, outbox, packet, writer, due };
@@ -145,7 +145,7 @@ impl Peer {
             Holdings::Reliable(known) => assembly.run([known, reliable], budget),
             Holdings::Unreliable(known) => assembly.run([known, unreliable], budget),
         }
-        self.window.sent(frame.scene.ledger.frame);
+        self.window.sent(capture.scene.ledger.capture);
     }
 
     /// Returns whether the packet may be the first that the client applies.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::plan::{Audiences, EVERYONE, PUBLIC};
+use super::config::{Audiences, EVERYONE, PUBLIC};
 use super::prefetch::Stride;
 use super::record::{Need, Record};
 use super::scene::Scene;
@@ -58,7 +58,7 @@ pub struct Pieces([[Vec<Cell>; OUTLOOKS.len()]; 2]);
 impl Pieces {
     /// To be called after each capture. `needed` is for whole values, and for differences.
     pub fn renew(&mut self, scene: &Scene, needed: [bool; 2]) {
-        let used = scene.parts.iter().fold(0, |all, part| all | part.plan.audience);
+        let used = scene.parts.iter().fold(0, |all, part| all | part.config.audience);
         for (lists, is_needed) in self.0.iter_mut().zip(needed) {
             for (list, outlook) in lists.iter_mut().zip(OUTLOOKS) {
                 let occurs =
@@ -82,7 +82,7 @@ impl Pieces {
     /// Makes the differences that anyone may see of these changed slots. In their order, that is
     /// several times as fast as when peers come upon them.
     pub fn prepare(&self, scene: &Scene, slots: &[u32]) {
-        let (mut record, base) = (Record::default(), scene.ledger.frame - 1);
+        let (mut record, base) = (Record::default(), scene.ledger.capture - 1);
         for slot in slots.iter().map(|&slot| slot as usize) {
             let audiences = scene.ledger.heads[slot].audiences & PUBLIC;
             let need = Need {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::config::Audiences;
 use super::part::{Part, Values};
-use super::plan::Audiences;
 use super::scene::Scene;
 use super::wire::{JUMP, Kind, put_varint};
 use crate::growth::Grow;
@@ -16,10 +16,10 @@ pub struct Need {
     pub kind: Kind,
     /// The parts that the peer is to have.
     pub audiences: Audiences,
-    /// Those that it has for certain, as they were in the frame `base` or later.
+    /// Those that it has for certain, as they were in the capture `base` or later.
     pub held: Audiences,
     pub base: u64,
-    /// Whether it has exactly the values of the frame before this one.
+    /// Whether it has exactly the values of the capture before this one.
     pub takes_differences: bool,
 }
 
@@ -59,7 +59,7 @@ impl Record {
         self.layout.push(kind as u8 | if jumps { JUMP } else { 0 });
         for number in ledger.parts(slot) {
             let part = &scene.parts[number];
-            if part.plan.audience & need.audiences != 0 {
+            if part.config.audience & need.audiences != 0 {
                 self.put_part(number, part, slot, Need { kind, ..need });
             }
         }
@@ -82,7 +82,7 @@ impl Record {
 
     fn put_part(&mut self, number: usize, part: &Part, slot: usize, need: Need) {
         let (row, added_at) = part.row(slot);
-        let is_held = part.plan.audience & need.held != 0 && !self.is_news(added_at);
+        let is_held = part.config.audience & need.held != 0 && !self.is_news(added_at);
         let has_difference = |values: &Values| match values {
             Values::Words(coding, words) if words[row].changed_at > need.base => {
                 coding.has_difference(words[row].before, words[row].now)

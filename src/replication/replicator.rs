@@ -1,11 +1,11 @@
-//! Captures a world once a frame, and serves all peers from that on the pool.
+//! Captures a world, and serves all peers from that copy on the pool.
 
 use std::sync::{Mutex, PoisonError};
 
+use super::config::Config;
 use super::events::Events;
-use super::peer::{Frame, Peer, Scratch};
+use super::peer::{Capture, Peer, Scratch};
 use super::pieces::Pieces;
-use super::plan::Plan;
 use super::scene::Scene;
 use super::sight::look;
 use super::slots::Bits;
@@ -20,7 +20,7 @@ use crate::store::entities::Handle;
 const SHARED_FROM: usize = 4096;
 const TASKS_PER_THREAD: usize = 8;
 
-/// Vision that peers share, in one frame.
+/// Vision that peers share, in one capture.
 pub struct SharedView {
     pub sources: Vec<Handle>,
     pub radius: f64,
@@ -37,23 +37,23 @@ pub struct Request<'a> {
 }
 
 pub struct Replicator {
-    plan: Plan,
+    config: Config,
     scene: Scene,
     pieces: Pieces,
     events: Events,
     peers: Vec<Option<Peer>>,
     vacant: Vec<u32>,
-    /// Where frames and sequence numbers start.
+    /// Where captures and sequence numbers start.
     origin: u64,
 }
 
 impl Replicator {
-    pub fn new(mut plan: Plan, store: &Store, origin: u64) -> Result<Self> {
-        let events = Events::new(std::mem::take(&mut plan.channels), plan.deaths);
+    pub fn new(mut config: Config, store: &Store, origin: u64) -> Result<Self> {
+        let events = Events::new(std::mem::take(&mut config.channels), config.deaths);
         let (pieces, peers, vacant) = Default::default();
         Ok(Self {
-            scene: Scene::new(&plan, store, origin)?,
-            plan,
+            scene: Scene::new(&config, store, origin)?,
+            config,
             pieces,
             events,
             peers,
@@ -96,13 +96,13 @@ impl Replicator {
         }
     }
 
-    /// The journal has been drained. If memory is refused, the copy is dropped and all start anew.
+    /// The journal has been drained. If an allocation fails, the copy is dropped and all start anew.
     pub fn encode(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
-        caught(|| self.serve_all(store, pool, request)).or_else(|refusal| {
-            self.scene = Scene::new(&self.plan, store, self.scene.ledger.frame)?;
+        caught(|| self.serve_all(store, pool, request)).or_else(|failure| {
+            self.scene = Scene::new(&self.config, store, self.scene.ledger.capture)?;
             self.pieces = Pieces::default();
-            self.peers.iter_mut().flatten().for_each(Peer::abandon_frame);
-            Err(refusal)
+            self.peers.iter_mut().flatten().for_each(Peer::abandon_capture);
+            Err(failure)
         })?
     }
 
@@ -119,7 +119,7 @@ impl Replicator {
         let views = self.share_views(pool, &request)?;
 
         let Self { scene, pieces, events, .. } = self;
-        let frame = Frame { scene, pieces, events, grid: request.grid, views: &views };
+        let capture = Capture { scene, pieces, events, grid: request.grid, views: &views };
         let mut peers: Vec<_> = self.peers.iter_mut().flatten().collect();
         // A peer that has nothing yet may be about to see everything.
         let load = |peer: &&mut Peer| Some(peer.load()).filter(|&it| it > 0);
@@ -135,7 +135,7 @@ impl Replicator {
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
         in_shares(pool, &mut peers, load, |peers| {
             let mut scratch = idle().pop().unwrap_or_default();
-            peers.iter_mut().for_each(|peer| peer.serve(&frame, &mut scratch));
+            peers.iter_mut().for_each(|peer| peer.serve(&capture, &mut scratch));
             idle().push(scratch);
         });
         Ok(())

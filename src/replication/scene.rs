@@ -1,9 +1,9 @@
 //! All that packets are made from: a copy of the world's replicated state, which threads share.
 
+use super::config::{Audiences, Config, EVERYONE, FIRST_TEAM, IN_VIEW, OWNER};
 use super::keys::Keys;
 use super::ledger::Ledger;
 use super::part::Part;
-use super::plan::{Audiences, EVERYONE, FIRST_TEAM, IN_VIEW, OWNER, Plan};
 use super::slots::{Bits, handle_at, slot_of};
 use crate::error::Result;
 use crate::growth::Grow;
@@ -30,23 +30,23 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(plan: &Plan, store: &Store, frame: u64) -> Result<Self> {
-        let ledger = Ledger::new(&plan.parts, frame);
-        let parts = plan.parts.iter().map(|part| Part::new(part.clone(), store));
+    pub fn new(config: &Config, store: &Store, capture: u64) -> Result<Self> {
+        let ledger = Ledger::new(&config.parts, capture);
+        let parts = config.parts.iter().map(|part| Part::new(part.clone(), store));
         Ok(Self {
             tick: 0,
             ledger,
             parts: parts.collect::<Result<_>>()?,
-            manifest: plan.manifest.clone(),
-            jump_audiences: plan.jump_audiences,
+            manifest: config.manifest.clone(),
+            jump_audiences: config.jump_audiences,
             unplaced: Bits::default(),
             broadcast: Bits::default(),
             living: Vec::new(),
             lived: Vec::new(),
-            axes: plan.axes.iter().copied().map(Keys::new).collect(),
-            owners: plan.owner.map(Keys::new),
-            teams: plan.teams.iter().copied().map(Keys::new).collect(),
-            disabled: plan.disabled,
+            axes: config.axes.iter().copied().map(Keys::new).collect(),
+            owners: config.owner.map(Keys::new),
+            teams: config.teams.iter().copied().map(Keys::new).collect(),
+            disabled: config.disabled,
         })
     }
 
@@ -58,7 +58,7 @@ impl Scene {
         teleported: &[Handle],
     ) -> Result<()> {
         let (ledger, slots) = (&mut self.ledger, store.entities().slots());
-        ledger.begin_frame(indexes.min(store.entities().capacity()) + 1);
+        ledger.begin_capture(indexes.min(store.entities().capacity()) + 1);
         let bound = ledger.heads.len();
         self.tick = tick;
         for (number, part) in self.parts.iter_mut().enumerate() {
@@ -92,7 +92,7 @@ impl Scene {
             .try_for_each(|keys| keys.capture(store, bound, |_| ()))
     }
 
-    /// After a restore, the last frame is not the world's past.
+    /// After a restore, the last capture is not the world's past.
     pub fn forget_the_living(&mut self) {
         self.living.clear();
     }
@@ -101,7 +101,7 @@ impl Scene {
         generation != 0 && self.living.get(slot) == Some(&generation)
     }
 
-    /// As `lives`, a frame ago.
+    /// As `lives`, a capture ago.
     pub fn lived(&self, slot: usize, generation: u32) -> bool {
         generation != 0 && self.lived.get(slot) == Some(&generation)
     }

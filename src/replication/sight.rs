@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use hashbrown::HashMap;
 
-use super::plan::{Audiences, EVERYONE, PUBLIC};
+use super::config::{Audiences, EVERYONE, PUBLIC};
 use super::scene::Scene;
 use super::slots::{Bits, slot_of};
 use crate::growth::Reserve;
@@ -36,7 +36,7 @@ pub struct Eyes {
     /// 0 for none.
     pub entity: Handle,
     pub radius: f64,
-    /// Places among this frame's shared views.
+    /// Places among this capture's shared views.
     pub views: Vec<usize>,
     /// Whether an entity is shown or hidden, by the bits of its handle.
     overrides: HashMap<u64, bool>,
@@ -46,7 +46,7 @@ pub struct Eyes {
 impl Eyes {
     pub fn set_override(&mut self, entity: Handle, is_shown: Option<bool>) {
         match is_shown {
-            // With room for what `restored` brings back, which cannot be refused.
+            // With room for what `restored` brings back, which must not fail.
             Some(is_shown) => {
                 self.overrides.room_for(1 + self.buried.len()).insert(entity.to_bits(), is_shown)
             }
@@ -71,7 +71,7 @@ impl Eyes {
     }
 }
 
-/// One peer's sight in one frame.
+/// One peer's sight in one capture.
 #[derive(Default)]
 pub struct Sight {
     /// The slot of its own entity.

@@ -169,9 +169,9 @@ fn in_readers(images: [&Image; 2]) -> Option<Difference> {
         }
     }
     let are_alike = |left: &Reader, right: &Reader| {
-        let mut columns = left.spool.rows.columns.iter().zip(&right.spool.rows.columns);
-        (&left.inbox, &left.spool.entities, left.dropped, &left.objects)
-            == (&right.inbox, &right.spool.entities, right.dropped, &right.objects)
+        let mut columns = left.backlog.rows.columns.iter().zip(&right.backlog.rows.columns);
+        (&left.inbox, &left.backlog.entities, left.dropped, &left.objects)
+            == (&right.inbox, &right.backlog.entities, right.dropped, &right.objects)
             && columns.all(|(left, right)| same::<u8>(left, right))
     };
     let ((system, name, ..), _) = by_key

@@ -24,4 +24,4 @@ use crate::store::changes::Interest;
 pub static FORMAT: Format = Format { name: "snapshot", magic: *b"CLNDSNAP", version: 2 };
 
 /// By their codes.
-const INTERESTS: [Interest; 3] = [Interest::Added, Interest::Changed, Interest::Spooled];
+const INTERESTS: [Interest; 3] = [Interest::Added, Interest::Changed, Interest::Backlog];

@@ -95,21 +95,21 @@ pub fn between(base: &[u8], target: &[u8], search: Search, most: usize) -> Optio
     Some(patch)
 }
 
-struct Step<'a> {
+struct Hunk<'a> {
     own: &'a [u8],
     from: usize,
     length: usize,
 }
 
-/// `None` stands for a step that is cut.
-fn steps(mut patch: &[u8]) -> impl Iterator<Item = Option<Step<'_>>> {
+/// `None` stands for a hunk that is cut.
+fn hunks(mut patch: &[u8]) -> impl Iterator<Item = Option<Hunk<'_>>> {
     fn number(patch: &mut &[u8]) -> Option<usize> {
         Some(u32::from_le_bytes(*patch.split_off(..4)?.first_chunk()?) as usize)
     }
     std::iter::from_fn(move || {
         (!patch.is_empty()).then(|| {
             let own = number(&mut patch).and_then(|length| patch.split_off(..length))?;
-            Some(Step { own, from: number(&mut patch)?, length: number(&mut patch)? })
+            Some(Hunk { own, from: number(&mut patch)?, length: number(&mut patch)? })
         })
     })
 }
@@ -117,8 +117,8 @@ fn steps(mut patch: &[u8]) -> impl Iterator<Item = Option<Step<'_>>> {
 /// Whether every byte that it copies stays where it is, so that applying it costs only its own size.
 pub fn is_in_place(patch: &[u8]) -> bool {
     let mut at = 0;
-    steps(patch).all(|step| {
-        step.is_some_and(|Step { own, from, length }| {
+    hunks(patch).all(|hunk| {
+        hunk.is_some_and(|Hunk { own, from, length }| {
             at += own.len() + length;
             length == 0 || from + length == at
         })
@@ -128,8 +128,8 @@ pub fn is_in_place(patch: &[u8]) -> bool {
 /// Turns the base into the target. `None` if the patch is not one of this base.
 pub fn apply(patch: &[u8], bytes: &mut Vec<u8>) -> Option<()> {
     let (mut total, mut may_copy) = (0, bytes.len());
-    for step in steps(patch) {
-        let Step { own, from, length } = step?;
+    for hunk in hunks(patch) {
+        let Hunk { own, from, length } = hunk?;
         may_copy = may_copy.checked_sub(length)?;
         (length == 0 || from.checked_add(length)? <= bytes.len()).then_some(())?;
         total += own.len() + length;
@@ -137,7 +137,7 @@ pub fn apply(patch: &[u8], bytes: &mut Vec<u8>) -> Option<()> {
     let base = (!is_in_place(patch)).then(|| std::mem::take(bytes));
     bytes.resize_to(total, 0);
     let mut at = 0;
-    for Step { own, from, length } in steps(patch).flatten() {
+    for Hunk { own, from, length } in hunks(patch).flatten() {
         bytes[at..][..own.len()].copy_from_slice(own);
         at += own.len();
         if let Some(base) = base.as_ref().filter(|_| length > 0) {

@@ -122,7 +122,7 @@ fn reader<'a>(source: &mut Source<'a>, definitions: &[Definition]) -> Result<Rea
     let (system, (definition, head)) = (source.text()?, place(source, definitions)?);
     let (interest, ordinal): (Interest, _) = (source.choice(&INTERESTS)?, source.number()?);
     let inbox = source.flag()?.then(|| source.list()).transpose()?;
-    let (spool, dropped, objects) = (loose(source, head)?, source.number()?, source.text()?);
+    let (backlog, dropped, objects) = (loose(source, head)?, source.number()?, source.text()?);
     let roles = [(false, false), (true, false), (true, true)];
     let (is_guest, is_lot) = if source.version > 1 { source.choice(&roles)? } else { roles[0] };
     Ok(Reader {
@@ -131,7 +131,7 @@ fn reader<'a>(source: &mut Source<'a>, definitions: &[Definition]) -> Result<Rea
         interest,
         ordinal,
         inbox,
-        spool,
+        backlog,
         dropped,
         objects,
         is_guest,

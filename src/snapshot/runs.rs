@@ -1,4 +1,4 @@
-//! Lists of words in which long stretches rise by a fixed step, as the entity slots of a world do.
+//! Lists of words in which long stretches rise by a fixed increment, as the entity slots of a world do.
 
 use crate::encoding::{Sink, Source};
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::store::entities::MAX_SLOTS;
 /// A shorter one stays among its neighbours, where a change to it moves no later byte.
 const SHORTEST_RUN: usize = 16;
 
-pub fn put(sink: &mut impl Sink, words: &[u32], step: u32) {
+pub fn put(sink: &mut impl Sink, words: &[u32], increment: u32) {
     fn put_literals(packed: &mut Vec<u32>, literals: &[u32]) {
         if !literals.is_empty() {
             packed.add((literals.len() as u32) << 1);
@@ -16,7 +16,7 @@ pub fn put(sink: &mut impl Sink, words: &[u32], step: u32) {
         }
     }
     let (mut packed, mut written, mut at) = (Vec::new(), 0, 0);
-    for run in words.chunk_by(|last, next| *next == last.wrapping_add(step)) {
+    for run in words.chunk_by(|last, next| *next == last.wrapping_add(increment)) {
         if run.len() >= SHORTEST_RUN {
             put_literals(&mut packed, &words[written..at]);
             packed.add_slice(&[(run.len() as u32) << 1 | 1, run[0]]);
@@ -29,7 +29,7 @@ pub fn put(sink: &mut impl Sink, words: &[u32], step: u32) {
     sink.list(&packed);
 }
 
-pub fn read(source: &mut Source, step: u32) -> Result<Vec<u32>> {
+pub fn read(source: &mut Source, increment: u32) -> Result<Vec<u32>> {
     let (count, packed) = (source.count()?, source.list::<u32>()?);
     let (mut stretches, mut rest, mut total) = (Vec::new(), &packed[..], 0u64);
     while let Some(&head) = rest.split_off_first() {
@@ -45,7 +45,7 @@ pub fn read(source: &mut Source, step: u32) -> Result<Vec<u32>> {
     all.room_for(count);
     for (length, is_run, words) in stretches {
         match is_run {
-            true => all.extend((0..length).map(|at| words[0].wrapping_add(at * step))),
+            true => all.extend((0..length).map(|at| words[0].wrapping_add(at * increment))),
             false => all.extend_from_slice(words),
         }
     }

@@ -123,7 +123,7 @@ fn put_reader(sink: &mut impl Sink, reader: &Reader) {
     sink.number(reader.ordinal);
     sink.number(u8::from(reader.inbox.is_some()));
     reader.inbox.iter().for_each(|inbox| sink.list(inbox));
-    put_loose(sink, &reader.spool);
+    put_loose(sink, &reader.backlog);
     sink.number(reader.dropped);
     sink.text(&reader.objects);
 }

@@ -93,7 +93,7 @@ impl Index {
     /// As `capture`, where only these entities may differ. The index of one that does not belong
     /// stands for it: a handle is never that small.
     pub fn patch(&mut self, store: &mut Store, entities: &[Cell<Handle>]) -> Result<()> {
-        // If memory is refused on the way, the next capture is a whole one.
+        // If an allocation fails on the way, the next capture is a whole one.
         let mut forest = self.forest.take();
         self.mark = None;
         if !self.has_places && !entities.is_empty() {
@@ -105,7 +105,8 @@ impl Index {
             if let Some(slot) = store.entities().slots().alive(entity)
                 && let Some(table) = store.tables().get(slot.table())
             {
-                let row = Row { entity, table: slot.table(), row: slot.row() as u32, spooled: 0 };
+                let row =
+                    Row { entity, table: slot.table(), row: slot.row() as u32, backlog_row: 0 };
                 append(&mut self.previous, store, self.fields, table, Some(&[row]))?;
             }
             self.replace(index_of(entity), forest.as_mut());

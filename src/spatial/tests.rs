@@ -211,7 +211,7 @@ fn pairs_come_once_with_the_lower_index_first() {
 #[test]
 fn awkward_worlds_leave_few_points_to_test() {
     let lattice = |spacing: f64| {
-        let at = |step: i32| f64::from(step - 50) * spacing;
+        let at = |place: i32| f64::from(place - 50) * spacing;
         (0..10_000).map(|it| ([at(it % 100), at(it / 100), 0.0], 0.0)).collect::<Vec<_>>()
     };
     let with = |extra: Sphere| [lattice(1.0), vec![extra]].concat();

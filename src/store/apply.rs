@@ -37,7 +37,7 @@ impl Store {
         Mover { slots, tables: &self.tables, transition, values }.run(entity, &mut self.run_rows)
     }
 
-    /// The run is settled first, so that the steps before and after the move see the same entities.
+    /// The run is settled first, so that the work before and after the move sees the same entities.
     fn apply_with_extras(
         &mut self,
         transition: &Transition,

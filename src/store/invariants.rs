@@ -1,4 +1,4 @@
-//! What always holds once the journal is drained. The property tests ask after every step.
+//! What always holds once the journal is drained. The property tests ask after every call.
 
 use std::cell::Cell;
 
@@ -10,7 +10,7 @@ use super::table::TableId;
 use crate::growth::zeroed;
 
 impl Store {
-    /// Panics at the first thing that is wrong. Not for use during a walk, whose spawns have no row.
+    /// Panics at the first thing that is wrong. Not for use during an iteration, whose spawns have no row.
     pub fn check_invariants(&self) {
         let slots = self.entities.slots();
         let counts: &[Cell<u32>] = cast(self.tables.counts().bytes());

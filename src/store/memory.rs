@@ -88,14 +88,14 @@ impl Block {
             return Ok(Self::default());
         }
         admit(len)?;
-        let refused = Error::OutOfMemory(len);
+        let failure = Error::OutOfMemory(len);
         let (base, source) = if len >= MAPPED_FROM {
-            let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| refused.clone())?);
-            (NonNull::new(map.as_mut_ptr()).ok_or(refused)?, Source::Mapped(map))
+            let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| failure.clone())?);
+            (NonNull::new(map.as_mut_ptr()).ok_or(failure)?, Source::Mapped(map))
         } else {
-            let layout = Layout::from_size_align(len, CACHE_LINE).map_err(|_| refused.clone())?;
+            let layout = Layout::from_size_align(len, CACHE_LINE).map_err(|_| failure.clone())?;
             // SAFETY: `len` is not zero.
-            let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(refused)?;
+            let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(failure)?;
             (base, Source::Heap(base, layout))
         };
         Ok(Self { id: BlockId::next(), base, len, allocation: Some(Arc::new(Allocation(source))) })

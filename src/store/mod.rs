@@ -3,6 +3,7 @@
 mod apply;
 mod bulk;
 mod by_handle;
+mod capacity;
 pub mod changes;
 pub mod column;
 pub mod entities;
@@ -15,7 +16,6 @@ pub mod memory;
 mod mover;
 pub mod record;
 mod references;
-mod room;
 pub mod sets;
 mod table;
 mod tables;

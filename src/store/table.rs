@@ -57,7 +57,7 @@ pub struct Table {
     /// The last compared values of watched fields: a column's position, and its copy. They follow the
     /// other columns in `column`, and JavaScript never sees them.
     shadows: Vec<(usize, Block)>,
-    /// Otherwise it holds one sparse component, relation, singleton or spool, and no query walks it.
+    /// Otherwise it holds one sparse component, relation, singleton or backlog, and no query iterates it.
     is_archetype: bool,
     /// Whether a user has taken its block, and so may have written to it unannounced.
     pub exposed: Cell<bool>,
@@ -114,7 +114,7 @@ impl Table {
         self.components.binary_search(&component).is_ok()
     }
 
-    /// The order of walks, which must not depend on when tables were made.
+    /// The order of iterations, which must not depend on when tables were made.
     pub fn canonical_order(&self, other: &Self) -> Ordering {
         self.names.cmp(&other.names)
     }
@@ -217,14 +217,14 @@ impl Table {
         column_bytes(size_of::<Handle>(), capacity) + fields.sum::<usize>()
     }
 
-    pub(super) fn allocate(&self, capacity: usize) -> Result<Room> {
+    pub(super) fn allocate(&self, capacity: usize) -> Result<Reservation> {
         let shadows =
             self.shadows.iter().map(|it| Block::zeroed(self.columns[it.0].width * capacity));
         let shadows = shadows.collect::<Result<_>>()?;
-        Ok(Room { block: Block::zeroed(self.bytes_for(capacity))?, shadows, capacity })
+        Ok(Reservation { block: Block::zeroed(self.bytes_for(capacity))?, shadows, capacity })
     }
 
-    pub(super) fn move_to(&mut self, Room { block, shadows, capacity }: Room) {
+    pub(super) fn move_to(&mut self, Reservation { block, shadows, capacity }: Reservation) {
         let count = self.count();
         assert!(count <= capacity && block.len() == self.bytes_for(capacity));
         copy(&self.handles()[..count], &cast(block.bytes())[..count]);
@@ -245,7 +245,7 @@ impl Table {
 }
 
 /// Memory that a table has asked for and not moved into yet.
-pub struct Room {
+pub struct Reservation {
     block: Block,
     shadows: Vec<Block>,
     capacity: usize,

@@ -89,7 +89,7 @@ proptest! {
         ..ProptestConfig::default()
     })]
 
-    /// The runs are longer than the mover's, and cross the destination's growth steps.
+    /// The runs are longer than the mover's, and cross the destination's doublings.
     #[test]
     fn long_runs_end_as_single_records_do(
         runs in prop::collection::vec((0..4usize, prop::collection::vec(0..600u32, 0..400)), 0..6),

@@ -15,7 +15,7 @@ use super::outside::Outside;
 use super::scalar::{self, OneRow};
 use super::simd::{LANES, Simd};
 use super::walk::{Lanes, Rows, Walk};
-use crate::kernel::Frame;
+use crate::kernel::PassInfo;
 use crate::kernel::ir::{Column, Op, Value};
 use crate::kernel::plan::Plan;
 
@@ -54,14 +54,13 @@ pub fn build(
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
-    let &[pointers, present, start, end, frame, spans, session] = builder.block_params(entry)
-    else {
+    let &[pointers, present, start, end, pass, spans, session] = builder.block_params(entry) else {
         unreachable!("the signature has seven parameters");
     };
 
     let outside = Outside::new(&mut builder, &scalar.program.graph, spans, session);
     let memory = Memory::new(&mut builder, columns, pointers, present, outside);
-    let uniforms = uniforms(&mut builder, scalar, &memory, frame);
+    let uniforms = uniforms(&mut builder, scalar, &memory, pass);
     let [row, first_fault] = [(); 2].map(|()| builder.declare_var(types::I64));
     let no_fault = builder.ins().iconst(types::I64, NO_FAULT as i64);
     builder.def_var(row, start);
@@ -117,18 +116,18 @@ fn uniforms(
     builder: &mut FunctionBuilder,
     plan: &Plan,
     memory: &Memory,
-    frame: clif::Value,
+    pass: clif::Value,
 ) -> HashMap<Value, clif::Value> {
     let mut computed = HashMap::new();
     for &value in &plan.uniforms {
         let node = &plan.program.graph[value];
         let result = match node.op {
-            Op::Dt => builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, dt) as i32),
+            Op::Dt => builder.ins().load(types::F64, ACCESS, pass, offset_of!(PassInfo, dt) as i32),
             Op::Tick => {
-                builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, tick) as i32)
+                builder.ins().load(types::F64, ACCESS, pass, offset_of!(PassInfo, tick) as i32)
             }
             Op::Seed => {
-                builder.ins().load(types::F64, ACCESS, frame, offset_of!(Frame, seed) as i32)
+                builder.ins().load(types::F64, ACCESS, pass, offset_of!(PassInfo, seed) as i32)
             }
             Op::Present(param) => memory.is_present(builder, param),
             op => {

@@ -13,7 +13,7 @@ use cranelift_module::{Module, default_libcall_names};
 
 use super::{NO_FAULT, avx2, simd};
 use crate::kernel::session::{Session, Span};
-use crate::kernel::{CompileError, Frame, math};
+use crate::kernel::{CompileError, PassInfo, math};
 
 /// See the calling convention in `emit`.
 type Entry = unsafe extern "C" fn(
@@ -21,7 +21,7 @@ type Entry = unsafe extern "C" fn(
     *const bool,
     usize,
     usize,
-    *const Frame,
+    *const PassInfo,
     *const Span,
     *mut Session,
 ) -> u64;
@@ -82,7 +82,7 @@ pub struct Arguments<'a, 's> {
     pub columns: &'a [*mut u8],
     pub present: &'a [bool],
     pub rows: Range<usize>,
-    pub frame: &'a Frame,
+    pub pass: &'a PassInfo,
     pub session: &'a mut Session<'s>,
 }
 
@@ -141,19 +141,19 @@ impl Code {
     /// The arguments keep to the calling convention, for the columns that the code was made for.
     #[inline]
     pub unsafe fn call(&self, arguments: Arguments) -> u64 {
-        let Arguments { columns, present, rows, frame, session } = arguments;
+        let Arguments { columns, present, rows, pass, session } = arguments;
         let (columns, present, spans) = (columns.as_ptr(), present.as_ptr(), session.open_spans());
         let (mut start, mut outcome) = (rows.start, NO_FAULT);
         if let (Some(wide), whole @ 1..) = (self.wide, rows.len() / avx2::LANES * avx2::LANES) {
             start += whole;
             // SAFETY: `self` keeps the code mapped, which was made only because this CPU has AVX2.
             // The rows are whole vectors, and the caller vouches for the rest.
-            outcome = unsafe { wide(columns, present, rows.start, start, frame, spans, session) };
+            outcome = unsafe { wide(columns, present, rows.start, start, pass, spans, session) };
         }
         if start < rows.end {
             // SAFETY: the same, and these rows are the ones that have not run.
             let rest =
-                unsafe { (self.entry)(columns, present, start, rows.end, frame, spans, session) };
+                unsafe { (self.entry)(columns, present, start, rows.end, pass, spans, session) };
             outcome = outcome.min(rest);
         }
         outcome

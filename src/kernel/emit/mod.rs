@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! extern "C" fn(columns: *const *mut u8, present: *const bool,
-//!               start: usize, end: usize, frame: *const Frame,
+//!               start: usize, end: usize, pass: *const PassInfo,
 //!               spans: *const Span, session: *mut Session) -> u64
 //! ```
 //!

@@ -4,7 +4,7 @@ use super::jit::Assembled;
 use crate::kernel::ir::Column;
 use crate::kernel::plan::Plan;
 use crate::kernel::session::{Session, Span};
-use crate::kernel::{CompileError, Frame};
+use crate::kernel::{CompileError, PassInfo};
 
 pub const LANES: usize = 8;
 
@@ -13,7 +13,7 @@ pub type Entry = unsafe fn(
     *const bool,
     usize,
     usize,
-    *const Frame,
+    *const PassInfo,
     *const Span,
     *mut Session,
 ) -> u64;

@@ -1,4 +1,4 @@
-//! Follows a plan's steps, for any number of lanes.
+//! Follows a plan's actions, for any number of lanes.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, Block, BlockArg, InstBuilder, types};
@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::memory::{Address, Memory};
 use super::{FAULT_SITE_BITS, by_lane};
 use crate::kernel::ir::{Node, Op, Slot, Type, Value};
-use crate::kernel::plan::{Plan, Step};
+use crate::kernel::plan::{Action, Plan};
 use crate::schema::Scalar;
 
 /// A value in every lane, in as many registers as that takes.
@@ -119,7 +119,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
 
     pub fn body(&mut self, rows: Rows) {
         self.lanes.paths_joined();
-        self.steps(&self.plan.steps, rows);
+        self.actions(&self.plan.actions, rows);
         for (column, value) in &self.plan.program.stores {
             let address = self.memory.address(self.builder, *column, rows.row, rows.ahead);
             self.lanes.store(self.builder, column.scalar(), &self.values[value], address);
@@ -137,14 +137,14 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         self.values.insert(value, Operand { registers, uniform: None });
     }
 
-    fn steps(&mut self, steps: &[Step], rows: Rows) {
-        for step in steps {
-            match step {
-                Step::Compute(value) => self.compute(*value, rows),
-                Step::Guard { condition, wanted, steps, outputs } => {
-                    self.guard(*condition, *wanted, steps, outputs, rows)
+    fn actions(&mut self, actions: &[Action], rows: Rows) {
+        for action in actions {
+            match action {
+                Action::Compute(value) => self.compute(*value, rows),
+                Action::Guard { condition, wanted, actions, outputs } => {
+                    self.guard(*condition, *wanted, actions, outputs, rows)
                 }
-                Step::Loop { slots, body, repeat, advance } => {
+                Action::Loop { slots, body, repeat, advance } => {
                     self.repeat(slots, body, *repeat, advance, rows)
                 }
             }
@@ -201,14 +201,14 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         &mut self,
         condition: Value,
         wanted: bool,
-        steps: &[Step],
+        actions: &[Action],
         outputs: &[Value],
         rows: Rows,
     ) {
         let (needed, skipped) = self.fork(condition, wanted);
         let after = self.builder.create_block();
         self.builder.switch_to_block(needed);
-        self.steps(steps, rows);
+        self.actions(actions, rows);
         self.jump(after, outputs.iter().copied());
 
         self.enter(skipped, []);
@@ -223,15 +223,15 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
     fn repeat(
         &mut self,
         slots: &[Slot],
-        body: &[Step],
+        body: &[Action],
         repeat: Value,
-        advance: &[Step],
+        advance: &[Action],
         rows: Rows,
     ) {
         let header = self.builder.create_block();
         self.jump(header, slots.iter().map(|slot| slot.first));
         self.enter(header, slots.iter().map(|slot| slot.current));
-        self.steps(body, rows);
+        self.actions(body, rows);
         let results: Vec<_> = slots
             .iter()
             .filter_map(|slot| Some((slot.result?, self.values[&slot.next].registers.clone())))
@@ -239,7 +239,7 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
         let (again, done) = self.fork(repeat, true);
 
         self.builder.switch_to_block(again);
-        self.steps(advance, rows);
+        self.actions(advance, rows);
         self.jump(header, slots.iter().map(|slot| slot.next));
 
         self.enter(done, []);

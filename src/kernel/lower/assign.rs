@@ -139,7 +139,7 @@ impl Lowering<'_> {
                 let new = this.expression(operand)?;
                 store(this, new)
             }),
-            Modification::Step { operator, prefix } => {
+            Modification::Update { operator, prefix } => {
                 let old = self.number_of(&old, target.at)?;
                 let one = self.literal(1.0);
                 let new = self.numeric(*operator, old, one);

@@ -6,7 +6,7 @@ use super::Lowering;
 use super::assign::Mode;
 use super::builtin::{Builtin, Namespace};
 use super::context::argument;
-use super::dynamic::{Dynamic, Kind, View};
+use super::dynamic::{Dynamic, Kind, Location};
 use super::flow::Jump;
 use super::scope::ScopeId;
 use crate::kernel::diagnostic::{CallSite, Origin, Outcome};
@@ -81,7 +81,7 @@ impl Lowering<'_> {
             Kind::Intrinsic(intrinsic) => {
                 return self.call_intrinsic(*intrinsic, arguments, site.at);
             }
-            Kind::Helper(index) | Kind::View(View::Method(_, index), _) => {
+            Kind::Helper(index) | Kind::Location(Location::Method(_, index), _) => {
                 self.helper(*index, site)?
             }
             other => {
@@ -109,8 +109,8 @@ impl Lowering<'_> {
         }
         self.calls.push((closure, site.clone()));
         let receiver = match *function {
-            Kind::View(View::Method(owner, _), handle) => {
-                Some(Kind::View(View::Record(owner), handle))
+            Kind::Location(Location::Method(owner, _), handle) => {
+                Some(Kind::Location(Location::Record(owner), handle))
             }
             _ => None,
         };

@@ -31,7 +31,7 @@ impl Lowering<'_> {
 
     /// A place that is out of range gives the first member.
     fn member_at(&mut self, members: &[Member], place: Value) -> Dynamic {
-        self.steps += members.len();
+        self.work += members.len();
         let zero = self.graph.number(0.0);
         let known = self.graph.apply_constant(Op::Lt, place, members.len() as f64);
         let place = self.graph.select(known, place, zero);
@@ -147,7 +147,7 @@ impl Lowering<'_> {
                 Encoded { scalar: number.value, refused: self.graph.not(is_handle) }
             }
             (Meaning::Member(members), Kind::Text(text)) => {
-                self.steps += members.len();
+                self.work += members.len();
                 match members
                     .iter()
                     .position(|it| matches!(it, Member::Text(own) if **own == **text))

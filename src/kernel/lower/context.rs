@@ -1,7 +1,7 @@
 //! The context, and the methods of what `uses` puts on it.
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number, Owner, View};
+use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use super::expression::boolean;
 use super::member::list;
 use crate::kernel::diagnostic::{Outcome, Position};
@@ -189,7 +189,7 @@ impl Lowering<'_> {
             at,
             format!("the entity given here has no {name}: test it with `has`"),
         )?;
-        Ok(Kind::View(View::Record(Owner::Used(used)), entity).into())
+        Ok(Kind::Location(Location::Record(Owner::Used(used)), entity).into())
     }
 
     /// Checks an effect's arguments as the call would in JavaScript.

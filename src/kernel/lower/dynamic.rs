@@ -37,7 +37,7 @@ pub enum Kind {
     /// A string, which is always known when compiling.
     Text(Name),
     /// With the number that tells which one a row holds: a handle, a count, or else zero.
-    View(View, Value),
+    Location(Location, Value),
     Context,
     /// An entry of `uses` that is a list or has methods, by index.
     Used(usize),
@@ -59,7 +59,7 @@ pub enum Owner {
 
 /// Something that lies in memory.
 #[derive(Clone, Copy, PartialEq)]
-pub enum View {
+pub enum Location {
     /// An accessor.
     Record(Owner),
     /// A tuple or a buffer, by field.
@@ -101,7 +101,7 @@ impl Kind {
                 | Self::Closure(_)
                 | Self::Helper(_)
                 | Self::Intrinsic(_)
-                | Self::View(View::Method(..), _)
+                | Self::Location(Location::Method(..), _)
         )
     }
 
@@ -112,7 +112,7 @@ impl Kind {
             (Self::Literal(a), Self::Literal(b)) => {
                 a.keys == b.keys && a.values.len() == b.values.len()
             }
-            (Self::View(a, _), Self::View(b, _)) => a == b,
+            (Self::Location(a, _), Self::Location(b, _)) => a == b,
             _ => self == other,
         }
     }
@@ -124,15 +124,15 @@ impl Kind {
             Self::Bool(_) => "a boolean",
             Self::Number(_) => "a number",
             Self::Text(_) => "a string",
-            Self::View(View::Record(_), _) => "a component",
-            Self::View(View::Elements(..) | View::Found(_), _) => "an array",
+            Self::Location(Location::Record(_), _) => "a component",
+            Self::Location(Location::Elements(..) | Location::Found(_), _) => "an array",
             Self::Used(_) => "an entry of `uses`",
             Self::Context => "the context",
             Self::Builtin(_)
             | Self::Closure(_)
             | Self::Helper(_)
             | Self::Intrinsic(_)
-            | Self::View(View::Method(..), _) => "a function",
+            | Self::Location(Location::Method(..), _) => "a function",
             Self::Literal(literal) if literal.keys.is_none() => "an array",
             Self::Literal(_) | Self::Namespace(_) => "an object",
         }
@@ -206,7 +206,7 @@ impl Lowering<'_> {
         if otherwise.0.is_empty() || condition == Value::TRUE || then == otherwise {
             return then.clone();
         }
-        self.steps += then.0.len() * otherwise.0.len();
+        self.work += then.0.len() * otherwise.0.len();
         let mut variants = Vec::new();
         for a in then.variants() {
             let (when, kind) = match otherwise.variant_like(&a.kind) {
@@ -234,8 +234,8 @@ impl Lowering<'_> {
                 let pairs = a.values.iter().zip(&b.values);
                 a.with_values(pairs.map(|(a, b)| self.merge(condition, a, b)).collect())
             }
-            (Kind::View(view, a), Kind::View(_, b)) => {
-                Kind::View(*view, self.graph.select(condition, *a, *b))
+            (Kind::Location(location, a), Kind::Location(_, b)) => {
+                Kind::Location(*location, self.graph.select(condition, *a, *b))
             }
             _ => then.clone(),
         }
@@ -251,7 +251,7 @@ impl Lowering<'_> {
         }
         let mut variants = value.0.to_vec();
         variants.retain(|variant| {
-            !self.graph.excludes(self.state.active, variant.when, &mut self.steps)
+            !self.graph.excludes(self.state.active, variant.when, &mut self.work)
         });
         Dynamic::new(variants)
     }

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::assign::Mode;
-use super::dynamic::{Dynamic, Kind, Number, Owner, View};
+use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use super::flow::Jump;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Op, Type, Value};
@@ -15,10 +15,10 @@ impl Lowering<'_> {
     pub fn length(&mut self, kind: &Kind) -> Option<Value> {
         let length = match *kind {
             Kind::Literal(ref literal) if literal.keys.is_none() => literal.values.len(),
-            Kind::View(View::Elements(owner, field), _) => {
+            Kind::Location(Location::Elements(owner, field), _) => {
                 self.record(owner).fields[field].length()
             }
-            Kind::View(View::Found(_), count) => return Some(count),
+            Kind::Location(Location::Found(_), count) => return Some(count),
             Kind::Used(used) => match self.spec.uses[used].1 {
                 Use::List { length, .. } => length,
                 _ => return None,
@@ -65,7 +65,7 @@ impl Lowering<'_> {
     ) -> Outcome<()> {
         let array = self.require_present(array, at)?;
         self.dispatch(array.variants(), &|this, kind| {
-            let Kind::View(View::Elements(owner, field), _) = *kind else {
+            let Kind::Location(Location::Elements(owner, field), _) = *kind else {
                 return this.refuse(at, "a kernel can assign by index only to a tuple or a buffer: name the field, or keep the values in `let` variables");
             };
             let (column, record) = (this.column(this.writable(owner, at)?, field), this.record(owner));
@@ -125,14 +125,14 @@ impl Lowering<'_> {
                 Dynamic::default(),
                 at,
             )?,
-            Kind::View(View::Elements(owner, field), handle) => {
+            Kind::Location(Location::Elements(owner, field), handle) => {
                 let stored = match owner {
                     Owner::Param(param) => self.own_element(param, field, index),
                     Owner::Used(used) => self.peek_field(used, field, handle, Some(index)),
                 };
                 self.decode(&self.record(owner).fields[field], stored)
             }
-            Kind::View(View::Found(source), count) => {
+            Kind::Location(Location::Found(source), count) => {
                 self.found_entity(source, index, count).into()
             }
             Kind::Used(used) => {

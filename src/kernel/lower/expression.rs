@@ -11,7 +11,7 @@ use crate::kernel::syntax::{Expr, ExprKind, LogicalOperator, Name};
 impl Lowering<'_> {
     pub fn expression(&mut self, expression: &Expr) -> Outcome<Dynamic> {
         let at = expression.at;
-        self.step(at)?;
+        self.count_work(at)?;
         if !self.state.is_reachable() {
             return Ok(Dynamic::default());
         }
@@ -112,7 +112,7 @@ impl Lowering<'_> {
     ) -> Outcome<Dynamic> {
         let mut size = 0;
         values.iter().for_each(|value| value.visit(&mut |_| size += 1));
-        self.steps += size;
+        self.work += size;
         if size > MAX_LITERAL_VALUES {
             return self.refuse(at, format!(
                 "this literal holds more than {MAX_LITERAL_VALUES} values: compute them, or split it up"

@@ -1,7 +1,7 @@
 //! Fields, of the row's own components and of what is in `uses`.
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number, Owner, View};
+use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use super::member::list;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Column, Op, Value};
@@ -53,12 +53,12 @@ impl<'a> Lowering<'a> {
     ) -> Outcome<Dynamic> {
         let record = self.record(owner);
         if let Some(&(_, helper)) = record.methods.iter().find(|(method, _)| method == name) {
-            return Ok(Kind::View(View::Method(owner, helper), handle).into());
+            return Ok(Kind::Location(Location::Method(owner, helper), handle).into());
         }
         let (place, field) = self.field_named(record, name, at)?;
         let stored = match owner {
             _ if field.form != Form::Single => {
-                return Ok(Kind::View(View::Elements(owner, place), handle).into());
+                return Ok(Kind::Location(Location::Elements(owner, place), handle).into());
             }
             Owner::Param(param) => self.stored(self.column(param, place)),
             Owner::Used(used) => self.peek_field(used, place, handle, None),
@@ -95,7 +95,7 @@ impl<'a> Lowering<'a> {
         let object = self.require_present(object, at)?;
         self.dispatch(object.variants(), &|this, kind| {
             match *kind {
-                Kind::View(View::Record(owner), _) => this.write_field(owner, name, value, at)?,
+                Kind::Location(Location::Record(owner), _) => this.write_field(owner, name, value, at)?,
                 _ => this.refuse(at, format!(
                     "a kernel can assign only to variables and components' fields, and this is {}: keep `{name}` in a `let` variable",
                     kind.describe()

@@ -9,8 +9,8 @@ use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::Value;
 use crate::kernel::syntax::Name;
 
-/// Copying or merging this many cells counts as one step.
-const CELLS_IN_A_STEP: usize = 8;
+/// Copying or merging this many cells counts as one unit of work.
+const CELLS_IN_A_UNIT: usize = 8;
 
 /// The rows that have reached a point in the source, and their variables there.
 #[derive(Clone)]
@@ -62,7 +62,7 @@ pub struct Target {
 impl Lowering<'_> {
     /// Takes the rows for which `condition` holds out of the current state.
     pub fn split_off(&mut self, condition: Value) -> State {
-        self.steps += self.state.cells.len() / CELLS_IN_A_STEP;
+        self.work += self.state.cells.len() / CELLS_IN_A_UNIT;
         let taken = State {
             active: self.graph.and(self.state.active, condition),
             cells: self.state.cells.clone(),
@@ -84,7 +84,7 @@ impl Lowering<'_> {
         if !otherwise.is_reachable() {
             return then;
         }
-        self.steps += then.cells.len() / CELLS_IN_A_STEP;
+        self.work += then.cells.len() / CELLS_IN_A_UNIT;
         otherwise.cells.retain(|&cell, _| !self.scopes.is_retired(cell));
         for (cell, value) in then.cells {
             if !self.scopes.is_retired(cell) {
@@ -239,7 +239,7 @@ impl Lowering<'_> {
     /// As `fault_if`, but leaves no fault behind where the branches taken show that `holds` does.
     pub fn fault_unless(&mut self, holds: Value, at: Position, message: String) -> Outcome<()> {
         let fails = self.graph.not(holds);
-        if self.graph.excludes(self.state.active, fails, &mut self.steps) {
+        if self.graph.excludes(self.state.active, fails, &mut self.work) {
             return Ok(());
         }
         self.fault_if(fails, at, message)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number, Variant, View};
+use super::dynamic::{Dynamic, Kind, Location, Number, Variant};
 use super::flow::{Jump, State};
 use super::scope::Cell;
 use crate::kernel::diagnostic::{Outcome, Position};
@@ -83,11 +83,11 @@ impl Lowering<'_> {
             loop {
                 this.discarded = this.graph.len() - kept_nodes;
                 this.loops.sites.truncate(kept_loops);
-                this.step(at)?;
+                this.count_work(at)?;
                 let round = this.round(body, &entry, &shapes)?;
                 let states = round.exits.iter().map(|(_, exit)| exit).chain([&round.end]);
                 let is_new = |kind: &Kind| matches!(kind, Kind::Closure(id) if id.0 >= first_closure);
-                let is_overwritten = |kind: &Kind| matches!(kind, Kind::View(View::Found(source), _) if *source >= first_source);
+                let is_overwritten = |kind: &Kind| matches!(kind, Kind::Location(Location::Found(source), _) if *source >= first_source);
                 for (_, value) in states.flat_map(|state| changes(&entry, state)) {
                     if value.contains(is_new) {
                         return this.refuse(at, "a function made in this loop outlives its round: declare it before the loop, or with `const` inside it");
@@ -248,12 +248,12 @@ impl Lowering<'_> {
                     };
                     Kind::Number(Number { value: replace(self, part.value, own), ..*part })
                 }
-                (Kind::View(view, part), own) => {
+                (Kind::Location(location, part), own) => {
                     let own = match own {
-                        Some(Kind::View(_, own)) => *own,
+                        Some(Kind::Location(_, own)) => *own,
                         _ => self.graph.number(0.0),
                     };
-                    Kind::View(*view, replace(self, *part, own))
+                    Kind::Location(*location, replace(self, *part, own))
                 }
                 (Kind::Literal(literal), own) => {
                     let values = literal.values.iter().enumerate().map(|(index, part)| match own {

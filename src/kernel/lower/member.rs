@@ -1,7 +1,7 @@
 //! Properties, of whatever has them.
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Literal, Number, Owner, View};
+use super::dynamic::{Dynamic, Kind, Literal, Location, Number, Owner};
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::syntax::Name;
 
@@ -22,7 +22,7 @@ impl Lowering<'_> {
             None if object.variant_like(&Kind::Null).is_none() => {
                 return self.refuse(at, "the value used here is always undefined: check its name, and the order of the parameters");
             }
-            Some(Kind::View(View::Record(owner @ Owner::Param(_)), _)) => format!(
+            Some(Kind::Location(Location::Record(owner @ Owner::Param(_)), _)) => format!(
                 "the optional component {} is {missing} here: test it before using it",
                 self.record(*owner).name
             ),
@@ -54,7 +54,7 @@ impl Lowering<'_> {
                 at,
                 format!("an array has no `{name}` in a kernel, where it has no methods and cannot change: go through it in a `for` loop"),
             ),
-            (&Kind::View(View::Record(owner), handle), _) => {
+            (&Kind::Location(Location::Record(owner), handle), _) => {
                 self.read_member(owner, handle, name, at)
             }
             (Kind::Context, _) => self.read_context(name, at),

@@ -30,13 +30,13 @@ use hashbrown::{HashMap, HashSet};
 
 use super::diagnostic::{CallSite, Diagnostic, Origin, Outcome, Position};
 use super::ir::{Column, Graph, LoopId, Op, Program, Type, Value};
-use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_STEPS, MAX_OPERATIONS};
+use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_WORK, MAX_OPERATIONS};
 use super::links::Links;
 use super::rounds::Loops;
 use super::{Form, KernelSpec, syntax};
 use budget::Budget;
 use call::{Closure, ClosureId};
-use dynamic::{Dynamic, Kind, Number, Owner, View};
+use dynamic::{Dynamic, Kind, Location, Number, Owner};
 use flow::{Jump, State, Target};
 use scope::{Cell, ScopeId, Scopes};
 use search::Nearby;
@@ -75,7 +75,7 @@ struct Lowering<'a> {
     random_calls: Cell,
     loops: Loops,
     budget: Budget<'a>,
-    steps: usize,
+    work: usize,
     /// Nodes of loop bodies that had to be lowered again.
     discarded: usize,
 }
@@ -106,7 +106,7 @@ pub fn lower(spec: &KernelSpec, one_row: bool, counted: &HashSet<Position>) -> O
         random_calls,
         loops: Loops::default(),
         budget: Budget::new(counted, rounds),
-        steps: 0,
+        work: 0,
         discarded: 0,
     };
     let zero = lowering.graph.number(0.0);
@@ -160,7 +160,7 @@ impl Lowering<'_> {
 
     /// One that needs no entity to tell it from others.
     fn accessor_of(&mut self, owner: Owner) -> Dynamic {
-        Kind::View(View::Record(owner), self.graph.number(0.0)).into()
+        Kind::Location(Location::Record(owner), self.graph.number(0.0)).into()
     }
 
     fn accessor(&mut self, param: usize) -> Dynamic {
@@ -199,16 +199,16 @@ impl Lowering<'_> {
         Err(self.diagnostic(at, message))
     }
 
-    /// Counts a step against the limits, which is what stops exponential inlining.
-    fn step(&mut self, at: Position) -> Outcome<()> {
-        self.steps += 1;
+    /// Counts a unit of work against the limits, which is what stops exponential inlining.
+    fn count_work(&mut self, at: Position) -> Outcome<()> {
+        self.work += 1;
         let nodes = self.graph.len();
-        if self.steps > MAX_LOWERING_STEPS
+        if self.work > MAX_LOWERING_WORK
             || nodes > MAX_GRAPH_NODES
             || nodes - self.discarded > MAX_OPERATIONS
         {
             return self.refuse(at, format!(
-                "the kernel is too large once its helpers are inlined (the limits are {MAX_OPERATIONS} operations and {MAX_LOWERING_STEPS} steps to compile): use loops for repeated calls, or split it into several systems"
+                "the kernel is too large once its helpers are inlined (the limits are {MAX_OPERATIONS} operations and {MAX_LOWERING_WORK} steps to compile): use loops for repeated calls, or split it into several systems"
             ));
         }
         Ok(())

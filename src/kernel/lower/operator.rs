@@ -1,7 +1,7 @@
 //! JavaScript's operators and conversions, and the rule of `precision: "f32"`.
 
 use super::Lowering;
-use super::dynamic::{Dynamic, Kind, Number, Owner, View};
+use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use crate::kernel::Precision;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Op, Value};
@@ -195,7 +195,7 @@ impl Lowering<'_> {
                 let holds = self.graph.and(both, equal);
                 any = self.graph.or(any, holds);
             }
-            self.steps += right.variants().len();
+            self.work += right.variants().len();
         }
         Ok(any)
     }
@@ -203,7 +203,7 @@ impl Lowering<'_> {
     fn kinds_equal(&mut self, a: &Kind, b: &Kind, strict: bool, at: Position) -> Outcome<Value> {
         let is_primitive = |kind: &Kind| matches!(kind, Kind::Bool(_) | Kind::Number(_));
         let is_parameter =
-            |kind: &Kind| matches!(kind, Kind::View(View::Record(Owner::Param(_)), _));
+            |kind: &Kind| matches!(kind, Kind::Location(Location::Record(Owner::Param(_)), _));
         let equal = match (a, b) {
             (Kind::Number(a), Kind::Number(b)) => {
                 return Ok(self.graph.apply(Op::Eq, &[a.value, b.value]));
@@ -212,7 +212,7 @@ impl Lowering<'_> {
                 let opposite = self.graph.not(*b);
                 return Ok(self.graph.select(*a, *b, opposite));
             }
-            (Kind::Literal(_), Kind::Literal(_)) | (Kind::View(..), Kind::View(..))
+            (Kind::Literal(_), Kind::Literal(_)) | (Kind::Location(..), Kind::Location(..))
                 if !(is_parameter(a) && is_parameter(b)) =>
             {
                 return self.refuse(

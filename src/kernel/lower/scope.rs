@@ -57,7 +57,7 @@ impl Lowering<'_> {
     pub fn new_cell(&mut self, value: Dynamic) -> Cell {
         let cell = self.scopes.new_cell();
         self.state.cells.insert(cell, value);
-        self.steps += 1;
+        self.work += 1;
         cell
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Lowering;
 use super::context::argument;
-use super::dynamic::{Dynamic, Kind, Literal, Number, View};
+use super::dynamic::{Dynamic, Kind, Literal, Location, Number};
 use super::flow::Jump;
 use crate::kernel::diagnostic::{CallSite, Outcome, Position};
 use crate::kernel::ir::{Op, Type, Value};
@@ -82,7 +82,7 @@ impl Lowering<'_> {
         let query = Query { site, source, numbers, filter, at };
         match method {
             "within" => {
-                Ok(Kind::View(View::Found(source), self.all_accepted(&query, true)?).into())
+                Ok(Kind::Location(Location::Found(source), self.all_accepted(&query, true)?).into())
             }
             "count" => Ok(Number::integer(self.all_accepted(&query, false)?).into()),
             _ => self.first_accepted(&query, kind),

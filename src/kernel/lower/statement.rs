@@ -26,7 +26,7 @@ impl Lowering<'_> {
 
     fn statement(&mut self, statement: &Statement) -> Outcome<()> {
         let at = statement.at;
-        self.step(at)?;
+        self.count_work(at)?;
         let nothing = Dynamic::default;
         match &statement.kind {
             StatementKind::Expression(expression) => self.expression(expression).map(drop),

@@ -144,8 +144,8 @@ impl Reader {
             UpdateOperator::Increment => BinaryOperator::Addition,
             UpdateOperator::Decrement => BinaryOperator::Subtraction,
         };
-        let step = Modification::Step { operator, prefix: it.prefix };
-        Ok(ExprKind::Modify(self.target(&it.argument)?.into(), step))
+        let update = Modification::Update { operator, prefix: it.prefix };
+        Ok(ExprKind::Modify(self.target(&it.argument)?.into(), update))
     }
 
     fn array(&mut self, array: &js::ArrayExpression) -> Outcome<ExprKind> {

@@ -116,7 +116,7 @@ pub enum ExprKind {
 pub enum Modification {
     Binary(BinaryOperator, Box<Expr>),
     Logical(LogicalOperator, Box<Expr>),
-    Step { operator: BinaryOperator, prefix: bool },
+    Update { operator: BinaryOperator, prefix: bool },
 }
 
 pub enum Key {

@@ -91,7 +91,7 @@ fn every_back_end_keeps_more_values_than_it_has_registers() {
     ] {
         [9, 24].into_iter().for_each(|count| expect_same_bits(&crowded(count, middle)));
     }
-    // Its frame takes several pages.
+    // Its stack takes several pages.
     expect_same_bits(&crowded(160, "MIX"));
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use region::Protection;
 
-use crate::kernel::{Effects, Fault, Found, Frame, Input, Kernel, Oracle, Search, Surroundings};
+use crate::kernel::{Effects, Fault, Found, Input, Kernel, Oracle, PassInfo, Search, Surroundings};
 use crate::schema::Scalar;
 
 pub const ROWS: usize = 79;
@@ -140,10 +140,10 @@ fn run(
         Input::Entities => entities.as_mut_ptr().cast(),
     });
     let columns: Vec<*mut u8> = columns.collect();
-    let frame = Frame { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };
+    let pass = PassInfo { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };
     let surroundings =
         Surroundings { spans: &[], oracle: &Alone, effects: &mut Effects::default() };
     // SAFETY: every column has `rows.end` elements and is borrowed mutably; only those of the
     // absent parameter are null.
-    unsafe { kernel.run(&columns, &present, rows, &frame, surroundings) }
+    unsafe { kernel.run(&columns, &present, rows, &pass, surroundings) }
 }

@@ -18,9 +18,9 @@ use crate::store::{Store, Table};
 impl Part {
     /// `number` is its place among the parts. Entities with the tag `off` are left out.
     pub fn capture(&mut self, number: usize, store: &Store, off: ComponentId, ledger: &mut Ledger) {
-        let component = self.plan.component;
+        let component = self.config.component;
         // A reference can die, and a set's member be disabled, without a trace in the table.
-        let has_references = self.plan.formats.iter().any(|it| it.coding == Coding::Reference);
+        let has_references = self.config.formats.iter().any(|it| it.coding == Coding::Reference);
         let is_plain = self.storage == Storage::Table && !has_references;
         let (mut imprints, mut displaced) = (std::mem::take(&mut self.imprints), Vec::new());
         let mut count = 0;
@@ -62,16 +62,16 @@ impl Part {
             };
             self.places.add(place);
         }
-        match store.sets().get(self.plan.component).filter(|set| set.is_relation()) {
+        match store.sets().get(self.config.component).filter(|set| set.is_relation()) {
             Some(set) => self.read_pairs(set, table, rows.start, slots, ledger),
             None => self.read_fields(table, rows.start, slots, ledger),
         }
     }
 
     fn read_fields(&mut self, table: &Table, first: usize, slots: Slots, ledger: &mut Ledger) {
-        let Self { plan, fields, places, spare, .. } = self;
-        let positions = table.positions_of(plan.component);
-        for ((values, format), position) in fields.iter_mut().zip(&plan.formats).zip(positions) {
+        let Self { config, fields, places, spare, .. } = self;
+        let positions = table.positions_of(config.component);
+        for ((values, format), position) in fields.iter_mut().zip(&config.formats).zip(positions) {
             let column = table.column(position).range(first, places.len());
             match values {
                 Values::Words(coding, words) => each_number(
@@ -81,7 +81,7 @@ impl Part {
                     |at, number| {
                         let ((row, slot), now) = (places[at], coding.word(number, slots));
                         if let Some(word) = words.get_mut(row as usize).filter(|it| it.now != now) {
-                            *word = Word { now, before: word.now, changed_at: ledger.frame };
+                            *word = Word { now, before: word.now, changed_at: ledger.capture };
                             ledger.touch(slot as usize);
                         }
                     },
@@ -101,13 +101,13 @@ impl Part {
         slots: Slots,
         ledger: &mut Ledger,
     ) {
-        let Self { plan, fields, places, spare, .. } = self;
+        let Self { config, fields, places, spare, .. } = self;
         let [Values::Blobs(blobs)] = &mut fields[..] else { return };
         refill(blobs, places, spare, ledger, |at, out| {
             for row in set.rows(index_of(table.handles()[first + at].get())) {
                 if let Some(target) = set.target_at(row).filter(|&it| slots.alive(it).is_some()) {
                     put_varint(out, target as u64);
-                    put_row(&plan.formats, table, row, slots, out);
+                    put_row(&config.formats, table, row, slots, out);
                 }
             }
             out.add(0);
@@ -129,7 +129,7 @@ fn refill(
         if blob.bytes != *spare {
             blob.bytes.clear();
             blob.bytes.add_slice(spare);
-            blob.changed_at = ledger.frame;
+            blob.changed_at = ledger.capture;
             ledger.touch(slot as usize);
         }
     }

@@ -4,9 +4,9 @@
 mod capture;
 
 use super::coding::Coding;
+use super::config::PartConfig;
 use super::imprint::Imprint;
 use super::ledger::Ledger;
-use super::plan::PartPlan;
 use crate::error::Result;
 use crate::growth::Grow;
 use crate::schema::Storage;
@@ -41,7 +41,7 @@ struct Row {
 }
 
 pub struct Part {
-    pub plan: PartPlan,
+    pub config: PartConfig,
     pub fields: Vec<Values>,
     storage: Storage,
     by_slot: Vec<u32>,
@@ -54,9 +54,9 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn new(plan: PartPlan, store: &Store) -> Result<Self> {
-        let storage = store.registry().component(plan.component)?.storage;
-        let fields = plan.formats.iter().map(|format| match format.is_single {
+    pub fn new(config: PartConfig, store: &Store) -> Result<Self> {
+        let storage = store.registry().component(config.component)?.storage;
+        let fields = config.formats.iter().map(|format| match format.is_single {
             true => Values::Words(format.coding, Vec::new()),
             false => Values::Blobs(Vec::new()),
         });
@@ -65,17 +65,17 @@ impl Part {
             _ => fields.collect(),
         };
         let (by_slot, rows, imprints, places, spare) = Default::default();
-        Ok(Self { plan, fields, storage, by_slot, rows, imprints, places, spare })
+        Ok(Self { config, fields, storage, by_slot, rows, imprints, places, spare })
     }
 
-    /// The row of a slot that carries this part, and the frame since which it does.
+    /// The row of a slot that carries this part, and the capture since which it does.
     #[inline]
     pub fn row(&self, slot: usize) -> (usize, u64) {
         let row = self.by_slot[slot] as usize;
         (row, self.rows[row].added_at)
     }
 
-    /// Gives a slot's row the first time in a frame, and none after that.
+    /// Gives a slot's row the first time in a capture, and none after that.
     #[inline]
     fn meet(
         &mut self,
@@ -92,12 +92,12 @@ impl Part {
             self.add_row(slot, number, ledger);
         }
         let row = self.by_slot[slot];
-        let seen_at = std::mem::replace(&mut self.rows[row as usize].seen_at, ledger.frame);
-        (if seen_at == ledger.frame { NONE } else { row }, slot as u32)
+        let seen_at = std::mem::replace(&mut self.rows[row as usize].seen_at, ledger.capture);
+        (if seen_at == ledger.capture { NONE } else { row }, slot as u32)
     }
 
     fn add_row(&mut self, slot: usize, number: usize, ledger: &mut Ledger) {
-        let changed_at = ledger.frame;
+        let changed_at = ledger.capture;
         self.by_slot.resize_to(self.by_slot.len().max(slot + 1), NONE);
         self.by_slot[slot] = self.rows.len() as u32;
         self.rows.add(Row { slot: slot as u32, seen_at: 0, added_at: changed_at });
@@ -112,7 +112,7 @@ impl Part {
 
     fn drop_unless_seen(&mut self, slot: usize, number: usize, ledger: &mut Ledger) {
         let row = self.by_slot.get(slot).map_or(NONE, |&row| row) as usize;
-        if self.rows.get(row).is_none_or(|it| it.seen_at == ledger.frame) {
+        if self.rows.get(row).is_none_or(|it| it.seen_at == ledger.capture) {
             return;
         }
         self.rows.swap_remove(row);

@@ -80,7 +80,7 @@ fn compare_rows(columns: &[Shadowed], rows: Range<usize>, differs: &mut impl FnM
 }
 
 impl Store {
-    /// Notes that a walk or a kernel may write to the component anywhere in these tables.
+    /// Notes that an iteration or a kernel may write to the component anywhere in these tables.
     pub fn open_tables(&mut self, component: ComponentId, tables: &[TableId]) {
         let Some(watch) = self.changes.watch_mut(component) else { return };
         for &id in

@@ -20,7 +20,7 @@ pub struct Heard {
     by_moment: BTreeMap<u64, (usize, Vec<u8>)>,
     /// Those of undone ticks, and how many of each have not been sent again.
     spared: HashMap<(u64, Vec<u8>), usize>,
-    /// There while the spool's taken rows are not noted here: the last moment that needs no note.
+    /// There while the backlog's taken rows are not noted here: the last moment that needs no note.
     settled: Option<u64>,
 }
 
@@ -62,9 +62,9 @@ impl Heard {
 impl Subscriber {
     /// For a reader of events, when all after this moment is undone.
     pub(in crate::store) fn undo_events_after(&mut self, moment: u64) {
-        let Self { spool: Some(spool), heard, .. } = self else { return };
-        heard.note(spool.rows(true), usize::MAX);
-        spool.retain(|it| it as u64 <= moment);
+        let Self { backlog: Some(backlog), heard, .. } = self else { return };
+        heard.note(backlog.rows(true), usize::MAX);
+        backlog.retain(|it| it as u64 <= moment);
         heard.spared.clear();
         for (&moment, (count, values)) in heard.by_moment.range(moment + 1..) {
             let width = values.len() / count;
@@ -76,12 +76,14 @@ impl Subscriber {
 }
 
 impl Store {
-    /// As `take_spool`. No rollback reaches `settled`, or else the reader is rolled back too.
+    /// As `take_backlog`. No rollback reaches `settled`, or else the reader is rolled back too.
     pub fn take_events(&mut self, reader: Subscription, settled: u64) -> Result<()> {
-        if let Subscriber { spool: Some(spool), heard, .. } = self.changes.subscriber_mut(reader)? {
-            heard.note(spool.rows(true), usize::MAX);
+        if let Subscriber { backlog: Some(backlog), heard, .. } =
+            self.changes.subscriber_mut(reader)?
+        {
+            heard.note(backlog.rows(true), usize::MAX);
         }
-        self.take_spool(reader)?;
+        self.take_backlog(reader)?;
         self.changes.subscriber_mut(reader)?.heard.settled = Some(settled);
         Ok(())
     }
@@ -89,9 +91,9 @@ impl Store {
     /// All but the first `read` of the events that a reader has taken wait again.
     pub fn put_events_back(&mut self, reader: Subscription, read: usize) -> Result<()> {
         let subscriber = self.changes.subscriber_mut(reader)?;
-        let Subscriber { spool: Some(spool), heard, .. } = subscriber else { return Ok(()) };
-        heard.note(spool.rows(true), read);
+        let Subscriber { backlog: Some(backlog), heard, .. } = subscriber else { return Ok(()) };
+        heard.note(backlog.rows(true), read);
         let row = Cell::new(0);
-        spool.put_back(|_| row.replace(row.get() + 1) >= read)
+        backlog.put_back(|_| row.replace(row.get() + 1) >= read)
     }
 }

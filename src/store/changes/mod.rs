@@ -1,20 +1,20 @@
 //! The one feed of additions, changes, removals and events. Each reader has an inbox of its own.
 
+mod backlog;
 mod compare;
 mod heard;
 mod inbox;
 mod parking;
 mod reading;
-mod spool;
 mod watch;
 
 use std::collections::BTreeMap;
 
+pub use backlog::Backlog;
 pub(super) use compare::mean_the_same;
 use heard::Heard;
 pub use inbox::{Inbox, Indexes};
 pub use parking::Parking;
-pub use spool::Spool;
 pub(super) use watch::Watch;
 pub use watch::{Interest, Subscriber};
 
@@ -56,11 +56,11 @@ impl Changes {
     pub(super) fn reset(&mut self, spares: impl Fn(ComponentId) -> bool) {
         for watch in self.watches.values_mut().filter(|watch| !spares(watch.component)) {
             watch.close();
-            for Subscriber { inbox, spool, heard, is_lot, .. } in watch.subscribers.values_mut() {
+            for Subscriber { inbox, backlog, heard, is_lot, .. } in watch.subscribers.values_mut() {
                 *heard = Heard::default();
                 inbox.was_read = *is_lot;
                 inbox.indexes.clear();
-                spool.iter_mut().for_each(Spool::clear);
+                backlog.iter_mut().for_each(Backlog::clear);
             }
         }
     }
@@ -96,26 +96,26 @@ impl Changes {
         watch.and_then(|watch| watch.subscribers.get_mut(&id)).ok_or_else(unknown)
     }
 
-    pub fn spool(&self, subscription: Subscription) -> Result<&Spool> {
-        self.subscriber(subscription)?.spool.as_ref().ok_or_else(unknown)
+    pub fn backlog(&self, subscription: Subscription) -> Result<&Backlog> {
+        self.subscriber(subscription)?.backlog.as_ref().ok_or_else(unknown)
     }
 
     /// Gives one reader what waits for another of the same component and interest.
     pub fn hand_over(&mut self, from: Subscription, to: Subscription) -> Result<()> {
         self.subscriber(to)?;
         let from = self.subscriber_mut(from)?;
-        let (inbox, spool) = (std::mem::take(&mut from.inbox), from.spool.take());
+        let (inbox, backlog) = (std::mem::take(&mut from.inbox), from.backlog.take());
         let to = self.subscriber_mut(to)?;
-        (to.inbox, to.spool) = (inbox, spool);
+        (to.inbox, to.backlog) = (inbox, backlog);
         Ok(())
     }
 
-    /// Lends a reader's spool, and the spool and the indexes of its parking lot.
+    /// Lends a reader's backlog, and the backlog and the indexes of its parking lot.
     fn with_lot(
         &mut self,
         reader: Subscription,
         Parking { lot, .. }: Parking,
-        work: impl FnOnce(&mut Spool, &mut Spool, &mut Indexes) -> Result<()>,
+        work: impl FnOnce(&mut Backlog, &mut Backlog, &mut Indexes) -> Result<()>,
     ) -> Result<()> {
         let subscribers = &mut self.watch_mut(reader.component).ok_or_else(unknown)?.subscribers;
         let mut both = subscribers.iter_mut().filter(|it| [reader.id, lot.id].contains(it.0));
@@ -123,16 +123,17 @@ impl Changes {
             return Err(unknown());
         };
         let (reader, lot) = if first.is_lot { (second, first) } else { (first, second) };
-        let (spool, parked) = reader.spool.as_mut().zip(lot.spool.as_mut()).ok_or_else(unknown)?;
-        work(spool, parked, &mut lot.inbox.indexes)
+        let (backlog, parked) =
+            reader.backlog.as_mut().zip(lot.backlog.as_mut()).ok_or_else(unknown)?;
+        work(backlog, parked, &mut lot.inbox.indexes)
     }
 
-    /// Hands the reader what has been spooled, unless it must first be told that some was dropped.
-    pub fn take_spool(&mut self, subscription: Subscription, registry: &Registry) -> Result<()> {
+    /// Hands the reader its backlog, unless it must first be told that some was dropped.
+    pub fn take_backlog(&mut self, subscription: Subscription, registry: &Registry) -> Result<()> {
         let limit = self.retention;
-        let spool = self.subscriber_mut(subscription)?.spool.as_mut().ok_or_else(unknown)?;
-        match spool.take_dropped() {
-            0 => spool.take(),
+        let backlog = self.subscriber_mut(subscription)?.backlog.as_mut().ok_or_else(unknown)?;
+        match backlog.take_dropped() {
+            0 => backlog.take(),
             dropped => {
                 let name = registry.component(subscription.component)?.name.to_string();
                 return Err(Error::ReaderOverflow { name, dropped, limit });
@@ -154,13 +155,13 @@ impl Changes {
                 .watch_mut(aside.component)
                 .into_iter()
                 .flat_map(|it| it.subscribers.values_mut());
-            for Subscriber { spool, heard, .. } in subscribers {
-                let Some(spool) = spool else { continue };
-                spool.push(moment, |table, row| {
+            for Subscriber { backlog, heard, .. } in subscribers {
+                let Some(backlog) = backlog else { continue };
+                backlog.push(moment, |table, row| {
                     table.write_defaults(fields, row);
                     aside.write(items, table, row);
                 });
-                heard.spare(spool.rows(false));
+                heard.spare(backlog.rows(false));
             }
         }
         Ok(())
@@ -183,9 +184,9 @@ impl Store {
     pub fn subscribe(&mut self, component: ComponentId, interest: Interest) -> Result<u32> {
         self.drain()?;
         self.registry.component(component)?;
-        let spool = || Spool::new(component, &self.registry, self.changes.retention);
-        let spool =
-            matches!(interest, Interest::Spooled | Interest::Deaths).then(spool).transpose()?;
+        let backlog = || Backlog::new(component, &self.registry, self.changes.retention);
+        let backlog =
+            matches!(interest, Interest::Backlog | Interest::Deaths).then(backlog).transpose()?;
         let compared =
             self.changes.watches.get(&component).is_some_and(|watch| watch.comparing > 0);
         if !compared && interest.compares() {
@@ -197,7 +198,7 @@ impl Store {
         }
         let id = self.changes.next_id;
         self.changes.next_id = id.wrapping_add(1);
-        self.changes.insert(Subscription { component, id }, Subscriber::new(interest, spool));
+        self.changes.insert(Subscription { component, id }, Subscriber::new(interest, backlog));
         Ok(id)
     }
 

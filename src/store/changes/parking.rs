@@ -1,7 +1,7 @@
-//! The changes of disabled entities, which wait where a reader's walks do not have to pass them.
+//! The changes of disabled entities, which wait where a reader's iterations do not have to pass them.
 //!
 //! They are kept by a second subscriber of the same component, so a snapshot saves them as it does
-//! any reader's. A third, to the disabled tag, lists who has been enabled since the last walk.
+//! any reader's. A third, to the disabled tag, lists who has been enabled since the last iteration.
 
 use super::{Changes, Inbox, Indexes, Interest, Subscriber, Subscription};
 use crate::error::Result;
@@ -44,7 +44,7 @@ impl Changes {
         Ok(())
     }
 
-    /// The parked indexes that may have been enabled, or have died, since the reader's last walk.
+    /// The parked indexes that may have been enabled, or have died, since the reader's last iteration.
     pub fn stirred(&self, parking: Parking) -> Result<impl Iterator<Item = usize>> {
         let parked = &self.subscriber(parking.lot)?.inbox.indexes;
         let among = self.enabled_since(parking).unwrap_or(parked);
@@ -65,16 +65,16 @@ impl Store {
         parking.is_some_and(|it| it.holds(self.entities.slots(), &self.tables, entity))
     }
 
-    /// The entities whose parked removals the reader's next walk will take, oldest first.
+    /// The entities whose parked removals the reader's next iteration will take, oldest first.
     pub(super) fn due_removals(&self, parking: Parking) -> Result<Vec<Handle>> {
         if !self.may_have_due_removals(parking)? {
             return Ok(Vec::new());
         }
         let is_due = |&it: &Handle| !parking.holds(self.entities.slots(), &self.tables, it);
-        Ok(self.changes.spool(parking.lot)?.entities(false).filter(is_due).listed())
+        Ok(self.changes.backlog(parking.lot)?.entities(false).filter(is_due).listed())
     }
 
-    /// The lot of a spool lists in its inbox whose rows it has.
+    /// The lot of a backlog lists in its inbox whose rows it has.
     fn may_have_due_removals(&self, parking: Parking) -> Result<bool> {
         Ok(self.changes.enabled_since(parking).is_none()
             || self.changes.stirred(parking)?.next().is_some())
@@ -108,14 +108,14 @@ impl Store {
         self.listen(parking)
     }
 
-    /// Moves the parked removals that are due back to the front of the reader's spool.
+    /// Moves the parked removals that are due back to the front of the reader's backlog.
     pub(super) fn unpark_rows(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
         if !self.may_have_due_removals(parking)? {
             return Ok(());
         }
         let (slots, tables) = (self.entities.slots(), &self.tables);
-        self.changes.with_lot(reader, parking, |spool, lot, indexes| {
-            spool.reclaim(lot, |entity| !parking.holds(slots, tables, entity))?;
+        self.changes.with_lot(reader, parking, |backlog, lot, indexes| {
+            backlog.reclaim(lot, |entity| !parking.holds(slots, tables, entity))?;
             indexes.clear();
             lot.entities(false).for_each(|entity| indexes.insert(index_of(entity)));
             Ok(())
@@ -125,11 +125,11 @@ impl Store {
     /// Parks the disabled ones among the removals that the reader has just taken.
     pub(super) fn park_rows(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
         let (slots, tables) = (self.entities.slots(), &self.tables);
-        self.changes.with_lot(reader, parking, |spool, lot, indexes| {
+        self.changes.with_lot(reader, parking, |backlog, lot, indexes| {
             let is_parked = |entity| parking.holds(slots, tables, entity);
-            let parked = spool.entities(true).filter(|&entity| is_parked(entity));
+            let parked = backlog.entities(true).filter(|&entity| is_parked(entity));
             parked.for_each(|entity| indexes.insert(index_of(entity)));
-            spool.hand_over(lot, is_parked);
+            backlog.hand_over(lot, is_parked);
             Ok(())
         })?;
         self.listen(parking)

@@ -1,4 +1,4 @@
-//! What a walk takes from a reader, and gives back if it is cut short.
+//! What an iteration takes from a reader, and gives back if it is cut short.
 
 use std::cell::Cell;
 
@@ -27,31 +27,31 @@ impl Store {
         parking.map_or(Ok(()), |it| self.park_indexes(reader, it))
     }
 
-    pub fn take_spool(&mut self, reader: Subscription) -> Result<()> {
+    pub fn take_backlog(&mut self, reader: Subscription) -> Result<()> {
         self.drain()?;
         let parking = self.parking_of(reader)?;
         parking.map_or(Ok(()), |it| self.unpark_rows(reader, it))?;
-        self.changes.take_spool(reader, &self.registry)?;
+        self.changes.take_backlog(reader, &self.registry)?;
         parking.map_or(Ok(()), |it| self.park_rows(reader, it))
     }
 
-    /// The entity of each removal that the reader has `taken`, or else that its next walk would take.
+    /// The entity of each removal that the reader has `taken`, or else that its next iteration would take.
     pub fn losers(&self, reader: Subscription, taken: bool) -> Result<Vec<Handle>> {
         let parking = self.changes.subscriber(reader)?.parking.filter(|_| !taken);
         let mut losers = parking.map_or(Ok(Vec::new()), |it| self.due_removals(it))?;
-        losers.add_all(self.changes.spool(reader)?.entities(taken));
+        losers.add_all(self.changes.backlog(reader)?.entities(taken));
         Ok(losers)
     }
 
     /// What the reader last took of these entities waits again.
     pub fn put_back(&mut self, reader: Subscription, entities: &[Cell<Handle>]) -> Result<()> {
         let is_singleton = self.registry.component(reader.component)?.storage == Storage::Singleton;
-        let Subscriber { inbox, taken, spool, .. } = self.changes.subscriber_mut(reader)?;
+        let Subscriber { inbox, taken, backlog, .. } = self.changes.subscriber_mut(reader)?;
         let entities = entities.iter().map(Cell::get);
-        if let Some(spool) = spool {
+        if let Some(backlog) = backlog {
             let mut unread = HashSet::new();
             unread.room_for(entities.len()).extend(entities.map(Handle::to_bits));
-            return spool.put_back(|entity| unread.contains(&entity.to_bits()));
+            return backlog.put_back(|entity| unread.contains(&entity.to_bits()));
         }
         // A singleton's change is one for all entities.
         let indexes = entities.map(|entity| if is_singleton { 0 } else { index_of(entity) });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Heard, Inbox, Parking, Spool};
+use super::{Backlog, Heard, Inbox, Parking};
 use crate::schema::ComponentId;
 use crate::store::entities::{Handle, index_of};
 use crate::store::index_set::IndexSet;
@@ -15,7 +15,7 @@ pub enum Interest {
     Added,
     Changed,
     /// Removals, or the events of a channel.
-    Spooled,
+    Backlog,
     /// Only that values be compared: for observers, which take the differences as they are found.
     Compared,
     /// The last values of entities that die, without those of other removals.
@@ -33,9 +33,9 @@ impl Interest {
 pub struct Subscriber {
     pub interest: Interest,
     pub inbox: Inbox,
-    /// The inbox as the last walk found it.
+    /// The inbox as the last iteration found it.
     pub(super) taken: Inbox,
-    pub spool: Option<Spool>,
+    pub backlog: Option<Backlog>,
     pub(super) heard: Heard,
     /// None if it sees disabled entities too.
     pub parking: Option<Parking>,
@@ -44,9 +44,9 @@ pub struct Subscriber {
 }
 
 impl Subscriber {
-    pub(super) fn new(interest: Interest, spool: Option<Spool>) -> Self {
+    pub(super) fn new(interest: Interest, backlog: Option<Backlog>) -> Self {
         let (inbox, taken, heard) = Default::default();
-        Self { interest, inbox, taken, spool, heard, parking: None, is_lot: false }
+        Self { interest, inbox, taken, backlog, heard, parking: None, is_lot: false }
     }
 }
 
@@ -85,11 +85,11 @@ impl Watch {
 
     /// Tells the readers of `changed`, and those of `added` too if the component is new.
     pub fn publish(&mut self, indexes: impl Iterator<Item = usize> + Clone, is_new: bool) {
-        for Subscriber { interest, inbox, spool, is_lot, .. } in self.subscribers.values_mut() {
+        for Subscriber { interest, inbox, backlog, is_lot, .. } in self.subscribers.values_mut() {
             let wants = *interest == Interest::Changed || (is_new && *interest == Interest::Added);
             if *is_lot {
                 // A snapshot drops the index of an entity without the component, so it must not revive.
-                if is_new && spool.is_none() && !inbox.indexes.is_empty() {
+                if is_new && backlog.is_none() && !inbox.indexes.is_empty() {
                     indexes.clone().for_each(|index| _ = inbox.indexes.remove(index));
                 }
             } else if wants && inbox.was_read {
@@ -108,22 +108,24 @@ impl Watch {
     }
 
     pub fn lost(&mut self, entity: Handle, table: &Table, row: usize) {
-        self.spool(Interest::Spooled, entity, table, row);
+        self.add_to_backlogs(Interest::Backlog, entity, table, row);
     }
 
     /// Besides `lost`.
     pub fn died(&mut self, entity: Handle, table: &Table, row: usize) {
-        self.spool(Interest::Deaths, entity, table, row);
+        self.add_to_backlogs(Interest::Deaths, entity, table, row);
     }
 
-    fn spool(&mut self, interest: Interest, entity: Handle, table: &Table, row: usize) {
+    fn add_to_backlogs(&mut self, interest: Interest, entity: Handle, table: &Table, row: usize) {
         for subscriber in self.subscribers.values_mut().filter(|it| !it.is_lot) {
             if subscriber.interest == Interest::Losers {
                 subscriber.inbox.indexes.insert(index_of(entity));
             }
             let is_interested = subscriber.interest == interest;
-            let Some(spool) = subscriber.spool.as_mut().filter(|_| is_interested) else { continue };
-            spool.push(entity, |kept, at| {
+            let Some(backlog) = subscriber.backlog.as_mut().filter(|_| is_interested) else {
+                continue;
+            };
+            backlog.push(entity, |kept, at| {
                 for (own, position) in table.positions_of(self.component).enumerate() {
                     copy(table.column(position).value(row), kept.column(own).value(at));
                 }

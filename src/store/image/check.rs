@@ -178,11 +178,11 @@ impl Image<'_> {
 
     fn check_reader(&self, reader: &Reader) -> Result<()> {
         let head = &self.definitions[reader.definition].head;
-        let Reader { inbox, spool, .. } = reader;
+        let Reader { inbox, backlog, .. } = reader;
         let is_sound = match (reader.interest, head.kind, inbox) {
-            (Interest::Spooled, Kind::Event, None) => spool.entities.iter().all(|&it| it == 0.0),
-            (Interest::Spooled, Kind::Singleton, _) | (_, Kind::Event, _) => false,
-            (Interest::Spooled, _, None) => spool.entities.iter().all(|&it| is_handle(it)),
+            (Interest::Backlog, Kind::Event, None) => backlog.entities.iter().all(|&it| it == 0.0),
+            (Interest::Backlog, Kind::Singleton, _) | (_, Kind::Event, _) => false,
+            (Interest::Backlog, _, None) => backlog.entities.iter().all(|&it| is_handle(it)),
             (Interest::Changed, Kind::Singleton, Some(inbox)) => matches!(inbox[..], [] | [0]),
             (Interest::Added | Interest::Changed, _, Some(inbox)) => {
                 inbox.is_sorted_by(|a, b| a < b) && self.are_alive(inbox)

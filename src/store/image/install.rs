@@ -5,14 +5,14 @@ use std::cell::Cell;
 
 use super::{Definition, Image, Kind, NamedReader, Reader, Rows};
 use crate::error::{Error, Result};
-use crate::growth::{Collect, Grow, refusable};
+use crate::growth::{Collect, Grow, fallible};
 use crate::schema::ComponentId;
+use crate::store::capacity::slot_capacity;
 use crate::store::changes::Subscription;
 use crate::store::entities::{Entities, Handle, handle, index_of};
 use crate::store::memory::copy;
-use crate::store::room::slot_capacity;
 use crate::store::sets::Set;
-use crate::store::table::Room;
+use crate::store::table::Reservation;
 use crate::store::tables::Budget;
 use crate::store::{Store, Table, TableId};
 
@@ -20,13 +20,13 @@ use crate::store::{Store, Table, TableId};
 struct Prepared {
     /// For each of the image's tables.
     tables: Vec<TableId>,
-    rooms: Vec<(TableId, Room)>,
+    reservations: Vec<(TableId, Reservation)>,
     entities: Option<Entities>,
     budget: Budget,
     sets: Vec<Set>,
     /// The transient components that stay as they are, and their tables.
     kept: Vec<(ComponentId, TableId)>,
-    /// By the reader's place in the image, with what will wait in its spool.
+    /// By the reader's place in the image, with what will wait in its backlog.
     readers: Vec<(usize, Subscription, Table)>,
 }
 
@@ -56,7 +56,7 @@ impl Store {
     pub fn roll_back(&mut self, image: &Image, readers: &[NamedReader]) -> Result<()> {
         self.drain()?;
         let rewound: Vec<_> = readers.iter().filter(|it| it.is_rewound).cloned().collect();
-        let mut onlookers = refusable(|| self.onlookers(&rewound))?;
+        let mut onlookers = fallible(|| self.onlookers(&rewound))?;
         let (ids, prepared) = self.prepare(image, &rewound)?;
         onlookers.iter_mut().for_each(|it| self.set_aside(it));
         self.commit(image, &ids, prepared)?;
@@ -64,14 +64,16 @@ impl Store {
     }
 
     fn commit(&mut self, image: &Image, ids: &[ComponentId], prepared: Prepared) -> Result<()> {
-        let Prepared { tables, rooms, entities, budget, sets, kept, readers } = prepared;
+        let Prepared { tables, reservations, entities, budget, sets, kept, readers } = prepared;
 
         for (id, table) in (0..).map(TableId).zip(self.tables.all()) {
             if table.count() > 0 && !kept.iter().any(|it| it.1 == id) {
                 self.tables.set_count(id, 0);
             }
         }
-        rooms.into_iter().for_each(|(id, room)| self.tables.move_table(id, room));
+        reservations
+            .into_iter()
+            .for_each(|(id, reservation)| self.tables.move_table(id, reservation));
         if let Some(entities) = entities {
             self.entities = entities;
         }
@@ -94,8 +96,8 @@ impl Store {
             subscriber.is_lot |= is_lot;
             subscriber.inbox.was_read = inbox.is_some();
             inbox.iter().flatten().for_each(|&it| subscriber.inbox.indexes.insert(it as usize));
-            if let Some(spool) = &mut subscriber.spool {
-                spool.replace(waiting, *dropped as usize);
+            if let Some(backlog) = &mut subscriber.backlog {
+                backlog.replace(waiting, *dropped as usize);
             }
         }
         // A handle that is dead now may go to another entity.
@@ -112,9 +114,9 @@ impl Store {
         readers: &[NamedReader],
     ) -> Result<(Vec<ComponentId>, Prepared)> {
         self.drain()?;
-        let ids = refusable(|| self.fit(image))?;
+        let ids = fallible(|| self.fit(image))?;
         let prepared =
-            self.or_unmake_tables(|store| refusable(|| store.allocate_for(image, &ids, readers)))?;
+            self.or_unmake_tables(|store| fallible(|| store.allocate_for(image, &ids, readers)))?;
         Ok((ids, prepared))
     }
 
@@ -164,13 +166,15 @@ impl Store {
             let used =
                 self.budget.used - self.entities.block().len() + Entities::bytes_for(capacity);
             let mut budget = Budget { used, ..self.budget };
-            self.tables.rooms_for(&rows, &mut budget).map(|rooms| (capacity, rooms, budget))
+            self.tables
+                .reservations_for(&rows, &mut budget)
+                .map(|reservations| (capacity, reservations, budget))
         };
-        let (capacity, rooms, budget) =
+        let (capacity, reservations, budget) =
             with_slots(least.max(present)).or_else(|_| with_slots(least))?;
         let entities =
             (capacity != present).then(|| Entities::with_capacity(capacity)).transpose()?;
-        Ok(Prepared { tables, rooms, entities, budget, sets, kept, readers })
+        Ok(Prepared { tables, reservations, entities, budget, sets, kept, readers })
     }
 
     fn prepare_readers(
@@ -186,19 +190,19 @@ impl Store {
             let interest = self.changes.subscriber(*subscription)?.interest;
             let key = (system.as_str(), definition, interest as u8, *ordinal);
             let Ok(at) = image.readers.binary_search_by_key(&key, Reader::key) else { continue };
-            let spool = &image.readers[at].spool;
+            let backlog = &image.readers[at].backlog;
             // A reader whose callback threw has what it had taken as well.
-            if spool.rows.count > 2 * self.changes.retention() {
-                let (count, name) = (spool.rows.count, &image.definitions[definition].head.name);
+            if backlog.rows.count > 2 * self.changes.retention() {
+                let (count, name) = (backlog.rows.count, &image.definitions[definition].head.name);
                 return Err(Error::SnapshotMismatch(format!(
                     "{count} of {name} wait for the system {system}, past this world's retention: raise it"
                 )));
             }
             let mut waiting = Table::new([id].into(), &self.registry)?;
-            waiting.move_to(waiting.allocate(spool.rows.count)?);
-            waiting.handles().iter().zip(&spool.entities).for_each(|(cell, &it)| cell.set(it));
-            fill(&waiting, id, &spool.rows);
-            waiting.set_count(spool.rows.count);
+            waiting.move_to(waiting.allocate(backlog.rows.count)?);
+            waiting.handles().iter().zip(&backlog.entities).for_each(|(cell, &it)| cell.set(it));
+            fill(&waiting, id, &backlog.rows);
+            waiting.set_count(backlog.rows.count);
             prepared.push((at, *subscription, waiting));
         }
         Ok(prepared)

@@ -144,7 +144,7 @@ pub struct Reader<'a> {
     pub ordinal: u32,
     /// Entity indexes, ascending. `None` before the first read, when every entity counts.
     pub inbox: Option<Vec<u32>>,
-    pub spool: Loose<'a>,
+    pub backlog: Loose<'a>,
     pub dropped: u64,
     /// The last values of removed objects, as text.
     pub objects: String,
@@ -201,7 +201,7 @@ impl<'a> Image<'a> {
         for (at, rows) in self.tables.iter_mut().flat_map(|table| &mut table.parts) {
             all[*at].add(rows);
         }
-        self.readers.iter_mut().for_each(|it| all[it.definition].push(&mut it.spool.rows));
+        self.readers.iter_mut().for_each(|it| all[it.definition].push(&mut it.backlog.rows));
         all
     }
 }

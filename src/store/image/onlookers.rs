@@ -31,7 +31,7 @@ impl Store {
             let subscribers =
                 self.changes.watch(component).into_iter().flat_map(|it| &it.subscribers);
             let readers = subscribers.filter(|(_, it)| {
-                matches!(it.interest, Interest::Added | Interest::Changed | Interest::Spooled)
+                matches!(it.interest, Interest::Added | Interest::Changed | Interest::Backlog)
             });
             let is_rewound = |&id: &u32| {
                 rewound.iter().any(|it| it.subscription == Subscription { component, id })

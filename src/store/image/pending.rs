@@ -19,7 +19,7 @@ impl Reader<'_> {
 
     /// Whether it holds removals or events, which no later reader could find out about.
     pub fn has_backlog(&self) -> bool {
-        self.spool.rows.count > 0 || self.dropped > 0
+        self.backlog.rows.count > 0 || self.dropped > 0
     }
 }
 
@@ -109,28 +109,28 @@ impl Store {
             interest: subscriber.interest,
             ordinal: named.ordinal,
             inbox: None,
-            spool: Loose::default(),
+            backlog: Loose::default(),
             dropped: 0,
             objects: copy_of_text(&named.objects),
             is_guest: named.is_guest,
             is_lot: named.is_guest && subscriber.is_lot,
         };
-        if let Some(spool) = &subscriber.spool {
-            let (taken, filling) = (spool.rows(true), spool.rows(false));
+        if let Some(backlog) = &subscriber.backlog {
+            let (taken, filling) = (backlog.rows(true), backlog.rows(false));
             let unread = named.unread_from.unwrap_or(usize::MAX).min(taken.count());
             let parts = [(taken, unread..taken.count()), (filling, 0..filling.count())];
             let entities = parts.iter().flat_map(|(table, rows)| &table.handles()[rows.clone()]);
-            reader.spool.entities = entities.map(Cell::get).listed();
+            reader.backlog.entities = entities.map(Cell::get).listed();
             if component.storage == Storage::Event {
-                reader.spool.entities.fill(0.0);
+                reader.backlog.entities.fill(0.0);
             }
-            reader.spool.rows.count = reader.spool.entities.len();
+            reader.backlog.rows.count = reader.backlog.entities.len();
             for (at, field) in component.fields.iter().enumerate() {
                 let values =
                     parts.iter().map(|it| it.0.column(at).range(it.1.start, it.1.len()).bytes);
-                reader.spool.rows.columns.push(Data::joined(values).canonical(field));
+                reader.backlog.rows.columns.push(Data::joined(values).canonical(field));
             }
-            reader.dropped = spool.dropped() as u64;
+            reader.dropped = backlog.dropped() as u64;
             return Ok((reader.has_backlog() || named.is_guest).then_some(reader));
         }
         if !subscriber.inbox.was_read {

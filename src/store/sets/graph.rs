@@ -30,7 +30,10 @@ impl Search {
     }
 
     /// Returns false once there is nothing left to visit.
-    fn step<Next: Iterator<Item = Handle>>(&mut self, neighbours: impl Fn(Handle) -> Next) -> bool {
+    fn advance<Next: Iterator<Item = Handle>>(
+        &mut self,
+        neighbours: impl Fn(Handle) -> Next,
+    ) -> bool {
         let Some(&entity) = self.found.get(self.visited) else { return false };
         self.visited += 1;
         neighbours(entity).for_each(|next| self.find(next));
@@ -51,9 +54,9 @@ impl Set {
     pub fn reachable(&self, slots: Slots, entity: Handle, upwards: bool) -> Vec<Handle> {
         let mut search = Search::from(entity);
         if upwards {
-            while search.step(|it| self.above(slots, it)) {}
+            while search.advance(|it| self.above(slots, it)) {}
         } else {
-            while search.step(|it| self.below(slots, it)) {}
+            while search.advance(|it| self.below(slots, it)) {}
         }
         search.found.remove(0);
         search.found
@@ -69,8 +72,8 @@ impl Set {
         let (mut up, mut down) = (Search::from(target), Search::default());
         sources.iter().for_each(|source| down.find(source.get()));
         // Searching from both ends in turn makes a long chain cheap to build in either direction.
-        while up.step(|it| self.above(slots, it)) {
-            if !down.step(|it| self.below(slots, it)) && !down.seen.contains(&index_of(target)) {
+        while up.advance(|it| self.above(slots, it)) {
+            if !down.advance(|it| self.below(slots, it)) && !down.seen.contains(&index_of(target)) {
                 return None;
             }
         }
@@ -85,7 +88,7 @@ impl Sets {
         let mut search = Search::default();
         for root in roots.iter().map(Cell::get).filter(|&root| slots.alive(root).is_some()) {
             search.find(root);
-            while search.step(|it| cascading.iter().flat_map(move |set| set.below(slots, it))) {}
+            while search.advance(|it| cascading.iter().flat_map(move |set| set.below(slots, it))) {}
         }
         search.found
     }

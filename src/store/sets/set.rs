@@ -152,7 +152,7 @@ impl Set {
     fn append(&mut self, entity: Handle, target: Option<Handle>, around: &mut Around) -> usize {
         // The entity has moved by now, so the change can no longer be refused.
         let reserve = |rings: &mut Rings, key| {
-            rings.heads.reserve(index_of(key)).unwrap_or_else(|refusal| unwind(refusal))
+            rings.heads.reserve(index_of(key)).unwrap_or_else(|failure| unwind(failure))
         };
         if reserve(&mut self.by_entity, entity) {
             around.tables.note_replaced(self.table);

@@ -3,7 +3,7 @@
 use super::Tables;
 use crate::error::{Error, Result};
 use crate::store::memory::MAX_BLOCK_BYTES;
-use crate::store::table::{FIRST_CAPACITY, Room, Table, TableId};
+use crate::store::table::{FIRST_CAPACITY, Reservation, Table, TableId};
 
 /// The bytes of tables and entity slots, against `maxBytes`.
 #[derive(Clone, Copy)]
@@ -108,7 +108,7 @@ impl Tables {
     /// so that the next need not take it away again.
     pub(in crate::store) fn grow(&mut self, needs: &Needs, budget: &mut Budget) -> Result<()> {
         let mut planned = self.grown_budget(needs, *budget)?;
-        let mut rooms = Vec::new();
+        let mut reservations = Vec::new();
         for (id, table, rows) in self.short(needs) {
             let mut doubled = table.capacity().max(FIRST_CAPACITY);
             while doubled < rows {
@@ -117,11 +117,11 @@ impl Tables {
             let capacity =
                 capacity_within(table, rows, doubled, (planned.limit - planned.used) / 2);
             planned = planned.exchange(table.bytes_for(rows), table.bytes_for(capacity))?;
-            rooms.push((id, table.allocate(capacity)?));
+            reservations.push((id, table.allocate(capacity)?));
         }
         *budget = planned;
-        for (id, room) in rooms {
-            self.move_table(id, room);
+        for (id, reservation) in reservations {
+            self.move_table(id, reservation);
         }
         Ok(())
     }
@@ -160,11 +160,11 @@ impl Tables {
 
     /// Allocates what the tables need to hold these many rows in place of their own. Those that are
     /// large enough stay as they are, unless the budget only allows every table its exact size.
-    pub(in crate::store) fn rooms_for(
+    pub(in crate::store) fn reservations_for(
         &self,
         rows: &[usize],
         budget: &mut Budget,
-    ) -> Result<Vec<(TableId, Room)>> {
+    ) -> Result<Vec<(TableId, Reservation)>> {
         let tables = || self.list.iter().zip(rows.iter().copied());
         let besides = budget.used - self.list.iter().map(|it| it.block().len()).sum::<usize>();
         let cost = |capacities: &[usize]| {

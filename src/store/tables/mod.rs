@@ -8,7 +8,7 @@ pub use budget::{Budget, Needs};
 use hashbrown::HashMap;
 
 use super::memory::{Block, cast};
-use super::table::{Room, Table, TableId};
+use super::table::{Reservation, Table, TableId};
 use crate::error::Result;
 use crate::growth::{Reserve, admit, caught};
 use crate::schema::{ComponentId, Registry};
@@ -99,7 +99,7 @@ impl Tables {
         }
         self.shadowed.push(component);
         let started = holding.try_for_each(|table| table.start_shadowing(component));
-        started.or_else(|refusal| self.set_shadowed(component, false).and(Err(refusal)))
+        started.or_else(|failure| self.set_shadowed(component, false).and(Err(failure)))
     }
 
     /// Tells JavaScript that something it reaches through this table, its index, was replaced.
@@ -161,8 +161,8 @@ impl Tables {
         Ok(())
     }
 
-    pub(super) fn move_table(&mut self, id: TableId, room: Room) {
-        self.list[id.index()].move_to(room);
+    pub(super) fn move_table(&mut self, id: TableId, reservation: Reservation) {
+        self.list[id.index()].move_to(reservation);
         self.epoch += 1;
         self.note_replaced(id);
     }

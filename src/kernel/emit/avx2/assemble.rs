@@ -12,8 +12,8 @@ use crate::kernel::emit::jit::Assembled;
 
 /// Of constants and of loops.
 const ALIGNMENT: usize = 32;
-/// Under a page, so that no guard page is stepped over.
-const PROBE_STEP: usize = 2048;
+/// Under a page, so that no guard page is skipped.
+const PROBE_STRIDE: usize = 2048;
 /// The instructions that do nothing, by their length from 1.
 const NOPS: [&[u8]; 8] = [
     &[0x90],
@@ -73,12 +73,12 @@ fn on_stack_pointer(code: Code, number: i64) -> Line {
     Line::Instruction(code, vec![Operand::Register(RSP), number])
 }
 
-fn prologue(pushed: &[Register], frame_bytes: usize) -> Vec<Line> {
+fn prologue(pushed: &[Register], stack_bytes: usize) -> Vec<Line> {
     let mut lines = vec![on_registers(Push_r64, &[RBP]), on_registers(Mov_r64_rm64, &[RBP, RSP])];
     lines.extend(pushed.iter().map(|&register| on_registers(Push_r64, &[register])));
     lines.push(on_stack_pointer(And_rm64_imm32, -(VECTOR_BYTES as i64)));
-    for made in (0..frame_bytes).step_by(PROBE_STEP) {
-        lines.push(on_stack_pointer(Sub_rm64_imm32, (frame_bytes - made).min(PROBE_STEP) as i64));
+    for made in (0..stack_bytes).step_by(PROBE_STRIDE) {
+        lines.push(on_stack_pointer(Sub_rm64_imm32, (stack_bytes - made).min(PROBE_STRIDE) as i64));
         let top = Operand::Memory(Address::new(RSP, 0));
         lines.push(Line::Instruction(Mov_rm32_r32, vec![top, Operand::Register(EAX)]));
     }

@@ -90,11 +90,11 @@ impl Walk<'_> {
         table: Value,
         index: Value,
     ) -> Vec<Vector> {
-        let path = [table, index].map(|step| self.vectors(step));
+        let path = [table, index].map(|index| self.vectors(index));
         let (path, tables) = (self.lay_out(&path), self.span(source));
         self.gather(scalar, |walk, lane| {
-            let steps = path.iter().zip([size_of::<Span>(), scalar.bytes()]);
-            steps.fold(tables, |span, (indexes, bytes)| {
+            let levels = path.iter().zip([size_of::<Span>(), scalar.bytes()]);
+            levels.fold(tables, |span, (indexes, bytes)| {
                 let (listing, scale) = (&mut walk.listing, bytes.min(MAX_SCALE));
                 put!(listing, Mov_r32_rm32, EAX, indexes.plus(lane * WORD));
                 put!(listing, Cmp_r64_rm64, RAX, span.plus(offset_of!(Span, length)));

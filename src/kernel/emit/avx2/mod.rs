@@ -11,7 +11,7 @@
 //!
 //! ```text
 //! extern "sysv64" fn(columns: *const *mut u8, present: *const bool,   // rdi, rsi
-//!                    start: usize, end: usize, frame: *const Frame,   // rdx, rcx, r8
+//!                    start: usize, end: usize, pass: *const PassInfo,   // rdx, rcx, r8
 //!                    spans: *const Span, session: *mut Session)       // r9, the stack
 //!                    -> u64                                           // rax
 //! ```
@@ -20,7 +20,7 @@
 //! `LANES`. The convention is System V's on every system, both into this code and from it into
 //! `callees`, so one sequence of instructions serves all. On Windows, Rust does the translating: it
 //! keeps `rsi`, `rdi` and `xmm6` to `xmm15` around the call, and makes the shadow space for its own
-//! calls. What Windows asks of the stack is done everywhere: nothing lies below `rsp`, and a frame's
+//! calls. What Windows asks of the stack is done everywhere: nothing lies below `rsp`, and the stack's
 //! pages are touched in order.
 //!
 //! | Registers | Hold |
@@ -28,7 +28,7 @@
 //! | `rdx` | the first row of this turn of the loop |
 //! | `r8` to `r11`, `rbx`, `r12` to `r15` | the addresses of the first nine columns; the last five are pushed if used |
 //! | `rax`, `rcx`, `rsi`, `rdi` | nothing from one operation to the next |
-//! | `rbp`, `rsp` | the caller's frame, and this one, aligned to 32 bytes: see `stack` |
+//! | `rbp`, `rsp` | the caller's stack, and this function's, aligned to 32 bytes: see `stack` |
 //! | `ymm0` to `ymm15` | values. Their upper halves are cleared before a call and before returning |
 
 mod allocate;
@@ -49,18 +49,18 @@ use super::jit::Assembled;
 use crate::kernel::ir::{Column, Op};
 use crate::kernel::plan::Plan;
 use crate::kernel::session::{Session, Span};
-use crate::kernel::{CompileError, Frame};
+use crate::kernel::{CompileError, PassInfo};
 
 pub const LANES: usize = 8;
-/// A frame lies on JavaScript's stack, of which a Node worker keeps only 192 KiB beyond V8's limit.
-const MAX_FRAME_BYTES: usize = 64 * 1024;
+/// Its variables lie on JavaScript's stack, of which a Node worker keeps only 192 KiB beyond V8's limit.
+const MAX_STACK_BYTES: usize = 64 * 1024;
 
 pub type Entry = unsafe extern "sysv64" fn(
     *const *mut u8,
     *const bool,
     usize,
     usize,
-    *const Frame,
+    *const PassInfo,
     *const Span,
     *mut Session,
 ) -> u64;
@@ -82,11 +82,11 @@ fn has_loops(plan: &Plan) -> bool {
     plan.program.live_ops().any(|op| matches!(op, Op::Loop(_)))
 }
 
-/// `None` if its frame would be too large.
+/// `None` if it would take too much stack.
 pub fn emit(plan: &Plan, columns: &[Column]) -> Result<Option<Assembled>, CompileError> {
     let (listing, stack) = function::build(plan, columns);
     let allocation = allocate::allocate(&listing);
-    if stack.spill(allocation.slot_count).offset > MAX_FRAME_BYTES {
+    if stack.spill(allocation.slot_count).offset > MAX_STACK_BYTES {
         return Ok(None);
     }
     assemble::assemble(&listing, &allocation, &stack).map(Some).map_err(CompileError::internal)

@@ -6,9 +6,9 @@ use iced_x86::Code::{self, *};
 use iced_x86::Register::{EAX, RAX};
 
 use super::listing::{Address, Listing, Vector, put};
-use super::stack::{FRAME, PRESENT};
+use super::stack::{PASS, PRESENT};
 use super::walk::Walk;
-use crate::kernel::Frame;
+use crate::kernel::PassInfo;
 use crate::kernel::ir::{Node, Op, Type, Value};
 
 // Predicates of `vcmpps`, and modes of `vroundps` that raise no exception.
@@ -24,9 +24,9 @@ impl Walk<'_> {
     pub fn operate(&mut self, node: &Node) -> Vec<Vector> {
         match (node.op, node.args()) {
             (Op::Const(bits), _) => vec![number(&mut self.listing, node.ty, f64::from_bits(bits))],
-            (Op::Dt, _) => self.of_frame(offset_of!(Frame, dt)),
-            (Op::Tick, _) => self.of_frame(offset_of!(Frame, tick)),
-            (Op::Seed, _) => self.of_frame(offset_of!(Frame, seed)),
+            (Op::Dt, _) => self.of_pass(offset_of!(PassInfo, dt)),
+            (Op::Tick, _) => self.of_pass(offset_of!(PassInfo, tick)),
+            (Op::Seed, _) => self.of_pass(offset_of!(PassInfo, seed)),
             (Op::Present(param), _) => self.is_present(param),
             (Op::Not | Op::And | Op::Or, args) => self.logic(node.op, args),
             (Op::Select, &[condition, a, b]) => {
@@ -59,8 +59,8 @@ impl Walk<'_> {
         }
     }
 
-    fn of_frame(&mut self, offset: usize) -> Vec<Vector> {
-        put!(self.listing, Mov_r64_rm64, RAX, FRAME);
+    fn of_pass(&mut self, offset: usize) -> Vec<Vector> {
+        put!(self.listing, Mov_r64_rm64, RAX, PASS);
         vec![self.listing.make(VEX_Vbroadcastsd_ymm_m64, &[Address::new(RAX, offset).into()])]
     }
 

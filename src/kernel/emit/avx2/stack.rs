@@ -1,4 +1,4 @@
-//! The stack frame, and the addresses of columns.
+//! The stack, and the addresses of columns.
 //!
 //! ```text
 //! rsp  | arguments, row, first fault | saved vectors | scratch | bases | lanes | spills |  rbp
@@ -25,7 +25,7 @@ const CHANGED_BY_CALLS: usize = 4;
 
 pub const PRESENT: Address = Address::new(RSP, 0);
 pub const END: Address = Address::new(RSP, 8);
-pub const FRAME: Address = Address::new(RSP, 16);
+pub const PASS: Address = Address::new(RSP, 16);
 pub const SPANS: Address = Address::new(RSP, 24);
 pub const FIRST_FAULT: Address = Address::new(RSP, 32);
 const SAVED_ROW: Address = Address::new(RSP, 40);
@@ -64,7 +64,7 @@ fn optional_param(column: Column) -> Option<usize> {
 impl Stack {
     /// Moves the function's arguments to where they stay.
     pub fn enter(listing: &mut Listing, columns: &[Column]) -> Self {
-        for (address, argument) in [(PRESENT, RSI), (END, RCX), (FRAME, R8), (SPANS, R9)] {
+        for (address, argument) in [(PRESENT, RSI), (END, RCX), (PASS, R8), (SPANS, R9)] {
             put!(listing, Mov_rm64_r64, address, argument);
         }
         put!(listing, Mov_rm64_imm32, FIRST_FAULT, Arg::extended(NO_FAULT as i64));

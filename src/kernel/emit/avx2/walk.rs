@@ -1,4 +1,4 @@
-//! Follows a plan's steps.
+//! Follows a plan's actions.
 
 use hashbrown::HashMap;
 use iced_x86::Code::{self, *};
@@ -7,7 +7,7 @@ use iced_x86::Register::{AL, EAX};
 use super::listing::{Item, Listing, Vector, put};
 use super::stack::Stack;
 use crate::kernel::ir::{Column, Graph, Op, Slot, Type, Value};
-use crate::kernel::plan::{Plan, Step};
+use crate::kernel::plan::{Action, Plan};
 
 /// A value in every lane. Eight rows of `I32` or `F32` take one vector, and of `F64` two. A boolean
 /// is a mask in either shape, that of the comparison that made it.
@@ -85,7 +85,7 @@ impl<'a> Walk<'a> {
     pub fn body(&mut self, vectors: usize, ahead: usize) {
         self.rows = Some(Rows { vectors, ahead });
         self.reshaped.clear();
-        self.steps(&self.plan.steps);
+        self.actions(&self.plan.actions);
         for &(column, value) in &self.plan.program.stores {
             self.store(column, value);
         }
@@ -138,20 +138,20 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn steps(&mut self, steps: &[Step]) {
-        for step in steps {
-            match step {
-                Step::Compute(value) => {
+    fn actions(&mut self, actions: &[Action]) {
+        for action in actions {
+            match action {
+                Action::Compute(value) => {
                     let vectors = self.compute(*value);
                     self.values.insert(*value, Spread::Varying(vectors));
                 }
-                Step::Guard { condition, wanted, steps, .. } => {
+                Action::Guard { condition, wanted, actions, .. } => {
                     let outer = self.needed.replace((*condition, *wanted));
                     self.test(*condition, *wanted);
-                    self.unless(Je_rel32_64, |walk| walk.steps(steps));
+                    self.unless(Je_rel32_64, |walk| walk.actions(actions));
                     self.needed = outer;
                 }
-                Step::Loop { slots, body, repeat, advance } => {
+                Action::Loop { slots, body, repeat, advance } => {
                     self.repeat(slots, body, *repeat, advance);
                 }
             }
@@ -176,7 +176,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn repeat(&mut self, slots: &[Slot], body: &[Step], repeat: Value, advance: &[Step]) {
+    fn repeat(&mut self, slots: &[Slot], body: &[Action], repeat: Value, advance: &[Action]) {
         let mut carried = Vec::new();
         for slot in slots {
             let first = self.vectors(slot.first);
@@ -186,10 +186,10 @@ impl<'a> Walk<'a> {
         }
         let known = self.reshaped.len();
         self.listing.items.push(Item::Loop);
-        self.steps(body);
+        self.actions(body);
         self.test(repeat, true);
         self.listing.items.push(Item::LeaveIf(Je_rel32_64));
-        self.steps(advance);
+        self.actions(advance);
 
         let mut next: Vec<Vector> = slots.iter().flat_map(|slot| self.vectors(slot.next)).collect();
         // Slots change all at once, so one that takes another's value takes it before any does.

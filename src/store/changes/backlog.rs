@@ -8,7 +8,7 @@ use crate::store::entities::Handle;
 use crate::store::memory::{MAX_BLOCK_BYTES, copy};
 use crate::store::table::{FIRST_CAPACITY, Table};
 
-pub struct Spool {
+pub struct Backlog {
     filling: Table,
     /// What the reader is going through, while new rows arrive.
     taken: Table,
@@ -17,7 +17,7 @@ pub struct Spool {
     dropped: usize,
 }
 
-impl Spool {
+impl Backlog {
     pub fn new(component: ComponentId, registry: &Registry, limit: usize) -> Result<Self> {
         let table = || Table::new([component].into(), registry);
         Ok(Self { filling: table()?, taken: table()?, limit, dropped: 0 })
@@ -39,7 +39,7 @@ impl Spool {
         if table.count() >= table.capacity().min(self.limit) {
             let may_grow = grown > table.count() && table.bytes_for(grown) <= MAX_BLOCK_BYTES;
             match may_grow.then(|| table.allocate(grown)) {
-                Some(Ok(room)) => table.move_to(room),
+                Some(Ok(reservation)) => table.move_to(reservation),
                 _ => {
                     self.dropped += table.count().max(1);
                     table.set_count(0);

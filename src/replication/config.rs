@@ -16,7 +16,7 @@ pub const MAX_TEAMS: u32 = FIRST_TEAM.leading_zeros() + 1;
 
 /// A component, a tag, a relation or a singleton.
 #[derive(Clone)]
-pub struct PartPlan {
+pub struct PartConfig {
     pub component: ComponentId,
     pub formats: Vec<Format>,
     /// Just one.
@@ -31,16 +31,16 @@ pub enum Address {
     Seeing(usize),
 }
 
-pub struct ChannelPlan {
+pub struct ChannelConfig {
     pub component: ComponentId,
     pub formats: Vec<Format>,
     pub address: Address,
     pub subscription: u32,
 }
 
-pub struct Plan {
-    pub parts: Vec<PartPlan>,
-    pub channels: Vec<ChannelPlan>,
+pub struct Config {
+    pub parts: Vec<PartConfig>,
+    pub channels: Vec<ChannelConfig>,
     /// Those of the spatial index, and none without one.
     pub axes: Vec<FieldId>,
     pub owner: Option<FieldId>,

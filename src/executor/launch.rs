@@ -13,7 +13,7 @@ use super::listed::Listed;
 use super::reach::Reach;
 use crate::error::{Error, Result};
 use crate::growth::Grow;
-use crate::kernel::{Effects, Fault, Frame, Input, Kernel, Surroundings};
+use crate::kernel::{Effects, Fault, Input, Kernel, PassInfo, Surroundings};
 use crate::schema::FieldId;
 use crate::store::column::{Access, Column, by_width};
 use crate::store::entities::Handle;
@@ -38,7 +38,7 @@ struct Addresses(Box<[*mut u8]>);
 // SAFETY: they are used only in `run` and `run_listed`, whose callers keep threads on different rows.
 unsafe impl Sync for Addresses {}
 
-pub struct Step {
+pub struct Launch {
     pub kernel: Arc<Kernel>,
     /// The kernel's place in its wave.
     pub place: usize,
@@ -49,16 +49,16 @@ pub struct Step {
     pub access: Box<[(FieldId, bool)]>,
 }
 
-/// What a run of a step is given, and what it leaves.
+/// What a run of a launch is given, and what it leaves.
 pub struct Call<'a> {
-    pub frame: Frame,
+    pub pass: PassInfo,
     pub reach: &'a Reach<'a>,
     pub effects: Effects,
     /// That of the first turn.
     pub fault: Option<Fault>,
 }
 
-impl Step {
+impl Launch {
     /// `source` is asked about each of the kernel's inputs, by its place among them. Also gives how
     /// many rows each column has.
     pub fn new<'a>(
@@ -95,11 +95,11 @@ impl Step {
     }
 
     /// # Safety
-    /// The columns are alive and have these rows. No other thread writes those, or runs a step on
+    /// The columns are alive and have these rows. No other thread writes those, or runs a launch on
     /// what this one writes in them. The reach was made for this kernel.
     #[inline]
     pub unsafe fn run(&self, rows: Range<usize>, call: &mut Call) {
-        // SAFETY: the caller vouches for the step's own columns.
+        // SAFETY: the caller vouches for the launch's own columns.
         call.fault = unsafe { self.run_on(&self.columns.0, rows, call) };
     }
 
@@ -170,7 +170,7 @@ impl Step {
     }
 
     /// # Safety
-    /// As for `run`, with these columns in the place of the step's own.
+    /// As for `run`, with these columns in the place of the launch's own.
     #[inline]
     unsafe fn run_on(
         &self,
@@ -178,11 +178,11 @@ impl Step {
         rows: Range<usize>,
         call: &mut Call,
     ) -> Option<Fault> {
-        let Call { frame, reach, effects, .. } = call;
+        let Call { pass, reach, effects, .. } = call;
         let around = Surroundings { spans: &reach.spans, oracle: *reach, effects };
         // SAFETY: `new` checked each column's width against the kernel's, and left only absent
         // optional ones null. The caller vouches for the rest.
-        unsafe { self.kernel.run(columns, &self.present, rows, frame, around) }
+        unsafe { self.kernel.run(columns, &self.present, rows, pass, around) }
     }
 }
 

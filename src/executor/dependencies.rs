@@ -2,25 +2,25 @@
 
 use hashbrown::HashMap;
 
-use super::step::Step;
+use super::launch::Launch;
 
-/// Steps are in one chain if one writes a field that the other touches. Each chain keeps their order.
-pub fn chains_of(steps: Vec<Step>) -> impl Iterator<Item = Vec<Step>> {
+/// Launches are in one chain if one writes a field that the other touches. Each chain keeps their order.
+pub fn dependent_groups(launches: Vec<Launch>) -> impl Iterator<Item = Vec<Launch>> {
     let accesses = || {
-        let steps = steps.iter().enumerate();
-        steps.flat_map(|(at, step)| step.access.iter().map(move |&access| (at, access)))
+        let launches = launches.iter().enumerate();
+        launches.flat_map(|(at, launch)| launch.access.iter().map(move |&access| (at, access)))
     };
     let writers: HashMap<_, _> =
         accesses().filter_map(|(at, (field, written))| written.then_some((field, at))).collect();
-    let mut sets = DisjointSets((0..steps.len()).collect());
+    let mut sets = DisjointSets((0..launches.len()).collect());
     for (at, (field, _)) in accesses() {
         if let Some(&writer) = writers.get(&field) {
             sets.join(at, writer);
         }
     }
-    let mut chains: Vec<_> = steps.iter().map(|_| Vec::new()).collect();
-    for (at, step) in steps.into_iter().enumerate() {
-        chains[sets.root(at)].push(step);
+    let mut chains: Vec<_> = launches.iter().map(|_| Vec::new()).collect();
+    for (at, launch) in launches.into_iter().enumerate() {
+        chains[sets.root(at)].push(launch);
     }
     chains.into_iter().filter(|chain| !chain.is_empty())
 }

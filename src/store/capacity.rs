@@ -16,7 +16,7 @@ pub fn slot_capacity(slots: usize) -> usize {
 }
 
 impl Store {
-    /// Makes sure that `count` more entities can have a slot. A walk may be under way, so no table
+    /// Makes sure that `count` more entities can have a slot. An iteration may be under way, so no table
     /// gives back its spare room: the budget is overdrawn instead, until the first of them gets a row.
     pub fn reserve_entities(&mut self, count: usize) -> Result<()> {
         self.drain()?;

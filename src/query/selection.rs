@@ -6,7 +6,7 @@ use super::rows::{Picker, Row};
 use super::sort::Sorter;
 use super::tables::Matches;
 use crate::error::{Error, Result};
-use crate::growth::{Grow, refusable};
+use crate::growth::{Grow, fallible};
 use crate::schema::ComponentId;
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
@@ -34,7 +34,7 @@ pub struct Definition {
 pub struct Selection {
     definition: Definition,
     matches: Matches,
-    /// In the order of a walk without `sortBy` or `hierarchy`, and then in the order asked for.
+    /// In the order of an iteration without `sortBy` or `hierarchy`, and then in the order asked for.
     rows: Vec<Row>,
     ordered: Option<Vec<Row>>,
     depths: Vec<u32>,
@@ -103,17 +103,18 @@ impl Selection {
                 let set = store.sets().get(id).filter(|_| row.table != TableId::NOWHERE)?;
                 Some((store.tables().get(set.table)?, set.find(row.entity, target)?))
             }
-            Argument::Removed(subscription) => {
-                Some((store.changes().spool(subscription).ok()?.rows(true), row.spooled as usize))
-            }
+            Argument::Removed(subscription) => Some((
+                store.changes().backlog(subscription).ok()?.rows(true),
+                row.backlog_row as usize,
+            )),
         }
     }
 
-    /// Brings the rows up to date. A walk `consumes` the changes that it selects by; a count does not.
+    /// Brings the rows up to date. An iteration `consumes` the changes that it selects by; a count does not.
     /// Returns whether anything had to be computed.
     pub fn select(&mut self, store: &mut Store, consumes: bool) -> Result<bool> {
         store.drain()?;
-        refusable(|| self.update(store, consumes)).inspect_err(|_| {
+        fallible(|| self.update(store, consumes)).inspect_err(|_| {
             (self.picked_at, self.rows, self.ordered, self.was_copied) = Default::default();
         })
     }
@@ -130,7 +131,7 @@ impl Selection {
         });
         let removed = self.definition.removed;
         if let Some(subscription) = removed.filter(|_| consumes) {
-            store.take_spool(subscription)?;
+            store.take_backlog(subscription)?;
         }
         let is_reader = removed.is_some() || !inboxes.is_empty();
         let picks = is_reader || self.has_stale_rows(store);

@@ -1,15 +1,15 @@
-//! A wave's lanes, kept from run to run.
+//! A wave's chains, kept from run to run.
 //!
 //! They hold addresses. So before each run, every block that they point into is found again in the
 //! borrowed store, by its id. Revisions only say when to look for other tables or rows.
 #![allow(unsafe_code)]
 
 use super::bound::BoundKernel;
-use super::chains::chains_of;
-use super::lane::{Lane, Piece, Rows};
+use super::chain::{Chain, Piece, Rows};
+use super::dependencies::dependent_groups;
+use super::launch::Launch;
 use super::order::Order;
 use super::picked::{self, Anchor, Layers};
-use super::step::Step;
 use super::tasks::Prepared;
 use crate::error::Result;
 use crate::growth::{Collect, Grow, Reserve};
@@ -22,19 +22,19 @@ use crate::store::memory::{BlockId, bytes_of};
 use crate::store::{Store, Table, TableId};
 
 #[derive(Default)]
-pub struct Plan {
-    lanes: Vec<Lane>,
+pub struct ChainCache {
+    chains: Vec<Chain>,
     layers: Layers,
     /// The blocks of picked rows.
     anchors: Vec<Anchor>,
     /// A store, the revision of its tables, and that of picked rows.
     made_for: Option<(u64, u64, Option<u64>)>,
-    /// Each table's block when its lanes were made, in a store and a numbering of its tables.
+    /// Each table's block when its chains were made, in a store and a numbering of its tables.
     homes: Vec<BlockId>,
     homes_in: Option<(u64, u64)>,
 }
 
-impl Plan {
+impl ChainCache {
     /// Brings the addresses up to date. The store stays borrowed for as long as they are used.
     /// `searched` is the grid of a kernel that is alone in its wave.
     pub fn prepare<'a>(
@@ -50,22 +50,22 @@ impl Plan {
             self.made_for = now;
         }
         self.layers.pieces.clear();
-        for (at, lane) in self.lanes.iter_mut().enumerate() {
-            let table = &store.tables().all()[lane.origin];
-            let Rows::Table { block, capacity, order } = &mut lane.rows else {
-                unreachable!("these lanes were made for tables");
+        for (at, chain) in self.chains.iter_mut().enumerate() {
+            let table = &store.tables().all()[chain.origin];
+            let Rows::Table { block, capacity, order } = &mut chain.rows else {
+                unreachable!("these chains were made for tables");
             };
             assert!(table.block().id() == *block && table.count() <= *capacity);
             if let Some(grid) = searched {
-                order.refresh(store, lane.origin, grid);
+                order.refresh(store, chain.origin, grid);
             }
-            self.layers.pieces.push(Piece { lane: at, rows: 0..table.count() });
+            self.layers.pieces.push(Piece { chain: at, rows: 0..table.count() });
         }
-        // SAFETY: each lane has one piece, which has just been checked against its table in `store`.
-        Ok(unsafe { Prepared::new(&self.lanes, &self.layers.pieces) })
+        // SAFETY: each chain has one piece, which has just been checked against its table in `store`.
+        Ok(unsafe { Prepared::new(&self.chains, &self.layers.pieces) })
     }
 
-    /// Makes lanes for the tables that are new or have moved, and keeps the others.
+    /// Makes chains for the tables that are new or have moved, and keeps the others.
     fn follow_tables(
         &mut self,
         kernels: &[BoundKernel],
@@ -76,9 +76,9 @@ impl Plan {
         let known = if self.homes_in == homes_in { &self.homes[..] } else { &[] };
         let homes = store.tables().all().iter().map(|table| table.block().id()).listed();
         let stands = |table: usize| known.get(table).is_some_and(|it| homes.get(table) == Some(it));
-        let mut fresh = lanes_for(kernels, store, queries, |table| !stands(table.index()))?;
-        self.lanes.room_for(fresh.len()).retain(|lane| stands(lane.origin));
-        self.lanes.append(&mut fresh);
+        let mut fresh = chains_for(kernels, store, queries, |table| !stands(table.index()))?;
+        self.chains.room_for(fresh.len()).retain(|chain| stands(chain.origin));
+        self.chains.append(&mut fresh);
         (self.homes, self.homes_in) = (homes, homes_in);
         Ok(())
     }
@@ -87,56 +87,56 @@ impl Plan {
     pub fn prepare_picked<'a>(
         &'a mut self,
         bound: &BoundKernel,
-        view: &Selection,
+        selection: &Selection,
         store: &'a Store,
     ) -> Result<impl Iterator<Item = Prepared<'a>>> {
-        let now = Some((store.id(), store.tables().revision(), Some(view.revision())));
+        let now = Some((store.id(), store.tables().revision(), Some(selection.revision())));
         if self.made_for != now || !self.anchors.iter().all(|anchor| anchor.holds(store)) {
-            (self.lanes, self.layers, self.anchors) = picked::lanes_for(bound, view, store)?;
+            (self.chains, self.layers, self.anchors) = picked::chains_for(bound, selection, store)?;
             self.made_for = now;
         }
-        let (lanes, Layers { pieces, ends }) = (&self.lanes, &self.layers);
+        let (chains, Layers { pieces, ends }) = (&self.chains, &self.layers);
         let starts = std::iter::once(&0).chain(ends);
-        // SAFETY: `store` has every block that is anchored, and `lanes_for` has checked the rows.
+        // SAFETY: `store` has every block that is anchored, and `chains_for` has checked the rows.
         Ok(starts
             .zip(ends)
-            .map(|(&start, &end)| unsafe { Prepared::new(lanes, &pieces[start..end]) }))
+            .map(|(&start, &end)| unsafe { Prepared::new(chains, &pieces[start..end]) }))
     }
 }
 
-fn lanes_for(
+fn chains_for(
     kernels: &[BoundKernel],
     store: &Store,
     queries: &mut Queries,
     is_wanted: impl Fn(TableId) -> bool,
-) -> Result<Vec<Lane>> {
+) -> Result<Vec<Chain>> {
     let mut visits = Vec::new();
     for (place, bound) in kernels.iter().enumerate() {
         let tables = queries.get(bound.query)?.tables(store, &[]);
         visits.add_all(tables.iter().filter(|&&id| is_wanted(id)).map(|&id| (id, place)));
     }
-    // Made table by table, steps lie in memory in the order in which they run.
+    // Made table by table, launches lie in memory in the order in which they run.
     visits.sort_unstable();
-    let mut lanes = Vec::new();
+    let mut chains = Vec::new();
     for visits in visits.chunk_by(|a, b| a.0 == b.0) {
         let origin = visits[0].0.index();
         let table = &store.tables().all()[origin];
         let mut capacity = usize::MAX;
-        let steps = visits.iter().map(|&(_, place)| {
-            let (step, capacities) = step_in(table, &kernels[place], place)?;
+        let launches = visits.iter().map(|&(_, place)| {
+            let (launch, capacities) = launch_in(table, &kernels[place], place)?;
             capacity = capacities.into_iter().fold(capacity, usize::min);
-            Ok(step)
+            Ok(launch)
         });
-        let chains = chains_of(steps.try_listed()?);
+        let groups = dependent_groups(launches.try_listed()?);
         let rows = || Rows::Table { block: table.block().id(), capacity, order: Order::default() };
-        lanes.add_all(chains.map(|steps| Lane::new(origin, rows(), steps)));
+        chains.add_all(groups.map(|launches| Chain::new(origin, rows(), launches)));
     }
-    Ok(lanes)
+    Ok(chains)
 }
 
-fn step_in(table: &Table, bound: &BoundKernel, place: usize) -> Result<(Step, Vec<usize>)> {
+fn launch_in(table: &Table, bound: &BoundKernel, place: usize) -> Result<(Launch, Vec<usize>)> {
     let present = bound.components.iter().map(|&id| table.has(id)).collect();
-    Step::new(bound, place, present, |input| match *input {
+    Launch::new(bound, place, present, |input| match *input {
         Input::Entities => {
             Some(Column { bytes: bytes_of(table.handles()), width: size_of::<Handle>() })
         }
