@@ -8,7 +8,7 @@ mod encoding;
 #[path = "../src/error.rs"]
 mod error;
 #[path = "../src/growth.rs"]
-mod growth;
+pub mod growth;
 #[path = "../src/schema/mod.rs"]
 mod schema;
 #[path = "../src/snapshot/mod.rs"]

@@ -10,6 +10,7 @@ mod wire;
 use std::collections::BTreeSet;
 
 use ack::{ACK_BYTES, WINDOW, Window, packet_bit};
+use colonnade_fuzz::growth;
 
 const STREAM: u32 = 0;
 const BODY: usize = ACK_BYTES - wire::CHECKSUM_BYTES;
