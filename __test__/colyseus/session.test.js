@@ -17,7 +17,7 @@ test("it bundles for a browser, with neither the addon nor a package", async () 
     metafile: true,
   });
   const inputs = Object.keys(metafile.inputs);
-  expect(inputs).toContain("dist/colyseus/session.js");
+  expect(inputs).toContain("dist/integrations/colyseus/session.js");
   expect(inputs.filter((path) => /native|binding|node_modules/.test(path))).toEqual([]);
 });
 

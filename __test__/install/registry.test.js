@@ -113,7 +113,7 @@ test("it runs by Deno's npm: specifier", async () => {
 test("a binary of another version is an error that says what to do", async () => {
   const stale = new Project(scratch);
   await stale.install(["--ignore-scripts", "colonnade"], settings);
-  const path = join(stale.installed, "dist/native/addon.js");
+  const path = join(stale.installed, "dist/host/addon.js");
   const { version } = JSON.parse(readFileSync(join(root, "package.json")));
   writeFileSync(path, readFileSync(path, "utf8").replace(`"${version}"`, '"99.0.0"'));
   const source =

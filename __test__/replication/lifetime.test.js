@@ -258,8 +258,8 @@ test("the client bundles for a browser, and runs in another realm that generates
 test("both sides run on Deno", () => {
   const printed = runOnDeno(`
     import { component, World } from "./index.js";
-    import { Replica } from "./dist/client/index.js";
-    import { Replicator } from "./dist/replication/index.js";
+    import { Replica } from "./dist/net/client/index.js";
+    import { Replicator } from "./dist/net/replication/index.js";
     const Health = component("Health", ["now"]);
     const [world, replica] = [new World(), new Replica([Health])];
     const net = new Replicator(world, { components: [Health] });

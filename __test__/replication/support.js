@@ -1,7 +1,7 @@
 import { ANY, component, event, relation, singleton, spatialIndex, t, tag, World } from "colonnade";
 import { Replica } from "colonnade/client";
 import { Replicator } from "colonnade/replication";
-import { checksum } from "../../dist/client/checksum.js";
+import { checksum } from "../../dist/net/client/checksum.js";
 import { Health, Position } from "../support/fixtures.js";
 
 export { Health, Position };

@@ -10,7 +10,7 @@ import {
   write,
 } from "colonnade";
 import { describe, expect, test } from "vitest";
-import { mirrorOf } from "../../dist/native/store.js";
+import { mirrorOf } from "../../dist/store/public-store.js";
 import { Position } from "../support/fixtures.js";
 
 const Body = component("Body", { radius: t.f32() });

@@ -1,6 +1,6 @@
 import { component, not, relation, spatialIndex, system, t, tag, World, write } from "colonnade";
 import { describe, expect, test } from "vitest";
-import { mirrorOf } from "../../dist/native/store.js";
+import { mirrorOf } from "../../dist/store/public-store.js";
 import { Health, Position } from "../support/fixtures.js";
 import { seeded } from "../support/seeded.js";
 

@@ -1,6 +1,6 @@
 import { Executor, generationOf, Store, system, tag, World, write } from "colonnade";
 import { expect, test } from "vitest";
-import { mirrorOf } from "../../dist/native/store.js";
+import { mirrorOf } from "../../dist/store/public-store.js";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 import { checkInvariants } from "../support/invariants.js";

@@ -1,4 +1,4 @@
-import { mirrorOf } from "../../dist/native/store.js";
+import { mirrorOf } from "../../dist/store/public-store.js";
 
 /** Throws `INTERNAL` if the native store contradicts itself. */
 export function checkInvariants(world) {

@@ -37,6 +37,11 @@ class Speller {
   constructor(checker, exported) {
     this.checker = checker;
     this.names = new Map(exported.map(({ symbol, name }) => [symbol, name]));
+    // Such as `World`, whose interface lies in another file than the value of that name.
+    for (const { symbol, name } of exported) {
+      const aliased = checker.getDeclaredTypeOfSymbol(symbol).symbol;
+      if (aliased?.name === name) this.names.set(aliased, name);
+    }
   }
 
   contents(path, type) {

@@ -28,7 +28,7 @@ test.each([
   ["solid", "node_modules/solid-js/", "react"],
 ])("a Vite build with colonnade/%s holds no addon", async (name, framework, other) => {
   const modules = await modulesOf(`colonnade/${name}`, "colonnade/client", "colonnade/schema");
-  for (const part of [framework, "dist/client/replica.js"]) expect(modules).toContain(part);
+  for (const part of [framework, "dist/net/client/replica.js"]) expect(modules).toContain(part);
   expect(modules).not.toMatch(NATIVE);
   expect(modules).not.toContain(other);
 });

@@ -153,13 +153,13 @@ test("a world's own thread can be terminated while its workers write", () => {
 
 test("a table's memory is freed once its world and its workers are gone", () => {
   const source = `${PRELUDE}
-    import { addon } from "./dist/native/addon.js";
-    import { lend } from "./dist/native/loans.js";
+    import { addon } from "./dist/host/addon.js";
+    import { mirrorOf } from "./dist/store/public-store.js";
     async function useOnce() {
       const { world } = healthWorld("sign", 100);
       const workers = await attachWorkers(world, { count: 2 });
       world.step();
-      const loan = lend(world.store, world.store.tables().find(({ count }) => count === 100).id);
+      const loan = mirrorOf(world.store).native.lendTable(world.store.tables().find(({ count }) => count === 100).id);
       world.dispose();
       await workers.close();
       return loan;

@@ -94,7 +94,7 @@ export function createWorld(schema, options) {
     addSystem: (pass) => world.addSystems(defineOnce(pass, () => defineSystem(pass))),
     addFlocking: (rules) => world.addSystems(...flocking(components, rules)),
     async attachWorkers(count) {
-      const { attachWorkers } = await import("../../dist/workers/index.js");
+      const { attachWorkers } = await import("../../dist/tools/workers/index.js");
       await attachWorkers(world, { count });
     },
     serve: (...given) => serve(world, components, ...given),

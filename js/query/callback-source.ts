@@ -1,5 +1,4 @@
-export type Callback = (...parameters: never[]) => unknown;
-
+import type { Callback } from "../schema/system/system.js";
 export const sourceOf = (callback: Callback): string => Function.prototype.toString.call(callback);
 
 /** Plain parameters, and then perhaps a pattern of plain keys. */

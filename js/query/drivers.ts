@@ -1,11 +1,10 @@
 // What every walk does around its loop. It is shared, so V8 optimises it once for all systems.
 import type { Entity } from "../schema/entity.js";
-import type { Callback } from "./callback-source.js";
+import type { Shape } from "../schema/shape.js";
+import type { Callback } from "../schema/system/system.js";
 import { type DriverKind, generateLoop, type Loop } from "./loops.js";
 import type { Rows, Selection } from "./selection.js";
-import type { Shape } from "./shape.js";
 
-export type { DriverKind };
 /** With a context, the callback's last argument is that, and the entity or entities are set on it. */
 export type Driver = (selection: Selection, callback: Callback, context?: object) => void;
 
@@ -49,7 +48,7 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
 
   return (selection, callback, context) => {
     const { storage } = selection;
-    const { mirror, walks } = storage;
+    const { mirror, commandBuffer } = storage;
     const rows = overRows || selection.shape.hasChanges ? selection.rows(true) : undefined;
     const tables = overRows
       ? undefined
@@ -58,7 +57,7 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
         : selection.native().tables;
     let table = -1;
     selection.stoppedAt = -1;
-    walks.begin();
+    const outer = commandBuffer.begin();
     try {
       if (rows !== undefined) rows.walks++;
       selection.walks++;
@@ -86,10 +85,10 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
           failedEntities.set(context, (rows ?? mirror.table(table)).handles[stoppedAt] as Entity);
         if (rows !== undefined) selection.putBack(rows, firstUnreached(selection, rows, tables));
       } finally {
-        walks.abort(thrown);
+        commandBuffer.abort(outer, thrown);
       }
     }
-    walks.end();
+    commandBuffer.end(outer);
   };
 }
 

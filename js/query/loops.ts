@@ -1,14 +1,15 @@
 // The loops of a walk. Each callback gets a loop of its own, into which V8 can inline it.
-import { rowAccessor, safeRowAccessor } from "../native/accessors.js";
-import { hasValueColumns, withValueColumns } from "../native/value-columns.js";
+
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
+import type { Shape } from "../schema/shape.js";
+import { rowAccessor, safeRowAccessor } from "../store/accessors.js";
+import { hasValueColumns, withValueColumns } from "../store/value-columns.js";
 import { mayWantEntity } from "./callback-source.js";
 import { PINNED_FROM_ROWS, PinnedLoops } from "./pinned-loops.js";
 import { lentBuffers, withReadOnlyCheck } from "./read-only-check.js";
 import { SafeAccessors } from "./safe-accessors.js";
-import type { Shape } from "./shape.js";
 import { usesOnlyFields } from "./source/accessor-use.js";
 import { mayWrite } from "./source/column-use.js";
 
@@ -69,7 +70,7 @@ function eachLoop(counter: string, loop: string, { needsSafe, lends }: LoopKind)
   const safe = (at: number) =>
     `const safe${at} = SafeAccessors.of(selection.storage, states[${at}], selection.shape.accesses[${at}]);`;
   return `${needsSafe.map((needs, at) => (needs ? safe(at) : "")).join("")}
-    ${needsSafe.includes(true) ? "const { serial } = selection.storage.walks;" : ""}
+    ${needsSafe.includes(true) ? "const { serial } = selection.storage.commandBuffer;" : ""}
     ${lends ? "const lent = lentBuffers(selection.storage), lentBefore = lent.count;" : ""}
     let ${counter} = start;
     ${telling(counter, loop, lends ? "lent.forget(lentBefore);" : "")}`;

@@ -1,10 +1,11 @@
 // A query's counterpart in the store.
-import { layout, natively } from "../native/addon.js";
-import type { Subscription } from "../native/comparison.js";
-import type { Mirror } from "../native/mirror.js";
-import type { Storage } from "../native/storage.js";
+
+import type { Subscription } from "../changes/comparison.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
 import { asks, type Condition, type Leaf, type Where } from "../schema/conditions.js";
-import type { Shape } from "./shape.js";
+import type { Shape } from "../schema/shape.js";
+import type { Mirror } from "../store/mirror.js";
 
 const COMBINE = { and: layout.filterAll, or: layout.filterAny, not: layout.filterNone };
 
@@ -30,7 +31,7 @@ export class NativeQuery {
   readonly id: number;
   /** The tables that can hold matches, in the order of a walk. Some may be empty. */
   tables: readonly number[] = [];
-  readonly #storage: Storage;
+  readonly #storage: TrackedStorage;
   readonly #functions: Where[] = [];
   #tableSet = -1;
   /** How many tables it has met, and the `where` functions have judged, and under which numbering. */
@@ -38,7 +39,7 @@ export class NativeQuery {
   #numbering = -1;
 
   constructor(
-    storage: Storage,
+    storage: TrackedStorage,
     shape: Shape,
     subscriptionOf: (leaf: Leaf | "removed") => Subscription,
   ) {
@@ -64,7 +65,7 @@ export class NativeQuery {
       sort: sort && ([sort.field.id, sort.descending] as [number, boolean]),
       hierarchy: hierarchy && ([hierarchy.info.id, hierarchy.maxDepth] as [number, number]),
     };
-    this.id = natively(() => storage.mirror.native.addQuery(description));
+    this.id = storage.mirror.native.addQuery(description);
   }
 
   freeWhenCollected(): void {
@@ -85,21 +86,20 @@ export class NativeQuery {
   }
 
   #fetchTables(): void {
-    const { mirror, walks } = this.#storage;
+    const { mirror, commandBuffer } = this.#storage;
     const fetch = () => {
       const { tableSet, tableCount, numbering } = mirror;
       const first = numbering === this.#numbering ? this.#judged : 0;
       const verdicts = this.#functions.length === 0 ? [] : this.#judge(first, tableCount);
       const { native } = mirror;
-      this.tables = natively(() =>
+      this.tables =
         first === 0
           ? native.queryTables(this.id, verdicts)
-          : withNewTables(this.tables, native.queryTablesFrom(this.id, first, verdicts)),
-      );
+          : withNewTables(this.tables, native.queryTablesFrom(this.id, first, verdicts));
       [this.#tableSet, this.#judged, this.#numbering] = [tableSet, tableCount, numbering];
     };
     if (this.#functions.length === 0) fetch();
-    else walks.hold(fetch);
+    else commandBuffer.hold(fetch);
     mirror.sync();
   }
 

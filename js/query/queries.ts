@@ -1,9 +1,10 @@
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
+import type { Shape } from "../schema/shape.js";
+import type { Listener } from "../store/listeners.js";
 import { LiveQuery, LiveReader } from "./query.js";
 import { Selection } from "./selection.js";
-import type { Shape } from "./shape.js";
 
 type Cache = Map<string, LiveQuery>;
 
@@ -20,11 +21,16 @@ export class Queries {
   /** The keys of the queries about each target, and the cache that holds each. */
   readonly #byTarget = new Map<number, Map<string, WeakRef<Cache> | undefined>>();
 
-  constructor(
-    private readonly storage: Storage,
-    /** Told whether any query is about a target, and so whether `forget` must be called. */
-    private readonly onTargets: (areThere: boolean) => void,
-  ) {}
+  /** Listens only while a query is about a target, since despawns are faster without. */
+  readonly #mourner: Listener = {
+    despawned: (entity) => this.#forget(entity),
+    restored: () => {
+      for (const target of this.#byTarget.keys())
+        if (!this.storage.entities.isAlive(target)) this.#forget(target as Entity);
+    },
+  };
+
+  constructor(private readonly storage: TrackedStorage) {}
 
   get size(): number {
     return this.#byKey.size;
@@ -54,24 +60,19 @@ export class Queries {
     for (const target of targets) {
       const keys = this.#byTarget.get(target) ?? new Map();
       this.#byTarget.set(target, keys.set(shape.key, weak && new WeakRef(weak)));
-      this.onTargets(true);
+      this.storage.listeners.add(this.#mourner);
     }
     return query;
   }
 
   reader(shape: Shape): LiveReader {
     this.storage.mirror.checkOpen();
-    this.storage.flushIfIdle();
+    this.storage.comparison.flushIfIdle();
     return new LiveReader(new Selection(this.storage, shape));
   }
 
-  forgetDead(): void {
-    for (const target of this.#byTarget.keys())
-      if (!this.storage.entities.isAlive(target)) this.forget(target as Entity);
-  }
-
   /** Drops the queries about an entity that has died. Those that are still held go on working. */
-  forget(target: Entity): void {
+  #forget(target: Entity): void {
     const keys = this.#byTarget.get(target);
     if (keys === undefined) return;
     for (const [key, weak] of keys) {
@@ -85,6 +86,6 @@ export class Queries {
         if (other !== target) this.#byTarget.get(other)?.delete(key);
     }
     this.#byTarget.delete(target);
-    this.onTargets(this.#byTarget.size > 0);
+    this.storage.listeners.toggle(this.#mourner, this.#byTarget.size > 0);
   }
 }

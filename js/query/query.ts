@@ -1,11 +1,13 @@
+import { narrowing } from "../model/narrowing.js";
+import type { AnyQuery } from "../schema/api/reader.js";
 import { checkFunction, LABEL, refuseAsync } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
-import { type Callback, sourceOf } from "./callback-source.js";
-import { type Driver, type DriverKind, driverFor } from "./drivers.js";
-import { narrowing } from "./narrowing.js";
+import { Shape } from "../schema/shape.js";
+import type { Callback } from "../schema/system/system.js";
+import { sourceOf } from "./callback-source.js";
+import { type Driver, driverFor } from "./drivers.js";
+import type { DriverKind } from "./loops.js";
 import type { Selection } from "./selection.js";
-import { Shape } from "./shape.js";
-import type { AnyQuery } from "./types.js";
 
 /** Remembers a query's last callback, since looking its driver up means reading its source. */
 class LastDriver {

@@ -1,13 +1,11 @@
-import { readOnlyError } from "../native/accessors.js";
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { SavedBytes } from "../host/memory.js";
 import { EcsError } from "../schema/errors.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { FieldInfo } from "../schema/info.js";
+import { readOnlyError } from "../store/accessors.js";
 import type { Selection } from "./selection.js";
 import type { Suspects } from "./source/column-use.js";
-
-const bytesOf = (column: NumberArray, length: number) =>
-  Buffer.from(column.buffer, column.byteOffset, length);
 
 /**
  * A typed array cannot refuse a write. So this copies a chunk's read-only columns, and gives the way
@@ -20,8 +18,11 @@ export function guardReadOnly(
   suspects?: Suspects,
 ): () => EcsError | undefined {
   const entities = storage.mirror.table(table).entities(count);
-  const handles = bytesOf(entities, suspects?.entities === false ? 0 : entities.byteLength);
-  const handlesBefore = Buffer.from(handles);
+  const handles = new SavedBytes(
+    entities,
+    0,
+    suspects?.entities === false ? 0 : entities.byteLength,
+  );
   const guarded = states.filter(
     (_, at) => !shape.accesses[at].writable && suspects?.columns[at] !== false,
   );
@@ -29,18 +30,16 @@ export function guardReadOnly(
     const columns = state.columnsIn(table);
     if (columns === null) return [];
     return state.info.fields.map((field) => {
-      const live = bytesOf(columns[field.name], count * field.codec.width);
-      return { state, writeCount: state.writeCount, field, live, before: Buffer.from(live) };
+      const bytes = new SavedBytes(columns[field.name], 0, count * field.codec.width);
+      return { state, writeCount: state.writeCount, field, bytes };
     });
   });
 
   return () => {
-    const changed = copies.filter(
-      (it) => it.state.writeCount === it.writeCount && !it.live.equals(it.before),
-    );
-    for (const { live, before } of changed) live.set(before);
-    const handlesChanged = !handles.equals(handlesBefore);
-    handles.set(handlesBefore);
+    const changed = copies.filter((it) => it.state.writeCount === it.writeCount && it.bytes.differ);
+    for (const { bytes } of changed) bytes.putBack();
+    const handlesChanged = handles.differ;
+    handles.putBack();
     if (changed.length > 0) return readOnlyError(changed[0].state.info, changed[0].field.path);
     if (!handlesChanged) return undefined;
     return new EcsError("READ_ONLY", "the entities of a chunk are read-only: change a copy");
@@ -67,9 +66,9 @@ export function withReadOnlyCheck(
 
 /** The read-only buffers that the `each` callbacks under way have been given, outermost first. */
 class LentBuffers {
-  readonly #lent: { field: FieldInfo; writeCount: number; live: Buffer; before: Buffer }[] = [];
+  readonly #lent: { field: FieldInfo; writeCount: number; bytes: SavedBytes }[] = [];
 
-  constructor(private readonly storage: Storage) {}
+  constructor(private readonly storage: TrackedStorage) {}
 
   get count(): number {
     return this.#lent.length;
@@ -77,8 +76,7 @@ class LentBuffers {
 
   lend(field: FieldInfo, view: NumberArray): NumberArray {
     const { writeCount } = this.storage.components.stateOf(field.component);
-    const live = bytesOf(view, view.byteLength);
-    this.#lent.push({ field, writeCount, live, before: Buffer.from(live) });
+    this.#lent.push({ field, writeCount, bytes: new SavedBytes(view, 0, view.byteLength) });
     return view;
   }
 
@@ -86,10 +84,10 @@ class LentBuffers {
   check(start: number): void {
     if (this.#lent.length === start) return;
     const { components } = this.storage;
-    const changed = this.#lent.splice(start).filter(({ field, writeCount, live, before }) => {
-      return components.stateOf(field.component).writeCount === writeCount && !live.equals(before);
+    const changed = this.#lent.splice(start).filter(({ field, writeCount, bytes }) => {
+      return components.stateOf(field.component).writeCount === writeCount && bytes.differ;
     });
-    for (const { live, before } of changed.toReversed()) live.set(before);
+    for (const { bytes } of changed.toReversed()) bytes.putBack();
     if (changed.length > 0) throw readOnlyError(changed[0].field.component, changed[0].field.path);
   }
 
@@ -98,9 +96,9 @@ class LentBuffers {
   }
 }
 
-const lent = new WeakMap<Storage, LentBuffers>();
+const lent = new WeakMap<TrackedStorage, LentBuffers>();
 
-export function lentBuffers(storage: Storage): LentBuffers {
+export function lentBuffers(storage: TrackedStorage): LentBuffers {
   if (!lent.has(storage)) lent.set(storage, new LentBuffers(storage));
   return lent.get(storage) as LentBuffers;
 }

@@ -1,12 +1,12 @@
 // The accessors of callbacks that may copy or keep them.
-import { type SafeRowAccessorClass, safeRowAccessor } from "../native/accessors.js";
-import type { ComponentState } from "../native/component-state.js";
-import { EntityCache } from "../native/entity-cache.js";
-import type { Storage } from "../native/storage.js";
-import type { ColumnSet } from "../native/table-view.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { Access } from "../schema/conditions.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { FieldInfo } from "../schema/info.js";
+import { type SafeRowAccessorClass, safeRowAccessor } from "../store/accessors.js";
+import type { ComponentState } from "../store/component-state.js";
+import { EntityCache } from "../store/entity-cache.js";
+import type { ColumnSet } from "../store/table.js";
 import { lentBuffers } from "./read-only-check.js";
 
 /** Those of one component and access in one world. */
@@ -14,12 +14,12 @@ export class SafeAccessors {
   static readonly #all = new WeakMap<ComponentState, SafeAccessors[]>();
   /** None where an entity has no single row. */
   readonly cache: EntityCache | undefined;
-  readonly #storage: Storage;
+  readonly #storage: TrackedStorage;
   readonly #Accessor: SafeRowAccessorClass;
   /** Removed values are a copy, which no later change can reach. */
   readonly #lastsForever: boolean;
 
-  private constructor(storage: Storage, access: Access) {
+  private constructor(storage: TrackedStorage, access: Access) {
     const hasOneRow = !access.removed && access.info.kind !== "relation";
     this.cache = hasOneRow ? new EntityCache(storage.mirror) : undefined;
     this.#storage = storage;
@@ -27,7 +27,7 @@ export class SafeAccessors {
     this.#lastsForever = access.removed;
   }
 
-  static of(storage: Storage, state: ComponentState, access: Access): SafeAccessors {
+  static of(storage: TrackedStorage, state: ComponentState, access: Access): SafeAccessors {
     const kinds = SafeAccessors.#all.get(state) ?? [];
     const kind = access.removed ? 2 : Number(access.writable);
     if (kinds[kind] === undefined) {
@@ -38,15 +38,23 @@ export class SafeAccessors {
   }
 
   make(entity: number, columns: ColumnSet, row: number): object {
-    const accessor = new this.#Accessor(this, entity, columns, row, this.#storage.walks.serial);
+    const accessor = new this.#Accessor(
+      this,
+      entity,
+      columns,
+      row,
+      this.#storage.commandBuffer.serial,
+    );
     this.cache?.set(entity, accessor);
     return accessor;
   }
 
   /** No row moves until the outermost walk ends. */
   isOpen(serial: number): boolean {
-    const { walks } = this.#storage;
-    return (walks.serial === serial && walks.queue !== undefined) || this.#lastsForever;
+    const { commandBuffer } = this.#storage;
+    return (
+      (commandBuffer.serial === serial && commandBuffer.queue !== undefined) || this.#lastsForever
+    );
   }
 
   lend(field: FieldInfo, view: NumberArray): NumberArray {

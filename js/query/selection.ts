@@ -1,14 +1,14 @@
-import { natively } from "../native/addon.js";
-import { allocate, copyAs } from "../native/allocate.js";
-import type { Subscription } from "../native/comparison.js";
-import type { ComponentState } from "../native/component-state.js";
-import type { Storage } from "../native/storage.js";
+import type { Subscription } from "../changes/comparison.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { allocate, copyAs } from "../host/allocate.js";
+import { matches } from "../model/matches.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
+import type { Shape } from "../schema/shape.js";
+import type { ComponentState } from "../store/component-state.js";
+import { subjectOf } from "../store/subject.js";
+import { ChangeCursor, type LastValues } from "./change-cursor.js";
 import { NativeQuery } from "./native-query.js";
-import { type LastValues, Position } from "./position.js";
-import type { Shape } from "./shape.js";
-import { matches, subjectOf } from "./subject.js";
 
 /** The rows that a query has picked. `src/bindings/queries.rs` says what `places` holds. */
 export class Rows {
@@ -31,7 +31,7 @@ export class Selection {
   readonly states: ComponentState[];
   /** The words that each row has in `Rows.places`. */
   readonly stride: number;
-  readonly #position: Position;
+  readonly #cursor: ChangeCursor;
   readonly #targeted: { target: () => number; was: number }[];
   #native: NativeQuery | undefined;
   #rows: Rows;
@@ -44,7 +44,7 @@ export class Selection {
   stoppedAt = -1;
 
   constructor(
-    readonly storage: Storage,
+    readonly storage: TrackedStorage,
     readonly shape: Shape,
   ) {
     const { components } = storage;
@@ -58,15 +58,15 @@ export class Selection {
     const mentioned = [...shape.leaves, shape.hierarchy, shape.removed];
     for (const it of mentioned)
       if (it && "info" in it && !it.info.traits.hidden) components.stateOf(it.info);
-    this.#position = new Position(storage, shape);
+    this.#cursor = new ChangeCursor(storage, shape);
   }
 
   get subscriptions(): Subscription[] {
-    return this.#position.subscriptions;
+    return this.#cursor.subscriptions;
   }
 
   get unseenObjects(): Map<Entity, unknown> {
-    return this.#position.unseenObjects;
+    return this.#cursor.unseenObjects;
   }
 
   /** The store's side of it, up to date. */
@@ -88,7 +88,7 @@ export class Selection {
   close(): void {
     this.#isClosed = true;
     this.release();
-    this.#position.close();
+    this.#cursor.close();
   }
 
   /** A walk consumes the changes that it selects by. */
@@ -105,8 +105,8 @@ export class Selection {
     }
     const rows = this.#rows;
     rows.count = count;
-    natively(() => mirror.native.copyRows(id, rows.handles, rows.places));
-    if (consumes) rows.lastValues = this.#position.takeLastValues();
+    mirror.native.copyRows(id, rows.handles, rows.places);
+    if (consumes) rows.lastValues = this.#cursor.takeLastValues();
     return rows;
   }
 
@@ -124,7 +124,7 @@ export class Selection {
     const lent = this.#lent;
     this.#lent = undefined;
     if (hasFailed && lent?.restores === this.storage.mirror.restores)
-      this.#position.putBack(lent.entities, undefined);
+      this.#cursor.putBack(lent.entities, undefined);
   }
 
   /** A reader's `chunks` passes over the tables that have no change. */
@@ -144,7 +144,7 @@ export class Selection {
   /** The changes of the rows from `start` on, which the last walk took, wait again. */
   putBack({ count, handles, lastValues }: Rows, start: number): void {
     if (this.walks === 0 && start < count)
-      this.#position.putBack(handles.subarray(start, count), lastValues);
+      this.#cursor.putBack(handles.subarray(start, count), lastValues);
   }
 
   /** To be called when a walk or a kernel is about to write to whole tables. */
@@ -152,7 +152,7 @@ export class Selection {
     const state = this.states[at];
     state.checkWritable();
     state.writeCount++;
-    state.openedIn = this.storage.walks.serial;
+    state.openedIn = this.storage.commandBuffer.serial;
     state.writes?.tables(this.#native?.id);
   }
 
@@ -168,7 +168,7 @@ export class Selection {
     const state = this.states[at];
     state.checkWritable();
     state.writeCount++;
-    state.openedIn = this.storage.walks.serial;
+    state.openedIn = this.storage.commandBuffer.serial;
     for (let row = 0; state.writes !== undefined && row < count; row++)
       state.writes.entity(handles[row]);
   }
@@ -217,13 +217,12 @@ export class Selection {
       const { count, handles } = this.rows(false);
       return handles.subarray(0, count).includes(entity);
     }
-    const isAlive = (target: number) => storage.entities.isAlive(target);
     if (storage.entities.tableOf(entity) < 0) return false;
-    return matches(storage, shape.condition, subjectOf(storage, entity), isAlive);
+    return matches(shape.condition, subjectOf(storage, entity), storage.entities);
   }
 
   #current(): NativeQuery {
-    if (this.shape.hasChanges) this.storage.flushIfIdle();
+    if (this.shape.hasChanges) this.storage.comparison.flushIfIdle();
     return this.native();
   }
 
@@ -233,7 +232,7 @@ export class Selection {
       return;
     for (const targeted of this.#targeted) targeted.was = targeted.target();
     this.#native?.free();
-    this.#native = new NativeQuery(this.storage, this.shape, (it) => this.#position.of(it));
+    this.#native = new NativeQuery(this.storage, this.shape, (it) => this.#cursor.of(it));
     if (!this.#isCached) this.#native.freeWhenCollected();
   }
 }

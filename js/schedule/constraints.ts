@@ -1,9 +1,9 @@
+import type { Reference, Rules } from "../schema/system/placement.js";
+import { SetInfo } from "../schema/system/sets.js";
+import type { SystemInfo } from "../schema/system/system.js";
 import { AcyclicGraph, type Vertex } from "./acyclic-graph.js";
 import type { SetRules } from "./order.js";
 import type { Phases } from "./phases.js";
-import type { Reference, Rules } from "./placement.js";
-import { SetInfo } from "./sets.js";
-import type { SystemInfo } from "./system.js";
 
 type Span = readonly [start: Vertex, end: Vertex];
 

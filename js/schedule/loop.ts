@@ -1,7 +1,7 @@
+import type { StartOptions } from "../schema/api/schedule.js";
 import { checkFunction, checkOptions } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import type { Clock } from "./clock.js";
-import type { StartOptions } from "./schedule-types.js";
 
 /** A longer timer would fire at once. */
 const MAX_DELAY = 2 ** 31 - 1;

@@ -1,10 +1,10 @@
 import { LABEL } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import type { Reference, Rules } from "../schema/system/placement.js";
+import { SetInfo, setLabel } from "../schema/system/sets.js";
+import type { SystemInfo } from "../schema/system/system.js";
 import { cycleError, Graph } from "./graph.js";
 import type { Phases } from "./phases.js";
-import type { Reference, Rules } from "./placement.js";
-import { SetInfo, setLabel } from "./sets.js";
-import type { SystemInfo } from "./system.js";
 
 /** The configured sets, by name. */
 export type SetRules = ReadonlyMap<string, Rules>;

@@ -1,8 +1,8 @@
+import type { BuiltInPhase, PhaseLoop, PhaseOptions } from "../schema/api/schedule.js";
 import { checkName, checkOptions, expected, show } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
+import { listed } from "../schema/system/placement.js";
 import { cycleError } from "./graph.js";
-import { listed } from "./placement.js";
-import type { BuiltInPhase, PhaseLoop, PhaseOptions } from "./schedule-types.js";
 
 const LOOPS: readonly PhaseLoop[] = ["startup", "fixed", "frame", "manual"];
 const BUILT_IN: Record<PhaseLoop, readonly BuiltInPhase[]> = {

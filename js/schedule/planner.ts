@@ -1,14 +1,14 @@
-import type { Comparison } from "../native/comparison.js";
-import type { Bound } from "./binder.js";
-import type { Roster } from "./roster.js";
-import type { PhaseLoop } from "./schedule-types.js";
+import type { Comparison } from "../changes/comparison.js";
+import type { PhaseLoop } from "../schema/api/schedule.js";
+import type { SystemInfo } from "../schema/system/system.js";
+import type { Bound } from "../systems/binder.js";
+import type { Turn } from "../systems/turns.js";
 import type { Gates, Stager } from "./stages.js";
-import type { SystemInfo } from "./system.js";
-import type { Turn } from "./turns.js";
+import type { SystemList } from "./system-list.js";
 
 /** What runs, until the systems or the watched components change. */
 interface Plan {
-  readonly rosterRevision: number;
+  readonly listRevision: number;
   readonly comparisonRevision: number;
   readonly order: ReadonlyMap<string, readonly Bound[]>;
   /** Of every phase but those of startup. */
@@ -23,7 +23,7 @@ export class Planner {
   #alone = new WeakMap<Bound, readonly Turn[]>();
 
   constructor(
-    private readonly roster: Roster,
+    private readonly systemList: SystemList,
     private readonly stager: Stager,
     private readonly comparison: Comparison,
   ) {}
@@ -32,7 +32,7 @@ export class Planner {
   current(): Plan {
     const plan = this.#plan;
     const isCurrent =
-      plan?.rosterRevision === this.roster.revision &&
+      plan?.listRevision === this.systemList.revision &&
       plan.comparisonRevision === this.comparison.revision;
     return isCurrent ? plan : this.#replan();
   }
@@ -46,7 +46,7 @@ export class Planner {
 
   /** One system, added or not, without its conditions. */
   alone(system: SystemInfo): readonly Turn[] {
-    const bound = this.roster.boundOf(system);
+    const bound = this.systemList.boundOf(system);
     const turns = this.#alone.get(bound) ?? [{ stage: this.stager.bodyOf([bound]), system }];
     this.#alone.set(bound, turns);
     return turns;
@@ -57,19 +57,19 @@ export class Planner {
     const { order, turns } = this.current();
     const planned = turns.get(phase);
     if (planned !== undefined) return planned;
-    this.roster.phases.loopOf(phase, "runPhase");
+    this.systemList.phases.loopOf(phase, "runPhase");
     return this.#oneByOne(order.get(phase) ?? []);
   }
 
   /** The systems of a startup phase that have not had their turn. */
   awaitingIn(phase: string): readonly Turn[] {
     const members = this.current().order.get(phase) ?? [];
-    return this.#oneByOne(members.filter((it) => this.roster.awaitingStartup.has(it)));
+    return this.#oneByOne(members.filter((it) => this.systemList.awaitingStartup.has(it)));
   }
 
   /** Each is ticked off as its turn comes, whether or not it then fails. */
   #oneByOne(members: readonly Bound[]): Turn[] {
-    const { awaitingStartup, sets } = this.roster;
+    const { awaitingStartup, sets } = this.systemList;
     const gates: Gates = new Map();
     return members.flatMap((bound) => [
       { stage: () => void awaitingStartup.delete(bound), system: bound.system },
@@ -78,8 +78,9 @@ export class Planner {
   }
 
   #replan(): Plan {
-    const { phases, sets, revision } = this.roster;
-    const order = this.#plan?.rosterRevision === revision ? this.#plan.order : this.roster.order();
+    const { phases, sets, revision } = this.systemList;
+    const order =
+      this.#plan?.listRevision === revision ? this.#plan.order : this.systemList.order();
     const turns = new Map<string, Turn[]>();
     for (const [phase, members] of order) {
       if (!phases.of("startup").includes(phase))
@@ -88,7 +89,7 @@ export class Planner {
     const ofLoop = (loop: PhaseLoop) =>
       ([] as Turn[]).concat(...phases.of(loop).map((phase) => turns.get(phase) ?? []));
     this.#plan = {
-      rosterRevision: revision,
+      listRevision: revision,
       comparisonRevision: this.comparison.revision,
       order,
       turns,

@@ -1,11 +1,11 @@
-import { layout } from "../native/addon.js";
-import type { Storage } from "../native/storage.js";
-import { LiveEventReader } from "../query/events.js";
+import { LiveEventReader } from "../changes/events.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentInfo } from "../schema/info.js";
-import { type Bound, hasReaders } from "./binder.js";
-import { keyOf, readerKey, readersOf, type SystemReader } from "./readers.js";
-import type { Roster } from "./roster.js";
+import { type Bound, hasReaders } from "../systems/binder.js";
+import { keyOf, readerKey, readersOf, type SystemReader } from "../systems/readers.js";
+import type { SystemList } from "./system-list.js";
 
 /** What a snapshot says of a guest's reader. */
 export interface GuestReader {
@@ -32,17 +32,17 @@ export class SavedReaders {
   #guests = new Map<string, Guest>();
 
   constructor(
-    private readonly storage: Storage,
-    private readonly roster: Roster,
+    private readonly storage: TrackedStorage,
+    private readonly systemList: SystemList,
   ) {}
 
   /** Moves whenever `list` would give something else. */
   get revision(): number {
-    return this.#revision + this.roster.revision;
+    return this.#revision + this.systemList.revision;
   }
 
   list(): SystemReader[] {
-    const { all, phases } = this.roster;
+    const { all, phases } = this.systemList;
     const added = all.flatMap((bound) => {
       const loop = phases.loopOf(bound.system.placement.phase, "");
       const isOutside = loop === "frame" || (loop === "manual" && this.#runByHand.has(bound));
@@ -60,7 +60,7 @@ export class SavedReaders {
     if (runs.has(bound) || !hasReaders(bound)) return;
     runs.add(bound);
     this.#revision++;
-    if (isByTick && !this.roster.all.includes(bound)) this.#receive(bound);
+    if (isByTick && !this.systemList.all.includes(bound)) this.#receive(bound);
   }
 
   /** Has exactly these guests during `restore` and, unless that throws, after it. */
@@ -129,8 +129,8 @@ export class SavedReaders {
   }
 
   #dismiss({ bound, readers }: Guest): void {
-    if (bound !== undefined && !this.roster.all.some(({ system }) => system === bound.system))
-      this.roster.remove([bound.system]);
+    if (bound !== undefined && !this.systemList.all.some(({ system }) => system === bound.system))
+      this.systemList.remove([bound.system]);
     for (const { subscription, unseen } of bound === undefined ? readers : []) {
       if (unseen) subscription.state.objects?.lastValues.delete(unseen);
       this.storage.comparison.unsubscribe(subscription);

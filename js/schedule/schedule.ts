@@ -1,24 +1,22 @@
-import type { NativeExecutor } from "../native/addon.js";
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import type { NativeExecutor } from "../host/addon.js";
+import type { StartOptions } from "../schema/api/schedule.js";
+import type { WorldSchedule } from "../schema/api/world.js";
 import { expected, LABEL } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
-import { Backends } from "./backends.js";
-import { type Binder, hasReaders } from "./binder.js";
+import { setInfoOf } from "../schema/system/sets.js";
+import type { SystemInfo } from "../schema/system/system.js";
+import type { Pass } from "../store/listeners.js";
+import { CALL, ITERATION, SETTLE_HOOK, SIMULATION, SYSTEM } from "../store/mode.js";
+import { Backends } from "../systems/backends.js";
+import { type Binder, hasReaders } from "../systems/binder.js";
+import { Failures } from "../systems/failures.js";
+import { runTurns, type Turn } from "../systems/turns.js";
 import type { Clock } from "./clock.js";
-import { Failures } from "./failures.js";
 import { Loop } from "./loop.js";
-import type { Pass, PassHooks } from "./passes.js";
 import { Planner } from "./planner.js";
-import { Roster } from "./roster.js";
 import { SavedReaders } from "./saved-readers.js";
-import type { StartOptions, WorldSchedule } from "./schedule-types.js";
-import { setInfoOf } from "./sets.js";
 import { Stager } from "./stages.js";
-import type { SystemInfo } from "./system.js";
-import { runTurns, type Turn } from "./turns.js";
-
-const notInSystems = (call: string) =>
-  new EcsError("NOT_ALLOWED_NOW", `a system, a condition or a hook cannot call ${call}()`);
+import { SystemList } from "./system-list.js";
 
 function checkDt(dt: number): void {
   if (!Number.isFinite(dt)) throw expected("dt must be a finite number", dt);
@@ -28,19 +26,13 @@ function checkDt(dt: number): void {
 export class Schedule {
   /** The ticks that have finished. */
   tick = 0;
-  /** Whether startup or a tick is under way. */
-  isSimulating = false;
-  /** Called when a step or an update is over. */
-  onSettled: (() => void) | undefined;
-  /** There while commands, a history or a recording follow the passes. */
-  passHooks: PassHooks | undefined;
-  readonly roster: Roster;
+  readonly systemList: SystemList;
   readonly readers: SavedReaders;
   /** What users get as `world.schedule`. */
   readonly face: WorldSchedule = Object.freeze({
-    addPhase: (name, options = {}) => this.roster.addPhase(name, options),
+    addPhase: (name, options = {}) => this.systemList.addPhase(name, options),
     runPhase: (name, dt = this.clock.dt) => this.#runPhase(name, dt),
-    configureSet: (set, options) => this.roster.configureSet(setInfoOf(set), options),
+    configureSet: (set, options) => this.systemList.configureSet(setInfoOf(set), options),
     attachBackend: (backend) => {
       this.storage.mirror.checkOpen();
       return this.#backends.attach(backend);
@@ -50,18 +42,17 @@ export class Schedule {
   readonly #failures = new Failures(() => this.#backends.isHalted || this.storage.mirror.disposed);
   readonly #planner: Planner;
   readonly #loop: Loop;
-  #isSettling = false;
 
   constructor(
-    private readonly storage: Storage,
+    private readonly storage: TrackedStorage,
     executor: NativeExecutor,
     binder: Binder,
     readonly clock: Clock,
   ) {
-    this.roster = new Roster(storage, binder);
-    this.readers = new SavedReaders(storage, this.roster);
+    this.systemList = new SystemList(storage, binder);
+    this.readers = new SavedReaders(storage, this.systemList);
     const stager = new Stager(storage, executor, binder, this.#backends, this.#failures);
-    this.#planner = new Planner(this.roster, stager, storage.comparison);
+    this.#planner = new Planner(this.systemList, stager, storage.comparison);
     this.#loop = new Loop(clock, (dt) => this.#advance(dt, "due"));
   }
 
@@ -96,20 +87,15 @@ export class Schedule {
     checkDt(dt);
     this.storage.mirror.checkOpen();
     this.#checkUnrecorded(system);
-    this.readers.noteRun(this.roster.boundOf(system), this.isSimulating);
+    this.readers.noteRun(this.systemList.boundOf(system), this.storage.mode.isIn(SIMULATION));
     const error = this.#run(this.#planner.alone(system), dt);
     if (error !== undefined) throw error;
   }
 
   /** Runs one pass by itself, as a log has it. */
   replayPass(pass: Pass, dt: number): void {
-    this.storage.walks.enterCall();
-    try {
-      const error = this.#pass(pass, dt, undefined);
-      if (error !== undefined) throw error;
-    } finally {
-      this.storage.walks.leaveCall();
-    }
+    const error = this.storage.mode.during(CALL, () => this.#pass(pass, dt, undefined));
+    if (error !== undefined) throw error;
   }
 
   /** Whether nothing runs after a system that fails, as in the passes of a log of format 1. */
@@ -119,13 +105,6 @@ export class Schedule {
     this.restage();
   }
 
-  /** For calls that, like a step, must come between passes. */
-  checkIdle(call: string): void {
-    this.storage.mirror.checkOpen();
-    this.storage.walks.refuseUnlessSettled(call);
-    if (this.storage.runningSystems > 0 || this.roster.isInHook) throw notInSystems(call);
-  }
-
   /** For a change in how bodies are run, which holds from the next tick or frame on. */
   restage(): void {
     this.#planner.forget();
@@ -133,17 +112,14 @@ export class Schedule {
 
   dispose(): void {
     try {
-      this.roster.close();
+      this.systemList.close();
     } finally {
       this.stop();
     }
   }
 
-  #checkMayStep(call: string): void {
-    this.storage.mirror.checkOpen();
-    this.storage.walks.refuseDuringWalk(call);
-    if (this.storage.runningSystems > 0 || this.roster.isInHook || this.#isSettling)
-      throw notInSystems(call);
+  #checkMayStep(call: "step" | "update"): void {
+    this.storage.check(call);
     this.#planner.current();
   }
 
@@ -152,9 +128,9 @@ export class Schedule {
     const { clock, storage } = this;
     const [failures, planner] = [this.#failures, this.#planner];
     let error: Error | undefined;
-    storage.walks.enterCall();
+    const outer = storage.mode.enter(CALL);
     try {
-      if (this.roster.awaitingStartup.size > 0) error = this.#pass("startup", clock.dt, error);
+      if (this.systemList.awaitingStartup.size > 0) error = this.#pass("startup", clock.dt, error);
       if (ticks === "one" && !failures.stops(error)) error = this.#pass("tick", clock.dt, error);
       while (ticks === "due" && clock.due > 0 && !failures.stops(error)) {
         // If the systems can no longer be put in order, the ticks stay due.
@@ -167,21 +143,21 @@ export class Schedule {
     } catch (thrown) {
       error = failures.join(error, thrown);
     } finally {
-      error = this.#leaveStep(error);
+      error = this.#leaveStep(outer, error);
     }
     if (error !== undefined) throw error;
   }
 
-  #leaveStep(error: Error | undefined): Error | undefined {
-    this.#isSettling = true;
+  #leaveStep(outer: number, error: Error | undefined): Error | undefined {
+    const { mode, tell } = this.storage;
     try {
-      this.onSettled?.();
+      mode.enter(SETTLE_HOOK);
+      tell.stepEnded?.();
       return error;
     } catch (thrown) {
       return this.#failures.join(error, thrown);
     } finally {
-      this.#isSettling = false;
-      this.storage.walks.leaveCall();
+      mode.leave(outer);
     }
   }
 
@@ -191,19 +167,20 @@ export class Schedule {
     // A pass that cannot be planned does not begin.
     this.#planner.current();
     let error: Error | undefined;
-    this.isSimulating = pass !== "frame";
+    const { mode, tell } = this.storage;
+    const outer = mode.enter(pass === "frame" ? CALL : SIMULATION);
     try {
-      this.passHooks?.before(pass, dt);
+      tell.passStarting?.(pass, dt);
       if (pass === "startup") error = this.#runStartup();
       else if (pass === "skip") error = this.#run([], dt, "tick");
       else error = this.#run(this.#planner.current()[pass], dt, pass);
     } catch (thrown) {
       error = failures.join(error, thrown);
     } finally {
-      this.isSimulating = false;
+      mode.leave(outer);
     }
     try {
-      this.passHooks?.after(pass, error !== undefined);
+      tell.passEnded?.(pass, error !== undefined);
     } catch (thrown) {
       error = failures.join(error, thrown);
     }
@@ -213,7 +190,7 @@ export class Schedule {
   #runStartup(): Error | undefined {
     let error: Error | undefined;
     try {
-      for (const phase of this.roster.phases.of("startup")) {
+      for (const phase of this.systemList.phases.of("startup")) {
         if (this.#failures.stops(error)) break;
         error = this.#run(this.#planner.awaitingIn(phase), this.clock.dt, undefined, error);
       }
@@ -225,26 +202,25 @@ export class Schedule {
 
   #runPhase(phase: string, dt: number): void {
     checkDt(dt);
-    this.storage.mirror.checkOpen();
-    this.storage.walks.refuseDuringWalk("runPhase");
+    this.storage.check("runPhase");
     const turns = this.#planner.wholePhase(phase);
     this.#checkUnrecorded(phase);
     for (const bound of this.#planner.current().order.get(phase) ?? [])
-      this.readers.noteRun(bound, this.isSimulating);
+      this.readers.noteRun(bound, this.storage.mode.isIn(SIMULATION));
     const error = this.#run(turns, dt);
     if (error !== undefined) throw error;
   }
 
   /** Where a `fixed` system stands among changes and events is simulation state. */
   #checkUnrecorded(run: SystemInfo | string): void {
-    const { mirror } = this.storage;
-    if (!mirror.isSealed) return;
-    const fixed = this.roster.phases.of("fixed");
-    const reading = this.roster.all.find((it) => {
+    const { mode } = this.storage;
+    if (!mode.refusesWrites) return;
+    const fixed = this.systemList.phases.of("fixed");
+    const reading = this.systemList.all.find((it) => {
       const { phase } = it.system.placement;
       return (it.system === run || phase === run) && fixed.includes(phase) && hasReaders(it);
     });
-    if (reading !== undefined) mirror.checkUnsealed(`what ${reading.system[LABEL]} reads`);
+    if (reading !== undefined) mode.checkWrite(`what ${reading.system[LABEL]} reads`);
   }
 
   /** Values are compared before the first turn and after each. Returns the errors, as `#pass` does. */
@@ -254,15 +230,14 @@ export class Schedule {
     kind?: "tick" | "frame",
     earlier?: Error,
   ): Error | undefined {
-    const [{ storage, roster }, failures] = [this, this.#failures];
-    const { walks } = storage;
-    const comparison = walks.queue === undefined ? storage.comparison : undefined;
-    const { tracer } = walks;
+    const [{ storage, systemList }, failures] = [this, this.#failures];
+    const { mode, tracer } = storage;
+    const comparison = mode.isIn(ITERATION) ? undefined : storage.comparison;
     const isTick = kind === "tick";
     const mark = tracer?.begin(kind, kind ?? "") ?? 0;
     let error = earlier;
-    walks.enterCall();
-    storage.runningSystems++;
+    const outer = mode.enter(CALL);
+    const aroundSystems = mode.enter(SYSTEM);
     try {
       try {
         comparison?.flush();
@@ -276,15 +251,15 @@ export class Schedule {
     } finally {
       // Keeping an error can itself overflow the stack.
       if (isTick) this.tick++;
-      storage.runningSystems--;
       try {
+        mode.leave(aroundSystems);
         if (isTick && !storage.replaysFormat1) storage.entities.trim();
         tracer?.end(mark);
-        roster.settle();
+        systemList.settle();
       } catch (thrown) {
         error = failures.join(error, thrown);
       } finally {
-        walks.leaveCall();
+        mode.leave(outer);
       }
     }
     return error;

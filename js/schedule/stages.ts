@@ -1,17 +1,17 @@
-import type { NativeExecutor } from "../native/addon.js";
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import type { NativeExecutor } from "../host/addon.js";
+import type { RunCondition } from "../schema/api/world.js";
 import { LABEL } from "../schema/check.js";
-import type { Backends } from "./backends.js";
-import { batchStage } from "./batches.js";
-import type { Binder, Bound } from "./binder.js";
-import { type Failures, systemFailed } from "./failures.js";
-import { KernelSystem, type Stage } from "./kernels.js";
+import { setLabel } from "../schema/system/sets.js";
+import type { SystemInfo } from "../schema/system/system.js";
+import type { Backends } from "../systems/backends.js";
+import { batchStage } from "../systems/batches.js";
+import type { Binder, Bound } from "../systems/binder.js";
+import { type Failures, systemFailed } from "../systems/failures.js";
+import { KernelSystem } from "../systems/kernels.js";
+import { asSystem, inPhase } from "../systems/timing.js";
+import type { Stage, Turn } from "../systems/turns.js";
 import type { SetRules } from "./order.js";
-import type { RunCondition } from "./schedule-types.js";
-import { setLabel } from "./sets.js";
-import type { SystemInfo } from "./system.js";
-import { asSystem, inPhase } from "./timing.js";
-import type { Turn } from "./turns.js";
 
 /** What a set's conditions answered in this run of a phase. */
 interface Gate {
@@ -45,7 +45,7 @@ export class Stager {
   #batches = new WeakMap<Bound, PlannedBatch>();
 
   constructor(
-    private readonly storage: Storage,
+    private readonly storage: TrackedStorage,
     private readonly executor: NativeExecutor,
     private readonly binder: Binder,
     private readonly backends: Backends,
@@ -153,7 +153,7 @@ export class Stager {
     try {
       for (let at = 0; at < conditions.length; at++) {
         const holds = conditions[at];
-        if (!holds(this.binder.world)) return false;
+        if (!holds(this.binder.surroundings.world)) return false;
       }
       return true;
     } catch (thrown) {

@@ -21,3 +21,8 @@ export function checkOneEntity(call: string, extra: unknown, next: unknown): voi
 export function checkOneDefinition(call: string, extra: unknown, next: unknown): void {
   if (Object(extra) === extra) refuseExtra(call, "call it for each definition", extra, next);
 }
+
+export function checkNoRange(from: unknown, to: unknown): void {
+  if (typeof from === "number" && typeof to === "number")
+    refuseExtra("random", "scale its result, which is from 0 up to 1", from);
+}

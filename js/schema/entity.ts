@@ -1,9 +1,7 @@
 import { checkNumber, show } from "./check.js";
+import type { Entity } from "./phantom.js";
 
-declare const brand: unique symbol;
-
-/** A 24-bit index under a generation: a safe integer, never 0. */
-export type Entity = number & { readonly [brand]: true };
+export type { Entity };
 
 type Visit<Self, Result = unknown> = (entity: Entity, index: number, array: Self) => Result;
 

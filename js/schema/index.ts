@@ -1,4 +1,26 @@
 export type {
+  ChunksContext,
+  ComponentAccess,
+  EachContext,
+  KernelContext,
+  RelationAccess,
+  RunContext,
+  TagAccess,
+  UsedQuery,
+  UsedReader,
+} from "./api/context.js";
+export type {
+  AnyQuery,
+  EventReader,
+  ExitReason,
+  Read,
+  ReadonlyQuery,
+  WorldReader,
+} from "./api/reader.js";
+export type { Phase, PhaseOptions, StartOptions, System, SystemSet } from "./api/schedule.js";
+export type { Explanation, ParallelFunction, SystemOptions } from "./api/system.js";
+export type { RunCondition, SetOptions, WorldSchedule } from "./api/world.js";
+export type {
   Description,
   FieldDescription,
   ObjectComponentOptions,
@@ -22,17 +44,13 @@ export { EcsError, isEcsError } from "./errors.js";
 export type { TypeDescription } from "./fields/description.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";
-export type {
-  AnyQuery,
-  EventReader,
-  ExitReason,
-  Read,
-  ReadonlyQuery,
-  WorldReader,
-} from "./reader.js";
 export { ChildOf, IsA, relation } from "./relations.js";
 export type { SpatialIndex, SpatialIndexOptions } from "./spatial.js";
 export { spatialIndex } from "./spatial.js";
+export { anyMatch, everyNTicks, resourceEquals } from "./system/run-conditions.js";
+export { systemSet } from "./system/sets.js";
+export { system } from "./system/system.js";
+export { query, reader } from "./system/uses.js";
 export type {
   AccessorsOf,
   Change,

@@ -1,11 +1,11 @@
 // Brings an index's copy up to date entity by entity, while few have changed.
-import { layout, natively } from "../native/addon.js";
-import { allocate } from "../native/allocate.js";
-import type { ComponentState } from "../native/component-state.js";
-import { RecentWrites } from "../native/recent-writes.js";
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
+import { allocate } from "../host/allocate.js";
 import type { Selection } from "../query/selection.js";
 import type { Entity } from "../schema/entity.js";
+import type { ComponentState } from "../store/component-state.js";
+import { RecentWrites } from "../store/recent-writes.js";
 
 const { maxSlots, slotGeneration, slotWords } = layout;
 /** The first patch has a cost of its own, which a world that all moves in each tick would never earn back. */
@@ -28,7 +28,7 @@ export class Patches {
   #entities: Float64Array = new Float64Array(8);
 
   constructor(
-    private readonly storage: Storage,
+    private readonly storage: TrackedStorage,
     private readonly id: number,
     private readonly selection: Selection,
     states: readonly ComponentState[],
@@ -56,7 +56,7 @@ export class Patches {
     if (count < 0 || (count > 0 && this.#streak++ < WHOLE_CAPTURES_FIRST)) return false;
     const entities = this.#entities;
     for (let at = 0; at < count; at++) entities[at] = this.#memberAt(entities[at]);
-    natively(() => this.storage.mirror.native.patchPositions(this.id, entities, count));
+    this.storage.mirror.native.patchPositions(this.id, entities, count);
     return true;
   }
 
@@ -80,7 +80,7 @@ export class Patches {
   /** The same for structural changes alone, with room for `more` after them. */
   #listTouched(more: number): number {
     const { native } = this.storage.mirror;
-    const count = natively(() => native.touchedPositions(this.id, more, this.#entities));
+    const count = native.touchedPositions(this.id, more, this.#entities);
     if (count < 0 || count + more <= this.#entities.length) return count;
     this.#entities = allocate(Float64Array, 2 * (count + more));
     return this.#listTouched(more);

@@ -1,5 +1,6 @@
-import { layout } from "../native/addon.js";
-import { allocate } from "../native/allocate.js";
+import { layout } from "../host/addon.js";
+import { allocate } from "../host/allocate.js";
+import type { RayHit, SearchOptions } from "../schema/api/spatial.js";
 import {
   checkFunction,
   checkOptions,
@@ -11,7 +12,6 @@ import {
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { SpatialInfo } from "../schema/spatial.js";
-import type { RayHit, SearchOptions } from "./types.js";
 
 const SEARCHES = {
   within: { code: layout.searchWithin, vectors: 1, distances: 1 },
@@ -30,7 +30,6 @@ const GROWTH = 4;
 
 /** Where the answers come from. */
 export interface SearchSource {
-  refresh(): void;
   /** `src/bindings/spatial.rs` says what is exchanged. */
   ask(exchange: Float64Array): number;
 }
@@ -39,12 +38,15 @@ export interface SearchSource {
 export class Searches {
   readonly #info: SpatialInfo;
   readonly #source: SearchSource;
+  readonly #refresh: (() => void) | undefined;
   /** Holds a request and then its answer, which is copied before any `where` could search again. */
   #exchange = new Float64Array(64);
 
-  constructor(info: SpatialInfo, source: SearchSource) {
+  /** `refresh` runs before each search. */
+  constructor(info: SpatialInfo, source: SearchSource, refresh?: () => void) {
     this.#info = info;
     this.#source = source;
+    this.#refresh = refresh;
   }
 
   within(...given: unknown[]): Entity[] {
@@ -108,7 +110,7 @@ export class Searches {
     while (typeof given[numbers] === "number") numbers++;
     if (numbers !== wanted || given.length > wanted + 1) throw this.#misuse(method, wanted, given);
     const options = given[wanted] === undefined ? NO_OPTIONS : checked(given[wanted], method);
-    this.#source.refresh();
+    this.#refresh?.();
     return options;
   }
 

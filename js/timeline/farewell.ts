@@ -1,11 +1,12 @@
 // Takes from a world what no snapshot holds and a restore would lose, so that its observers hear.
-import { layout } from "../native/addon.js";
-import { changeMany } from "../native/bulk.js";
-import type { ComponentState } from "../native/component-state.js";
-import type { Storage } from "../native/storage.js";
-import type { Observers } from "../observers/observers.js";
+
+import type { Observers } from "../changes/observers/observers.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
 import { tryEach } from "../schema/attempts.js";
 import { asEntities, type Entity } from "../schema/entity.js";
+import { changeMany } from "../store/bulk.js";
+import type { ComponentState } from "../store/component-state.js";
 
 /** Observers may answer the loss of one transient component with another, but not for ever. */
 const MAX_ROUNDS = 16;
@@ -26,8 +27,12 @@ export interface Parting {
  * What the observers write is undone by the restore that follows. Returns the first error of one,
  * which must not keep that from happening.
  */
-export function sayFarewell(storage: Storage, observers: Observers, parting: Parting): unknown[] {
-  const { applier, components, mirror } = storage;
+export function sayFarewell(
+  storage: TrackedStorage,
+  observers: Observers,
+  parting: Parting,
+): unknown[] {
+  const { components, mirror } = storage;
   const errors: unknown[] = [];
   for (let round = 0; round <= MAX_ROUNDS; round++) {
     mirror.sync();
@@ -41,7 +46,7 @@ export function sayFarewell(storage: Storage, observers: Observers, parting: Par
     const losing = transient.filter((state) => holdersOf(state).some(goes));
     if (ending.length === 0 && losing.length === 0) break;
 
-    const [isHeard, hadObservers] = [round < MAX_ROUNDS, applier.hooks !== undefined];
+    const [isHeard, hadObservers] = [round < MAX_ROUNDS, storage.tell.changing !== undefined];
     const lose = (state: ComponentState) => {
       mirror.sync();
       const [{ bare }, losers] = [state.info, holdersOf(state).filter(goes)];

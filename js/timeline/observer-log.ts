@@ -1,9 +1,9 @@
-import type { Observer } from "../observers/observer.js";
-import type { Ending, Observers, Witness } from "../observers/observers.js";
+import type { Observers } from "../changes/observers/observers.js";
+import type { Observer } from "../model/observer.js";
+import { SIMULATION } from "../store/mode.js";
+import type { Storage } from "../store/storage.js";
 
-interface Moment {
-  /** Whether what happens now would run again after a rollback. */
-  isSimulating(): boolean;
+interface Saves {
   /** That of the next state to be saved. */
   serial(): number;
   hasHistory(): boolean;
@@ -13,7 +13,7 @@ interface Moment {
  * Takes back what undone ticks did to the observers of single entities and pairs. Those ticks run
  * again, and would otherwise make one twice, or miss one that had ended.
  */
-export class ObserverLog implements Witness {
+export class ObserverLog {
   /** For those that the simulation has made. */
   readonly #madeAt = new WeakMap<Observer, number>();
   /** Oldest first. */
@@ -21,18 +21,19 @@ export class ObserverLog implements Witness {
   readonly #stoppedForGood = new WeakSet<Observer>();
 
   constructor(
+    { listeners, mode }: Storage,
     private readonly observers: Observers,
-    private readonly moment: Moment,
-  ) {}
-
-  made(observer: Observer): void {
-    if (this.moment.isSimulating()) this.#madeAt.set(observer, this.moment.serial());
-  }
-
-  ended(observer: Observer, why: Ending): void {
-    const { moment } = this;
-    if (why === "stopped" && !moment.isSimulating()) this.#stoppedForGood.add(observer);
-    else if (moment.hasHistory()) this.#ended.push({ observer, serial: moment.serial() });
+    saves: Saves,
+  ) {
+    listeners.add({
+      observerMade: (observer) => {
+        if (mode.isIn(SIMULATION)) this.#madeAt.set(observer, saves.serial());
+      },
+      observerEnded: (observer, why) => {
+        if (why === "stopped" && !mode.isIn(SIMULATION)) this.#stoppedForGood.add(observer);
+        else if (saves.hasHistory()) this.#ended.push({ observer, serial: saves.serial() });
+      },
+    });
   }
 
   /** No rollback can reach a state before this one. */

@@ -1,10 +1,10 @@
-import { addon, layout, natively, translate } from "../native/addon.js";
-import type { Pass } from "../schedule/passes.js";
+import { addon, layout } from "../host/addon.js";
+import type { RecordOptions } from "../schema/api/recording.js";
 import type { Bytes } from "../schema/bytes.js";
 import { checkInteger, checkOptions } from "../schema/check.js";
-import { written } from "../snapshot/bytes.js";
+import type { Pass } from "../store/listeners.js";
 import { PASS_CODES } from "./records.js";
-import type { RecordOptions } from "./types.js";
+import { written } from "./snapshot/bytes.js";
 
 export function checkRecordOptions(options: RecordOptions): Required<RecordOptions> {
   checkOptions(options, "record", ["hashEvery", "maxBytes"]);
@@ -30,7 +30,7 @@ export class Recorder {
     private readonly hash: () => bigint,
     private readonly options: Required<RecordOptions>,
   ) {
-    this.#writer = natively(() => new addon.LogWriter(tickSeconds, snapshot));
+    this.#writer = new addon.LogWriter(tickSeconds, snapshot);
     this.noteHash();
   }
 
@@ -63,7 +63,7 @@ export class Recorder {
   }
 
   finish(): Bytes {
-    this.#bytes ??= written((out) => natively(() => this.#writer.finish(out)));
+    this.#bytes ??= written((out) => this.#writer.finish(out));
     return this.#bytes;
   }
 
@@ -73,7 +73,7 @@ export class Recorder {
       this.#length = this.#writer.push(code, text, dt, hash);
     } catch (thrown) {
       this.#isCut = true;
-      throw translate(thrown);
+      throw thrown;
     }
   }
 }

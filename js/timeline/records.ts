@@ -1,6 +1,6 @@
 // The records of a command log, as docs/formats.md lists them.
-import { addon, layout, natively } from "../native/addon.js";
-import type { Pass } from "../schedule/passes.js";
+import { addon, layout } from "../host/addon.js";
+import type { Pass } from "../store/listeners.js";
 
 export const PASS_CODES: Record<Pass, number> = {
   startup: layout.logStartup,
@@ -17,7 +17,7 @@ export type LogRecord = { code: number; command?: string; dt?: number; hash?: bi
 
 export function* recordsOf(bytes: Uint8Array): Generator<LogRecord> {
   for (let position = 0; ; ) {
-    const batch = natively(() => addon.logRecords(position, bytes));
+    const batch = addon.logRecords(position, bytes);
     if (batch.codes.length === 0) return;
     const [commands, frames, hashes] = [
       batch.commands.values(),

@@ -1,11 +1,12 @@
-import { parseCommand } from "../commands/text.js";
-import { addon, layout, natively } from "../native/addon.js";
+import { addon, layout } from "../host/addon.js";
+import type { ReplayOptions, ReplayResult } from "../schema/api/recording.js";
 import { checkFunction, checkInteger, checkOptions, expected } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
-import { bytesOf } from "../snapshot/bytes.js";
+import { SYSTEM } from "../store/mode.js";
+import { parseCommand } from "./commands/text.js";
 import { type LogRecord, PASSES, recordsOf } from "./records.js";
+import { bytesOf } from "./snapshot/bytes.js";
 import type { Timeline } from "./timeline.js";
-import type { ReplayOptions, ReplayResult } from "./types.js";
 
 const MAX_ERRORS_KEPT = 100;
 
@@ -73,7 +74,7 @@ class Player {
   /** A refused command stopped nothing the first time either. */
   #goOnAfter(action: () => void): void {
     try {
-      this.timeline.simulation.storage.asSystem(action);
+      this.timeline.simulation.storage.mode.during(SYSTEM, action);
       const error = this.timeline.commands.takeError();
       if (error !== undefined) this.#keep(error);
     } catch (error) {
@@ -108,7 +109,7 @@ export function replay(timeline: Timeline, given: unknown, options: ReplayOption
   checkFunction(onTick, "onTick");
   timeline.checkMayRestore("replay");
   const bytes = bytesOf(given, "a command log");
-  const { version, tickSeconds, snapshotStart, snapshotEnd } = natively(() => addon.openLog(bytes));
+  const { version, tickSeconds, snapshotStart, snapshotEnd } = addon.openLog(bytes);
   if (tickSeconds !== schedule.clock.dt) {
     const message = `the log was recorded at a tickRate of ${1 / tickSeconds}: give this world the same`;
     throw new EcsError("SNAPSHOT_MISMATCH", message);

@@ -1,13 +1,13 @@
 // The commands that a world has given itself, as its history and its snapshots keep them.
-import type { Command } from "../commands/command.js";
-import type { Entry } from "../commands/entry.js";
-import { messageOf } from "../commands/outcome.js";
-import { commandText, parseCommand } from "../commands/text.js";
-import type { Storage } from "../native/storage.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
-import { damaged } from "../snapshot/bytes.js";
-import { definitionNamed } from "../snapshot/definitions.js";
-import type { Names } from "../snapshot/names.js";
+import type { Command } from "./commands/command.js";
+import type { Entry } from "./commands/entry.js";
+import { messageOf } from "./commands/outcome.js";
+import { commandText, parseCommand } from "./commands/text.js";
+import { damaged } from "./snapshot/bytes.js";
+import { definitionNamed } from "./snapshot/definitions.js";
+import type { Names } from "./snapshot/names.js";
 
 /** Gives the entry as it was when it was kept, however often it has been applied since. */
 export type KeptCommand = () => Entry;
@@ -22,7 +22,7 @@ const ALL = "colonnade:commands";
 const UNSAVED: Entry = { command() {}, origin: "simulation" };
 
 /** Objects that cannot be saved stay the ones that were given. */
-export function keep(storage: Storage, entry: Entry): KeptCommand {
+export function keep(storage: TrackedStorage, entry: Entry): KeptCommand {
   const { command, copyOf = entry } = entry;
   const holdsObjects = ({ extras }: Command["bundles"][number]) =>
     extras.some(({ info }) => info.kind === "object");
@@ -37,7 +37,7 @@ export function keep(storage: Storage, entry: Entry): KeptCommand {
   return () => entry;
 }
 
-function lineOf(storage: Storage, { command }: Entry): string {
+function lineOf(storage: TrackedStorage, { command }: Entry): string {
   if (typeof command === "function") {
     const remedy = "call world.commands.flush() first, or let it give plain commands";
     const message = `a system or an observer has given commands.defer a callback, which no snapshot can hold: ${remedy}`;
@@ -51,7 +51,7 @@ function lineOf(storage: Storage, { command }: Entry): string {
   return `${JSON.stringify([versions, [op, subject, ...items]])}\n`;
 }
 
-function lineOrGap(storage: Storage, entry: Entry): string {
+function lineOrGap(storage: TrackedStorage, entry: Entry): string {
   try {
     return lineOf(storage, entry);
   } catch (thrown) {
@@ -61,7 +61,11 @@ function lineOrGap(storage: Storage, entry: Entry): string {
 }
 
 /** With `leavesGaps`, one that cannot be saved is marked as such instead of refused. */
-export function saveCommands(storage: Storage, all: readonly Entry[], leavesGaps: boolean): string {
+export function saveCommands(
+  storage: TrackedStorage,
+  all: readonly Entry[],
+  leavesGaps: boolean,
+): string {
   // A frame's callback is input, as it would be from a timer.
   const entries = all.filter((it) => it.origin !== "frame" || typeof it.command !== "function");
   if (entries.length === 0) return "";
@@ -75,7 +79,12 @@ function mismatch(why: string, cause?: unknown): EcsError {
   return new EcsError("SNAPSHOT_MISMATCH", message, cause === undefined ? {} : { cause });
 }
 
-function conformed(storage: Storage, [old, target, values]: Item, version: number, names: Names) {
+function conformed(
+  storage: TrackedStorage,
+  [old, target, values]: Item,
+  version: number,
+  names: Names,
+) {
   const name = names.of(old);
   if (name === undefined) return [];
   const info = definitionNamed(storage, name);
@@ -91,7 +100,7 @@ function conformed(storage: Storage, [old, target, values]: Item, version: numbe
   return [[name, target, info.kind === "object" ? values : Object.fromEntries(renamed)]];
 }
 
-function entryOf(storage: Storage, line: string, names: Names): Entry[] {
+function entryOf(storage: TrackedStorage, line: string, names: Names): Entry[] {
   if (line === "null") return [UNSAVED];
   const [versions, [op, subject, ...all]]: [number[], Spelt] = JSON.parse(line);
   const items = all.flatMap((item, at) => conformed(storage, item, versions[at], names));
@@ -100,7 +109,7 @@ function entryOf(storage: Storage, line: string, names: Names): Entry[] {
   return [{ command, origin: "simulation" }];
 }
 
-export function loadCommands(storage: Storage, text: string, names: Names): Entry[] {
+export function loadCommands(storage: TrackedStorage, text: string, names: Names): Entry[] {
   if (text === "" || names.of(ALL) === undefined) return [];
   try {
     return text.split("\n").flatMap((line) => (line === "" ? [] : entryOf(storage, line, names)));
@@ -119,7 +128,7 @@ export function checkAllSaved(entries: readonly Entry[], tick: number): void {
 
 /** So that a spawn which waits before and after a restore keeps its ticket. */
 export function withTicketsOf(
-  storage: Storage,
+  storage: TrackedStorage,
   waiting: readonly Entry[],
   loaded: Entry[],
 ): Entry[] {

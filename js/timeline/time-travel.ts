@@ -1,20 +1,15 @@
-import type { Entry } from "../commands/entry.js";
-import type { CommandQueue } from "../commands/queue.js";
-import { LiveHistory } from "../history/history.js";
-import { type NativeHistory, Ring } from "../history/ring.js";
-import type { History, HistoryOptions } from "../history/types.js";
-import { addon, natively } from "../native/addon.js";
-import type { Observers } from "../observers/observers.js";
+import type { Observers } from "../changes/observers/observers.js";
+import { addon } from "../host/addon.js";
+import type { History, HistoryOptions } from "../schema/api/history.js";
+import type { SnapshotOptions } from "../schema/api/snapshot.js";
 import type { Bytes } from "../schema/bytes.js";
 import { checkOptions, expected } from "../schema/check.js";
-import { NO_BYTES } from "../snapshot/bytes.js";
-import { eachEarlierTick, patchesOf } from "../snapshot/earlier-ticks.js";
-import { Names } from "../snapshot/names.js";
-import { type Opened, open } from "../snapshot/open.js";
-import { Restoration } from "../snapshot/restore.js";
-import { Saver, type Simulation } from "../snapshot/saver.js";
-import type { SnapshotOptions } from "../snapshot/types.js";
+import { CALL, type GuardedCall, SIMULATION, SYSTEM } from "../store/mode.js";
+import type { Entry } from "./commands/entry.js";
+import type { CommandQueue } from "./commands/queue.js";
 import { sayFarewell } from "./farewell.js";
+import { LiveHistory } from "./history/history.js";
+import { type NativeHistory, Ring } from "./history/ring.js";
 import { Lineage, type SavedState } from "./lineage.js";
 import { ObserverLog } from "./observer-log.js";
 import {
@@ -25,13 +20,17 @@ import {
   saveCommands,
   withTicketsOf,
 } from "./saved-commands.js";
+import { NO_BYTES } from "./snapshot/bytes.js";
+import { eachEarlierTick, patchesOf } from "./snapshot/earlier-ticks.js";
+import { Names } from "./snapshot/names.js";
+import { type Opened, open } from "./snapshot/open.js";
+import { Restoration } from "./snapshot/restore.js";
+import { Saver, type Simulation } from "./snapshot/saver.js";
 
 export interface TravelHost {
-  checkMayRestore(call: string): void;
+  checkMayRestore(call: GuardedCall): void;
   /** Unless `isNeeded`, nothing if the world has had no use for one. */
   commands(isNeeded: boolean): CommandQueue | undefined;
-  /** Once the state has been replaced, and before observers hear of it. */
-  restored(): void;
 }
 
 /** What a history keeps of a tick, beside the store's state. */
@@ -58,8 +57,7 @@ export class TimeTravel {
   ) {
     this.saver = new Saver(simulation);
     this.#ring = new Ring(simulation.storage, this.saver);
-    this.#observerLog = observers.witness = new ObserverLog(observers, {
-      isSimulating: () => simulation.schedule.isSimulating,
+    this.#observerLog = new ObserverLog(simulation.storage, observers, {
       serial: () => this.lineage.nextSerial,
       hasHistory: () => this.#ring.isKept,
     });
@@ -72,7 +70,7 @@ export class TimeTravel {
     if (typeof history !== "boolean" && !this.#ring.isKeptFor(history))
       throw expected("history must be true, false or one of this world's histories", history);
     const { storage } = this.simulation;
-    this.saver.checkMaySave("snapshot");
+    storage.check("snapshot");
     const commands = saveCommands(storage, this.#ownCommands, isForLog);
     const bytes = this.saver.snapshot(commands, history ? this.#earlierTicks() : NO_BYTES);
     this.lineage.remember(bytes);
@@ -90,9 +88,10 @@ export class TimeTravel {
   /** To be called when a pass begins or ends, and when the history's ticks change. */
   markMoment(): void {
     const [{ isKept, oldest }, { schedule, storage }] = [this.#ring, this.simulation];
-    const { moments } = storage;
-    moments.now = isKept ? 2 * schedule.tick + (schedule.isSimulating ? 2 : 1) : 0;
-    moments.settled = isKept && !schedule.isSimulating ? 2 * oldest : Number.MAX_SAFE_INTEGER;
+    const { moments, mode } = storage;
+    const isSimulating = mode.isIn(SIMULATION);
+    moments.now = isKept ? 2 * schedule.tick + (isSimulating ? 2 : 1) : 0;
+    moments.settled = isKept && !isSimulating ? 2 * oldest : Number.MAX_SAFE_INTEGER;
   }
 
   history(options: HistoryOptions): History {
@@ -180,7 +179,7 @@ export class TimeTravel {
     eachEarlierTick(opened, (earlier) => {
       const { bytes } = restoration.conformEarlier(earlier);
       const entries = loadCommands(storage, earlier.contents.commands, names);
-      natively(() => history.load(bytes));
+      history.load(bytes);
       notes.push({ serial, isLoaded: true, commands: entries.map((it) => keep(storage, it)) });
     });
     return notes;
@@ -219,10 +218,10 @@ export class TimeTravel {
     const { observers } = this;
     const ancestor = origin?.isAncestor ? origin : undefined;
     const errors: unknown[] = [];
-    storage.walks.enterCall();
+    const outer = storage.mode.enter(CALL);
     try {
       const { restoration, commands, arrive } = storage.frozen(prepare);
-      storage.asSystem(() => {
+      storage.mode.during(SYSTEM, () => {
         const refusal = sayFarewell(storage, observers, {
           keepsTransient: isRollback,
           survivors: (entities) => {
@@ -240,10 +239,11 @@ export class TimeTravel {
         arrive();
       } finally {
         this.markMoment();
-        this.host.restored();
+        storage.tell.restored?.();
+        observers.restored();
       }
     } finally {
-      storage.walks.leaveCall();
+      storage.mode.leave(outer);
     }
     if (errors.length > 0) throw errors[0];
   }

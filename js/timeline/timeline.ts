@@ -1,19 +1,27 @@
-import type { SpawnIn } from "../commands/apply.js";
-import type { Origin } from "../commands/entry.js";
-import { CommandQueue } from "../commands/queue.js";
-import type { Observers } from "../observers/observers.js";
-import type { Pass, PassHooks } from "../schedule/passes.js";
+import type { Observers } from "../changes/observers/observers.js";
+import type { Recording, RecordOptions } from "../schema/api/recording.js";
+import type { RestoreOptions } from "../schema/api/snapshot.js";
 import { EcsError } from "../schema/errors.js";
-import { bytesOf } from "../snapshot/bytes.js";
-import { Names } from "../snapshot/names.js";
-import type { Simulation } from "../snapshot/saver.js";
-import type { RestoreOptions } from "../snapshot/types.js";
+import type { Pass } from "../store/listeners.js";
+import {
+  BUFFERING,
+  type GuardedCall,
+  OBSERVER,
+  SAVE_HOOK,
+  SIMULATION,
+  SYSTEM,
+} from "../store/mode.js";
+import type { SpawnIn } from "./commands/apply.js";
+import type { Origin } from "./commands/entry.js";
+import { CommandQueue } from "./commands/queue.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
+import { bytesOf } from "./snapshot/bytes.js";
+import { Names } from "./snapshot/names.js";
+import type { Simulation } from "./snapshot/saver.js";
 import { TimeTravel } from "./time-travel.js";
-import type { Recording, RecordOptions } from "./types.js";
 
 /** What happens between a world's passes: commands come in, ticks are kept, and all is logged. */
-export class Timeline implements PassHooks {
+export class Timeline {
   readonly travel: TimeTravel;
   recorder: Recorder | undefined;
   #commands: CommandQueue | undefined;
@@ -23,14 +31,15 @@ export class Timeline implements PassHooks {
     readonly simulation: Simulation & { readonly observers: Observers },
     private readonly maxCommands: number,
     private readonly spawnIn: SpawnIn,
-    onRestored: () => void,
   ) {
     this.travel = new TimeTravel(simulation, simulation.observers, {
       checkMayRestore: (call) => this.checkMayRestore(call),
       commands: (isNeeded) => (isNeeded ? this.commands : this.#commands),
-      restored: onRestored,
     });
-    simulation.schedule.passHooks = this;
+    simulation.storage.listeners.add({
+      passStarting: (pass, dt) => this.#before(pass, dt),
+      passEnded: (pass, hasThrown) => this.#after(pass, hasThrown),
+    });
   }
 
   get commands(): CommandQueue {
@@ -47,16 +56,16 @@ export class Timeline implements PassHooks {
     return this.#commands;
   }
 
-  before(pass: Pass, dt: number): void {
+  #before(pass: Pass, dt: number): void {
     this.travel.markMoment();
     if (pass === "tick" && this.#commands !== undefined)
-      this.simulation.storage.asSystem(this.#drain);
+      this.simulation.storage.mode.during(SYSTEM, this.#drain);
     if (this.recorder === undefined) return;
     this.#dt = dt;
     this.#seal(false);
   }
 
-  after(pass: Pass, hasThrown: boolean): void {
+  #after(pass: Pass, hasThrown: boolean): void {
     const refusal = pass === "tick" ? this.#commands?.takeError() : undefined;
     try {
       if (pass === "tick" || pass === "skip") this.travel.capture();
@@ -83,8 +92,8 @@ export class Timeline implements PassHooks {
     this.travel.restore(bytesOf(given, "a snapshot"), new Names(options));
   }
 
-  checkMayRestore(call: string): void {
-    this.simulation.schedule.checkIdle(call);
+  checkMayRestore(call: GuardedCall): void {
+    this.simulation.storage.check(call);
     if (this.recorder !== undefined || this.#commands?.isReplaying) {
       const why = this.recorder ? "recorded: stop the recording first" : "replayed";
       throw new EcsError(
@@ -123,7 +132,7 @@ export class Timeline implements PassHooks {
 
   dispose(): void {
     this.recorder = undefined;
-    this.simulation.storage.mirror.isSealed = false;
+    this.#seal(false);
     this.#commands?.dispose();
     this.travel.dispose();
   }
@@ -131,14 +140,14 @@ export class Timeline implements PassHooks {
   readonly #drain = () => this.#commands?.drain();
 
   #origin(): Origin {
-    const { observers, schedule, storage } = this.simulation;
-    if (schedule.isSimulating || observers.isTelling) return "simulation";
-    return storage.runningSystems > 0 ? "frame" : "outside";
+    const { mode } = this.simulation.storage;
+    if (mode.isIn(SIMULATION | OBSERVER)) return "simulation";
+    return mode.isIn(SYSTEM) ? "frame" : "outside";
   }
 
   #flushCommands(): void {
-    this.simulation.schedule.checkIdle("commands.flush");
-    this.simulation.storage.asSystem(() => {
+    this.simulation.storage.check("commands.flush");
+    this.simulation.storage.mode.during(SYSTEM, () => {
       this.commands.drain();
       this.compare();
     });
@@ -157,16 +166,16 @@ export class Timeline implements PassHooks {
 
   /** The pass under way, if any, is left out. */
   #stopRecording(recorder: Recorder): void {
-    const { mirror, walks } = this.simulation.storage;
-    const isBetweenPasses = mirror.isSealed && !walks.holding;
+    const { mode } = this.simulation.storage;
+    const isBetweenPasses = mode.isUnlogged && !mode.isIn(BUFFERING | SAVE_HOOK);
     this.recorder = undefined;
     this.#seal(false);
     if (isBetweenPasses) recorder.noteHash();
   }
 
   #seal(isSealed: boolean): void {
-    const { mirror } = this.simulation.storage;
-    if (isSealed && this.recorder !== undefined) mirror.seal();
-    else mirror.isSealed = false;
+    const { mirror, mode } = this.simulation.storage;
+    mode.isUnlogged = isSealed && this.recorder !== undefined;
+    if (mode.isUnlogged) mirror.endShortcuts();
   }
 }

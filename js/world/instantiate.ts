@@ -1,19 +1,19 @@
-import { layout } from "../native/addon.js";
-import { lookUp } from "../native/pairs.js";
-import type { Storage } from "../native/storage.js";
-import { despawn } from "../native/structure.js";
-import { rowCode } from "../native/values.js";
-import { type Item, itemsOf } from "../query/subject.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
 import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError, isEcsError } from "../schema/errors.js";
 import { infoOf, Packed } from "../schema/info.js";
 import { ChildOf, IsA, pairOf } from "../schema/relations.js";
+import { lookUp } from "../store/pairs.js";
+import { despawn } from "../store/structure.js";
+import { type Item, itemsOf } from "../store/subject.js";
+import { rowCode } from "../store/values.js";
 
 const [CHILD_OF, IS_A] = [infoOf(ChildOf), infoOf(IsA)];
 
 /** One of an original's components or pairs, with links inside the tree pointing at the copies. */
 function copyOf(
-  storage: Storage,
+  storage: TrackedStorage,
   original: Entity,
   { info, target }: Item,
   copies: Map<unknown, Entity>,
@@ -34,25 +34,25 @@ function copyOf(
 }
 
 /** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
-export function instantiate(storage: Storage, prefab: Entity): Entity {
-  const { components, entities, walks } = storage;
+export function instantiate(storage: TrackedStorage, prefab: Entity): Entity {
+  const { components, entities, commandBuffer } = storage;
   if (!entities.isAlive(prefab)) throw entities.notAlive(prefab);
   if (entities.tableOf(prefab) < 0) {
     const message = `the spawn of ${showEntity(prefab)} is still queued: instantiate it through defer`;
     throw new EcsError("NOT_ALLOWED_NOW", message);
   }
-  storage.mirror.checkUnsealed("a spawn");
+  storage.mode.checkWrite("a spawn");
   const originals = [prefab, ...lookUp(storage, "descendants", prefab, CHILD_OF)];
   components.stateOf(IS_A);
   entities.reserve(originals.length);
   const copies = new Map<unknown, Entity>();
   try {
     // As a walk, so that every handle is known before the first copy is made.
-    walks.hold(() => {
+    commandBuffer.hold(() => {
       const spawns = originals.map((original) => {
         const bundles: Packed[] = [];
         copies.set(original, entities.take(entities.next()));
-        walks.queue?.push(layout.opSpawn, copies.get(original) as Entity, bundles);
+        commandBuffer.queue?.push(layout.opSpawn, copies.get(original) as Entity, bundles);
         return bundles;
       });
       originals.forEach((original, at) => {

@@ -1,5 +1,6 @@
-import { layout } from "../native/addon.js";
-import type { Executor } from "../native/executor.js";
+import { layout } from "../host/addon.js";
+import type { Executor } from "../host/executor.js";
+import { isProduction } from "../host/platform.js";
 import { checkInteger, checkOptions, expected } from "../schema/check.js";
 
 export interface WorldOptions {
@@ -41,15 +42,6 @@ const KNOWN = [
 function limit(value: number | undefined, name: string, most: number, least = 0): number {
   if (value === undefined || value === Number.POSITIVE_INFINITY) return most;
   return checkInteger(value, name, least, most);
-}
-
-function isProduction(): boolean {
-  try {
-    return process.env.NODE_ENV === "production";
-  } catch {
-    // Deno throws if it may read only other variables.
-    return false;
-  }
 }
 
 export function withDefaults(options: WorldOptions) {

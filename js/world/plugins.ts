@@ -1,5 +1,5 @@
-import type { Storage } from "../native/storage.js";
-import type { Schedule } from "../schedule/schedule.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import type { Added, Dependency, Plugin, World } from "../schema/api/world.js";
 import {
   checkName,
   checkOptions,
@@ -12,10 +12,16 @@ import {
 } from "../schema/check.js";
 import { EcsError } from "../schema/errors.js";
 import { suppressing } from "../schema/suppressed.js";
-import type { Dependency, HostOf, Plugin } from "./plugin-types.js";
-import type { World } from "./world.js";
+import type { Listener } from "../store/listeners.js";
+import { CALL } from "../store/mode.js";
 
 type AnyPlugin = Plugin<unknown>;
+
+/** A world with all that these dependencies add, and all that they need. */
+type HostOf<Dependencies> = Dependencies extends readonly [infer First, ...infer Rest]
+  ? (First extends { install: (world: infer Host) => infer Adds } ? Host & Added<Adds> : unknown) &
+      HostOf<Rest>
+  : World;
 
 const labelOf = (name: string) => `plugin ${JSON.stringify(name)}`;
 
@@ -69,12 +75,15 @@ export class Plugins {
   /** In the order in which they finished installing, so each comes after those it needs. */
   readonly #installed = new Map<string, AnyPlugin>();
   readonly #installing = new Set<string>();
+  #settling: readonly AnyPlugin[] = [];
   #isClosed = false;
+  readonly #settler: Listener = {
+    stepEnded: () => this.#isClosed || this.#callAll(this.#settling, "settle"),
+  };
 
   constructor(
     private readonly world: World,
-    private readonly storage: Storage,
-    private readonly schedule: Schedule,
+    private readonly storage: TrackedStorage,
   ) {}
 
   has(name: string): boolean {
@@ -96,12 +105,12 @@ export class Plugins {
       throw new EcsError("MISSING_PLUGIN", `${message}: pass that to use() first`);
     }
     this.#installing.add(name);
-    this.storage.walks.enterCall();
+    const outer = this.storage.mode.enter(CALL);
     try {
       this.#install(given);
     } finally {
       this.#installing.delete(name);
-      this.storage.walks.leaveCall();
+      this.storage.mode.leave(outer);
     }
   }
 
@@ -128,14 +137,14 @@ export class Plugins {
     Object.defineProperties(world, Object.getOwnPropertyDescriptors(additions));
     this.#installed.set(installed.name, installed);
     if (installed.settle === undefined) return;
-    const plugins = [...this.#installed.values()];
-    this.schedule.onSettled = () => this.#isClosed || this.#callAll(plugins, "settle");
+    this.#settling = [...this.#settling, installed];
+    this.storage.listeners.add(this.#settler);
   }
 
   /** One that throws stops no other. */
   #callAll(plugins: readonly AnyPlugin[], hook: "settle" | "dispose"): void {
     let error: Error | undefined;
-    this.storage.walks.enterCall();
+    const outer = this.storage.mode.enter(CALL);
     for (let at = 0; at < plugins.length; at++) {
       try {
         plugins[at][hook]?.(this.world);
@@ -144,7 +153,7 @@ export class Plugins {
         error = suppressing(error, failure("PLUGIN_FAILED", who, thrown));
       }
     }
-    this.storage.walks.leaveCall();
+    this.storage.mode.leave(outer);
     if (error !== undefined) throw error;
   }
 }

@@ -1,28 +1,28 @@
 // Which moment `world.spatial` gives. A system can be the first to ask for an index, when its start
 // is past. So only how the world is set up decides, and never what it has been asked before.
-import type { Roster } from "../schedule/roster.js";
-import { indexesIn } from "../schedule/scripts.js";
+
+import type { SystemList } from "../schedule/system-list.js";
 import type { SpatialInfo } from "../schema/spatial.js";
-import { liveIndex } from "../spatial/live-index.js";
 import type { Searches } from "../spatial/searches.js";
+import { SCRIPT } from "../store/mode.js";
+import { indexesIn } from "../systems/scripts.js";
 import type { Parts } from "./parts.js";
 
-const used = new WeakMap<Roster, { revision: number; indexes: Set<SpatialInfo> }>();
+const used = new WeakMap<SystemList, { revision: number; indexes: Set<SpatialInfo> }>();
 
-function indexesOfSystems(roster: Roster): Set<SpatialInfo> {
-  const known = used.get(roster);
-  if (known?.revision === roster.revision) return known.indexes;
-  const indexes = new Set(roster.all.flatMap(({ scope }) => indexesIn(scope)));
-  used.set(roster, { revision: roster.revision, indexes });
+function indexesOfSystems(systemList: SystemList): Set<SpatialInfo> {
+  const known = used.get(systemList);
+  if (known?.revision === systemList.revision) return known.indexes;
+  const indexes = new Set(systemList.all.flatMap(({ scope }) => indexesIn(scope)));
+  used.set(systemList, { revision: systemList.revision, indexes });
   return indexes;
 }
 
-export function searchesOf({ storage, schedule }: Parts, info: SpatialInfo): Searches {
-  const index = liveIndex(storage, info);
+export function searchesOf({ storage, schedule, indexes }: Parts, info: SpatialInfo): Searches {
   const seesStart =
-    storage.runningScripts === 0 ||
-    index.isRegistered ||
-    storage.runningIndexes.includes(info) ||
-    indexesOfSystems(schedule.roster).has(info);
-  return seesStart ? index.face() : index.lateFace();
+    !storage.mode.isIn(SCRIPT) ||
+    indexes.registered.has(info) ||
+    indexes.running.includes(info) ||
+    indexesOfSystems(schedule.systemList).has(info);
+  return seesStart ? indexes.fromStart(info) : indexes.fromFirstSearch(info);
 }

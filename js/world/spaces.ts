@@ -1,26 +1,18 @@
-import { layout } from "../native/addon.js";
-import { changeMany, holders } from "../native/bulk.js";
-import { lookUp } from "../native/pairs.js";
-import type { Storage } from "../native/storage.js";
-import { despawn, resolveAdded, spawnResolved } from "../native/structure.js";
-import { get } from "../native/values.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
+import type { Space } from "../schema/api/entities.js";
 import { refuseExtra } from "../schema/arity.js";
 import { checkName, LABEL } from "../schema/check.js";
 import { CONDITION, Condition } from "../schema/conditions.js";
 import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
 import { type Entity, type EntityArray, INDEXES } from "../schema/entity.js";
 import { isHandle, pairOf } from "../schema/relations.js";
-import type { BundleLike, Filter } from "../schema/types.js";
-
-/** A named group of entities in one world. It is also a query term. */
-export interface Space extends Filter {
-  readonly name: string;
-  spawn(...bundles: BundleLike[]): Entity;
-  /** A copy, in the order of spawning, disabled members included. */
-  entities(): EntityArray;
-  /** Despawns every member. The space can be used again. */
-  despawn(): void;
-}
+import type { BundleLike } from "../schema/types.js";
+import { changeMany, holders } from "../store/bulk.js";
+import { BUFFERING } from "../store/mode.js";
+import { lookUp } from "../store/pairs.js";
+import { despawn, resolveAdded, spawnResolved } from "../store/structure.js";
+import { get } from "../store/values.js";
 
 /** A handle that is never alive, for a space without members. */
 const NO_ANCHOR = (INDEXES - 1) as Entity;
@@ -31,7 +23,9 @@ export class Spaces {
   readonly #anchors = new Map<string, Entity>();
   readonly #id = made++;
 
-  constructor(private readonly storage: Storage) {}
+  constructor(private readonly storage: TrackedStorage) {
+    storage.listeners.add({ restored: () => this.#reload() });
+  }
 
   /** How many of the world's entities are not its user's. */
   get count(): number {
@@ -41,8 +35,7 @@ export class Spaces {
     return this.#anchors.size;
   }
 
-  /** Finds the anchors again, after a restore. */
-  reload(): void {
+  #reload(): void {
     const { storage } = this;
     this.#anchors.clear();
     if (!storage.components.byName.has(SPACE.name)) return;
@@ -78,7 +71,7 @@ export class Spaces {
         if (isNew) storage.entities.reserve(2);
         const pair = membership();
         // The space may be despawned before a queued spawn has its turn.
-        if (storage.walks.holding) storage.applier.renewals.set(pair, membership);
+        if (storage.mode.isIn(BUFFERING)) storage.applier.renewals.set(pair, membership);
         try {
           return spawnResolved(storage, [...packed, pair]);
         } catch (thrown) {
@@ -91,14 +84,16 @@ export class Spaces {
         // As an observer it is given an entity too, but no `this`.
         if (this === space && isHandle(extra))
           refuseExtra("a space's despawn", "it ends every member, and world.despawn one", extra);
-        const { queue } = storage.walks;
+        const { queue } = storage.commandBuffer;
         if (queue === undefined) {
           despawn(storage, anchor());
           if (!storage.entities.isAlive(anchor())) forget();
           return;
         }
         // The anchor stays, for what the walk goes on to spawn here.
-        storage.walks.defer(() => changeMany(storage, layout.opDespawn, space.entities(), []));
+        storage.commandBuffer.defer(() =>
+          changeMany(storage, layout.opDespawn, space.entities(), []),
+        );
       },
       [CONDITION]: Condition.of({ test: "pair", info: IN_SPACE, target: anchor }, key),
       [LABEL]: `the space ${name}`,

@@ -1,6 +1,11 @@
-import type { History, HistoryOptions } from "../history/types.js";
+import type { History, HistoryOptions } from "../schema/api/history.js";
+import type {
+  Recording,
+  RecordOptions,
+  ReplayOptions,
+  ReplayResult,
+} from "../schema/api/recording.js";
 import { replay as replayOn } from "../timeline/replay.js";
-import type { Recording, RecordOptions, ReplayOptions, ReplayResult } from "../timeline/types.js";
 import { partsFor, type World } from "./world.js";
 
 /** Keeps a world's recent ticks, from the present one on. */

@@ -1,291 +1,560 @@
-import type { WorldCommands } from "../commands/types.js";
-import { layout, natively } from "../native/addon.js";
-import { changeMany, listAlive } from "../native/bulk.js";
-import { type Store, storeOf } from "../native/store.js";
-import { on } from "../observers/on.js";
-import { type EventReader, emit, LiveEventReader } from "../query/events.js";
-import { Shape } from "../query/shape.js";
-import type { Query, Reader } from "../query/types.js";
-import { systemInfoOf } from "../schedule/system.js";
-import type { Explanation, System } from "../schedule/types.js";
-import { refuseExtra } from "../schema/arity.js";
-import type { Bytes } from "../schema/bytes.js";
-import { expected } from "../schema/check.js";
-import { CLAIM, type Claim } from "../schema/claim.js";
-import type { Entity } from "../schema/entity.js";
+// The calls of a world. `schema/api/` has their types and says what each does.
+
+import { emit, LiveEventReader } from "../changes/events.js";
+import type { TrackedStorage } from "../changes/tracked-storage.js";
+import { layout } from "../host/addon.js";
+import { toEntityArray } from "../host/arrays.js";
+import { type Observable, on } from "../model/observer.js";
+import { LiveWalkable } from "../query/query.js";
+import type { Schedule } from "../schedule/schedule.js";
+import type { EntityList } from "../schema/api/entities.js";
+import type { StartOptions, System } from "../schema/api/schedule.js";
+import type { RestoreOptions, SnapshotOptions } from "../schema/api/snapshot.js";
+import type { Explanation } from "../schema/api/system.js";
+import type { Cursor } from "../schema/api/values.js";
+import type { World as PublicWorld } from "../schema/api/world.js";
+import { checkNoRange, checkOneDefinition, checkOneEntity, refuseExtra } from "../schema/arity.js";
+import { tryEach } from "../schema/attempts.js";
+import { checkFunction, expected } from "../schema/check.js";
+import { CLAIM } from "../schema/claim.js";
+import { Access, accessOf, isOfSingleton } from "../schema/conditions.js";
+import { DISABLED } from "../schema/define.js";
+import { asEntities, type Entity, type EntityArray, NOBODY } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
-import { type ComponentInfo, findInfo, infoOf, infoOfKind, Packed } from "../schema/info.js";
-import { type SpatialIndex, SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
-import type { NoChange, Term } from "../schema/terms.js";
-import type {
-  AnySingleton,
-  Definition,
-  EventChannel,
-  Patch,
-  Resource,
-  Schema,
-  Template,
-} from "../schema/types.js";
-import type { RestoreOptions, SnapshotOptions } from "../snapshot/types.js";
-import { liveIndex } from "../spatial/live-index.js";
-import type { Spatial } from "../spatial/types.js";
+import {
+  type ComponentInfo,
+  carriedOf,
+  FieldInfo,
+  fieldOf,
+  findInfo,
+  infoOf,
+  infoOfKind,
+  type Kind,
+  Packed,
+} from "../schema/info.js";
+import { Shape } from "../schema/shape.js";
+import { SpatialInfo, spatialInfoOf } from "../schema/spatial.js";
+import { systemInfoOf } from "../schema/system/system.js";
+import type { Carried, Definition } from "../schema/types.js";
+import { accessorsOf, cursorClass } from "../store/accessors.js";
+import { changeMany, listAlive, spawnMany } from "../store/bulk.js";
+import type { ComponentState } from "../store/component-state.js";
+import { gather, scatter } from "../store/gather.js";
+import { SAVE_HOOK } from "../store/mode.js";
+import { lookUp } from "../store/pairs.js";
+import { type Store, storeOf } from "../store/public-store.js";
+import {
+  add,
+  changeAgain,
+  despawn,
+  insert,
+  remove,
+  resolveAdded,
+  resolveRemoved,
+  setDisabled,
+  spawn,
+  spawnAgain,
+} from "../store/structure.js";
+import { byName, itemsOf } from "../store/subject.js";
+import { checkEntityFirst, get, markChanged, setField, setValues } from "../store/values.js";
+import { instantiate } from "./instantiate.js";
+import { observableOf } from "./observable.js";
 import type { WorldOptions } from "./options.js";
 import { Parts } from "./parts.js";
-import type { Added, Dependency, Plugin } from "./plugin-types.js";
 import { Plugins, pluginName } from "./plugins.js";
-import { ScheduleCalls } from "./schedule-calls.js";
 import { searchesOf } from "./searches.js";
-import type { Space } from "./spaces.js";
-import type { Observe, WorldStats } from "./types.js";
-import { Builder, type EntityBuilder, type EntityWrapper, Wrapper } from "./wrappers.js";
+import { Builder, Wrapper } from "./wrappers.js";
+
+const { opAdd, opDespawn, opRemove } = layout;
+
+function cursorAccess(term: unknown): Access {
+  const access = accessOf(term, "a cursor or an accessor");
+  if (access.info.kind !== "object" && access.info.isCarried) return access;
+  throw expected("a cursor takes a component or a pair that has fields", term, "INVALID_QUERY");
+}
 
 /** @internal */
-export let partsOf: (world: World) => Parts;
+export let partsOf: (world: PublicWorld) => Parts;
 
-/** Entities, their components and the systems that run over them. Worlds share nothing. */
-export class World extends ScheduleCalls {
+const WorldClass = class World implements PublicWorld {
   readonly #parts: Parts;
+  readonly #storage: TrackedStorage;
+  readonly #schedule: Schedule;
   #plugins: Plugins | undefined;
   #store: Store | undefined;
+  #observable: Observable | undefined;
 
   static {
-    partsOf = (world) => world.#parts;
+    partsOf = (world) => (world as World).#parts;
   }
 
   constructor(options: WorldOptions = {}) {
-    const parts = new Parts(options);
-    super(parts.storage, parts.schedule);
-    this.#parts = parts;
-    parts.binder.world = this;
+    this.#parts = new Parts(this, options);
+    this.#storage = this.#parts.storage;
+    this.#schedule = this.#parts.schedule;
   }
 
-  get store(): Store {
-    this.#store ??= storeOf(this.#parts.storage.mirror);
-    return this.#store;
+  // Entities
+
+  get entityCount() {
+    return this.#storage.entities.count - this.#parts.spaces.count;
   }
 
-  get entityCount(): number {
-    return this.#parts.storage.entities.count - this.#parts.spaces.count;
+  spawn(...bundles: unknown[]) {
+    // Spreading a rest parameter, unlike passing it on, lets V8 leave its array out.
+    return (
+      (bundles.length === 1 && spawnAgain(this.#storage, bundles[0])) ||
+      spawn(this.#storage, ...bundles)
+    );
   }
 
-  /** Installs a plugin, and returns this world typed with what that adds. */
-  use<Adds>(plugin: Plugin<Adds, this>): this & Added<Adds> {
-    this.#plugins ??= new Plugins(this, this.#parts.storage, this.#parts.schedule);
-    this.#plugins.use(plugin);
-    return this as this & Added<Adds>;
+  spawnMany(count: number, ...bundles: unknown[]) {
+    return spawnMany(this.#storage, count, bundles);
   }
 
-  /** Whether a plugin of that name is installed. */
-  hasPlugin(plugin: Dependency): boolean {
-    const name = pluginName(plugin);
-    return this.#plugins?.has(name) ?? false;
+  instantiate(prefab: Entity, extra?: unknown, next?: unknown) {
+    if (Object(extra) === extra)
+      refuseExtra("instantiate", "add to the copy that it returns", extra, next);
+    return instantiate(this.#storage, prefab);
   }
 
-  /** Makes definitions known before their first use. A template stands for those that it holds. */
-  register(...definitions: (Definition | Template | SpatialIndex)[]): void {
-    const infos = definitions.flatMap<ComponentInfo | SpatialInfo>((it) => {
-      if (it instanceof Packed) return it.components;
-      return it instanceof SpatialInfo ? it : infoOf(it);
-    });
-    for (const info of infos) {
-      if (info instanceof SpatialInfo) liveIndex(this.#parts.storage, info).register();
-      else this.#parts.storage.components.stateOf(info);
-    }
+  despawn(entity: Entity, extra?: unknown, next?: unknown) {
+    if (extra !== undefined) checkOneEntity("despawn", extra, next);
+    despawn(this.#storage, entity);
   }
 
-  /** The definitions that this world has met. */
-  definitions(): Definition[] {
-    const states = [...this.#parts.storage.components.byName.values()];
-    return states
-      .filter(({ info }) => !info.traits.hidden)
-      .map(({ info }) => info.definition as Definition);
+  despawnMany(entities: EntityList) {
+    changeMany(this.#storage, opDespawn, this.#listOf(entities), []);
   }
 
-  definition(name: string): Definition | undefined {
-    if (typeof name !== "string") throw expected("expected a definition's name", name);
-    const info = this.#parts.storage.components.byName.get(name)?.info;
-    return info?.traits.hidden ? undefined : (info?.definition as Definition | undefined);
+  add(entity: Entity, ...bundles: unknown[]) {
+    if (bundles.length === 1 && changeAgain(this.#storage, opAdd, entity, bundles[0])) return;
+    add(this.#storage, entity, ...bundles);
   }
 
-  /** A builder for a new entity. */
-  entity(): EntityBuilder;
-  /** A chainable wrapper. */
-  entity(entity: Entity): EntityWrapper;
-  entity(...given: Entity[]): EntityBuilder | EntityWrapper {
-    if (given.length === 0) return new Builder(this);
-    this.#parts.storage.entities.isAliveHandle(given[0]);
-    return new Wrapper(this, given[0]);
+  addMany(entities: EntityList, ...bundles: unknown[]) {
+    changeMany(this.#storage, opAdd, this.#listOf(entities), resolveAdded(this.#storage, bundles));
   }
 
-  space(name: string): Space {
+  insert(entity: Entity, ...bundles: unknown[]) {
+    insert(this.#storage, entity, bundles);
+  }
+
+  remove(entity: Entity, ...definitions: unknown[]) {
+    if (definitions.length === 1 && changeAgain(this.#storage, opRemove, entity, definitions[0]))
+      return;
+    remove(this.#storage, entity, ...definitions);
+  }
+
+  removeMany(entities: EntityList, ...definitions: unknown[]) {
+    const list = this.#listOf(entities);
+    changeMany(this.#storage, opRemove, list, resolveRemoved(this.#storage, definitions));
+  }
+
+  disable(entity: Entity, extra?: unknown, next?: unknown) {
+    checkOneEntity("disable", extra, next);
+    setDisabled(this.#storage, entity, true);
+  }
+
+  enable(entity: Entity, extra?: unknown, next?: unknown) {
+    checkOneEntity("enable", extra, next);
+    setDisabled(this.#storage, entity, false);
+  }
+
+  isDisabled(entity: Entity) {
+    return this.#storage.components.stateOf(DISABLED).isOn(entity);
+  }
+
+  defer(callback: () => void) {
+    checkFunction(callback, "the argument of defer");
+    this.#storage.commandBuffer.defer(callback);
+  }
+
+  isAlive(entity: Entity) {
+    return this.#storage.entities.slotOf(entity) >= 0;
+  }
+
+  has(entity: Entity, definition: unknown, extra?: unknown, next?: unknown) {
+    if (extra !== undefined) checkOneDefinition("has", extra, next);
+    const { components, extras } = carriedOf(definition);
+    const target = extras.length > 0 ? extras[0].target : 0;
+    return this.#storage.components.stateOf(components[0]).isOn(entity, target);
+  }
+
+  components(entity: Entity) {
+    if (!this.isAlive(entity)) throw this.#storage.entities.notAlive(entity);
+    const infos = new Set(itemsOf(this.#storage, entity).map(({ info }) => info));
+    const shown = [...infos].filter(({ traits }) => !traits.hidden).sort(byName);
+    return shown.map(({ definition }) => definition as Carried);
+  }
+
+  entity(...given: Entity[]) {
+    if (given.length === 0) return new Builder(this) as never;
+    this.#storage.entities.isAliveHandle(given[0]);
+    return new Wrapper(this, given[0]) as never;
+  }
+
+  space(name: string) {
     return this.#parts.spaces.named(name);
   }
 
-  /** The space that the entity was spawned in. A dead one has none. */
-  spaceOf(entity: Entity): Space | null {
+  spaceOf(entity: Entity) {
     return this.#parts.spaces.of(entity);
   }
 
-  /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
-  random(): number;
-  random(extra?: unknown, next?: unknown): number {
-    if (typeof extra === "number" && typeof next === "number")
-      refuseExtra("random", "scale its result, which is from 0 up to 1", extra);
-    const { mirror } = this.#parts.storage;
-    mirror.checkOpen();
-    if (mirror.isRecording) this.#parts.timeline.recorder?.noteDraw();
-    else mirror.checkUnsealed("a random number");
-    return this.#parts.random.next(this.tick);
+  // Relations
+
+  target(entity: Entity, relation: unknown) {
+    return (this.#stateOf("relation", relation).targetOf(entity) as Entity) || null;
   }
 
-  /** Changes from outside, which are applied in order at the start of the next tick. */
-  get commands(): WorldCommands {
-    return this.#parts.timeline.commands.face;
+  targets(entity: Entity, relation: unknown) {
+    return lookUp(this.#storage, "targets", entity, infoOfKind("relation", relation));
   }
 
-  /** All of the simulation's state. Taking it changes nothing. */
-  snapshot(options: SnapshotOptions = {}): Bytes {
-    return this.#parts.timeline.travel.snapshot(options);
+  sources(target: Entity, relation: unknown) {
+    return lookUp(this.#storage, "sources", target, infoOfKind("relation", relation));
   }
 
-  /** Replaces the simulation's state, or throws and changes nothing. */
-  restore(bytes: Uint8Array | ArrayBuffer, options: RestoreOptions = {}): void {
-    this.#parts.timeline.restore(bytes, options);
+  ancestors(entity: Entity, relation: unknown) {
+    return lookUp(this.#storage, "ancestors", entity, infoOfKind("relation", relation));
   }
 
-  /** 64 bits of all simulation state, alike on any thread count, runtime and CPU. */
-  hash(): bigint {
-    return this.#parts.timeline.travel.saver.hash();
+  descendants(entity: Entity, relation: unknown) {
+    return lookUp(this.#storage, "descendants", entity, infoOfKind("relation", relation));
   }
 
-  /** The resource must have been set. */
-  resource<T>(resource: Resource<T>): T {
+  root(entity: Entity, relation: unknown) {
+    if (!this.isAlive(entity)) throw this.#storage.entities.notAlive(entity);
+    return this.ancestors(entity, relation).at(-1) ?? entity;
+  }
+
+  backrefs(target: Entity, field: unknown) {
+    const { components, entities, mirror } = this.#storage;
+    const { codec, component, id } = fieldOf(field);
+    if (!codec.holdsEntities || !component.isCarried)
+      throw expected("backrefs takes a component's field that holds t.ref()", field);
+    components.stateOf(component);
+    mirror.sync();
+    return asEntities(mirror.native.backrefs(id, entities.isAliveHandle(target) ? target : 0));
+  }
+
+  // Values
+
+  get(entity: unknown, what?: unknown, out?: unknown) {
+    if (isOfSingleton(entity)) return get(this.#storage, NOBODY, entity, what, true) as never;
+    return get(this.#storage, entity as Entity, what, out, true) as never;
+  }
+
+  tryGet(entity: Entity, what: unknown, out?: unknown) {
+    return get(this.#storage, entity, what, out, false) as never;
+  }
+
+  set(entity: unknown, what: unknown, value?: unknown, extra?: unknown) {
+    if (extra !== undefined) refuseExtra("set", "give several fields as one object", extra);
+    if (isOfSingleton(entity)) this.set(NOBODY, entity, what);
+    else if (what instanceof FieldInfo) setField(this.#storage, entity as Entity, what, value);
+    else setValues(this.#storage, entity as Entity, what, value, false);
+  }
+
+  replace(entity: unknown, what?: unknown, values?: unknown) {
+    if (isOfSingleton(entity)) this.replace(NOBODY, entity, what);
+    else if (what instanceof FieldInfo)
+      throw expected("replace takes a whole component (set takes a field)", what);
+    else setValues(this.#storage, entity as Entity, what, values, true);
+  }
+
+  keep(entity: Entity, component: unknown) {
+    const [state, instance] = [this.#stateOf("object", component), this.get(entity, component)];
+    state.objects?.disown(entity);
+    return instance;
+  }
+
+  take(entity: Entity, component: unknown) {
+    const [state, instance] = [this.#stateOf("object", component), this.get(entity, component)];
+    state.checkWritable(entity);
+    state.objects?.disown(entity);
+    remove(this.#storage, entity, component);
+    return instance;
+  }
+
+  markChanged(entity: Entity, component: unknown) {
+    checkEntityFirst(entity);
+    const info = infoOf(component);
+    if (info.kind !== "object" && info.kind !== "component")
+      throw expected("markChanged takes an object component or a component with fields", component);
+    markChanged(this.#storage, entity, info);
+  }
+
+  cursor(term: unknown, extra?: unknown, next?: unknown) {
+    checkOneDefinition("cursor", extra, next);
+    return this.#cursorFor(cursorAccess(term)) as never;
+  }
+
+  accessor(entity: Entity, term: unknown, extra?: unknown, next?: unknown) {
+    checkOneDefinition("accessor", extra, next);
+    const access = cursorAccess(term);
+    if (access.target !== 0) return this.#cursorFor(access).at(entity) as never;
+    return accessorsOf(
+      this.#storage.components.stateOf(access.info),
+      access.writable,
+    )(entity) as never;
+  }
+
+  singleton(singleton: unknown) {
+    const access = new Access(infoOfKind("singleton", singleton), 0, true);
+    return this.#cursorFor(access).at(NOBODY) as never;
+  }
+
+  gather(entities: EntityList, field: unknown, out?: unknown) {
+    return gather(this.#storage, this.#listOf(entities), fieldOf(field), out) as never;
+  }
+
+  scatter(entities: EntityList, field: unknown, values: unknown) {
+    scatter(this.#storage, this.#listOf(entities), fieldOf(field), values);
+  }
+
+  resource(resource: unknown) {
     const info = this.#resourceInfo(resource);
-    if (this.#parts.resources.has(info)) return this.#parts.resources.get(info) as T;
+    if (this.#parts.resources.has(info)) return this.#parts.resources.get(info) as never;
     throw new EcsError(
       "MISSING_RESOURCE",
       `this world has no ${info.name}: call setResource first`,
     );
   }
 
-  setResource<T>(resource: Resource<T>, value: NoInfer<T>): void {
+  setResource(resource: unknown, value: unknown) {
     this.#parts.resources.set(this.#resourceInfo(resource), value);
   }
 
-  hasResource(resource: Resource): boolean {
+  hasResource(resource: unknown) {
     return this.#parts.resources.has(this.#resourceInfo(resource));
   }
 
-  removeResource(resource: Resource): void {
+  removeResource(resource: unknown) {
     this.#parts.resources.delete(this.#resourceInfo(resource));
   }
 
-  /** The same terms give the same query. */
-  query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): Query<Terms> {
-    return this.#parts.queries.of(new Shape(terms)) as unknown as Query<Terms>;
+  // Queries and changes
+
+  query(...terms: readonly unknown[]) {
+    return this.#parts.queries.of(new Shape(terms)) as never;
   }
 
-  /** Current outside systems; inside one, as of its start. */
-  spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
-  spatial(index: SpatialIndex): unknown {
-    return searchesOf(this.#parts, spatialInfoOf(index));
-  }
-
-  /** A new position among a channel's events. Dispose of it when it is no longer read. */
-  reader<S extends Schema>(event: EventChannel<S>): EventReader<S>;
-  /** A new query that can have `added`, `changed` and `removed`. Dispose of it likewise. */
-  reader<const Terms extends readonly Term[]>(...terms: Terms): Reader<Terms>;
-  reader(...terms: unknown[]): unknown {
+  reader(...terms: readonly unknown[]) {
     const info = terms.length === 1 ? findInfo(terms[0]) : undefined;
-    if (info?.kind === "event") return new LiveEventReader(this.#parts.storage, info);
-    return this.#parts.queries.reader(new Shape(terms));
+    if (info?.kind === "event") return new LiveEventReader(this.#storage, info) as never;
+    return this.#parts.queries.reader(new Shape(terms)) as never;
   }
 
-  emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
-  emit(event: unknown, values?: unknown, extra?: unknown, next?: unknown): void {
+  emit(event: unknown, values?: unknown, extra?: unknown, next?: unknown) {
     if (Object(extra) === extra) refuseExtra("emit", "call it for each event", extra, next);
-    emit(this.#parts.storage, infoOfKind("event", event).bundle(values));
+    emit(this.#storage, infoOfKind("event", event).bundle(values));
   }
 
-  /** Observes changes, and returns the way to stop. */
-  readonly on: Observe = (...given: unknown[]) => {
-    const [event, subject, observer, options] = given as never[];
-    const { binder, observers, storage } = this.#parts;
-    return on(storage, observers, event, subject, binder.strictness.exempt(observer), options);
+  readonly on = (...[event, subject, observer, options]: unknown[]) => {
+    this.#storage.mirror.checkOpen();
+    this.#observable ??= observableOf(this.#parts);
+    return on(this.#observable, [
+      event,
+      subject,
+      this.#parts.binder.strictness.exempt(observer),
+      options,
+    ]);
   };
 
-  /** Compares watched values and tells their observers: now or, during a walk, at its end. */
-  flush(): void {
-    const { comparison, mirror, walks } = this.#parts.storage;
-    walks.defer(() => (mirror.isRecording ? this.#parts.timeline.compare() : comparison.flush()));
+  flush() {
+    const { commandBuffer, comparison, mode } = this.#storage;
+    commandBuffer.defer(() =>
+      mode.isUnlogged ? this.#parts.timeline.compare() : comparison.flush(),
+    );
   }
 
-  /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
-  clear(): void;
-  clear(extra?: unknown): void {
-    if (findInfo(extra)) refuseExtra("clear", "use despawnMany or removeMany with a query", extra);
-    const { storage } = this.#parts;
-    storage.walks.refuseDuringWalk("clear");
-    for (const { info } of storage.components.byName.values()) {
-      if (info.kind === "singleton") this.replace(info.definition as AnySingleton);
+  spatial(index: unknown) {
+    return searchesOf(this.#parts, spatialInfoOf(index)) as never;
+  }
+
+  // Systems and time
+
+  get schedule() {
+    return this.#schedule.face;
+  }
+
+  get tick() {
+    return this.#schedule.tick;
+  }
+
+  get alpha() {
+    return this.#schedule.clock.alpha;
+  }
+
+  get droppedTime() {
+    return this.#schedule.clock.droppedTime;
+  }
+
+  get isRunning() {
+    return this.#schedule.isRunning;
+  }
+
+  get commands() {
+    return this.#parts.timeline.commands.face;
+  }
+
+  addSystems(...systems: unknown[]) {
+    this.#schedule.systemList.add(systems.map(systemInfoOf));
+  }
+
+  removeSystems(...systems: unknown[]) {
+    this.#schedule.systemList.remove(systems.map(systemInfoOf));
+  }
+
+  runSystem(system: unknown, dt = this.#schedule.clock.dt) {
+    this.#schedule.runAlone(systemInfoOf(system), dt);
+  }
+
+  step() {
+    this.#schedule.step();
+  }
+
+  update(dt: number) {
+    this.#schedule.update(dt);
+  }
+
+  start(options: StartOptions = {}) {
+    this.#schedule.start(options);
+  }
+
+  stop() {
+    return this.#schedule.stop();
+  }
+
+  random(extra?: unknown, next?: unknown) {
+    checkNoRange(extra, next);
+    const { mirror, mode } = this.#storage;
+    mirror.checkOpen();
+    if (mode.isIn(SAVE_HOOK)) mode.checkWrite("a random number");
+    if (mode.isUnlogged) this.#parts.timeline.recorder?.noteDraw();
+    return this.#parts.random.next(this.tick);
+  }
+
+  snapshot(options: SnapshotOptions = {}) {
+    return this.#parts.timeline.travel.snapshot(options);
+  }
+
+  restore(bytes: unknown, options: RestoreOptions = {}) {
+    this.#parts.timeline.restore(bytes, options);
+  }
+
+  hash() {
+    return this.#parts.timeline.travel.saver.hash();
+  }
+
+  [CLAIM](entity: Entity) {
+    return this.#parts.timeline.travel.lineage.claim(entity);
+  }
+
+  // The world itself
+
+  get store() {
+    this.#store ??= storeOf(this.#storage.mirror);
+    return this.#store;
+  }
+
+  use(plugin: unknown) {
+    this.#plugins ??= new Plugins(this, this.#storage);
+    this.#plugins.use(plugin);
+    return this as never;
+  }
+
+  hasPlugin(plugin: unknown) {
+    const name = pluginName(plugin);
+    return this.#plugins?.has(name) ?? false;
+  }
+
+  register(...definitions: unknown[]) {
+    const infos = definitions.flatMap<ComponentInfo | SpatialInfo>((it) => {
+      if (it instanceof Packed) return it.components;
+      return it instanceof SpatialInfo ? it : infoOf(it);
+    });
+    for (const info of infos) {
+      if (info instanceof SpatialInfo) this.#parts.indexes.register(info);
+      else this.#storage.components.stateOf(info);
     }
-    changeMany(storage, layout.opDespawn, listAlive(storage), []);
   }
 
-  /** Gives back the memory of empty tables, spare rows and pooled objects. */
-  compact(): void {
-    const { components, mirror, walks } = this.#parts.storage;
-    walks.refuseDuringWalk("compact");
-    mirror.compact();
-    for (const { objects } of components.withObjects) objects?.emptyPool();
+  definitions() {
+    const shown = [...this.#storage.components.byName.values()].filter(
+      (it) => !it.info.traits.hidden,
+    );
+    return shown.map(({ info }) => info.definition as Definition);
   }
 
-  stats(): WorldStats {
-    const { storage, queries, schedule } = this.#parts;
-    const { mirror } = storage;
+  definition(name: string) {
+    if (typeof name !== "string") throw expected("expected a definition's name", name);
+    const info = this.#storage.components.byName.get(name)?.info;
+    return info?.traits.hidden ? undefined : (info?.definition as Definition | undefined);
+  }
+
+  clear(extra?: unknown) {
+    if (findInfo(extra)) refuseExtra("clear", "use despawnMany or removeMany with a query", extra);
+    const storage = this.#storage;
+    storage.check("clear");
+    for (const { info } of storage.components.byName.values())
+      if (info.kind === "singleton") this.replace(info.definition);
+    changeMany(storage, opDespawn, listAlive(storage), []);
+  }
+
+  compact() {
+    this.#storage.check("compact");
+    this.#storage.mirror.compact();
+    for (const { objects } of this.#storage.components.withObjects) objects?.emptyPool();
+  }
+
+  stats() {
+    const { mirror } = this.#storage;
     mirror.sync();
     return {
       entities: this.entityCount,
       tables: mirror.tableCount,
       definitions: this.definitions().length,
-      queries: queries.size,
-      systems: schedule.roster.size,
-      bytes: natively(() => mirror.native.usedBytes()),
-      viewsComputed: natively(() => mirror.native.viewsComputed()),
+      queries: this.#parts.queries.size,
+      systems: this.#schedule.systemList.size,
+      bytes: mirror.native.usedBytes(),
+      viewsComputed: mirror.native.viewsComputed(),
     };
   }
 
-  /** Stops the world, removes its systems and frees its memory, once no walk or step is under way. */
-  dispose(): void {
-    const { storage, schedule } = this.#parts;
-    storage.walks.whenIdle(() => {
-      try {
-        schedule.dispose();
-      } finally {
-        try {
-          this.#plugins?.dispose();
-        } finally {
-          this.#parts.dispose();
-        }
-      }
-    });
+  dispose() {
+    const parts = () => [this.#schedule, this.#plugins, this.#parts];
+    this.#storage.mode.whenIdle(() => tryEach(parts(), (part) => part?.dispose()));
   }
 
-  /** @internal */
-  [CLAIM](entity: Entity): Claim {
-    return this.#parts.timeline.travel.lineage.claim(entity);
-  }
-
-  [Symbol.dispose](): void {
+  [Symbol.dispose]() {
     this.dispose();
   }
 
-  #resourceInfo(resource: Resource): ComponentInfo {
-    const { components, mirror } = this.#parts.storage;
-    mirror.checkOpen();
-    return components.stateOf(infoOfKind("resource", resource)).info;
+  #listOf(entities: EntityList): EntityArray {
+    if (!(entities instanceof LiveWalkable)) return toEntityArray(entities);
+    if (LiveWalkable.selectionOf(entities).storage === this.#storage) return entities.entities();
+    throw new EcsError("INVALID_ARGUMENT", "that query belongs to another world");
   }
-}
+
+  #stateOf(kind: Kind, definition: unknown): ComponentState {
+    return this.#storage.components.stateOf(infoOfKind(kind, definition));
+  }
+
+  #cursorFor(access: Access): Cursor<object> {
+    return new (cursorClass(access))(this.#storage.components.stateOf(access.info), access.target);
+  }
+
+  #resourceInfo(resource: unknown): ComponentInfo {
+    this.#storage.mirror.checkOpen();
+    return this.#stateOf("resource", resource).info;
+  }
+};
+
+export type World = PublicWorld;
+export const World: new (options?: WorldOptions) => World = WorldClass;
 
 /** @internal */
 export function partsFor(call: string, world: World): Parts {
@@ -295,5 +564,5 @@ export function partsFor(call: string, world: World): Parts {
 
 /** Tells whether a system was vectorised, and if not, why. */
 export function explain(world: World, system: System): Explanation {
-  return partsFor("explain", world).schedule.roster.explain(systemInfoOf(system));
+  return partsFor("explain", world).schedule.systemList.explain(systemInfoOf(system));
 }

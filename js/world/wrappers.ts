@@ -1,40 +1,15 @@
 // Chainable ways to say what the world's own calls say.
-import type { ComponentEvent } from "../observers/observer.js";
+
+import type { EntityBuilder, EntityWrapper, Written } from "../schema/api/entities.js";
+import type { ComponentEvent } from "../schema/api/observe.js";
+import type { Out, Read, Readable } from "../schema/api/reader.js";
+import type { World } from "../schema/api/world.js";
 import { checkOneDefinition, refuseExtra } from "../schema/arity.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import { findInfo, Packed, packedOf } from "../schema/info.js";
 import { isHandle } from "../schema/relations.js";
-import type { ANY, BundleLike, Carried, Pair } from "../schema/types.js";
-import type { Out, Read, Readable, Written } from "./types.js";
-import type { World } from "./world.js";
-
-/** Collects bundles for one spawn. */
-export interface EntityBuilder {
-  /** Only before the first `build`. */
-  add(...bundles: BundleLike[]): this;
-  /** Spawns an entity with what has been added. It can be called again for another. */
-  build(): Entity;
-}
-
-/** One entity of one world. */
-export interface EntityWrapper {
-  readonly id: Entity;
-  readonly isAlive: boolean;
-  add(...bundles: BundleLike[]): this;
-  remove(...definitions: (Carried | Pair)[]): this;
-  set<What extends Readable>(what: What, value: Written<What>): this;
-  get<What extends Readable>(what: What, out?: Out<What>): Read<What>;
-  has(definition: Carried | Pair): boolean;
-  /** Observes this entity alone, and returns the way to stop. */
-  on(
-    event: ComponentEvent,
-    definition: Carried | Pair | typeof ANY,
-    observer: (entity: Entity) => void,
-  ): () => void;
-  on(event: "despawn", observer: (entity: Entity) => void): () => void;
-  despawn(): void;
-}
+import type { BundleLike, Carried, Pair } from "../schema/types.js";
 
 export class Builder implements EntityBuilder {
   readonly #world: World;

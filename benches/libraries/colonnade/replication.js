@@ -1,6 +1,6 @@
 // The server and the clients of `replicate`.
-import { Replica } from "../../../dist/client/index.js";
-import { Replicator } from "../../../dist/replication/index.js";
+import { Replica } from "../../../dist/net/client/index.js";
+import { Replicator } from "../../../dist/net/replication/index.js";
 import { spatialIndex, system, write } from "../../../index.js";
 
 export function serve(world, { Position, Velocity }, scene, options, send) {

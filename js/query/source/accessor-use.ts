@@ -1,6 +1,7 @@
 // Proves from an `each` callback's source that an accessor neither leaves it nor is copied.
 import type { Access } from "../../schema/conditions.js";
-import { type Callback, sourceOf } from "../callback-source.js";
+import type { Callback } from "../../schema/system/system.js";
+import { sourceOf } from "../callback-source.js";
 import { Outline, type Parameter } from "./outline.js";
 import { oneOf } from "./tokens.js";
 

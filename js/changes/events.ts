@@ -1,0 +1,114 @@
+import { layout } from "../host/addon.js";
+import type { EventReader } from "../schema/api/reader.js";
+import { checkFunction } from "../schema/check.js";
+import type { Entity } from "../schema/entity.js";
+import { EcsError } from "../schema/errors.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
+import type { ColumnSet } from "../store/table.js";
+import { rowCode } from "../store/values.js";
+import { takenRows } from "./backlog.js";
+import type { Subscription } from "./comparison.js";
+import type { TrackedStorage } from "./tracked-storage.js";
+
+/** Sending is not a structural change, so it happens at once even in a walk. */
+export function emit(storage: TrackedStorage, event: Packed): void {
+  storage.mode.checkWrite("an event");
+  storage.components.stateOf(event.components[0]);
+  storage.journal.write(layout.opEmit, storage.moments.now as Entity, [event]);
+  storage.tracer?.event(event.components[0].name);
+}
+
+/** The readers that have taken events from their store, and not given all of them out. */
+const unfinished = new WeakMap<TrackedStorage, Set<LiveEventReader>>();
+
+/** Lets the store have all events that have not been given out. */
+export function putEventsBack(storage: TrackedStorage): void {
+  for (const reader of unfinished.get(storage) ?? []) LiveEventReader.putBack(reader);
+}
+
+export class LiveEventReader implements EventReader {
+  readonly #storage: TrackedStorage;
+  #subscription: Subscription | undefined;
+  /** What was taken from the store and is left, if a callback threw. */
+  #columns = {} as ColumnSet;
+  #next = 0;
+  #end = 0;
+  readonly #unfinished: Set<LiveEventReader>;
+
+  constructor(storage: TrackedStorage, info: ComponentInfo) {
+    this.#storage = storage;
+    this.#unfinished = unfinished.get(storage) ?? new Set();
+    unfinished.set(storage, this.#unfinished);
+    this.#subscription = storage.comparison.subscribe(
+      storage.components.stateOf(info),
+      layout.interestSpooled,
+    );
+  }
+
+  get count(): number {
+    return this.#left() + this.#waiting(LiveEventReader.subscriptionOf(this));
+  }
+
+  /** The first of the events that were taken from the store and not given out, if there are any. */
+  static unreadFrom(reader: LiveEventReader | undefined): number | undefined {
+    return reader !== undefined && reader.#left() > 0 ? reader.#next : undefined;
+  }
+
+  static putBack(reader: LiveEventReader): void {
+    const { state, id } = LiveEventReader.subscriptionOf(reader);
+    const { mirror } = reader.#storage;
+    if (reader.#left() > 0)
+      mirror.change((it) => it.putEventsBack(state.info.id, id, reader.#next));
+    reader.#finish();
+  }
+
+  static subscriptionOf(reader: LiveEventReader): Subscription {
+    if (reader.#subscription !== undefined) return reader.#subscription;
+    throw new EcsError("INVALID_ARGUMENT", "the reader has been disposed");
+  }
+
+  each(visit: (event: never) => void): void {
+    checkFunction(visit, "the argument of each");
+    const subscription = LiveEventReader.subscriptionOf(this);
+    const { info } = subscription.state;
+    this.#deliver(info, visit);
+    if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
+    const { mirror, moments } = this.#storage;
+    mirror.native.takeEvents(info.id, subscription.id, moments.settled);
+    [this.#columns, this.#end] = takenRows(this.#storage, subscription);
+    this.#next = 0;
+    this.#unfinished.add(this);
+    this.#deliver(info, visit);
+  }
+
+  dispose(): void {
+    if (this.#subscription !== undefined) this.#storage.comparison.unsubscribe(this.#subscription);
+    this.#subscription = undefined;
+    this.#finish();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #left(): number {
+    return this.#end - this.#next;
+  }
+
+  #finish(): void {
+    this.#end = this.#next;
+    this.#unfinished.delete(this);
+  }
+
+  #waiting({ state, id }: Subscription): number {
+    const { mirror } = this.#storage;
+    mirror.sync();
+    return mirror.native.spoolCount(state.info.id, id, false);
+  }
+
+  #deliver(info: ComponentInfo, visit: (event: never) => void): void {
+    const { copy } = rowCode(info);
+    while (this.#left() > 0) visit(copy(this.#columns, this.#next++, undefined) as never);
+    this.#finish();
+  }
+}

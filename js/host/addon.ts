@@ -1,0 +1,86 @@
+// The only module that loads the addon.
+import { createRequire } from "node:module";
+import { isMainThread } from "node:worker_threads";
+import type * as Binding from "../../binding/index.cjs";
+import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors.js";
+
+export type NativeStore = Binding.Store;
+export type NativeExecutor = Binding.Executor;
+export type NativeReplicator = Binding.Replicator;
+export type NativeKernel = Binding.Kernel;
+export type Contents = Binding.Contents;
+export type SavedDefinition = Binding.SavedDefinition;
+
+/** That of package.json and Cargo.toml. Reading the first would fail in a bundle. */
+const VERSION = "0.1.0";
+
+function load(): typeof Binding {
+  try {
+    return createRequire(import.meta.url)("../../binding/index.cjs");
+  } catch (cause) {
+    const message = [
+      `Colonnade's native addon for ${process.platform}-${process.arch} is missing or did not load.`,
+      "It comes as an optional dependency: run `npm install` on this platform, without `--omit=optional`.",
+      "Where there is no binary, install from the git repository, which needs Rust 1.94 or later.",
+      "In a clone, run `npm run build`.",
+      "Deno needs a node_modules folder and --allow-ffi --allow-env --allow-read.",
+      "A bundler must leave `colonnade` external.",
+    ];
+    throw new EcsError("ADDON_MISSING", message.join(" "), { cause });
+  }
+}
+
+/** Both sides read the same memory, so another version could not even be used carefully. */
+function ofThisVersion(binding: typeof Binding): typeof Binding {
+  const found = binding.version();
+  if (found === VERSION) return binding;
+  const remedy = "delete node_modules and the lock file's colonnade entries, and run `npm install`";
+  throw new EcsError(
+    "ADDON_MISMATCH",
+    `Colonnade ${VERSION} found the native addon of ${found}: ${remedy}`,
+  );
+}
+
+/** Makes an `EcsError` of what a native call threw. Whatever has no code is a caught panic. */
+function translate(thrown: unknown): EcsError {
+  if (isEcsError(thrown)) return thrown;
+  const text = String((thrown as Error).message);
+  const coded = /^\[([A-Z_]+)\] (.*)$/s.exec(text);
+  if (coded) return new EcsError(coded[1] as EcsErrorCode, coded[2]);
+  const message = `Colonnade failed inside, and this world may be damaged: ${text}`;
+  return new EcsError("INTERNAL", message, { cause: thrown });
+}
+
+type Native = (...parameters: unknown[]) => unknown;
+
+/** No native call has more parameters, and a list of them would be allocated in every tick. */
+function translating(native: Native): Native {
+  return function (this: unknown, a, b, c, d, e, f) {
+    try {
+      const result = native.call(this, a, b, c, d, e, f);
+      return typeof result === "function" ? translating(result as Native) : result;
+    } catch (thrown) {
+      throw translate(thrown);
+    }
+  };
+}
+
+function translatingClass(Class: new () => object): unknown {
+  const members = Object.entries(Object.getOwnPropertyDescriptors(Class.prototype));
+  for (const [key, { get, value }] of members) {
+    const member = get ? { get: translating(get) } : { value: translating(value) };
+    if (key !== "constructor") Object.defineProperty(Class.prototype, key, member);
+  }
+  const construct = translating((given) => Reflect.construct(Class, given as []));
+  return new Proxy(Class, { construct: (_, given) => construct(given) as object });
+}
+
+const exported = Object.entries(ofThisVersion(load())).map(([name, it]) => {
+  if (typeof it !== "function") return [name, it];
+  return [name, /^[A-Z]/.test(name) ? translatingClass(it as never) : translating(it as Native)];
+});
+
+/** The engine's core. Each of its functions, classes and methods throws only `EcsError`s. */
+export const addon = Object.fromEntries(exported) as typeof Binding;
+addon.attachRuntime(!isMainThread);
+export const layout = addon.layout();

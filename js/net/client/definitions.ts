@@ -1,0 +1,41 @@
+// The list of definitions that a replicator or a replica is given.
+import { expected, isRecord } from "../../schema/check.js";
+import { EcsError } from "../../schema/errors.js";
+import { type ComponentInfo, FieldInfo, findInfo } from "../../schema/info.js";
+
+export type Definitions = ReadonlyMap<string, ComponentInfo>;
+
+export function checkList(list: unknown, what: string): asserts list is unknown[] {
+  if (!Array.isArray(list)) throw expected(`${what} must be a list`, list);
+}
+
+/** Whether it is a `{ component, to }`, and not a definition alone. */
+export const isEntry = (given: unknown): given is Record<string, unknown> =>
+  isRecord(given) && "component" in given && !findInfo(given) && !(given instanceof FieldInfo);
+
+/** Of a definition, or of an entry's. */
+export function replicableInfo(given: unknown): ComponentInfo {
+  const definition = isEntry(given) ? given.component : given;
+  const info = findInfo(definition);
+  if (info !== undefined && info.kind !== "object" && info.kind !== "resource") return info;
+  const rule = "only components, tags, relations, singletons and events can be replicated";
+  throw expected(rule, definition);
+}
+
+export function byName(infos: readonly ComponentInfo[]): Definitions {
+  const named = new Map<string, ComponentInfo>();
+  for (const info of infos) {
+    if (named.has(info.name)) {
+      throw new EcsError("DUPLICATE_NAME", `${info.name} is listed twice: keep one of them`);
+    }
+    named.set(info.name, info);
+  }
+  return named;
+}
+
+/** A second definition of a name, as after a hot reload, would seem absent from every entity. */
+export function refuseTwin(definitions: Definitions, info: ComponentInfo): void {
+  if ((definitions.get(info.name) ?? info) === info) return;
+  const message = `this replica was given another definition named ${info.name}`;
+  throw new EcsError("DUPLICATE_NAME", `${message}: define it once, or make a new replica`);
+}

@@ -1,0 +1,129 @@
+import { Blender } from "../../model/blend.js";
+import { on } from "../../model/observer.js";
+import type { EventReader, WorldReader } from "../../schema/api/reader.js";
+import type { Bytes } from "../../schema/bytes.js";
+import { checkInteger, checkOptions, expected } from "../../schema/check.js";
+import { EcsError } from "../../schema/errors.js";
+import { type ComponentInfo, infoOfKind } from "../../schema/info.js";
+import type { EventChannel, Schema } from "../../schema/types.js";
+import { Connection, readHeader } from "./connection.js";
+import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
+import { Inbox, readEvents } from "./events.js";
+import { type Binary, bytesOf, Input } from "./input.js";
+import { type Catalog, readManifest } from "./manifest.js";
+import { Observers } from "./observers.js";
+import { Between } from "./past.js";
+import { Present } from "./present.js";
+import { Queries } from "./query.js";
+import { Reads } from "./reads.js";
+import { readRecords } from "./records.js";
+import type { ReplicaOn, ReplicaOptions, ReplicaPast, Replicated } from "./types.js";
+
+const MAX_HISTORY_TICKS = 4096;
+
+class Past extends Reads {
+  readonly tick: number;
+
+  constructor(between: Between, present: Queries) {
+    super(new Queries(between, present));
+    this.tick = between.tick;
+  }
+}
+
+/** A client's copy of what one peer may see, under the server's handles. */
+export class Replica extends Reads implements WorldReader {
+  readonly #blender: Blender;
+  readonly #present: Present;
+  readonly #queries: Queries;
+  readonly #observers: Observers;
+  readonly #connection = new Connection();
+  readonly #inboxes = new Map<ComponentInfo, Set<Inbox>>();
+  #catalog: Catalog = { parts: [], events: [] };
+
+  /** It needs every definition that the server lists, in any order. The server's own list will do. */
+  constructor(definitions: readonly Replicated[], options: ReplicaOptions = {}) {
+    checkList(definitions, "the definitions of a replica");
+    checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
+    const { historyTicks = 32, interpolate } = options;
+    const known = byName(Array.from(definitions, replicableInfo));
+    const present = new Present(
+      known,
+      checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS),
+    );
+    const queries = new Queries(present);
+    super(queries);
+    this.#queries = queries;
+    this.#present = present;
+    this.#observers = new Observers(present);
+    this.#blender = new Blender(interpolate);
+  }
+
+  /** The server's tick in the last packet. */
+  get tick(): number {
+    return this.#present.tick;
+  }
+
+  get entityCount(): number {
+    return this.#present.entityCount;
+  }
+
+  /**
+   * Applies all of a packet, or throws and applies none. Returns false for an unreliable packet that
+   * is repeated or has been overtaken.
+   */
+  apply(packet: Binary): boolean {
+    if (this.#observers.isFiring) {
+      throw new EcsError(
+        "NOT_ALLOWED_NOW",
+        "apply() cannot run in an observer: call it afterwards",
+      );
+    }
+    const bytes = bytesOf(packet);
+    if (bytes === undefined) {
+      const rule = 'apply takes bytes (give a WebSocket the binaryType "arraybuffer")';
+      throw expected(rule, packet);
+    }
+    const input = new Input(bytes);
+    const header = readHeader(input);
+    const verdict = this.#connection.judge(header);
+    if (verdict === "stale") return false;
+    const isFresh = verdict === "fresh";
+    const listed =
+      header.start === undefined ? undefined : readManifest(input, this.#present.definitions);
+    const catalog = (isFresh && listed) || this.#catalog;
+    const events = readEvents(input, catalog.events);
+    const update = readRecords(input, catalog.parts, this.#present, { tick: header.tick, isFresh });
+    this.#observers.announce(update, () => {
+      this.#catalog = catalog;
+      this.#connection.applied(header, isFresh);
+      this.#present.commit(update);
+      for (const [info, row] of events) {
+        for (const inbox of this.#inboxes.get(info) ?? []) Inbox.push(inbox, row);
+      }
+    });
+    return true;
+  }
+
+  /** On an unreliable connection, send this to `peer.ack` after each packet, or every few. */
+  ack(): Bytes {
+    return this.#connection.acknowledgement();
+  }
+
+  /** The interpolated past. A tick outside the history gives its nearest end. */
+  at(tick: number): ReplicaPast {
+    if (typeof tick !== "number" || Number.isNaN(tick)) throw expected("at takes a tick", tick);
+    return new Past(new Between(this.#present, tick, this.#blender), this.#queries);
+  }
+
+  /** A new position among a channel's events. Dispose of it when it is no longer read. */
+  reader<S extends Schema>(event: EventChannel<S>): EventReader<S> {
+    const info = infoOfKind("event", event);
+    refuseTwin(this.#present.definitions, info);
+    const all = this.#inboxes.get(info) ?? new Set();
+    this.#inboxes.set(info, all);
+    return new Inbox(info, this.#present, all) as EventReader<S>;
+  }
+
+  /** Observes what packets change, and returns the way to stop. */
+  readonly on: ReplicaOn = (...given: unknown[]) => on(this.#observers, given);
+}

@@ -1,0 +1,61 @@
+import type { AnyQuery } from "../../schema/api/reader.js";
+import type { Entity } from "../../schema/entity.js";
+import type { FieldType } from "../../schema/fields/types.js";
+import type { SpatialIndex } from "../../schema/spatial.js";
+import type { Field } from "../../schema/types.js";
+import type { Replicated } from "../client/types.js";
+
+export interface ReplicatorOptions {
+  readonly components: readonly Replicated[];
+  /** A `t.ref()` field. An entity that names no owner is its own. */
+  readonly owner?: Field<FieldType<Entity | null>>;
+  /** Float fields, each with the step that it is rounded to. */
+  readonly quantize?: readonly (readonly [Field<FieldType, unknown>, number])[];
+  /** Without one, every peer has every entity in view. */
+  readonly interest?: SpatialIndex;
+}
+
+export interface ViewOptions {
+  /** A query of the replicated world. */
+  readonly sources: AnyQuery;
+  readonly radius: number;
+}
+
+/** Vision that peers share: all within `radius` of any of `sources`. It is worked out once. */
+export interface SharedView extends ViewOptions {}
+
+export interface PeerOptions {
+  /** The centre of its view, which it always sees, and the owner that it stands for. */
+  readonly entity?: Entity | null;
+  /** 0 by default. `Infinity` needs no entity. */
+  readonly radius?: number;
+  readonly views?: readonly SharedView[];
+  /** Caps each packet. What does not fit waits for the next. */
+  readonly maxBytes?: number;
+}
+
+export interface ConnectOptions extends PeerOptions {
+  /** False for a transport that loses, repeats or reorders packets. */
+  readonly reliable?: boolean;
+}
+
+/** One client. Once it is closed, its calls do nothing. */
+export interface Peer extends Required<PeerOptions>, Disposable {
+  readonly reliable: boolean;
+  readonly closed: boolean;
+  /** A paused peer gets no packets, and catches up afterwards. */
+  paused: boolean;
+  /** Changes the options that are given. */
+  update(options: PeerOptions): void;
+  /** Keeps an entity in view, however far away it is. Its private components stay private. */
+  show(entity: Entity): void;
+  /** Keeps all of an entity from this peer. */
+  hide(entity: Entity): void;
+  /** Undoes `show` and `hide`. */
+  reset(entity: Entity): void;
+  /** Takes whatever the client sent. Returns whether it was an acknowledgement, and never throws. */
+  ack(message: unknown): boolean;
+  /** Makes its next packet a full state, which any replica can start from. */
+  resync(): void;
+  close(): void;
+}

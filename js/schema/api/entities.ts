@@ -1,0 +1,119 @@
+import type { Entity, EntityArray } from "../entity.js";
+import type { FieldType, Input } from "../fields/types.js";
+import type {
+  ANY,
+  AnyRelation,
+  BundleLike,
+  Carried,
+  Field,
+  Filter,
+  Pair,
+  Patch,
+  SchemaOf,
+  WithFields,
+} from "../types.js";
+import type { ComponentEvent } from "./observe.js";
+import type { Out, Read, Readable } from "./reader.js";
+
+/** An array, an `EntityArray`, a query, or any other iterable of entities. */
+export type EntityList = Iterable<Entity> | Float64Array;
+
+export type Written<What> = What extends WithFields
+  ? Patch<SchemaOf<What>>
+  : What extends Field<FieldType, unknown>
+    ? Input<Read<What>>
+    : Read<What>;
+
+/** A named group of entities in one world. It is also a query term. */
+export interface Space extends Filter {
+  readonly name: string;
+  spawn(...bundles: BundleLike[]): Entity;
+  /** A copy, in the order of spawning, disabled members included. */
+  entities(): EntityArray;
+  /** Despawns every member. The space can be used again. */
+  despawn(): void;
+}
+
+/** Collects bundles for one spawn. */
+export interface EntityBuilder {
+  /** Only before the first `build`. */
+  add(...bundles: BundleLike[]): this;
+  /** Spawns an entity with what has been added. It can be called again for another. */
+  build(): Entity;
+}
+
+/** One entity of one world. */
+export interface EntityWrapper {
+  readonly id: Entity;
+  readonly isAlive: boolean;
+  add(...bundles: BundleLike[]): this;
+  remove(...definitions: (Carried | Pair)[]): this;
+  set<What extends Readable>(what: What, value: Written<What>): this;
+  get<What extends Readable>(what: What, out?: Out<What>): Read<What>;
+  has(definition: Carried | Pair): boolean;
+  /** Observes this entity alone, and returns the way to stop. */
+  on(
+    event: ComponentEvent,
+    definition: Carried | Pair | typeof ANY,
+    observer: (entity: Entity) => void,
+  ): () => void;
+  on(event: "despawn", observer: (entity: Entity) => void): () => void;
+  despawn(): void;
+}
+
+/** A world's calls that make entities and change what they carry. */
+export interface EntityCalls {
+  /** Later bundles override the fields of earlier ones. */
+  spawn(...bundles: BundleLike[]): Entity;
+  /** Spawns all of them, or none. */
+  spawnMany(count: number, ...bundles: BundleLike[]): EntityArray;
+  /** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
+  instantiate(prefab: Entity): Entity;
+  /** Does nothing if the entity is dead already. */
+  despawn(entity: Entity): void;
+  despawnMany(entities: EntityList): void;
+  /** A new component starts from its defaults; one that is there keeps the fields not given. */
+  add(entity: Entity, ...bundles: BundleLike[]): void;
+  /** Adds to all of them, or to none if one is dead. */
+  addMany(entities: EntityList, ...bundles: BundleLike[]): void;
+  /** As `add`, but an error if the entity has one of the components. */
+  insert(entity: Entity, ...bundles: BundleLike[]): void;
+  /** Does nothing for what is absent, or an entity that is dead. A relation stands for all its pairs. */
+  remove(entity: Entity, ...definitions: (Carried | Pair)[]): void;
+  removeMany(entities: EntityList, ...definitions: (Carried | Pair)[]): void;
+  /** The entity keeps its data and leaves every query. */
+  disable(entity: Entity): void;
+  enable(entity: Entity): void;
+  isDisabled(entity: Entity): boolean;
+  /** During a walk, queues the callback among the structural changes. Otherwise calls it now. */
+  defer(callback: () => void): void;
+  isAlive(entity: Entity): boolean;
+  has(entity: Entity, definition: Carried | Pair): boolean;
+  /** The definitions that the entity carries, by name. */
+  components(entity: Entity): Carried[];
+  /** A builder for a new entity. */
+  entity(): EntityBuilder;
+  /** A chainable wrapper. */
+  entity(entity: Entity): EntityWrapper;
+  space(name: string): Space;
+  /** The space that the entity was spawned in. A dead one has none. */
+  spaceOf(entity: Entity): Space | null;
+}
+
+/** Those that follow links between entities. A dead entity has none. */
+export interface RelationCalls {
+  /** The entity's oldest target. Under the orphan policy it may be dead. */
+  target(entity: Entity, relation: AnyRelation): Entity | null;
+  /** Oldest first. */
+  targets(entity: Entity, relation: AnyRelation): EntityArray;
+  /** Oldest pair first, disabled sources included. */
+  sources(target: Entity, relation: AnyRelation): EntityArray;
+  /** All that it reaches through targets, nearest first. */
+  ancestors(entity: Entity, relation: AnyRelation): EntityArray;
+  /** All that reach it through targets, nearest first. */
+  descendants(entity: Entity, relation: AnyRelation): EntityArray;
+  /** Its farthest ancestor, or itself if it has none. It must be alive. */
+  root(entity: Entity, relation: AnyRelation): Entity;
+  /** The entities whose field refers to `target`, by index. It scans the field's columns. */
+  backrefs(target: Entity, field: Field): EntityArray;
+}

@@ -1,0 +1,33 @@
+import type { Entity, EntityArray } from "../entity.js";
+import type { AccessorsOf, ColumnsOf, FilterLike, NoChange, Term } from "../terms.js";
+import type { AnyRelation, Field } from "../types.js";
+import type { AnyQuery } from "./reader.js";
+
+export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
+  /** A walk over the entities. Accessors are valid until the callback returns. */
+  each(visit: (...parameters: [...AccessorsOf<Terms>, entity: Entity]) => void): void;
+  /** A walk over the tables. Columns are valid below `count`, until the callback returns. */
+  chunks(
+    visit: (...parameters: [...ColumnsOf<Terms>, count: number, entities: EntityArray]) => void,
+  ): void;
+}
+
+/** A set of entities that its world keeps current. */
+export interface Query<Terms extends readonly Term[] = []> extends Walkable<Terms> {
+  /** The query with these terms after its own. */
+  and<const More extends readonly NoChange<Term>[]>(...terms: More): Query<[...Terms, ...More]>;
+  /** The query without the entities that match any of these. */
+  not(...terms: NoChange<FilterLike>[]): Query<Terms>;
+  /** The query with only the entities that match at least one of these. */
+  or(...terms: NoChange<FilterLike>[]): Query<Terms>;
+  includeDisabled(): Query<Terms>;
+  /** Ties go by entity index, and NaN comes last. */
+  sortBy(field: Field, order?: "asc" | "desc"): Query<Terms>;
+  /** Parents before their children, down to `maxDepth`. Roots have depth 0. */
+  hierarchy(relation: AnyRelation, maxDepth?: number): Query<Terms>;
+}
+
+/** A query with a position of its own. A walk moves that on; the other members only look. */
+export interface Reader<Terms extends readonly Term[] = []> extends Walkable<Terms>, Disposable {
+  dispose(): void;
+}

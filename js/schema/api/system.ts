@@ -1,0 +1,70 @@
+import type { EntityArray } from "../entity.js";
+import type { AccessorsOf, ColumnsOf, Term } from "../terms.js";
+import type { ParallelBody } from "./backend.js";
+import type { ChunksContext, EachContext, KernelContext, RunContext, Uses } from "./context.js";
+import type { Finished, OneOrMany, Phase, SystemSet } from "./schedule.js";
+import type { SetOptions, World } from "./world.js";
+
+interface Bodies<Terms extends readonly Term[], U> {
+  /** Compiled to machine code and run on the executor, once an entity. It sees only its parameters. */
+  kernel: (...parameters: [...AccessorsOf<Terms>, context: KernelContext<U>]) => Finished;
+  /** Run in JavaScript, once an entity. */
+  each: (...parameters: [...AccessorsOf<Terms>, context: EachContext<Terms, U>]) => Finished;
+  /** Run in JavaScript, once a table. */
+  chunks: (
+    ...parameters: [...ColumnsOf<Terms>, count: number, context: ChunksContext<Terms, U>]
+  ) => Finished;
+  /** Run in JavaScript, once. */
+  run: (context: RunContext<Terms, U>) => Finished;
+  /** Run on workers, if the world has any, once a range of rows. */
+  parallel: ParallelBody;
+}
+
+/** The type of the JavaScript function that a `parallel` body names. `U` is its context's `uses`. */
+export type ParallelFunction<Terms extends readonly Term[], U = unknown> = (
+  ...parameters: [
+    ...ColumnsOf<Terms>,
+    start: number,
+    end: number,
+    context: { readonly dt: number; readonly tick: number; readonly entities: EntityArray } & U,
+  ]
+) => void;
+
+type ExactlyOne<T> = {
+  [Key in keyof T]: Pick<T, Key> & { [Other in Exclude<keyof T, Key>]?: never };
+}[keyof T];
+
+/** The options of a system that say when it runs. */
+export type SchedulingOptions = SetOptions & {
+  /** The default is `"fixed"`. */
+  phase?: Phase;
+  sets?: OneOrMany<SystemSet>;
+  /** Of the systems that may run next, the highest does. The default is 0. */
+  priority?: number;
+  /** With `checks` on, the world refuses it all that `query` and `uses` do not declare. */
+  strict?: boolean;
+  onAdded?: (world: World) => Finished;
+  /** Also runs when the world is disposed. */
+  onRemoved?: (world: World) => Finished;
+};
+
+export type SystemOptions<Terms extends readonly Term[], U extends Uses> = {
+  /** Unique in a world. */
+  name: string;
+  query?: Terms;
+  /** Each key appears on the context, with the value that it has when the system is added. */
+  uses?: U;
+  /** `"f32"` makes a kernel compute in single precision, at twice the lanes. */
+  precision?: "exact" | "f32";
+} & SchedulingOptions &
+  ExactlyOne<Bodies<NoInfer<Terms>, NoInfer<U>>>;
+
+/** How a system runs. */
+export interface Explanation {
+  /** Whether it runs as SIMD code. */
+  vectorized: boolean;
+  /** The rows that one instruction handles. */
+  lanes: number;
+  /** Why it is not vectorised. */
+  reason?: string;
+}

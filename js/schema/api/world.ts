@@ -1,0 +1,181 @@
+// `World`, and the types that both name it and are named by it.
+
+import type { Bytes } from "../bytes.js";
+import type { SpatialIndex } from "../spatial.js";
+import type { Change, NoChange, Removed, Term } from "../terms.js";
+import type { Definition, EventChannel, Patch, Schema, Template } from "../types.js";
+import type { BackendSystem, Chunk } from "./backend.js";
+import type { WorldCommands } from "./commands.js";
+import type { EntityCalls, RelationCalls } from "./entities.js";
+import type { Observe } from "./observe.js";
+import type { Query, Reader, Walkable } from "./query.js";
+import type { EventReader } from "./reader.js";
+import type {
+  BaseContext,
+  OneOrMany,
+  Phase,
+  PhaseOptions,
+  StartOptions,
+  System,
+  SystemSet,
+} from "./schedule.js";
+import type { RestoreOptions, SnapshotOptions } from "./snapshot.js";
+import type { Spatial } from "./spatial.js";
+import type { Store } from "./store.js";
+import type { ValueCalls } from "./values.js";
+
+/** Entities, their components and the systems that run over them. Worlds share nothing. */
+export interface World extends EntityCalls, RelationCalls, ValueCalls, Disposable {
+  readonly store: Store;
+  readonly entityCount: number;
+  readonly schedule: WorldSchedule;
+  /** Changes from outside, which are applied in order at the start of the next tick. */
+  readonly commands: WorldCommands;
+  /** The ticks that have finished. */
+  readonly tick: number;
+  /** How far time has gone towards the next tick, from 0 up to 1. */
+  readonly alpha: number;
+  /** The seconds for which no tick ran, because of `maxCatchUp`. */
+  readonly droppedTime: number;
+  /** Whether it has been started, and not stopped since. */
+  readonly isRunning: boolean;
+  /** Observes changes, and returns the way to stop. */
+  readonly on: Observe;
+  /** The same terms give the same query. */
+  query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): Query<Terms>;
+  /** A new position among a channel's events. Dispose of it when it is no longer read. */
+  reader<S extends Schema>(event: EventChannel<S>): EventReader<S>;
+  /** A new query that can have `added`, `changed` and `removed`. Dispose of it likewise. */
+  reader<const Terms extends readonly Term[]>(...terms: Terms): Reader<Terms>;
+  emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
+  /** Compares watched values and tells their observers: now or, during a walk, at its end. */
+  flush(): void;
+  /** Current outside systems; inside one, as of its start. */
+  spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
+  /** From 0 up to 1. It depends only on the seed, the tick, and the calls since that began. */
+  random(): number;
+  /** Compiles their kernels. Adds all of them, or none. They run from the next tick or frame on. */
+  addSystems(...systems: System[]): void;
+  removeSystems(...systems: System[]): void;
+  /** Runs one system, added or not and whatever its conditions, and counts no tick. */
+  runSystem(system: System, dt?: number): void;
+  /** Runs the startup systems that have not run, one tick and one frame. */
+  step(): void;
+  /** Lets `dt` seconds pass: runs the ticks that are due, at most `maxCatchUp`, then a frame. */
+  update(dt: number): void;
+  /** Keeps updating the world in real time, until `stop` or `dispose`. */
+  start(options?: StartOptions): void;
+  /** An update that is under way finishes. If it was running, gives the options for `start` to resume. */
+  stop(): StartOptions | undefined;
+  /** All of the simulation's state. Taking it changes nothing. */
+  snapshot(options?: SnapshotOptions): Bytes;
+  /** Replaces the simulation's state, or throws and changes nothing. */
+  restore(bytes: Uint8Array | ArrayBuffer, options?: RestoreOptions): void;
+  /** 64 bits of all simulation state, alike on any thread count, runtime and CPU. */
+  hash(): bigint;
+  /** Installs a plugin, and returns this world typed with what that adds. */
+  use<Adds>(plugin: Plugin<Adds, this>): this & Added<Adds>;
+  /** Whether a plugin of that name is installed. */
+  hasPlugin(plugin: Dependency): boolean;
+  /** Makes definitions known before their first use. A template stands for those that it holds. */
+  register(...definitions: (Definition | Template | SpatialIndex)[]): void;
+  /** The definitions that this world has met. */
+  definitions(): Definition[];
+  definition(name: string): Definition | undefined;
+  /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
+  clear(): void;
+  /** Gives back the memory of empty tables, spare rows and pooled objects. */
+  compact(): void;
+  stats(): WorldStats;
+  /** Stops the world, removes its systems and frees its memory, once no walk or step is under way. */
+  dispose(): void;
+}
+
+export interface WorldStats {
+  entities: number;
+  tables: number;
+  definitions: number;
+  queries: number;
+  systems: number;
+  /** The native memory of tables and entity slots, spare room included. */
+  bytes: number;
+  /** How often a query's rows have had to be picked or put in order. */
+  viewsComputed: number;
+}
+
+export type RunCondition = (world: World) => boolean;
+
+export type SetOptions = {
+  /** Systems, sets or their names. */
+  before?: OneOrMany<System | SystemSet | string>;
+  after?: OneOrMany<System | SystemSet | string>;
+  /** All of them must hold. */
+  runIf?: OneOrMany<RunCondition>;
+};
+
+/** A world's phases and sets. */
+export interface WorldSchedule {
+  addPhase(name: string, options?: PhaseOptions): void;
+  /** Runs one phase now, and counts no tick. The default `dt` is a tick's. */
+  runPhase(name: Phase, dt?: number): void;
+  /** An option that is given replaces its earlier value. The others stay. */
+  configureSet(set: SystemSet, options: SetOptions): void;
+  /** Lets it run the systems that it chooses, from the next tick or frame on. Returns the way to detach it. */
+  attachBackend(backend: Backend): () => void;
+}
+
+export interface ScriptContext<Terms extends readonly Term[]> extends BaseContext {
+  readonly world: World;
+  /** With change terms, it is the system's own reader. */
+  readonly query: [Extract<Terms[number], Change | Removed>] extends [never]
+    ? Query<Terms>
+    : Walkable<Terms>;
+}
+
+/** What a backend can do during one run of a system. */
+export interface BackendRun {
+  /** The system's own, with `dt`, `tick` and its `uses`. */
+  readonly context: ScriptContext<[]>;
+  /** A walk over all the query's tables at once. Change detection sees what it writes. */
+  walk(visit: (chunks: readonly Chunk[]) => void): void;
+  /** Runs the body as if there were no backend. */
+  runDefault(): void;
+  /** Adds a thread's work to the trace, if there is one. Times are those of `performance.now()`. */
+  traceWork(thread: string, start: number, duration: number): void;
+  /** For a walk that left rows half written, or a thread that may still write: the world steps no more. */
+  halt(reason: string, cause?: unknown): never;
+}
+
+/** A backend's way to run one system in one world. */
+export interface BackendBody {
+  run(run: BackendRun): void;
+  /** Called when the system leaves the world. */
+  release?(): void;
+}
+
+export interface Backend {
+  /** Unique in a world. */
+  readonly name: string;
+  /** Asked once about each system, before it next runs. Nothing leaves it to earlier backends. */
+  prepare(system: BackendSystem): BackendBody | undefined;
+}
+
+/** What `install` returned, as members of a world. */
+export type Added<Adds> = Adds extends object ? Adds : unknown;
+
+/** `Adds` is what it gives a world, and `Host` the world that it needs. */
+export interface Plugin<Adds = void, Host = World> {
+  /** Unique in a world. */
+  readonly name: string;
+  /** The plugins, or their names, that must be installed first. */
+  readonly dependencies?: readonly Dependency[];
+  /** Each property of the object that it returns becomes a member of the world. */
+  readonly install: (world: Host) => Adds;
+  /** Runs after each `step` or `update`, also one that failed, when all has been applied. */
+  readonly settle?: (world: Host & Added<NoInfer<Adds>>) => void;
+  /** Runs when the world is disposed, while its data can still be read. */
+  readonly dispose?: (world: Host & Added<NoInfer<Adds>>) => void;
+}
+
+export type Dependency =
+  string | { readonly name: string; readonly install: (world: never) => unknown };

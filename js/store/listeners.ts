@@ -1,0 +1,79 @@
+// The one way in which a layer calls those above it.
+import type { Observer } from "../model/observer.js";
+import type { Entity, EntityArray } from "../schema/entity.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
+
+export type List = EntityArray | readonly Entity[];
+/** For each component, its changed entities, each followed by its pair's target or 0. */
+export type Differences = [ComponentInfo, Float64Array][];
+/** A `skip` is a tick that counts although its systems do not run. Only logs of format 1 have them. */
+export type Pass = "startup" | "tick" | "skip" | "frame";
+
+/** What can be heard in a world. A listener has the functions that it needs, and they get no `this`. */
+export interface Listener {
+  /** The world has met a definition. */
+  registered?(info: ComponentInfo): void;
+  /** A structural change is about to be written. What is pushed to `afterwards` runs once it is. */
+  changing?(
+    op: number,
+    entities: List,
+    bundles: readonly Packed[],
+    afterwards: (() => void)[],
+  ): void;
+  despawned?(entity: Entity): void;
+  /** Values are about to be written: one entity's or, without one, any. */
+  writing?(info: ComponentInfo, entity?: Entity, target?: number): void;
+  /** A comparison has found changes that observers wait for. */
+  compared?(differences: Differences): void;
+  /** An observer that depends on an entity. One that has ended by a death may still be stopped. */
+  observerMade?(observer: Observer): void;
+  observerEnded?(observer: Observer, why: "stopped" | "death"): void;
+  /** It must not throw. */
+  passStarting?(pass: Pass, dt: number): void;
+  passEnded?(pass: Pass, hasThrown: boolean): void;
+  /** A step or an update is over, and all is applied. */
+  stepEnded?(): void;
+  /** All state has been replaced, and no observer of `"restore"` has handed a dead handle out again. */
+  restored?(): void;
+}
+
+type Happening = keyof Listener;
+type Heard = (...parameters: unknown[]) => void;
+
+export class Listeners {
+  /**
+   * Tells all who listen, oldest first. Where nobody does it is `undefined`, which fast paths ask.
+   * Every key is there from the start, so that V8 sees one shape.
+   */
+  readonly tell: { readonly [Key in Happening]: Listener[Key] } & Record<Happening, unknown> = {
+    registered: undefined,
+    changing: undefined,
+    despawned: undefined,
+    writing: undefined,
+    compared: undefined,
+    observerMade: undefined,
+    observerEnded: undefined,
+    passStarting: undefined,
+    passEnded: undefined,
+    stepEnded: undefined,
+    restored: undefined,
+  };
+  readonly #all = new Set<Listener>();
+
+  add(listener: Listener): void {
+    this.toggle(listener, true);
+  }
+
+  toggle(listener: Listener, listens: boolean): void {
+    if (listens === this.#all.has(listener)) return;
+    if (listens) this.#all.add(listener);
+    else this.#all.delete(listener);
+    for (const key of Object.keys(listener) as Happening[]) {
+      const all = [...this.#all].flatMap((it) => (it[key] as Heard | undefined) ?? []);
+      const toEach: Heard = (...parameters) => {
+        for (const heard of all) heard(...parameters);
+      };
+      Object.assign(this.tell, { [key]: all.length > 1 ? toEach : all[0] });
+    }
+  }
+}
