@@ -5,7 +5,7 @@ import { root, run } from "./run.js";
 
 const [target = "snapshot", seconds = "60"] = process.argv.slice(2);
 const [fixtures, corpus] = [
-  join(root, "__test__/snapshot/fixtures"),
+  join(root, "__test__/timeline/snapshot/fixtures"),
   join(root, "fuzz/corpus", target),
 ];
 mkdirSync(corpus, { recursive: true });

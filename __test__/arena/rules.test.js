@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Arena } from "../../examples/arena/game/arena.js";
 import * as d from "../../examples/arena/shared/definitions.js";
 import * as rules from "../../examples/arena/shared/rules.js";
-import { drain } from "../replication/support.js";
+import { drain } from "../net/support.js";
 import { churn, emptyArena, IDLE, joinDirectly, run } from "./support.js";
 
 const { FULL_HEALTH, GUN, MAX_REWIND, SHIP_RADIUS } = rules;

@@ -3,7 +3,7 @@ import { or } from "colonnade/schema";
 import { Arena } from "../../examples/arena/game/arena.js";
 import { autopilot } from "../../examples/arena/load/autopilot.js";
 import { REPLICATED, RepairKit, Rock } from "../../examples/arena/shared/definitions.js";
-import { randomness } from "../replication/support.js";
+import { randomness } from "../net/support.js";
 
 export const IDLE = { moveX: 0, moveY: 0, isFiring: false, aim: 0, seen: 0 };
 

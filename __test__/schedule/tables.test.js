@@ -1,7 +1,7 @@
 // Batches and queries keep what they know of tables, and follow those that come, grow and go.
 import { component, system, t, tag, World, write } from "colonnade";
 import { expect, test } from "vitest";
-import { randomFrom } from "../snapshot/game.js";
+import { randomFrom } from "../timeline/snapshot/game.js";
 
 const Sum = component("Sum", { a: t.i32(), b: t.i32(), c: t.i32() });
 const TAGS = Array.from({ length: 6 }, (_, at) => tag(`Tag${at}`));

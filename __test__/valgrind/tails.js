@@ -3,7 +3,7 @@
 // here; rows in another order are copied into a heap block, with room for whole vectors.
 import assert from "node:assert/strict";
 import { component, explain, sortBy, system, t, World, write } from "colonnade";
-import { onEveryBackEnd } from "../kernel/back-ends.js";
+import { onEveryBackEnd } from "../systems/kernel/back-ends.js";
 
 const Turn = component("Turn", { turn: t.i8() }, { storage: "sparse" });
 const UNTOUCHED = 0xa5;

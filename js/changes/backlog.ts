@@ -10,10 +10,10 @@ export function takenRows(
   { state, id }: Subscription,
 ): [ColumnSet, number] {
   const { info } = state;
-  const count = mirror.native.spoolCount(info.id, id, true);
+  const count = mirror.native.backlogCount(info.id, id, true);
   const columns = columnSet(info, entities, ({ codec }, position) => {
     const column = allocate<NumberArray>(codec.Column, count * codec.cells);
-    if (count > 0) mirror.native.copySpool(info.id, id, position, new Uint8Array(column.buffer));
+    if (count > 0) mirror.native.copyBacklog(info.id, id, position, new Uint8Array(column.buffer));
     return column;
   });
   return [columns, count];

@@ -33,7 +33,7 @@ export class Comparison {
     const { mirror, commandBuffer } = this.storage;
     const id = mirror.change((native) => native.subscribe(state.info.id, interest));
     this.#count(state, interest, 1);
-    // A walk under way opened its tables before anyone was watching.
+    // An iteration under way opened its tables before anyone was watching.
     if (commandBuffer.queue !== undefined) state.writes?.tables();
     return { state, interest, id };
   }
@@ -50,7 +50,7 @@ export class Comparison {
     return this.#compared.reduce((sum, state) => sum + state.writeCount, 0);
   }
 
-  /** Tells readers and observers what has changed, until observers change no more. Not for walks. */
+  /** Tells readers and observers what has changed, until observers change no more. Not for iterations. */
   flush(): void {
     if (this.#compared.length > 0) this.#compareInRounds();
   }

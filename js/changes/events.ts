@@ -10,7 +10,7 @@ import { takenRows } from "./backlog.js";
 import type { Subscription } from "./comparison.js";
 import type { TrackedStorage } from "./tracked-storage.js";
 
-/** Sending is not a structural change, so it happens at once even in a walk. */
+/** Sending is not a structural change, so it happens at once even in an iteration. */
 export function emit(storage: TrackedStorage, event: Packed): void {
   storage.mode.checkWrite("an event");
   storage.components.stateOf(event.components[0]);
@@ -41,7 +41,7 @@ export class LiveEventReader implements EventReader {
     unfinished.set(storage, this.#unfinished);
     this.#subscription = storage.comparison.subscribe(
       storage.components.stateOf(info),
-      layout.interestSpooled,
+      layout.interestBacklog,
     );
   }
 
@@ -103,7 +103,7 @@ export class LiveEventReader implements EventReader {
   #waiting({ state, id }: Subscription): number {
     const { mirror } = this.#storage;
     mirror.sync();
-    return mirror.native.spoolCount(state.info.id, id, false);
+    return mirror.native.backlogCount(state.info.id, id, false);
   }
 
   #deliver(info: ComponentInfo, visit: (event: never) => void): void {

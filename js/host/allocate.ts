@@ -12,7 +12,7 @@ export function allocate<T>(Kind: ArrayKind<T>, length: number): T {
   let cause: unknown;
   try {
     // Smaller arrays fit in the memory that native growth leaves free.
-    if (bytes < layout.largeBytes || addon.hasRoomFor(bytes)) return new Kind(length);
+    if (bytes < layout.largeBytes || addon.canAllocate(bytes)) return new Kind(length);
   } catch (thrown) {
     cause = thrown;
   }

@@ -11,7 +11,7 @@ import type { ComponentInfo } from "../schema/info.js";
 import type { Shape } from "../schema/shape.js";
 import type { ColumnSet } from "../store/table.js";
 
-const { interestAdded, interestChanged, interestSpooled } = layout;
+const { interestAdded, interestChanged, interestBacklog } = layout;
 const INTERESTS = { added: interestAdded, changed: interestChanged };
 
 /** What a `removed` term gives: columns, or objects by entity. */
@@ -33,7 +33,7 @@ export class ChangeCursor {
         this.#byTerm.set(leaf, this.#subscribe(leaf.info, INTERESTS[leaf.test]));
     }
     if (removed !== undefined) {
-      this.#byTerm.set("removed", this.#subscribe(removed.info, interestSpooled));
+      this.#byTerm.set("removed", this.#subscribe(removed.info, interestBacklog));
       this.of("removed").state.objects?.lastValues.add(this.unseenObjects);
     }
     if (!includesDisabled) for (const it of this.#byTerm.values()) this.#addLot(it);
@@ -48,7 +48,7 @@ export class ChangeCursor {
     return this.#byTerm.get(term) as Subscription;
   }
 
-  /** To be called when a walk has taken the removals. */
+  /** To be called when an iteration has taken the removals. */
   takeLastValues(): LastValues {
     const removals = this.#byTerm.get("removed");
     if (removals === undefined) return undefined;
@@ -60,11 +60,11 @@ export class ChangeCursor {
       objects.set(entity, this.unseenObjects.get(entity));
     for (const entity of objects.keys()) this.unseenObjects.delete(entity);
     // Any others belong to a backlog that was dropped.
-    if (!lot || native.spoolCount(component, lot.id, false) === 0) this.unseenObjects.clear();
+    if (!lot || native.backlogCount(component, lot.id, false) === 0) this.unseenObjects.clear();
     return objects;
   }
 
-  /** What the last walk took of these entities waits again. */
+  /** What the last iteration took of these entities waits again. */
   putBack(entities: Float64Array, lastValues: LastValues): void {
     if (this.storage.replaysFormat1) return;
     for (const { state, id } of this.#byTerm.values())
@@ -90,8 +90,8 @@ export class ChangeCursor {
   #addLot(reader: Subscription): void {
     const { info } = reader.state;
     if (info.kind === "singleton") return;
-    const isSpooled = reader.interest === interestSpooled;
-    const lot = this.#subscribe(info, isSpooled ? interestSpooled : interestAdded);
+    const hasBacklog = reader.interest === interestBacklog;
+    const lot = this.#subscribe(info, hasBacklog ? interestBacklog : interestAdded);
     this.#lots.set(reader, lot);
     this.storage.mirror.note((native) => native.parkIn(info.id, reader.id, lot.id, DISABLED.id));
   }

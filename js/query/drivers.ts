@@ -1,4 +1,4 @@
-// What every walk does around its loop. It is shared, so V8 optimises it once for all systems.
+// What every iteration does around its loop. It is shared, so V8 optimises it once for all systems.
 import type { Entity } from "../schema/entity.js";
 import type { Shape } from "../schema/shape.js";
 import type { Callback } from "../schema/system/system.js";
@@ -59,8 +59,8 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
     selection.stoppedAt = -1;
     const outer = commandBuffer.begin();
     try {
-      if (rows !== undefined) rows.walks++;
-      selection.walks++;
+      if (rows !== undefined) rows.iterations++;
+      selection.iterations++;
       try {
         for (let i = 0; i < written.length; i++) {
           if (tables !== undefined) selection.openTables(written[i]);
@@ -75,8 +75,8 @@ function driverOf(shape: Shape, kind: DriverKind, source: string): Driver {
           }
         } else loops[0].call(null, selection, tables, callback, context);
       } finally {
-        if (rows !== undefined) rows.walks--;
-        selection.walks--;
+        if (rows !== undefined) rows.iterations--;
+        selection.iterations--;
       }
     } catch (thrown) {
       try {

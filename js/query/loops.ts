@@ -1,4 +1,4 @@
-// The loops of a walk. Each callback gets a loop of its own, into which V8 can inline it.
+// The loops of an iteration. Each callback gets a loop of its own, into which V8 can inline it.
 
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";

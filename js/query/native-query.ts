@@ -14,7 +14,7 @@ const abandoned = new FinalizationRegistry<[Mirror, number]>(([mirror, id]) => {
   if (!mirror.disposed) mirror.native.removeQuery(id);
 });
 
-/** `news` are pairs of a place in the result and a table. A walk may hold the list, so it is copied. */
+/** `news` are pairs of a place in the result and a table. An iteration may hold the list, so it is copied. */
 function withNewTables(tables: readonly number[], news: readonly number[]): readonly number[] {
   if (news.length === 0) return tables;
   if (news.length === 2) return tables.toSpliced(news[0], 0, news[1]);
@@ -29,7 +29,7 @@ function withNewTables(tables: readonly number[], news: readonly number[]): read
 
 export class NativeQuery {
   readonly id: number;
-  /** The tables that can hold matches, in the order of a walk. Some may be empty. */
+  /** The tables that can hold matches, in the order of an iteration. Some may be empty. */
   tables: readonly number[] = [];
   readonly #storage: TrackedStorage;
   readonly #functions: Where[] = [];
@@ -107,8 +107,8 @@ export class NativeQuery {
     const verdicts: boolean[] = [];
     for (let table = first; table < end; table++) {
       const infos = this.#storage.components.inTable(table).map(({ info }) => info);
-      const isWalked = infos.every(({ storage }) => storage === "table");
-      for (const accepts of this.#functions) verdicts.push(isWalked && asks(accepts, infos));
+      const isIterated = infos.every(({ storage }) => storage === "table");
+      for (const accepts of this.#functions) verdicts.push(isIterated && asks(accepts, infos));
     }
     return verdicts;
   }

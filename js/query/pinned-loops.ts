@@ -4,8 +4,8 @@ import { generate } from "../schema/generate.js";
 export const PINNED_FROM_ROWS = 512;
 /** A table earns its loop by having cost about as much as compiling one does. */
 const ROWS_BEFORE_PINNING = 1_000_000;
-/** One walk counts for no more, so a table that is walked once or still grows earns none. */
-const MOST_ROWS_PER_WALK = ROWS_BEFORE_PINNING / 8;
+/** One iteration counts for no more, so a table that is walked once or still grows earns none. */
+const MOST_ROWS_PER_ITERATION = ROWS_BEFORE_PINNING / 8;
 
 type Loop = (...parameters: unknown[]) => void;
 
@@ -31,7 +31,7 @@ export class PinnedLoops {
       this.#byTable.set(table, known);
     }
     if (known.loop !== undefined) return known.loop;
-    known.rows += Math.min(rows, MOST_ROWS_PER_WALK);
+    known.rows += Math.min(rows, MOST_ROWS_PER_ITERATION);
     if (known.rows > ROWS_BEFORE_PINNING) {
       const named = Object.fromEntries(this.names.map((name, at) => [name, constants[at]]));
       known.loop = generate({ ...this.scope, ...named }, this.source);

@@ -49,7 +49,7 @@ export class SafeAccessors {
     return accessor;
   }
 
-  /** No row moves until the outermost walk ends. */
+  /** No row moves until the outermost iteration ends. */
   isOpen(serial: number): boolean {
     const { commandBuffer } = this.#storage;
     return (

@@ -13,8 +13,8 @@ import { NativeQuery } from "./native-query.js";
 /** The rows that a query has picked. `src/bindings/queries.rs` says what `places` holds. */
 export class Rows {
   count = 0;
-  /** Walks that are going through it, under which it must not be overwritten. */
-  walks = 0;
+  /** Iterations that are going through it, under which it must not be overwritten. */
+  iterations = 0;
   readonly handles: EntityArray;
   readonly places: Int32Array;
   lastValues: LastValues = undefined;
@@ -38,8 +38,8 @@ export class Selection {
   #isCached = true;
   #isClosed = false;
   #lent: { entities: Float64Array; restores: number } | undefined;
-  /** Walks under way. One within another finds the changes taken, and must not take their place. */
-  walks = 0;
+  /** Iterations under way. One within another finds the changes taken, and must not take their place. */
+  iterations = 0;
   /** Where a loop was when its callback threw: a row, or a place in its list of rows or tables. */
   stoppedAt = -1;
 
@@ -91,16 +91,16 @@ export class Selection {
     this.#cursor.close();
   }
 
-  /** A walk consumes the changes that it selects by. */
-  rows(isWalk: boolean): Rows {
-    const consumes = isWalk && this.walks === 0;
+  /** An iteration consumes the changes that it selects by. */
+  rows(isIteration: boolean): Rows {
+    const consumes = isIteration && this.iterations === 0;
     const { mirror } = this.storage;
     const { id } = this.#current();
     const answer = mirror.selectRows(id, consumes);
     if (answer >= 0) return this.#rows;
     const count = ~answer;
-    const { walks, handles } = this.#rows;
-    if (walks > 0 || count > handles.length || count * 8 + 1024 < handles.length) {
+    const { iterations, handles } = this.#rows;
+    if (iterations > 0 || count > handles.length || count * 8 + 1024 < handles.length) {
       this.#rows = new Rows(count + (count >> 2), this.stride);
     }
     const rows = this.#rows;
@@ -111,7 +111,7 @@ export class Selection {
   }
 
   /** The tables for a backend, which gets them all at once. */
-  tablesToWalk(): readonly number[] {
+  tablesToIterate(): readonly number[] {
     if (!this.shape.hasChanges) return this.native().tables;
     const rows = this.rows(true);
     const { restores } = this.storage.mirror;
@@ -141,13 +141,13 @@ export class Selection {
     return end;
   }
 
-  /** The changes of the rows from `start` on, which the last walk took, wait again. */
+  /** The changes of the rows from `start` on, which the last iteration took, wait again. */
   putBack({ count, handles, lastValues }: Rows, start: number): void {
-    if (this.walks === 0 && start < count)
+    if (this.iterations === 0 && start < count)
       this.#cursor.putBack(handles.subarray(start, count), lastValues);
   }
 
-  /** To be called when a walk or a kernel is about to write to whole tables. */
+  /** To be called when an iteration or a kernel is about to write to whole tables. */
   openTables(at: number): void {
     const state = this.states[at];
     state.checkWritable();

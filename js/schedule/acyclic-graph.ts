@@ -12,7 +12,7 @@ export interface Vertex {
 class Search {
   readonly found: Set<Vertex>;
   /** How far beyond the goal the nearest vertex lies that they must not pass. */
-  room = Number.POSITIVE_INFINITY;
+  gap = Number.POSITIVE_INFINITY;
   readonly #pending: Iterator<Vertex>;
   #edges: readonly Vertex[] = [];
   #next = 0;
@@ -31,7 +31,7 @@ class Search {
     if (this.#next < this.#edges.length) {
       const vertex = this.#edges[this.#next++];
       const beyond = (vertex.rank - this.goal.rank) * this.direction;
-      if (beyond > 0) this.room = Math.min(this.room, beyond);
+      if (beyond > 0) this.gap = Math.min(this.gap, beyond);
       else this.found.add(vertex);
       return true;
     }
@@ -69,9 +69,9 @@ export class AcyclicGraph {
     return true;
   }
 
-  /** Returns false if doubles cannot tell that many ranks apart in the room. */
-  #move({ found, goal, direction, room }: Search): boolean {
-    const stride = Math.min(1, room / (found.size + 1));
+  /** Returns false if doubles cannot tell that many ranks apart in the gap. */
+  #move({ found, goal, direction, gap }: Search): boolean {
+    const stride = Math.min(1, gap / (found.size + 1));
     if (stride < (Math.abs(goal.rank) + found.size) * 4 * Number.EPSILON) return false;
     const inOrder = [...found].sort((a, b) => (a.rank - b.rank) * direction);
     for (const [at, vertex] of inOrder.entries())

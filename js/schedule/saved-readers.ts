@@ -122,7 +122,7 @@ export class SavedReaders {
   #standInFor({ system, info, interest, ordinal }: GuestReader): SystemReader {
     const state = this.storage.components.stateOf(info);
     const subscription = this.storage.comparison.subscribe(state, interest);
-    const objects = interest === layout.interestSpooled ? state.objects : undefined;
+    const objects = interest === layout.interestBacklog ? state.objects : undefined;
     const unseen = objects && new Map<Entity, unknown>();
     if (unseen) objects?.lastValues.add(unseen);
     return { ...GUEST, system, subscription, ordinal, unseen };

@@ -88,9 +88,9 @@ export class Shape {
     this.key = `${this.accessKey} ${targets} ${this.condition.key} ${modifiers.map((it) => it.key).sort()}`;
   }
 
-  checkChunks(walker = "chunks"): void {
+  checkChunks(caller = "chunks"): void {
     if (this.chunksRefusal !== undefined) {
-      throw invalid(`${walker} goes through whole tables, but ${this.chunksRefusal}: use each`);
+      throw invalid(`${caller} goes through whole tables, but ${this.chunksRefusal}: use each`);
     }
   }
 

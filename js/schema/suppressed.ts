@@ -11,8 +11,8 @@ export function suppressing(first: Error | undefined, next: Error): Error {
   if (first === undefined || first === next) return next;
   const [host, guest] = [first, next] as EcsError[];
   host.suppressed ??= [];
-  const room = MAX_SUPPRESSED - host.suppressed.length;
-  host.suppressed.push(...[next, ...(guest.suppressed ?? [])].slice(0, room));
+  const capacity = MAX_SUPPRESSED - host.suppressed.length;
+  host.suppressed.push(...[next, ...(guest.suppressed ?? [])].slice(0, capacity));
   delete guest.suppressed;
   return first;
 }

@@ -161,16 +161,16 @@ function change(test: "added" | "changed", [definition, extra, next]: unknown[])
   return asTerm(info.isCarried ? Condition.combine("and", [Condition.has(info), unseen]) : unseen);
 }
 
-/** Selects entities that have gained it since this reader's last walk. */
+/** Selects entities that have gained it since this reader's last iteration. */
 export const added: (definition: Carried) => Change = (...given) => change("added", given);
 /**
- * Selects entities that have gained it, or whose value differs, since this reader's last walk.
+ * Selects entities that have gained it, or whose value differs, since this reader's last iteration.
  * For a singleton that has changed, it selects all.
  */
 export const changed: (definition: Carried | AnySingleton) => Change = (...given) =>
   change("changed", given);
 
-/** Selects entities that have lost it since this reader's last walk, and gives its last value. */
+/** Selects entities that have lost it since this reader's last iteration, and gives its last value. */
 export function removed<C extends Carried>(definition: C): Removed<C>;
 export function removed(definition: unknown, extra?: unknown, next?: unknown): Removed {
   checkOneDefinition("removed", extra, next);

@@ -151,7 +151,7 @@ export type SafeRowAccessorClass = new (
   serial: number,
 ) => object;
 
-/** For any other callback. It belongs to one entity, and works only in a walk that has reached that. */
+/** For any other callback. It belongs to one entity, and works only in an iteration that has reached that. */
 export const safeRowAccessor = cached<SafeRowAccessorClass>({
   members: `#owner; #entity = Number.NaN; #serial = 0;
     constructor(owner, entity, columns, row, serial) {
@@ -171,7 +171,7 @@ export const safeRowAccessor = cached<SafeRowAccessorClass>({
       return accessor;
     }`,
   before: `if (!this.#owner.isOpen(this.#serial)) {
-    throw stale("its walk had ended: keep world.get(entity, component), or world.accessor(entity, component)");
+    throw stale("its iteration had ended: keep world.get(entity, component), or world.accessor(entity, component)");
   }`,
   lend: "this.#owner.lend",
 });

@@ -201,7 +201,7 @@ export class Applier implements QueueTarget {
     return callsUsers ? this.#hold(run) : run();
   }
 
-  /** Makes a change as a walk. What the walk's end throws is no refusal: the change is made by then. */
+  /** Makes a change as an iteration. What the iteration's end throws is no refusal: the change is made by then. */
   #hold<T extends List>(change: () => T): T {
     const { commandBuffer } = this.storage;
     let changed: T;

@@ -7,14 +7,14 @@ const { opDespawn, opRemove, opSpawn } = layout;
 export const OP_CALLBACK = -1;
 export type Payload = readonly Packed[] | (() => void);
 
-/** The changes that one walk, or one round of observers, has put off, in the order given. */
+/** The changes that one iteration, or one round of observers, has put off, in the order given. */
 export class ChangeQueue {
   readonly ops: number[] = [];
   readonly entities: Entity[] = [];
   readonly payloads: Payload[] = [];
   /** Those before this have been applied. */
   next = 0;
-  /** The last change to each entity index, by subject. Built only when asked, as most walks never do. */
+  /** The last change to each entity index, by subject. Built only when asked, as most iterations never do. */
   #last: Map<Subject, Map<number, number>> | undefined;
   #indexed = 0;
   #detailed = 0;

@@ -23,13 +23,13 @@ export interface QueueTarget {
 }
 
 /**
- * The rule for structural changes: at once, except during a walk or an observer, where they wait for
+ * The rule for structural changes: at once, except during an iteration or an observer, where they wait for
  * its end. What applying them makes observers change is the next round.
  */
 export class CommandBuffer {
   /** The observer that changed something last. */
   culprit = "a deferred callback";
-  /** Counts the outermost walks that have begun. */
+  /** Counts the outermost iterations that have begun. */
   serial = 0;
   /** There during an edit. */
   reactions: Reactions | undefined = undefined;
@@ -38,7 +38,7 @@ export class CommandBuffer {
   #queue = new ChangeQueue();
   /** Queues being applied, or set aside for a deferred callback, outermost first. */
   readonly #waiting: ChangeQueue[] = [];
-  /** The first error since the outermost walk began. It is thrown when all has settled. */
+  /** The first error since the outermost iteration began. It is thrown when all has settled. */
   #errors: unknown[] = [];
 
   constructor(
@@ -49,7 +49,7 @@ export class CommandBuffer {
     this.#entities = parts.entities;
   }
 
-  /** The queue of the walk under way, if there is one. */
+  /** The queue of the iteration under way, if there is one. */
   get queue(): ChangeQueue | undefined {
     return this.#mode.isIn(ITERATION) ? this.#queue : undefined;
   }
@@ -77,7 +77,7 @@ export class CommandBuffer {
     }
   }
 
-  /** Ends a walk whose callback threw, and throws that rather than any later error. */
+  /** Ends an iteration whose callback threw, and throws that rather than any later error. */
   abort(outer: number, thrown: unknown): never {
     try {
       this.end(outer);
@@ -85,7 +85,7 @@ export class CommandBuffer {
     throw thrown;
   }
 
-  /** Runs `action` as a walk. */
+  /** Runs `action` as an iteration. */
   hold<T>(action: () => T): T {
     let result: T;
     const outer = this.begin();
@@ -109,7 +109,7 @@ export class CommandBuffer {
     }
   }
 
-  /** Keeps an error for the end of the outermost walk, so that the rest can finish. */
+  /** Keeps an error for the end of the outermost iteration, so that the rest can finish. */
   report(thrown: unknown): void {
     const [first] = this.#errors;
     if (this.#errors.length === 0) this.#errors.push(thrown);
@@ -136,7 +136,7 @@ export class CommandBuffer {
     return decides(this.#queue) ? this.#queue : this.#waiting.findLast(decides);
   }
 
-  /** Whether any queue, of this walk or of those that it is inside of, passes a test. */
+  /** Whether any queue, of this iteration or of those that it is inside of, passes a test. */
   anyQueue(test: (queue: ChangeQueue) => boolean): boolean {
     return test(this.#queue) || this.#waiting.some(test);
   }
@@ -198,7 +198,7 @@ export class CommandBuffer {
     this.#waiting.pop();
   }
 
-  /** The deferred callbacks run, as part of the walk, so that their changes are discarded too. */
+  /** The deferred callbacks run, as part of the iteration, so that their changes are discarded too. */
   #discard(reactions: Reactions): void {
     const queue = this.#queue;
     const limit = MAX_CHANGES + MAX_CHANGES_PER_ENTITY * queue.length;
@@ -227,7 +227,7 @@ export class CommandBuffer {
     });
   }
 
-  /** The callback runs as if no walk were under way, so what its changes cause settles within it. */
+  /** The callback runs as if no iteration were under way, so what its changes cause settles within it. */
   #runCallback(callback: () => void): void {
     const [nextRound, errors] = [this.#queue, this.#errors];
     this.#waiting.push(nextRound);

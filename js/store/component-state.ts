@@ -29,7 +29,7 @@ export class ComponentState {
   columns = {} as ColumnSet;
   /** Moves with every way of writing. */
   writeCount = 0;
-  /** The `serial` of the last walk that could write to it. */
+  /** The `serial` of the last iteration that could write to it. */
   openedIn = -1;
   /** There while someone needs its values compared. */
   writes: Writes | undefined = undefined;
@@ -124,7 +124,8 @@ export class ComponentState {
 
   missing(entity: unknown, target = 0): EcsError {
     if (this.entities.slotOf(entity) < 0) return this.entities.notAlive(entity);
-    const remedy = "add it first (what a walk spawns or adds can be read once the walk has ended)";
+    const remedy =
+      "add it first (what an iteration spawns or adds can be read once the iteration has ended)";
     const what = target === 0 ? this.info.name : `${this.info.name}(${target})`;
     return new EcsError(
       "MISSING_COMPONENT",

@@ -70,14 +70,14 @@ export class Entities {
     return new EcsError("DEAD_ENTITY", message);
   }
 
-  hasRoom(count: number): boolean {
+  hasCapacity(count: number): boolean {
     const { alive, freeCount, freeRing, usedSlots } = this.mirror;
     return count <= freeCount + freeRing.length - usedSlots && alive + count <= this.limit;
   }
 
   /** Makes sure that `count` more entities can be spawned. */
   reserve(count: number): void {
-    if (!this.hasRoom(count)) this.#grow(count);
+    if (!this.hasCapacity(count)) this.#grow(count);
   }
 
   /** The handle that `take` will bring to life. */

@@ -67,7 +67,7 @@ export class Journal {
     const { mirror } = this;
     let length = headWords;
     for (let i = 0; i < bundles.length; i++) length += bundles[i].words.length;
-    if (mirror.journalLength + length > this.#words.length) this.#makeRoom(length);
+    if (mirror.journalLength + length > this.#words.length) this.#ensureCapacity(length);
     if (mirror.eager) mirror.sync();
     const out = this.#words;
     let at = mirror.journalLength + headWords;
@@ -91,7 +91,7 @@ export class Journal {
     mirror.touch();
   }
 
-  #makeRoom(length: number): void {
+  #ensureCapacity(length: number): void {
     const size = this.#words.length;
     this.mirror.sync();
     if (length <= size && size >= FULL_WORDS) return;

@@ -53,9 +53,9 @@ export type GuardedCall = keyof typeof REFUSED_IN;
 
 function refusal(call: string, activities: number): string {
   if (activities & ITERATION)
-    return `${call}() cannot run in a walk or an observer: call it afterwards, or through defer`;
+    return `${call}() cannot run in an iteration or an observer: call it afterwards, or through defer`;
   if (activities & AHEAD_OF_CHANGES)
-    return `${call}() cannot run while changes are queued behind this callback: call it after the walk`;
+    return `${call}() cannot run while changes are queued behind this callback: call it after the iteration`;
   return `a system, a condition or a hook cannot call ${call}()`;
 }
 

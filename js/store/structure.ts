@@ -55,7 +55,7 @@ const canRepeat = ({ journal, mode }: Storage, op: number, bundle: unknown) =>
 /** Spawns what was spawned last, if that is this bundle and all is as it was. Otherwise gives 0. */
 export function spawnAgain(storage: Storage, bundle: unknown): Entity | 0 {
   const { entities } = storage;
-  if (!canRepeat(storage, opSpawn, bundle) || !entities.hasRoom(1)) return 0;
+  if (!canRepeat(storage, opSpawn, bundle) || !entities.hasCapacity(1)) return 0;
   const entity = entities.take(entities.next());
   storage.journal.repeat(entity);
   return entity;

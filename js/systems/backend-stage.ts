@@ -62,7 +62,7 @@ class Run implements BackendRun {
     this.#checkUnderWay();
     checkFunction(visit, "the argument of walk");
     shape.checkChunks();
-    const tables = selection.tablesToWalk();
+    const tables = selection.tablesToIterate();
     storage.commandBuffer.hold(() => {
       for (const [at, { writable }] of shape.accesses.entries())
         if (writable) selection.openTables(at);

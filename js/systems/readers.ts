@@ -46,7 +46,7 @@ export function readersOf({ system, query, scope }: Bound, role: ReaderRole): Sy
       subscription,
       ordinal: alike.indexOf(subscription),
       events: events[at - ofQuery.length],
-      unseen: isSaved && interest === layout.interestSpooled ? unseenObjects : undefined,
+      unseen: isSaved && interest === layout.interestBacklog ? unseenObjects : undefined,
     };
   });
 }

@@ -47,7 +47,7 @@ export function instantiate(storage: TrackedStorage, prefab: Entity): Entity {
   entities.reserve(originals.length);
   const copies = new Map<unknown, Entity>();
   try {
-    // As a walk, so that every handle is known before the first copy is made.
+    // As an iteration, so that every handle is known before the first copy is made.
     commandBuffer.hold(() => {
       const spawns = originals.map((original) => {
         const bundles: Packed[] = [];

@@ -90,7 +90,7 @@ export class Spaces {
           if (!storage.entities.isAlive(anchor())) forget();
           return;
         }
-        // The anchor stays, for what the walk goes on to spawn here.
+        // The anchor stays, for what the iteration goes on to spawn here.
         storage.commandBuffer.defer(() =>
           changeMany(storage, layout.opDespawn, space.entities(), []),
         );

@@ -159,7 +159,7 @@ impl JsStore {
     }
 
     #[napi(catch_unwind)]
-    pub fn spool_count(&self, component: u32, id: u32, taken: bool) -> napi::Result<u32> {
+    pub fn backlog_count(&self, component: u32, id: u32, taken: bool) -> napi::Result<u32> {
         self.state.drained(|state| {
             Ok(state.store.changes().backlog(subscription(component, id))?.rows(taken).count()
                 as u32)
@@ -171,7 +171,7 @@ impl JsStore {
         catch_unwind,
         ts_args_type = "component: number, id: number, position: number, out: Uint8Array"
     )]
-    pub fn copy_spool<'env>(
+    pub fn copy_backlog<'env>(
         &self,
         env: &'env Env,
         component: u32,

@@ -22,7 +22,7 @@ pub fn version() -> &'static str {
 
 /// Whether an array of this size would leave the memory free that native growth leaves.
 #[napi(catch_unwind)]
-pub fn has_room_for(bytes: f64) -> bool {
+pub fn can_allocate(bytes: f64) -> bool {
     admit(bytes as usize).is_ok()
 }
 
@@ -73,7 +73,7 @@ layout! {
     large_bytes: LARGE,
     interest_added: Interest::Added,
     interest_changed: Interest::Changed,
-    interest_spooled: Interest::Backlog,
+    interest_backlog: Interest::Backlog,
     interest_compared: Interest::Compared,
     interest_deaths: Interest::Deaths,
     filter_where: FilterOp::Where,

@@ -17,7 +17,7 @@ pub mod loans;
 mod matches;
 mod queries;
 mod replication;
-mod replication_plan;
+mod replication_config;
 pub mod runtime;
 pub mod saved;
 mod sets;

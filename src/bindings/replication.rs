@@ -9,7 +9,7 @@ use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
 use super::executor::JsExecutor;
-use super::replication_plan::ReplicationPlan;
+use super::replication_config::ReplicationConfig;
 use super::state::{SharedState, State};
 use super::store::JsStore;
 use super::values::{ArrayArgument, Doubles};
@@ -46,7 +46,7 @@ impl JsReplicator {
     pub fn new(
         store: &JsStore,
         executor: &JsExecutor,
-        plan: ReplicationPlan,
+        plan: ReplicationConfig,
         origin: f64,
     ) -> napi::Result<Self> {
         let replicator = store.state.drained(|State { store, .. }| {
@@ -125,7 +125,7 @@ impl JsReplicator {
         catch_unwind,
         ts_args_type = "radius: number, sources: Float64Array, peers: Uint32Array"
     )]
-    pub fn add_view<'env>(
+    pub fn add_shared_view<'env>(
         &self,
         env: &'env Env,
         radius: f64,

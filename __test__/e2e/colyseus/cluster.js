@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { Client } from "colyseus.js";
 import { expect, onTestFinished } from "vitest";
-import { eventually, newSession } from "../../colyseus/support.js";
+import { eventually, newSession } from "../../integrations/colyseus/support.js";
 
 async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");

@@ -6,8 +6,8 @@ import { RedisDriver } from "@colyseus/redis-driver";
 import { RedisPresence } from "@colyseus/redis-presence";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { component } from "colonnade";
-import { Arena } from "../../colyseus/arena.js";
-import { Position } from "../../colyseus/definitions.js";
+import { Arena } from "../../integrations/colyseus/arena.js";
+import { Position } from "../../integrations/colyseus/definitions.js";
 
 const { port, redisPort, release = 1, ...settings } = JSON.parse(process.argv[2]);
 const print = (line) => writeSync(1, `${JSON.stringify(line)}\n`);

@@ -3,7 +3,7 @@ import { failure } from "../../schema/check.js";
 import { OBSERVER } from "../../store/mode.js";
 import type { TrackedStorage } from "../tracked-storage.js";
 
-/** Makes the calls in their observers' order, as part of a walk. One that throws stops no other. */
+/** Makes the calls in their observers' order, as part of an iteration. One that throws stops no other. */
 export function fire(storage: TrackedStorage, calls: Call[]): void {
   if (calls.length > 0) storage.mode.during(OBSERVER, () => callAll(storage, calls));
 }

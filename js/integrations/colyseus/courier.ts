@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { matchMaker } from "@colyseus/core";
 import { EcsError } from "../../schema/errors.js";
+import { type HandOverState, pack, unpack } from "./hand-over-state.js";
 import { createRoomOn, otherProcesses } from "./internals.js";
-import { type Parcel, pack, unpack } from "./parcel.js";
 import type { Address } from "./protocol.js";
 import { countdown, LATE, within } from "./waiting.js";
 
 /**
- * The create option that names a parcel. Any client can send it, so it is no more than a secret name
+ * The create option that names a hand-over state. Any client can send it, so it is no more than a secret name
  * for what a server has stored.
  */
 export const TICKET = "colonnade:ticket";
@@ -32,11 +32,11 @@ async function inTime<T>(seconds: number, work: Promise<T>): Promise<T> {
 export const claim = (ticket: string): Promise<boolean> =>
   matchMaker.presence.hdel(keyOf(ticket), "unclaimed");
 
-export async function collect(ticket: unknown, name: string): Promise<Parcel> {
+export async function collect(ticket: unknown, name: string): Promise<HandOverState> {
   const isTicket = typeof ticket === "string" && /^[0-9a-f-]{36}$/.test(ticket);
   const text = isTicket && (await matchMaker.presence.hget(keyOf(ticket), "parcel"));
-  const parcel = text ? unpack(text) : undefined;
-  if (parcel?.name === name) return parcel;
+  const handedOver = text ? unpack(text) : undefined;
+  if (handedOver?.name === name) return handedOver;
   throw failed(`no room waits under this ${TICKET}: leave that option out`);
 }
 
@@ -50,7 +50,7 @@ async function store(key: string, text: string, seconds: number): Promise<void> 
 /** Returns where the room runs, or why that process surely does not run it. Throws if neither is known. */
 async function offer(
   processId: string,
-  { name, options }: Parcel,
+  { name, options }: HandOverState,
   text: string,
   seconds: number,
 ): Promise<Address | string> {
@@ -74,11 +74,11 @@ async function offer(
 
 /** Offers the room to one process after another, until one runs it. */
 export async function deliver(
-  parcel: Parcel,
+  handedOver: HandOverState,
   seconds: number,
   withdraw: () => Promise<void>,
 ): Promise<Address> {
-  const [left, text] = [countdown(seconds), pack(parcel)];
+  const [left, text] = [countdown(seconds), pack(handedOver)];
   await inTime(left(), withdraw());
   const untried = await inTime(left(), otherProcesses());
   if (untried.length === 0) throw failed("there is no other process");
@@ -90,7 +90,7 @@ export async function deliver(
     const [{ processId }] = untried.splice(0, 1);
     count(processId, 1);
     const share = untried.some(({ isListening }) => isListening) ? left() / 2 : left();
-    const result = await offer(processId, parcel, text, share);
+    const result = await offer(processId, handedOver, text, share);
     if (typeof result !== "string") return result;
     count(processId, -1);
     refusals.push(`process ${processId}: ${result}`);

@@ -3,8 +3,8 @@ import { show } from "../../schema/check.js";
 import { EcsError } from "../../schema/errors.js";
 import { deliver, GRACE_SECONDS } from "./courier.js";
 import type { Game } from "./game.js";
+import type { HandOverState } from "./hand-over-state.js";
 import { withdraw } from "./internals.js";
-import type { Parcel } from "./parcel.js";
 import type { Players } from "./players.js";
 import { until } from "./waiting.js";
 
@@ -43,13 +43,13 @@ export class Departure {
   }
 
   /** Throws unless the room now runs in another process. */
-  async move(settings: Omit<Parcel, "seats" | "snapshot">): Promise<void> {
+  async move(settings: Omit<HandOverState, "seats" | "snapshot">): Promise<void> {
     const { world } = this.game;
     const snapshot = world.snapshot({ history: true });
     this.snapshot = snapshot;
     const [hash, seats] = [world.hash(), this.players.all.map((seat) => seat.save())];
-    const parcel = { ...settings, seats, snapshot };
-    const room = await deliver(parcel, this.seconds, () => withdraw(this.room));
+    const handedOver = { ...settings, seats, snapshot };
+    const room = await deliver(handedOver, this.seconds, () => withdraw(this.room));
 
     // A client that reconnected meanwhile has another token than the one that was saved.
     const tokens = new Map(seats.map((seat) => [seat.sessionId, seat.reconnectionToken]));

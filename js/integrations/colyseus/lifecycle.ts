@@ -5,8 +5,8 @@ import { World } from "../../world/world.js";
 import { claim, collect, TICKET } from "./courier.js";
 import { Departure } from "./departure.js";
 import { Game } from "./game.js";
+import type { HandOverState } from "./hand-over-state.js";
 import { discard, isShuttingDown, unsaved } from "./internals.js";
-import type { Parcel } from "./parcel.js";
 import { Players } from "./players.js";
 import { CLOSED_TO_MOVE, CLOSED_WITH_ERROR } from "./protocol.js";
 import { checkSettings, prepare, type RoomSettings } from "./settings.js";
@@ -76,20 +76,20 @@ export class Lifecycle {
     const { room } = this;
     try {
       prepare(room);
-      const parcel = ticket === undefined ? undefined : await collect(ticket, room.roomName);
-      const options = { ...parcel?.options, ...given };
+      const handedOver = ticket === undefined ? undefined : await collect(ticket, room.roomName);
+      const options = { ...handedOver?.options, ...given };
       this.#options = Object.fromEntries(
         Object.entries(options).filter(([key]) => !Object.hasOwn(defaults, key)),
       );
-      if (parcel !== undefined) room.roomId = parcel.roomId;
+      if (handedOver !== undefined) room.roomId = handedOver.roomId;
       this.#adopt(await room.createWorld(options));
-      if (parcel === undefined) await this.game.attend(() => room.onStart?.(options));
-      else await this.#resume(parcel, ticket as string);
+      if (handedOver === undefined) await this.game.attend(() => room.onStart?.(options));
+      else await this.#resume(handedOver, ticket as string);
       // A shutdown that has begun would never reach this room.
       if (isShuttingDown() || this.#isEnding) {
         throw new EcsError("NOT_ALLOWED_NOW", "the room or its process closed as it was opening");
       }
-      if (parcel !== undefined) this.#expectPlayers();
+      if (handedOver !== undefined) this.#expectPlayers();
       this.#isOpen = true;
       this.game.world.stop();
       this.isPaused = this.#isPaused;
@@ -178,17 +178,19 @@ export class Lifecycle {
     }
   }
 
-  async #resume(parcel: Parcel, ticket: string): Promise<void> {
+  async #resume(handedOver: HandOverState, ticket: string): Promise<void> {
     const { room, players } = this;
-    this.game.world.restore(parcel.snapshot, room.restoreOptions);
-    players.restore(parcel.seats);
-    const { roomId, maxClients, autoDispose, metadata, isPrivate } = parcel;
+    this.game.world.restore(handedOver.snapshot, room.restoreOptions);
+    players.restore(handedOver.seats);
+    const { roomId, maxClients, autoDispose, metadata, isPrivate } = handedOver;
     Object.assign(room, { roomId, maxClients, autoDispose });
     Object.assign(room.listing, { metadata, private: isPrivate });
-    this.#isPaused = parcel.isPaused;
-    unsaved(room, () => void (parcel.isLocked ? room.lock() : room.unlock()));
+    this.#isPaused = handedOver.isPaused;
+    unsaved(room, () => void (handedOver.isLocked ? room.lock() : room.unlock()));
     await this.game.attend(() => room.onResume?.());
-    if (parcel.seats.some((it) => it.hasViews && !players.seats.get(it.sessionId)?.peer.views[0])) {
+    if (
+      handedOver.seats.some((it) => it.hasViews && !players.seats.get(it.sessionId)?.peer.views[0])
+    ) {
       const message = `room ${roomId} moved without its players' views: give them anew in onResume`;
       this.report(new EcsError("HANDOVER_FAILED", message));
     }

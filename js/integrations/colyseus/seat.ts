@@ -2,8 +2,8 @@ import type { Client } from "@colyseus/core";
 import type { Peer } from "../../net/replication/types.js";
 import { type Entity, indexOf } from "../../schema/entity.js";
 import type { World } from "../../world/world.js";
+import type { SavedSeat } from "./hand-over-state.js";
 import { bufferedBytes } from "./internals.js";
-import type { SavedSeat } from "./parcel.js";
 import { NOTICE, PACKET, type ServerNotice } from "./protocol.js";
 import type { Player } from "./types.js";
 

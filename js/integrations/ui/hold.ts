@@ -67,7 +67,7 @@ export class Hold {
     const { isLost } = this;
     if (isLost && this.#scope?.accepts && !this.#renew()) {
       // The ticks that run again may give the handle out before the row is seen to have gone.
-      this.#stopPolling ??= this.source.frames.add(() =>
+      this.#stopPolling ??= this.source.poller.add(() =>
         unlessDisposed(() => this.#renew() && this.onChange(false)),
       );
     }

@@ -22,9 +22,9 @@ export function handlesOf([event, subject, , options]: readonly unknown[]): Mayb
   return [tied, subject instanceof Packed ? subject.pair?.target : undefined] as MaybeEntity[];
 }
 
-function readEvents({ world, frames }: Source, channel: EventChannel, callback: Callback): Stop {
+function readEvents({ world, poller }: Source, channel: EventChannel, callback: Callback): Stop {
   const reader = world.reader(channel);
-  const stop = frames.add(() => unlessDisposed(() => reader.each(callback)));
+  const stop = poller.add(() => unlessDisposed(() => reader.each(callback)));
   return () => {
     stop();
     unlessDisposed(() => reader.dispose());

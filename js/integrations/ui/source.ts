@@ -1,19 +1,19 @@
 import type { WorldReader } from "../../schema/api/reader.js";
 import { expected } from "../../schema/check.js";
 import { EcsError, type EcsErrorCode, isEcsError } from "../../schema/errors.js";
-import { Frames } from "./frames.js";
+import { Poller } from "./poller.js";
 
 /** What a `WorldProvider` hands down. */
 export interface Source {
   readonly world: WorldReader;
-  readonly frames: Frames;
+  readonly poller: Poller;
 }
 
 export function sourceOf(world: WorldReader, batch?: (run: () => void) => void): Source {
   if (typeof world?.tryGet !== "function" || typeof world.on !== "function") {
     throw expected("the world of a WorldProvider must be a World or a Replica", world);
   }
-  return { world, frames: new Frames(batch) };
+  return { world, poller: new Poller(batch) };
 }
 
 /** The value of a context, which `provider` must have given. */

@@ -58,7 +58,7 @@ export class Watch {
   readonly subscribe = (notify: () => void): (() => void) => {
     let told = this.#latest;
     let isMarked = false;
-    const stopPolling = this.source.frames.add(() => {
+    const stopPolling = this.source.poller.add(() => {
       if (isMarked && this.#latest !== undefined) this.#latest = { ...this.#latest };
       isMarked = false;
       try {

@@ -2,9 +2,13 @@
 import { matches, type Subject } from "../../model/matches.js";
 import type { Condition } from "../../schema/conditions.js";
 import { asEntities, type EntityArray } from "../../schema/entity.js";
-import { type Moment, type Scene, slotOf, type Version } from "./moment.js";
+import { type Scene, type SceneState, slotOf, type Version } from "./moment.js";
 
-export function versionMatches(moment: Moment, condition: Condition, version: Version): boolean {
+export function versionMatches(
+  moment: SceneState,
+  condition: Condition,
+  version: Version,
+): boolean {
   const subject: Subject = {
     has: (info, target) => moment.row(version, info, target) !== undefined,
     inTable: () => version.infos.filter(({ storage }) => storage === "table"),
@@ -48,7 +52,7 @@ export class Matches {
     if (this.#position === scene.structure) return this.#entities;
     const target = requiredTarget(this.condition);
     const position = present === undefined ? this.#position : scene.structure;
-    const changed = target === 0 ? scene.journal.since(position) : undefined;
+    const changed = target === 0 ? scene.changeLog.since(position) : undefined;
     this.#entities =
       changed === undefined
         ? scene.entities(target === 0 ? scene.slots() : scene.referrers(target), this.#accepts)

@@ -1,9 +1,9 @@
 // What a replica holds at one time: now, after the packet being applied, or in the past.
 import { asEntities, type EntityArray, INDEXES } from "../../schema/entity.js";
 import type { ComponentInfo } from "../../schema/info.js";
+import type { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";
 import type { Row } from "./fields.js";
-import type { Journal } from "./journal.js";
 
 export const slotOf = (entity: number): number => (entity & (INDEXES - 1)) + 1;
 /** The slot that carries the singletons. */
@@ -41,7 +41,7 @@ export const pairsOf = (version: Version, relation: ComponentInfo): Pairs =>
   (partOf(version, relation) as Pairs | undefined) ?? NO_PAIRS;
 
 /** Enough to tell whether an entity matches a query. */
-export abstract class Moment {
+export abstract class SceneState {
   /** It may be that of an empty slot. */
   abstract at(slot: number): Version | undefined;
 
@@ -74,11 +74,11 @@ export abstract class Moment {
 }
 
 /** A moment whose entities can be listed. */
-export abstract class Scene extends Moment {
+export abstract class Scene extends SceneState {
   abstract readonly definitions: Definitions;
   /** The present's, also in a scene of the past. */
-  abstract readonly journal: Journal;
-  /** Its position in the journal, which moves when any entity, part or pair comes or goes. */
+  abstract readonly changeLog: ChangeLog;
+  /** Its position in the change log, which moves when any entity, part or pair comes or goes. */
   abstract readonly structure: number;
   /** It moves when anything changes. */
   abstract readonly revision: number;

@@ -3,7 +3,7 @@ import type { Call, Observer } from "../../model/observer.js";
 import type { ExitReason } from "../../schema/api/reader.js";
 import type { Condition } from "../../schema/conditions.js";
 import { versionMatches } from "./matches.js";
-import { Moment, SINGLETONS, type Version } from "./moment.js";
+import { SceneState, SINGLETONS, type Version } from "./moment.js";
 import { isReshaped, type Present, type Update } from "./present.js";
 import { readTheSame } from "./values.js";
 
@@ -13,7 +13,7 @@ export interface Audience {
   readonly byEntity: ReadonlyMap<number, ReadonlySet<Observer>>;
 }
 
-class Next extends Moment {
+class Next extends SceneState {
   readonly versions = new Map<number, Version>();
 
   constructor(private readonly present: Present) {

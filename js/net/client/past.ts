@@ -1,16 +1,16 @@
 // A replica between two of its recent ticks.
 import type { Blender } from "../../model/blend.js";
 import type { ComponentInfo } from "../../schema/info.js";
+import type { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";
 import type { Row } from "./fields.js";
-import type { Journal } from "./journal.js";
 import { Scene, type Version } from "./moment.js";
 import type { Present } from "./present.js";
 
 /** All but floats are as in the last packet at or before its tick. */
 export class Between extends Scene {
   readonly definitions: Definitions;
-  readonly journal: Journal;
+  readonly changeLog: ChangeLog;
   readonly structure: number;
   readonly revision = 0;
   readonly tick: number;
@@ -27,7 +27,7 @@ export class Between extends Scene {
     this.tick = Math.min(Math.max(tick, history.at(0)?.tick ?? 0), present.tick);
     const before = history.findLastIndex((update) => update.tick <= this.tick);
     this.definitions = present.definitions;
-    this.journal = present.journal;
+    this.changeLog = present.changeLog;
     this.structure = history[before]?.structure ?? 0;
     this.#from = history[before]?.tick ?? -1;
     this.#to = history.at(before + 1)?.tick ?? this.#from;
@@ -42,7 +42,7 @@ export class Between extends Scene {
   }
 
   referrers(target: number): Iterable<number> {
-    const changed = this.journal.since(this.structure);
+    const changed = this.changeLog.since(this.structure);
     if (changed === undefined) return this.present.slots();
     return new Set([...this.present.referrers(target), ...changed]);
   }

@@ -1,7 +1,8 @@
 // A replica's state, with the versions of its recent ticks.
+
+import { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";
 import type { Raw, Row } from "./fields.js";
-import { Journal } from "./journal.js";
 import { type Pairs, Scene, SINGLETONS, type Version } from "./moment.js";
 
 /** Bounds the history of a server that sends many packets in one tick. */
@@ -57,7 +58,7 @@ const isEntity = (version: Version | undefined) =>
   version !== undefined && version.handle !== 0 && version.slot !== SINGLETONS;
 
 export class Present extends Scene {
-  readonly journal = new Journal();
+  readonly changeLog = new ChangeLog();
   revision = 0;
   entityCount = 0;
   /** The updates that can be gone back to, oldest first, and the `structure` after each. */
@@ -74,7 +75,7 @@ export class Present extends Scene {
   }
 
   get structure(): number {
-    return this.journal.end;
+    return this.changeLog.end;
   }
 
   get tick(): number {
@@ -104,17 +105,17 @@ export class Present extends Scene {
     }
     this.revision++;
     this.history.push({ ...update, structure: this.structure });
-    this.journal.trim(this.entityCount);
+    this.changeLog.trim(this.entityCount);
     this.#forgetOld(update);
   }
 
   #note({ slot, handle, previous }: Version): void {
-    const { journal } = this;
-    journal.note(slot);
+    const { changeLog } = this;
+    changeLog.note(slot);
     if (handle === previous?.handle) return;
     // A pair is there only while its target is in view.
-    for (const source of this.referrers(handle)) journal.note(source);
-    for (const source of this.referrers(previous?.handle ?? 0)) journal.note(source);
+    for (const source of this.referrers(handle)) changeLog.note(source);
+    for (const source of this.referrers(previous?.handle ?? 0)) changeLog.note(source);
   }
 
   #relink(version: Version): void {

@@ -9,7 +9,7 @@ import type { ComponentInfo } from "../../schema/info.js";
 import type { SpatialInfo } from "../../schema/spatial.js";
 import { LiveIndex } from "../../spatial/live-index.js";
 import type { Parts } from "../../world/parts.js";
-import { formatsOf, type Plan } from "./plan.js";
+import { type Config, formatsOf } from "./config.js";
 
 /** Not the world's own, which must keep the moment at which a running system started. */
 const indexes = new WeakMap<TrackedStorage, Map<SpatialInfo, LiveIndex>>();
@@ -29,12 +29,12 @@ export class Link {
   readonly #subscriptions: Subscription[] = [];
 
   /** `origin` is where its counters start. */
-  constructor({ storage, executor }: Parts, plan: Plan, origin: number) {
+  constructor({ storage, executor }: Parts, config: Config, origin: number) {
     const { components, comparison, mirror } = storage;
-    const { owner, interest, steps, manifest } = plan;
+    const { owner, interest, steps, manifest } = config;
     this.storage = storage;
     mirror.checkOpen();
-    for (const { info, key } of plan.listed) {
+    for (const { info, key } of config.listed) {
       for (const it of [info, key?.component, owner?.component]) if (it) components.stateOf(it);
     }
     this.index = interest && privateIndex(storage, interest);
@@ -44,16 +44,18 @@ export class Link {
       return subscription.id;
     };
     try {
-      const listed = plan.listed.map((it) => ({
+      const listed = config.listed.map((it) => ({
         component: it.info.id,
         fields: formatsOf(it.info, steps),
         to: it.to,
         key: it.key?.id,
         subscription:
-          it.info.kind === "event" ? subscribe(it.info, layout.interestSpooled) : undefined,
+          it.info.kind === "event" ? subscribe(it.info, layout.interestBacklog) : undefined,
       }));
       const axes = interest?.axes.map(({ id }) => id) ?? [];
-      const toOwners = plan.listed.some(({ info, to }) => info.kind === "event" && to === "owner");
+      const toOwners = config.listed.some(
+        ({ info, to }) => info.kind === "event" && to === "owner",
+      );
       const ownerSubscription =
         toOwners && owner ? subscribe(owner.component, layout.interestDeaths) : undefined;
       const described = {

@@ -5,15 +5,15 @@ import type { Entity } from "../../schema/entity.js";
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
 import type { Link } from "./link.js";
+import { checkRadius, LiveSharedView } from "./shared-view.js";
 import type { Peer, PeerOptions } from "./types.js";
-import { checkRadius, LiveView } from "./view.js";
 
 const OPTIONS = ["entity", "radius", "views", "maxBytes"];
 /** A header and a small record. */
 const MIN_BYTES = 64;
 
 interface Settings extends Required<PeerOptions> {
-  readonly views: readonly LiveView[];
+  readonly views: readonly LiveSharedView[];
 }
 
 const DEFAULTS: Settings = {
@@ -39,7 +39,7 @@ function updated(link: Link, old: Settings, options: Record<string, unknown>): S
   return {
     entity: entity as Entity | null,
     radius: radius as number,
-    views: Object.freeze([...new Set(views)].map((view) => LiveView.check(view, storage))),
+    views: Object.freeze([...new Set(views)].map((view) => LiveSharedView.check(view, storage))),
     maxBytes: maxBytes as number,
   };
 }
@@ -78,7 +78,7 @@ export class LivePeer implements Peer {
     return this.#settings.radius;
   }
 
-  get views(): readonly LiveView[] {
+  get views(): readonly LiveSharedView[] {
     return this.#settings.views;
   }
 

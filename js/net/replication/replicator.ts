@@ -6,11 +6,11 @@ import { type Entity, indexOf } from "../../schema/entity.js";
 import { EcsError } from "../../schema/errors.js";
 import { CALL } from "../../store/mode.js";
 import { partsOf, World } from "../../world/world.js";
+import { configOf } from "./config.js";
 import { Link } from "./link.js";
 import { LivePeer } from "./peer.js";
-import { planOf } from "./plan.js";
+import { LiveSharedView } from "./shared-view.js";
 import type { ConnectOptions, Peer, ReplicatorOptions, SharedView, ViewOptions } from "./types.js";
-import { LiveView } from "./view.js";
 
 /** A third argument, by which tests start the counters high. */
 const ORIGIN = Symbol.for("colonnade.origin");
@@ -44,9 +44,9 @@ export class Replicator implements Disposable {
   constructor(world: World, options: ReplicatorOptions);
   constructor(world: World, options: ReplicatorOptions, hidden?: { [ORIGIN]?: number }) {
     if (!(world instanceof World)) throw expected("new Replicator takes a world first", world);
-    const [plan, all] = [planOf(options), replicatorsOf(world)];
+    const [config, all] = [configOf(options), replicatorsOf(world)];
     this.#world = world;
-    this.#link = new Link(partsOf(world), plan, hidden?.[ORIGIN] ?? 0);
+    this.#link = new Link(partsOf(world), config, hidden?.[ORIGIN] ?? 0);
     this.#copy = this.#link.native.copier();
     this.#link.storage.listeners.add(this.#listener);
     all.add(this);
@@ -66,7 +66,7 @@ export class Replicator implements Disposable {
   /** Vision to give to any number of peers. It costs nothing while none has it. */
   view(options: ViewOptions): SharedView {
     this.#link.checkOpen();
-    return new LiveView(this.#link, options);
+    return new LiveSharedView(this.#link, options);
   }
 
   /** Clients will not interpolate towards the entity's values in the next packet. */
@@ -124,7 +124,7 @@ export class Replicator implements Disposable {
   /** Returns the length of each peer's packet. */
   #assemble(): Float64Array {
     const { native, index, storage } = this.#link;
-    const viewers = new Map<LiveView, number[]>();
+    const viewers = new Map<LiveSharedView, number[]>();
     for (const [id, { views }] of this.#peers) {
       for (const view of views) viewers.get(view)?.push(id) ?? viewers.set(view, [id]);
     }
@@ -134,7 +134,7 @@ export class Replicator implements Disposable {
     const teleported = Float64Array.from(this.#teleported.values());
     this.#teleported.clear();
     for (const [view, sources, ids] of views) {
-      native.addView(view.radius, sources, Uint32Array.from(ids));
+      native.addSharedView(view.radius, sources, Uint32Array.from(ids));
     }
     return native.encode(this.#world.tick, storage.mirror.usedSlots, index?.id, teleported);
   }

@@ -85,7 +85,7 @@ export interface EntityCalls {
   disable(entity: Entity): void;
   enable(entity: Entity): void;
   isDisabled(entity: Entity): boolean;
-  /** During a walk, queues the callback among the structural changes. Otherwise calls it now. */
+  /** During an iteration, queues the callback among the structural changes. Otherwise calls it now. */
   defer(callback: () => void): void;
   isAlive(entity: Entity): boolean;
   has(entity: Entity, definition: Carried | Pair): boolean;

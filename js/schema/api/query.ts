@@ -4,9 +4,9 @@ import type { AnyRelation, Field } from "../types.js";
 import type { AnyQuery } from "./reader.js";
 
 export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
-  /** A walk over the entities. Accessors are valid until the callback returns. */
+  /** An iteration over the entities. Accessors are valid until the callback returns. */
   each(visit: (...parameters: [...AccessorsOf<Terms>, entity: Entity]) => void): void;
-  /** A walk over the tables. Columns are valid below `count`, until the callback returns. */
+  /** An iteration over the tables. Columns are valid below `count`, until the callback returns. */
   chunks(
     visit: (...parameters: [...ColumnsOf<Terms>, count: number, entities: EntityArray]) => void,
   ): void;
@@ -27,7 +27,7 @@ export interface Query<Terms extends readonly Term[] = []> extends Walkable<Term
   hierarchy(relation: AnyRelation, maxDepth?: number): Query<Terms>;
 }
 
-/** A query with a position of its own. A walk moves that on; the other members only look. */
+/** A query with a position of its own. An iteration moves that on; the other members only look. */
 export interface Reader<Terms extends readonly Term[] = []> extends Walkable<Terms>, Disposable {
   dispose(): void;
 }

@@ -38,12 +38,12 @@ export type Read<What> =
 
 export type Out<What> = What extends WithFields ? Partial<Values<SchemaOf<What>>> : never;
 
-/** What every query offers, whatever its terms. `for…of` goes through a copy and is not a walk. */
+/** What every query offers, whatever its terms. `for…of` goes through a copy and is not an iteration. */
 export interface AnyQuery extends Iterable<Entity> {
   readonly count: number;
-  /** The entity that a walk would visit first. */
+  /** The entity that an iteration would visit first. */
   readonly first: Entity | null;
-  /** A copy, in the order of a walk. */
+  /** A copy, in the order of an iteration. */
   entities(): EntityArray;
   has(entity: Entity): boolean;
 }
@@ -66,7 +66,7 @@ export interface ReadonlyQuery<Terms extends readonly Term[] = []> extends AnyQu
 export interface EventReader<S extends Schema = Schema> extends Disposable {
   /** The events that wait. */
   readonly count: number;
-  /** Gives a plain copy of each. It is not a walk. What is sent meanwhile waits for the next call. */
+  /** Gives a plain copy of each. It is not an iteration. What is sent meanwhile waits for the next call. */
   each(visit: (event: Values<S>) => void): void;
   dispose(): void;
 }

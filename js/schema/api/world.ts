@@ -25,7 +25,7 @@ import type { Store } from "./store.js";
 import type { ValueCalls } from "./values.js";
 
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
-export interface World extends EntityCalls, RelationCalls, ValueCalls, Disposable {
+export interface World extends EntityCalls, RelationCalls, ValueCalls {
   readonly store: Store;
   readonly entityCount: number;
   readonly schedule: WorldSchedule;
@@ -48,7 +48,7 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Disposabl
   /** A new query that can have `added`, `changed` and `removed`. Dispose of it likewise. */
   reader<const Terms extends readonly Term[]>(...terms: Terms): Reader<Terms>;
   emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
-  /** Compares watched values and tells their observers: now or, during a walk, at its end. */
+  /** Compares watched values and tells their observers: now or, during an iteration, at its end. */
   flush(): void;
   /** Current outside systems; inside one, as of its start. */
   spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
@@ -87,8 +87,9 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Disposabl
   /** Gives back the memory of empty tables, spare rows and pooled objects. */
   compact(): void;
   stats(): WorldStats;
-  /** Stops the world, removes its systems and frees its memory, once no walk or step is under way. */
+  /** Stops the world, removes its systems and frees its memory, once no iteration or step is under way. */
   dispose(): void;
+  [Symbol.dispose](): void;
 }
 
 export interface WorldStats {
@@ -136,13 +137,13 @@ export interface ScriptContext<Terms extends readonly Term[]> extends BaseContex
 export interface BackendRun {
   /** The system's own, with `dt`, `tick` and its `uses`. */
   readonly context: ScriptContext<[]>;
-  /** A walk over all the query's tables at once. Change detection sees what it writes. */
+  /** An iteration over all the query's tables at once. Change detection sees what it writes. */
   walk(visit: (chunks: readonly Chunk[]) => void): void;
   /** Runs the body as if there were no backend. */
   runDefault(): void;
   /** Adds a thread's work to the trace, if there is one. Times are those of `performance.now()`. */
   traceWork(thread: string, start: number, duration: number): void;
-  /** For a walk that left rows half written, or a thread that may still write: the world steps no more. */
+  /** For an iteration that left rows half written, or a thread that may still write: the world steps no more. */
   halt(reason: string, cause?: unknown): never;
 }
 

@@ -83,8 +83,8 @@ export class StringCodec extends BytesCodec {
   }
 
   override store(column: NumberArray, at: number, value: string): void {
-    const room = column.subarray(at + 2, at + this.cells) as Uint8Array;
-    this.end(column, at, encoder.encodeInto(value, room).written);
+    const capacity = column.subarray(at + 2, at + this.cells) as Uint8Array;
+    this.end(column, at, encoder.encodeInto(value, capacity).written);
   }
 }
 

@@ -2,12 +2,12 @@ import type { Chunk } from "../../schema/api/backend.js";
 import type { BackendBody } from "../../schema/api/world.js";
 import { moduleFunction } from "./module-function.js";
 import {
-  type Moment,
-  momentOf,
   type ParallelSystem,
   type Recipe,
   type RowFunction,
+  type RunValues,
   recipeOf,
+  runValuesOf,
 } from "./recipe.js";
 import { wasmFunction } from "./wasm-function.js";
 
@@ -20,12 +20,12 @@ export function rowFunctionOf(recipe: Recipe): RowFunction {
     : wasmFunction(recipe, module, owner);
 }
 
-export function runWhole(rows: RowFunction, chunks: readonly Chunk[], moment: Moment): void {
-  for (const chunk of chunks) rows(chunk, 0, chunk.count, moment);
+export function runWhole(rows: RowFunction, chunks: readonly Chunk[], runValues: RunValues): void {
+  for (const chunk of chunks) rows(chunk, 0, chunk.count, runValues);
 }
 
 /** How a `parallel` body runs when no backend takes it. */
 export function onCallingThread(system: ParallelSystem): BackendBody {
   const rows = rowFunctionOf(recipeOf(system));
-  return { run: (run) => run.walk((chunks) => runWhole(rows, chunks, momentOf(system, run))) };
+  return { run: (run) => run.walk((chunks) => runWhole(rows, chunks, runValuesOf(system, run))) };
 }

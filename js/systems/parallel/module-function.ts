@@ -53,9 +53,9 @@ export function moduleFunction(recipe: Recipe, url: string, owner: string): RowF
   const context = { dt: Number.NaN, tick: 0, entities: undefined as unknown, ...recipe.uses };
   // What was frozen is not so after its way to a worker. A typed array cannot be.
   for (const value of Object.values(recipe.uses)) if (Array.isArray(value)) Object.freeze(value);
-  return ({ entities, columns }, start, end, moment) => {
-    for (const key in moment) Object.freeze(moment[key]);
-    Object.assign(context, moment).entities = entities;
+  return ({ entities, columns }, start, end, runValues) => {
+    for (const key in runValues) Object.freeze(runValues[key]);
+    Object.assign(context, runValues).entities = entities;
     body(...columns.map((it, at) => filters[at](it)), start, end, context);
   };
 }

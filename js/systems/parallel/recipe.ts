@@ -18,7 +18,7 @@ export interface Recipe {
 }
 
 /** What differs from run to run: `dt`, `tick`, and a copy of each singleton in `uses`. */
-export interface Moment extends Record<string, unknown> {
+export interface RunValues extends Record<string, unknown> {
   dt: number;
   tick: number;
 }
@@ -28,7 +28,7 @@ export type RowFunction = (
   chunk: Pick<Chunk, "entities" | "columns">,
   start: number,
   end: number,
-  moment: Moment,
+  runValues: RunValues,
 ) => void;
 
 const isConstant = (value: unknown) =>
@@ -55,10 +55,10 @@ export function recipeOf({ name, body, parameters, uses }: ParallelSystem): Reci
   };
 }
 
-export function momentOf({ uses }: ParallelSystem, { context }: BackendRun): Moment {
-  const moment: Moment = { dt: context.dt, tick: context.tick };
+export function runValuesOf({ uses }: ParallelSystem, { context }: BackendRun): RunValues {
+  const runValues: RunValues = { dt: context.dt, tick: context.tick };
   for (const key in uses) {
-    if (!isConstant(uses[key])) moment[key] = context.world.get(uses[key] as AnySingleton);
+    if (!isConstant(uses[key])) runValues[key] = context.world.get(uses[key] as AnySingleton);
   }
-  return moment;
+  return runValues;
 }

@@ -51,7 +51,7 @@ function instantiate(module: object, name: string, owner: string) {
 }
 
 /** Gives the address of room for a tile, which is never 0. */
-function makeRoom(memory: Memory, reserve: Exported | undefined, bytes: number): number {
+function allocateTile(memory: Memory, reserve: Exported | undefined, bytes: number): number {
   const size = bytes + ALIGNMENT;
   const start = reserve ? reserve(size) >>> 0 : memory.grow(Math.ceil(size / PAGE)) * PAGE;
   if ((reserve && start === 0) || start + size > memory.buffer.byteLength) {
@@ -87,7 +87,7 @@ export function wasmFunction(recipe: Recipe, module: object, owner: string): Row
   }
   let base: number;
   try {
-    base = makeRoom(memory, reserve, tileBytes);
+    base = allocateTile(memory, reserve, tileBytes);
   } catch (thrown) {
     const rule = reserve
       ? "must give room for a tile"

@@ -51,7 +51,7 @@ export function withoutDeadReferences(command: Command, world: Liveness): Comman
   return { ...command, bundles };
 }
 
-/** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for walks. */
+/** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for iterations. */
 export function apply(storage: TrackedStorage, command: Command, spawnIn: SpawnIn): Entity | null {
   const { op, entity, bundles, space } = command;
   if (command.isMuted) {

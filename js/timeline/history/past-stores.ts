@@ -103,13 +103,13 @@ export class PastStores {
   }
 
   #unpack(tick: number): PastStore {
-    const store = this.#stores.find((it) => it.tick < 0) ?? this.#makeRoom(tick);
+    const store = this.#stores.find((it) => it.tick < 0) ?? this.#freeStore(tick);
     store.unpack(this.live, tick);
     this.#byTick.set(tick, store);
     return store;
   }
 
-  #makeRoom(tick: number): PastStore {
+  #freeStore(tick: number): PastStore {
     const stores = this.#stores;
     const allowance = this.#evicted.has(tick) ? MOST_BYTES : USUAL_BYTES;
     const taken = stores.reduce((sum, { bytes }) => sum + bytes, 0);

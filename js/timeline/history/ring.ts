@@ -15,8 +15,8 @@ export class Ring<Note = unknown> {
   #notes: Note[] = [];
   readonly #stores: PastStores;
   /** Memory for a snapshot, while nobody is using it. */
-  #room: Uint8Array = NO_BYTES;
-  #roomUsedIn = 0;
+  #scratch: Uint8Array = NO_BYTES;
+  #scratchUsedIn = 0;
   /** How far back each history reaches, and the furthest of those. */
   readonly #reaches = new Map<object, number>();
   #reach = -1;
@@ -63,17 +63,17 @@ export class Ring<Note = unknown> {
   /** Lends a tick's snapshot, with these commands in it. */
   withSnapshot<T>(tick: number, commands: string, use: (bytes: Uint8Array) => T): T {
     const write = (out: Uint8Array) => (this.#native as NativeHistory).write(tick, commands, out);
-    let room = this.#room;
-    this.#room = NO_BYTES;
-    const length = write(room);
-    if (length > room.length || length * 4 < room.length) {
-      room = newBytes(Math.min(length + Math.ceil(length / 8), Math.max(length, 2 ** 31)));
-      write(room);
+    let scratch = this.#scratch;
+    this.#scratch = NO_BYTES;
+    const length = write(scratch);
+    if (length > scratch.length || length * 4 < scratch.length) {
+      scratch = newBytes(Math.min(length + Math.ceil(length / 8), Math.max(length, 2 ** 31)));
+      write(scratch);
     }
     try {
-      return use(room.subarray(0, length));
+      return use(scratch.subarray(0, length));
     } finally {
-      [this.#room, this.#roomUsedIn] = [room, this.newest];
+      [this.#scratch, this.#scratchUsedIn] = [scratch, this.newest];
     }
   }
 
@@ -98,7 +98,7 @@ export class Ring<Note = unknown> {
     } finally {
       this.newest = tick;
     }
-    if (this.#roomUsedIn < this.oldest) this.#room = NO_BYTES;
+    if (this.#scratchUsedIn < this.oldest) this.#scratch = NO_BYTES;
     this.#stores.keep(this.oldest, tick);
   }
 
@@ -123,7 +123,7 @@ export class Ring<Note = unknown> {
   clear(): void {
     this.#native?.clear();
     this.#notes = [];
-    this.#room = NO_BYTES;
+    this.#scratch = NO_BYTES;
     this.#stores.keep(0, -1);
   }
 }

@@ -22,15 +22,15 @@ export function eachEarlierTick(
   const { past, hasPatches, tick } = contents;
   if (past.length === 0) return;
   const chain = new addon.SnapshotChain();
-  let room: Uint8Array = NO_BYTES;
+  let scratch: Uint8Array = NO_BYTES;
   const patched = (patch: Uint8Array) => {
     chain.advance(patch);
-    const length = chain.writeLast(room);
-    if (length > room.length) {
-      room = newBytes(length);
-      chain.writeLast(room);
+    const length = chain.writeLast(scratch);
+    if (length > scratch.length) {
+      scratch = newBytes(length);
+      chain.writeLast(scratch);
     }
-    return room.subarray(0, length);
+    return scratch.subarray(0, length);
   };
   try {
     past.forEach(([start, end], at) => {

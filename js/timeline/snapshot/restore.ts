@@ -74,7 +74,7 @@ export class Restoration {
       const info = infos[definition];
       const key = readerKey(system, info.name, interest, ordinal);
       if (isGuest) this.#guests.push({ system, info, interest, ordinal });
-      const readsObjects = info.kind === "object" && interest === layout.interestSpooled;
+      const readsObjects = info.kind === "object" && interest === layout.interestBacklog;
       if (readsObjects && (isGuest || this.#readerKeys.has(key)))
         this.#unseen.set(key, loadUnseen(info, objects, losers));
     }

@@ -7,9 +7,9 @@ import { compare, Draft } from "./draft.js";
 import { Fields } from "./fields.js";
 import { Followers } from "./followers.js";
 import { type Patch, rename } from "./patch.js";
-import { type Direction, Steps } from "./steps.js";
 import { runBody } from "./transaction.js";
 import type { Edit, EditOptions, Editor, EditorOptions, Transaction } from "./types.js";
+import { type Direction, UndoStack } from "./undo-stack.js";
 
 const editOf = <Result>(outcome: Outcome<Result>): Edit<Result> => ({
   get status() {
@@ -29,13 +29,13 @@ export class LiveEditor {
   readonly face: Editor;
   readonly fields: Fields;
   readonly #world: World;
-  readonly #steps: Steps;
+  readonly #steps: UndoStack;
   readonly #followers: Followers;
   readonly #waiting = new Set<Pick<Outcome<unknown>, "refuse">>();
   #draft: Draft | undefined;
 
   constructor(world: World, limits: Required<EditorOptions>) {
-    const steps = new Steps(limits);
+    const steps = new UndoStack(limits);
     this.#world = world;
     this.#steps = steps;
     this.face = Object.freeze<Editor>({

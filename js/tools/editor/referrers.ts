@@ -3,7 +3,7 @@ import { pairsOf } from "./links.js";
 import type { Shape, Values } from "./shapes.js";
 import { shapesIn, valuesOf } from "./state.js";
 
-/** `backrefs` scans natively but once for each entity, so for more than this one walk is quicker. */
+/** `backrefs` scans natively but once for each entity, so for more than this one iteration is quicker. */
 const MAX_NATIVE_SCANS = 16;
 
 /** The entities that refer to each. */

@@ -10,7 +10,7 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
   const { commands, world } = draft;
   let isOpen = true;
 
-  /** In a walk the call waits, like any structural change. */
+  /** In an iteration the call waits, like any structural change. */
   function inTurn(action: () => void): void {
     if (!isOpen) throw notNow("this transaction has ended: start another with transact");
     if (draft.isInCommand)
@@ -26,12 +26,14 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
     });
 
   function spawn(space: string | undefined, bundles: BundleLike[]): Entity {
-    let isOutsideWalks = false;
+    let isOutsideIterations = false;
     inTurn(() => {
-      isOutsideWalks = true;
+      isOutsideIterations = true;
     });
-    if (isOutsideWalks) return draft.spawn(space, bundles);
-    throw notNow("a transaction cannot spawn during a walk: go through the query with for…of");
+    if (isOutsideIterations) return draft.spawn(space, bundles);
+    throw notNow(
+      "a transaction cannot spawn during an iteration: go through the query with for…of",
+    );
   }
 
   function checked(entity: Entity): Entity {

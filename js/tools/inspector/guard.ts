@@ -5,7 +5,7 @@ import { isRecord } from "../../schema/check.js";
 
 const MAX_BODY_BYTES = 64 * 1024;
 
-export class Refusal extends Error {
+export class HttpError extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -27,19 +27,19 @@ export function admit({ headers, url = "" }: IncomingMessage, access: Access): s
   const host = headers.host?.toLowerCase() ?? "";
   // Another site's name that resolves to this machine would otherwise count as the same origin.
   if (!access.hostnames.includes(host.replace(/:\d+$/, "")))
-    throw new Refusal(403, "this Host is not allowed: list its name in the option hostnames");
+    throw new HttpError(403, "this Host is not allowed: list its name in the option hostnames");
   const { origin } = headers;
   if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`)
-    throw new Refusal(403, "requests from another Origin are not allowed");
+    throw new HttpError(403, "requests from another Origin are not allowed");
   const [, token = "", rest = ""] = /^\/([^/?]*)(.*)$/.exec(url) ?? [];
   if (timingSafeEqual(digestOf(token), digestOf(access.token))) return rest;
-  throw new Refusal(403, "the token is missing or wrong: open the url that inspect() gave");
+  throw new HttpError(403, "the token is missing or wrong: open the url that inspect() gave");
 }
 
 export async function bodyOf(request: IncomingMessage): Promise<Record<string, unknown>> {
-  const tooLarge = () => new Refusal(413, `a request may hold at most ${MAX_BODY_BYTES} bytes`);
+  const tooLarge = () => new HttpError(413, `a request may hold at most ${MAX_BODY_BYTES} bytes`);
   if (request.headers["content-type"]?.split(";")[0] !== "application/json")
-    throw new Refusal(415, "the Content-Type must be application/json");
+    throw new HttpError(415, "the Content-Type must be application/json");
   if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
   const text = await new Promise<string>((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -56,5 +56,5 @@ export async function bodyOf(request: IncomingMessage): Promise<Record<string, u
     const body = JSON.parse(text);
     if (isRecord(body)) return body;
   } catch {}
-  throw new Refusal(400, "the body must be a JSON object");
+  throw new HttpError(400, "the body must be a JSON object");
 }

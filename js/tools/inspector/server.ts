@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { extname } from "node:path";
 import { EcsError, isEcsError } from "../../index.js";
-import { type Access, admit, bodyOf, Refusal } from "./guard.js";
+import { type Access, admit, bodyOf, HttpError } from "./guard.js";
 import type { Session } from "./session.js";
 
 /** The page needs no build, so the package holds it where it is written. */
@@ -56,7 +56,7 @@ export function readPage(): Map<string, Reply> {
 function replyToError(thrown: unknown): Reply {
   const error = thrown instanceof Error ? thrown.message : "something that is no Error was thrown";
   if (isEcsError(thrown)) return json({ error, code: thrown.code }, 400);
-  if (!(thrown instanceof Refusal)) return json({ error }, 500);
+  if (!(thrown instanceof HttpError)) return json({ error }, 500);
   // What is left of its body is not worth reading.
   return { ...json({ error }, thrown.status), headers: { connection: "close" } };
 }
@@ -66,16 +66,16 @@ export function serverFor(session: Session, access: Access, page: Map<string, Re
     const [path, ...rest] = admit(request, access).split("?");
     const query = new URLSearchParams(rest.join("?"));
     const method = path === "/api/act" ? "POST" : "GET";
-    if (request.method !== method) throw new Refusal(405, `this takes only ${method}`);
+    if (request.method !== method) throw new HttpError(405, `this takes only ${method}`);
     if (path === "") return { ...json({}, 308), headers: { location: `${access.token}/` } };
     if (path === "/api/state") return json(session.state(query));
     if (path === "/api/entities") return json(session.entities(query));
     if (path === "/api/act") {
-      if (session.editor === undefined) throw new Refusal(403, "this inspector is read-only");
+      if (session.editor === undefined) throw new HttpError(403, "this inspector is read-only");
       return json(await session.act(session.editor, await bodyOf(request)));
     }
     const file = page.get(path);
-    if (file === undefined) throw new Refusal(404, "there is no such page");
+    if (file === undefined) throw new HttpError(404, "there is no such page");
     return file;
   }
 

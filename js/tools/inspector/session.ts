@@ -3,9 +3,9 @@ import { checkInteger } from "../../schema/check.js";
 import type { Editor } from "../editor/index.js";
 import { queueEdit } from "./edits.js";
 import { Listings, REST } from "./listings.js";
+import { detailOf, rowOf, singletonsOf, tablesOf } from "./panels.js";
 import { Pause } from "./pause.js";
 import { Timings } from "./timings.js";
-import { detailOf, rowOf, singletonsOf, tablesOf } from "./views.js";
 
 const PAGE_SIZE = 50;
 /** The milliseconds that an edit waits for a running world's next tick. */
@@ -43,7 +43,7 @@ export class Session {
       undo: editor?.undoLabels[0] ?? null,
       redo: editor?.redoLabels[0] ?? null,
       bars: this.#timings.after(numberIn(query, "after")),
-      tables: this.#tablesView(),
+      tables: this.#tablesPanel(),
       detail: selected
         ? detailOf(world, editor?.resolve(selected) ?? selected)
         : singletonsOf(world),
@@ -95,7 +95,7 @@ export class Session {
     return done;
   }
 
-  #tablesView() {
+  #tablesPanel() {
     const start = performance.now();
     if (this.#tables === undefined || start >= this.#tables.until) {
       const view = tablesOf(this.world);

@@ -4,10 +4,10 @@ import { ARRAYS, isNumberArray } from "../../schema/fields/codec.js";
 import { mirrorOf } from "../../store/public-store.js";
 import { rowFunctionOf, runWhole } from "../../systems/parallel/body.js";
 import {
-  momentOf,
   type ParallelSystem,
   type RowFunction,
   recipeOf,
+  runValuesOf,
 } from "../../systems/parallel/recipe.js";
 import type { Pool } from "./pool.js";
 import type { ColumnPlace, TableOrder } from "./protocol.js";
@@ -43,17 +43,17 @@ class PooledBody implements BackendBody {
     const { pool, system } = this;
     run.walk((chunks) => {
       const rows = chunks.reduce((sum, { count }) => sum + count, 0);
-      const moment = momentOf(system, run);
+      const runValues = runValuesOf(system, run);
       if (!pool.isReady || rows === 0 || rows < system.body.minRows) {
         this.#here ??= rowFunctionOf(recipeOf(system));
-        runWhole(this.#here, chunks, moment);
+        runWhole(this.#here, chunks, runValues);
         return;
       }
       const tables = chunks.map((chunk) => this.#orderFor(chunk, run));
       const rangeRows = Math.ceil(rows / (pool.count * RANGES_PER_WORKER));
       // After an error a worker may lack some of them, and all are lent anew.
       this.#loans = new Map();
-      pool.run({ kind: "job", system: this.id, tables, rangeRows, moment }, run);
+      pool.run({ kind: "job", system: this.id, tables, rangeRows, runValues }, run);
       this.#loans = new Map(chunks.map(({ entities }, at) => [entities.buffer, tables[at].loan]));
     });
   }

@@ -26,7 +26,7 @@ export class BorrowedSystem {
   constructor(private readonly recipe: Recipe) {}
 
   /** Gives the way to run one range of the job. */
-  begin({ tables, rangeRows, moment }: Job): (range: number) => void {
+  begin({ tables, rangeRows, runValues }: Job): (range: number) => void {
     const chunks = tables.map((order) => this.#open(order));
     this.#tables = new Map(tables.map(({ loan }, at) => [loan, chunks[at]]));
     this.#rows ??= rowFunctionOf(this.recipe);
@@ -38,7 +38,7 @@ export class BorrowedSystem {
       for (; table < tables.length && before < to; before += tables[table++].count) {
         const { count } = tables[table];
         const [start, end] = [Math.max(from - before, 0), Math.min(to - before, count)];
-        if (start < end) rows(chunks[table], start, end, moment);
+        if (start < end) rows(chunks[table], start, end, runValues);
         if (end < count) break;
       }
     };

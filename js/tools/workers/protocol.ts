@@ -3,7 +3,7 @@
 //
 // | began, ended: f64 × workers | next range: i32 | state: i32 × workers |
 import type { MessagePort } from "node:worker_threads";
-import type { Moment, Recipe } from "../../systems/parallel/recipe.js";
+import type { Recipe, RunValues } from "../../systems/parallel/recipe.js";
 
 /** A worker's first message. It may have been bundled apart from its program. */
 export const GREETING = "colonnade/workers 1";
@@ -27,7 +27,7 @@ export interface Job {
   readonly tables: readonly TableOrder[];
   /** The tables' rows, one after another, are cut into ranges of this many. */
   readonly rangeRows: number;
-  readonly moment: Moment;
+  readonly runValues: RunValues;
 }
 
 export type Order =

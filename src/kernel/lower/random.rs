@@ -1,4 +1,4 @@
-//! `ctx.random()`: a hash, in operations that vectorise. `js/schedule/random.ts` must match it.
+//! `ctx.random()`: a hash, in operations that vectorise. `js/systems/random.ts` must match it.
 
 use super::Lowering;
 use super::dynamic::Number;

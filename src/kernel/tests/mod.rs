@@ -1,4 +1,4 @@
-//! What can be checked without a JavaScript engine. `__test__/kernel` checks results against V8.
+//! What can be checked without a JavaScript engine. `__test__/systems/kernel` checks results against V8.
 
 mod back_ends;
 mod errors;

@@ -1,0 +1,115 @@
+// Checks a replicator's options.
+
+import { isFloat } from "../../model/blend.js";
+import { checkOptions, expected, isRecord } from "../../schema/check.js";
+import { EcsError } from "../../schema/errors.js";
+import { EnumCodec } from "../../schema/fields/scalars.js";
+import { ListCodec } from "../../schema/fields/sequences.js";
+import { type ComponentInfo, EventField, FieldInfo } from "../../schema/info.js";
+import { type SpatialInfo, spatialInfoOf } from "../../schema/spatial.js";
+import {
+  byName,
+  checkList,
+  type Definitions,
+  isEntry,
+  replicableInfo,
+} from "../client/definitions.js";
+import { MAX_STEP, MIN_STEP, writeManifest } from "../client/manifest.js";
+
+export interface Listed {
+  readonly info: ComponentInfo;
+  readonly to: "view" | "all" | "owner" | "sameAs" | "seeing";
+  readonly key?: FieldInfo;
+}
+
+export interface Config {
+  readonly listed: readonly Listed[];
+  readonly owner: FieldInfo | undefined;
+  readonly interest: SpatialInfo | undefined;
+  readonly steps: ReadonlyMap<FieldInfo, number>;
+  readonly manifest: number[];
+}
+
+function field(value: unknown, rule: string, accepts: (field: FieldInfo) => boolean): FieldInfo {
+  const inner = value instanceof EventField ? value.field : value;
+  if (inner instanceof FieldInfo && accepts(inner)) return inner;
+  throw expected(rule, value);
+}
+
+function addressed(info: ComponentInfo, to: unknown): Listed {
+  if (to === "all" || (to === undefined && !info.isCarried)) return { info, to: "all" };
+  const [name, value] = isRecord(to) && Object.keys(to).length === 1 ? Object.entries(to)[0] : [];
+  if (info.kind === "singleton") throw expected(`to of ${info.name} must be "all"`, to);
+  if (info.kind === "event") {
+    if (name !== "owner" && name !== "seeing") {
+      throw expected(`to of ${info.name} must be "all", { owner: field } or { seeing: field }`, to);
+    }
+    const rule = `${name} takes a t.ref() field of ${info.name}`;
+    const isOwnRef = (it: FieldInfo) => it.component === info && it.codec.kind === "ref";
+    return { info, to: name, key: field(value, rule, isOwnRef) };
+  }
+  if (to === undefined || to === "owner") return { info, to: to ?? "view" };
+  if (name !== "sameAs") {
+    throw expected(`to of ${info.name} must be "owner", "all" or { sameAs: field }`, to);
+  }
+  const rule = "sameAs takes a component's number, boolean, enum or ref";
+  const isKey = (it: FieldInfo) => it.component.kind === "component" && it.codec.isSingle;
+  return { info, to: name, key: field(value, rule, isKey) };
+}
+
+function listedOf(entry: unknown): Listed {
+  if (!isEntry(entry)) return addressed(replicableInfo(entry), undefined);
+  checkOptions(entry, "an entry of components", ["component", "to"]);
+  const info = replicableInfo(entry);
+  // A mistake that left `to` undefined would otherwise make it public.
+  return addressed(info, "to" in entry ? (entry.to ?? null) : undefined);
+}
+
+function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
+  checkList(quantize, "quantize");
+  const steps = new Map<FieldInfo, number>();
+  for (const entry of quantize) {
+    if (!Array.isArray(entry))
+      throw expected("quantize takes entries like [Position.x, 0.01]", entry);
+    const rule = "quantize takes float fields, such as Position.x";
+    const [quantised, step] = [field(entry[0], rule, (it) => isFloat(it.codec)), entry[1]];
+    const { component, path } = quantised;
+    if (listed.get(component.name) !== component) {
+      const message = `quantize names ${path}, but ${component.name} is not in components: add it`;
+      throw new EcsError("INVALID_ARGUMENT", message);
+    }
+    if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP)) {
+      throw expected(`${path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
+    }
+    steps.set(quantised, step);
+  }
+  return steps;
+}
+
+export function configOf(options: unknown): Config {
+  checkOptions(options, "new Replicator", ["components", "owner", "quantize", "interest"]);
+  const { components, owner, quantize = [], interest } = options;
+  checkList(components, "components");
+  const listed = Array.from(components, listedOf);
+  const infos = listed.map(({ info }) => info);
+  const steps = stepsOf(quantize, byName(infos));
+  const isRef = (it: FieldInfo) => it.component.kind === "component" && it.codec.kind === "ref";
+  const rule = "owner takes a component's t.ref() field";
+  return {
+    listed,
+    owner: owner === undefined ? undefined : field(owner, rule, isRef),
+    interest: interest === undefined ? undefined : spatialInfoOf(interest),
+    steps,
+    manifest: writeManifest(infos, steps),
+  };
+}
+
+export function formatsOf({ fields }: ComponentInfo, steps: Config["steps"]) {
+  return fields.map((field) => {
+    const { codec } = field;
+    const element = codec instanceof ListCodec ? codec.element : codec;
+    const members = element instanceof EnumCodec ? element.members.length : undefined;
+    const textWidth = element !== codec && !element.isSingle ? element.width : undefined;
+    return { step: steps.get(field), members, textWidth };
+  });
+}
