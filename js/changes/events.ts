@@ -4,6 +4,7 @@ import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
+import { SIMULATION } from "../store/mode.js";
 import type { ColumnSet } from "../store/table.js";
 import { rowCode } from "../store/values.js";
 import { takenRows } from "./backlog.js";
@@ -28,6 +29,7 @@ export function putEventsBack(storage: TrackedStorage): void {
 
 export class LiveEventReader implements EventReader {
   readonly #storage: TrackedStorage;
+  readonly #isOfSystem: boolean;
   #subscription: Subscription | undefined;
   /** What was taken from the store and is left, if a callback threw. */
   #columns = {} as ColumnSet;
@@ -35,7 +37,8 @@ export class LiveEventReader implements EventReader {
   #end = 0;
   readonly #unfinished: Set<LiveEventReader>;
 
-  constructor(storage: TrackedStorage, info: ComponentInfo) {
+  constructor(storage: TrackedStorage, info: ComponentInfo, isOfSystem = false) {
+    this.#isOfSystem = isOfSystem;
     this.#storage = storage;
     this.#unfinished = unfinished.get(storage) ?? new Set();
     unfinished.set(storage, this.#unfinished);
@@ -73,8 +76,9 @@ export class LiveEventReader implements EventReader {
     const { info } = subscription.state;
     this.#deliver(info, visit);
     if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
-    const { mirror, moments } = this.#storage;
-    mirror.native.takeEvents(info.id, subscription.id, moments.settled);
+    const { mirror, moments, mode } = this.#storage;
+    const isRewound = this.#isOfSystem && mode.isIn(SIMULATION);
+    mirror.native.takeEvents(info.id, subscription.id, isRewound ? moments.now : moments.settled);
     [this.#columns, this.#end] = takenRows(this.#storage, subscription);
     this.#next = 0;
     this.#unfinished.add(this);

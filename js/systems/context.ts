@@ -135,7 +135,7 @@ export class SystemScope {
       case "spatial":
         return { value: spatialEntry(indexes.fromStart(used.index)) };
       case "reader": {
-        const reader = new LiveEventReader(storage, used.info);
+        const reader = new LiveEventReader(storage, used.info, true);
         this.readers.set(key, reader);
         return { value: { each: (visit: () => void) => reader.each(visit) } };
       }

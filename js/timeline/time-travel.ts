@@ -86,12 +86,12 @@ export class TimeTravel {
   }
 
   /** To be called when a pass begins or ends, and when the history's ticks change. */
-  markMoment(): void {
+  markMoment(isFlushing = false): void {
     const [{ isKept, oldest }, { schedule, storage }] = [this.#ring, this.simulation];
     const { moments, mode } = storage;
-    const isSimulating = mode.isIn(SIMULATION);
-    moments.now = isKept ? 2 * schedule.tick + (isSimulating ? 2 : 1) : 0;
-    moments.settled = isKept && !isSimulating ? 2 * oldest : Number.MAX_SAFE_INTEGER;
+    // Commands belong to the tick that would apply them, as a rollback brings them back.
+    moments.now = isKept ? 2 * schedule.tick + (isFlushing || mode.isIn(SIMULATION) ? 2 : 1) : 0;
+    moments.settled = isKept ? 2 * oldest : Number.MAX_SAFE_INTEGER;
   }
 
   history(options: HistoryOptions): History {

@@ -147,10 +147,15 @@ export class Timeline {
 
   #flushCommands(): void {
     this.simulation.storage.check("commands.flush");
-    this.simulation.storage.mode.during(SYSTEM, () => {
-      this.commands.drain();
-      this.compare();
-    });
+    this.travel.markMoment(true);
+    try {
+      this.simulation.storage.mode.during(SYSTEM, () => {
+        this.commands.drain();
+        this.compare();
+      });
+    } finally {
+      this.travel.markMoment();
+    }
     const refusal = this.commands.takeError();
     if (refusal !== undefined) throw refusal;
   }

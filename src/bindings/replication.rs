@@ -146,13 +146,14 @@ impl JsReplicator {
     /// Returns the length of each peer's packet, by its number. The index must have been built.
     #[napi(
         catch_unwind,
-        ts_args_type = "tick: number, indexes: number, index: number | undefined, teleported: Float64Array",
+        ts_args_type = "tick: number, settled: number, indexes: number, index: number | undefined, teleported: Float64Array",
         ts_return_type = "Float64Array"
     )]
     pub fn encode<'env>(
         &self,
         env: &'env Env,
         tick: f64,
+        settled: f64,
         indexes: u32,
         index: Option<u32>,
         teleported: ArrayArgument<'env>,
@@ -163,6 +164,7 @@ impl JsReplicator {
             let grid = index.map(|index| index.grid());
             let request = Request {
                 tick: tick as u64,
+                settled: settled as u64,
                 indexes: indexes as usize,
                 grid,
                 views: &views,

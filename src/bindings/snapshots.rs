@@ -106,7 +106,8 @@ impl JsStore {
     ) -> napi::Result<f64> {
         let purpose = if out.bytes(env).is_empty() { Purpose::Measure } else { Purpose::Snapshot };
         self.state.reading(|State { store, surroundings, .. }| {
-            let image = store.image(clock(tick, seed, draws), surroundings, purpose)?;
+            let (clock, has_history) = (clock(tick, seed, draws), !past.bytes(env).is_empty());
+            let image = store.image_with(clock, surroundings, purpose, has_history)?;
             let image = Image { commands: commands.0, ..image };
             Ok(snapshot::write(&image, past.bytes(env), out.bytes(env)) as f64)
         })

@@ -1,10 +1,12 @@
 //! Events: encoded once in their capture, and queued for each peer that may have them.
 
 use std::collections::VecDeque;
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::config::{Address, ChannelConfig};
 use super::format::put_row;
+use super::had::{Had, Stamp};
 use super::last_owners::{Deaths, LastOwners};
 use super::scene::Scene;
 use super::sight::Sight;
@@ -13,12 +15,14 @@ use super::wire::put_varint;
 use crate::error::{Error, Result};
 use crate::growth::{Grow, Reserve};
 use crate::store::Store;
-use crate::store::changes::Subscription;
+use crate::store::changes::{Subscription, may_come_again};
 use crate::store::entities::Handle;
 use crate::store::memory::cast;
 
 /// A peer for which more waits is too far behind.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
+/// What each counts for, beside its values.
+const BYTES_PER_EVENT: usize = 16;
 
 enum Recipients {
     Everyone,
@@ -34,12 +38,14 @@ pub struct Events {
     channels: Vec<ChannelConfig>,
     deaths: Option<Deaths>,
     bytes: Vec<u8>,
-    list: Vec<(Recipients, Range<usize>)>,
+    list: Vec<(Recipients, Range<usize>, Stamp)>,
+    /// The last moment that no rollback reaches.
+    settled: u64,
 }
 
 impl Events {
     pub fn new(channels: Vec<ChannelConfig>, deaths: Option<Deaths>) -> Self {
-        Self { channels, deaths, bytes: Vec::new(), list: Vec::new() }
+        Self { channels, deaths, bytes: Vec::new(), list: Vec::new(), settled: 0 }
     }
 
     /// Whether a peer's sight decides about any of them.
@@ -63,7 +69,9 @@ impl Events {
     }
 
     /// Encodes what was taken.
-    pub fn capture(&mut self, store: &Store, scene: &Scene) -> Result<()> {
+    pub fn capture(&mut self, store: &Store, scene: &Scene, settled: u64) -> Result<()> {
+        let mut values = Vec::new();
+        self.settled = settled;
         self.bytes.clear();
         self.list.clear();
         let last_owners = LastOwners::new(store, self.deaths)?;
@@ -79,7 +87,12 @@ impl Events {
                     Address::Owner(field) => owners(scene, &last_owners, named(field)),
                     Address::Seeing(field) => witnesses(scene, named(field)),
                 };
-                self.list.add((recipients, start..self.bytes.len()));
+                let moment = table.handles()[row].get() as u64;
+                // One that is settled by now may still be the repeat of one that was sent.
+                let hash = may_come_again(moment, 0)
+                    .then(|| store.hash_of_taken(subscription(channel), row, &mut values));
+                let stamp = Stamp { moment, hash: hash.transpose()? };
+                self.list.add((recipients, start..self.bytes.len(), stamp));
             }
         }
         Ok(())
@@ -113,15 +126,17 @@ fn witnesses(scene: &Scene, entity: Handle) -> Recipients {
 #[derive(Default)]
 pub struct Outbox {
     bytes: VecDeque<u8>,
-    /// Each one's length and capture.
-    pub waiting: VecDeque<(usize, u64)>,
+    /// Each one's length, capture and stamp.
+    pub waiting: VecDeque<(usize, u64, Stamp)>,
+    had: Had,
     /// What it saw in the last capture, if any event depends on that.
     saw: Bits,
 }
 
 impl Outbox {
     pub fn collect(&mut self, events: &Events, scene: &Scene, entity: Handle, sight: &Sight) {
-        for (recipients, range) in &events.list {
+        self.had.settle(events.settled);
+        for (recipients, range, stamp) in &events.list {
             let is_recipient = match *recipients {
                 Recipients::Everyone => true,
                 Recipients::Owners(owners) => owners.contains(&entity),
@@ -129,11 +144,12 @@ impl Outbox {
                 Recipients::Saw(slot) => self.saw.has(slot),
                 Recipients::Nobody => false,
             };
-            if is_recipient {
+            if is_recipient && !self.had.spares(*stamp) {
                 self.bytes.room_for(range.len()).extend(&events.bytes[range.clone()]);
-                self.waiting.room_for(1).push_back((range.len(), scene.ledger.capture));
+                self.waiting.room_for(1).push_back((range.len(), scene.ledger.capture, *stamp));
             }
         }
+        self.had.forget_spared(events.settled);
         if events.need_sight() {
             self.saw.reset(scene.ledger.heads.len());
             for slot in members(&sight.near.0) {
@@ -148,7 +164,7 @@ impl Outbox {
     }
 
     pub fn is_overfull(&self) -> bool {
-        self.bytes.len() + self.waiting.len() * size_of::<(usize, u64)>() > MAX_BACKLOG_BYTES
+        self.bytes.len() + self.waiting.len() * BYTES_PER_EVENT > MAX_BACKLOG_BYTES
     }
 
     fn length_of(&self, count: usize) -> usize {
@@ -163,6 +179,20 @@ impl Outbox {
 
     pub fn sent(&mut self, count: usize) {
         self.bytes.drain(..self.length_of(count));
-        self.waiting.drain(..count);
+        self.waiting.drain(..count).for_each(|event| self.had.note(event.2));
+    }
+
+    pub fn drop_waiting(&mut self) {
+        *self = Self { had: std::mem::take(&mut self.had), ..Self::default() };
+    }
+
+    /// What still waits was addressed before the rollback, and names only entities of ticks that stand.
+    pub fn undo_after(&mut self, moment: u64) {
+        let stands = |stamp: &Stamp| stamp.moment <= moment;
+        let mut fates = self.waiting.iter().flat_map(|it| repeat_n(stands(&it.2), it.0));
+        self.bytes.retain(|_| fates.next() == Some(true));
+        self.waiting.retain(|event| stands(&event.2));
+        self.saw = Bits::default();
+        self.had.undo_after(moment);
     }
 }

@@ -8,6 +8,7 @@ mod coding;
 pub mod config;
 mod events;
 mod format;
+mod had;
 mod imprint;
 mod keys;
 mod known;

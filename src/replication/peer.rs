@@ -106,7 +106,16 @@ impl Peer {
     /// As `restart`, without the events that wait.
     pub fn start_afresh(&mut self) {
         self.restart();
-        self.outbox = Outbox::default();
+        self.outbox.drop_waiting();
+    }
+
+    /// As `restart`, with only the events up to the moment that a rollback has left standing.
+    pub fn restored(&mut self, rolled_back_to: Option<u64>) {
+        self.restart();
+        match rolled_back_to {
+            Some(moment) => self.outbox.undo_after(moment),
+            None => self.outbox = Outbox::default(),
+        }
     }
 
     /// As `start_afresh`, and the packet that was being made is never sent.

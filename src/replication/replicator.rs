@@ -29,6 +29,8 @@ pub struct SharedView {
 
 pub struct Request<'a> {
     pub tick: u64,
+    /// The last moment that no rollback reaches.
+    pub settled: u64,
     /// How many entity indexes are in use. JavaScript may be ahead of the store's header.
     pub indexes: usize,
     pub grid: Option<&'a Grid>,
@@ -87,11 +89,11 @@ impl Replicator {
         self.peers.iter().map(|peer| peer.as_ref().map_or(0, |peer| peer.packet.len()))
     }
 
-    /// The world's past was replaced: nothing that peers have, or that waits for them, holds.
+    /// The world's past was replaced: none of the state that peers have holds.
     pub fn restored(&mut self, store: &Store) {
         self.scene.forget_the_living();
         for peer in self.peers.iter_mut().flatten() {
-            peer.start_afresh();
+            peer.restored(store.changes().rolled_back_to);
             peer.eyes.restored(store.entities().slots());
         }
     }
@@ -111,7 +113,7 @@ impl Replicator {
             self.peers.iter_mut().flatten().for_each(Peer::start_afresh);
         }
         self.scene.capture(store, request.tick, request.indexes, request.teleported)?;
-        self.events.capture(store, &self.scene)?;
+        self.events.capture(store, &self.scene, request.settled)?;
         let may_lag =
             |peer: &Peer| !peer.is_reliable() || peer.is_paused || peer.max_bytes.is_some();
         let any = |test: fn(&Peer) -> bool| self.peers.iter().flatten().any(test);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::growth::{Collect, Grow, copy_of};
 use crate::store::entities::{Handle, index_of};
 use crate::store::image::{Definition, Image, Kind, Reader, Rows};
-use crate::store::memory::same;
+use crate::store::memory::{Bytes, same};
 
 #[derive(Default)]
 pub struct Difference {
@@ -159,20 +159,30 @@ fn in_order([left, right]: [&Image; 2]) -> Option<Difference> {
     Some(Difference { kind: "order", component: Some(set.head.name.clone()), ..Default::default() })
 }
 
+/// The columns of the rows that wait for a reader.
+fn waiting<'a>(reader: &'a Reader) -> impl Iterator<Item = &'a Bytes> {
+    let Rows { count, columns } = &reader.backlog.rows;
+    columns.iter().map(|it| &it[it.len() / (*count).max(1) * reader.heard()..])
+}
+
 fn in_readers(images: [&Image; 2]) -> Option<Difference> {
     let mut by_key = BTreeMap::<_, [Option<&Reader>; 2]>::new();
     for (which, image) in images.into_iter().enumerate() {
-        for reader in &image.readers {
+        // What a reader has had, and when events were sent, belongs to the history.
+        let counts = |it: &&Reader| it.heard() == 0 || it.has_backlog();
+        for reader in image.readers.iter().filter(counts) {
             let (system, at, interest, ordinal) = reader.key();
             let key = (system, &image.definitions[at].head.name, interest, ordinal);
             by_key.entry(key).or_default()[which] = Some(reader);
         }
     }
     let are_alike = |left: &Reader, right: &Reader| {
-        let mut columns = left.backlog.rows.columns.iter().zip(&right.backlog.rows.columns);
-        (&left.inbox, &left.backlog.entities, left.dropped, &left.objects)
-            == (&right.inbox, &right.backlog.entities, right.dropped, &right.objects)
-            && columns.all(|(left, right)| same::<u8>(left, right))
+        let [ours, theirs] = [left, right].map(|it| &it.backlog.entities[it.heard()..]);
+        let is_event = images[0].definitions[left.definition].head.kind == Kind::Event;
+        (&left.inbox, ours.len(), left.dropped, &left.objects)
+            == (&right.inbox, theirs.len(), right.dropped, &right.objects)
+            && (is_event || ours == theirs)
+            && waiting(left).zip(waiting(right)).all(|(left, right)| same::<u8>(left, right))
     };
     let ((system, name, ..), _) = by_key
         .into_iter()

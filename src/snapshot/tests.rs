@@ -5,7 +5,8 @@ use super::fuzzing;
 
 const SNAPSHOT: &[u8] = include_bytes!("../../__test__/timeline/snapshot/fixtures/snapshot-1.bin");
 const SECOND: &[u8] = include_bytes!("../../__test__/timeline/snapshot/fixtures/snapshot-2.bin");
-const HISTORY: &[u8] = include_bytes!("../../__test__/timeline/snapshot/fixtures/snapshot-2-history.bin");
+const HISTORY: &[u8] =
+    include_bytes!("../../__test__/timeline/snapshot/fixtures/snapshot-2-history.bin");
 const LOG: &[u8] = include_bytes!("../../__test__/timeline/snapshot/fixtures/command-log-1.bin");
 
 fn altered(file: &[u8], changes: &[(usize, u8)]) -> Vec<u8> {

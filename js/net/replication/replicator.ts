@@ -124,19 +124,26 @@ export class Replicator implements Disposable {
   /** Returns the length of each peer's packet. */
   #assemble(): Float64Array {
     const { native, index, storage } = this.#link;
+    const { mirror, moments } = storage;
     const viewers = new Map<LiveSharedView, number[]>();
     for (const [id, { views }] of this.#peers) {
       for (const view of views) viewers.get(view)?.push(id) ?? viewers.set(view, [id]);
     }
     const views = [...viewers].map(([view, ids]) => [view, view.sources.entities(), ids] as const);
     index?.prepare();
-    storage.mirror.sync();
+    mirror.sync();
     const teleported = Float64Array.from(this.#teleported.values());
     this.#teleported.clear();
     for (const [view, sources, ids] of views) {
       native.addSharedView(view.radius, sources, Uint32Array.from(ids));
     }
-    return native.encode(this.#world.tick, storage.mirror.usedSlots, index?.id, teleported);
+    return native.encode(
+      this.#world.tick,
+      moments.settled,
+      mirror.usedSlots,
+      index?.id,
+      teleported,
+    );
   }
 
   #deliver(lengths: Float64Array, send: (peer: Peer, bytes: Bytes) => void): void {

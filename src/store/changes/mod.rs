@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 pub use backlog::Backlog;
 pub(super) use compare::mean_the_same;
 use heard::Heard;
+pub use heard::may_come_again;
 pub use inbox::{Inbox, Indexes};
 pub use parking::Parking;
 pub(super) use watch::Watch;
@@ -37,11 +38,13 @@ pub struct Changes {
     retention: usize,
     /// Off while a log of format 1 is replayed, whose readers lost the changes of disabled entities.
     pub parks: bool,
+    /// The last moment that stands, if the last restore was a rollback.
+    pub rolled_back_to: Option<u64>,
 }
 
 impl Changes {
     pub(super) fn new(retention: usize) -> Self {
-        Self { watches: BTreeMap::new(), next_id: 0, retention, parks: true }
+        Self { watches: BTreeMap::new(), next_id: 0, retention, parks: true, rolled_back_to: None }
     }
 
     pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {
@@ -54,6 +57,7 @@ impl Changes {
 
     /// Makes every reader a new one, and forgets what was opened for writing.
     pub(super) fn reset(&mut self, spares: impl Fn(ComponentId) -> bool) {
+        self.rolled_back_to = None;
         for watch in self.watches.values_mut().filter(|watch| !spares(watch.component)) {
             watch.close();
             for Subscriber { inbox, backlog, heard, is_lot, .. } in watch.subscribers.values_mut() {
@@ -161,7 +165,7 @@ impl Changes {
                     table.write_defaults(fields, row);
                     aside.write(items, table, row);
                 });
-                heard.spare(backlog.rows(false));
+                heard.spare(backlog.rows(false), fields);
             }
         }
         Ok(())

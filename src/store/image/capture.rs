@@ -73,11 +73,23 @@ impl Store {
         around: &Surroundings,
         purpose: Purpose,
     ) -> Result<Image<'_>> {
+        self.image_with(clock, around, purpose, false)
+    }
+
+    /// One that `has_history` can be rolled back, and so has the moments of events.
+    pub fn image_with(
+        &self,
+        clock: Clock,
+        around: &Surroundings,
+        purpose: Purpose,
+        has_history: bool,
+    ) -> Result<Image<'_>> {
         let is_saved = |id| self.registry.component(id).is_ok_and(|it| !it.saving.transient);
         let mut readers = Vec::new();
         for named in around.readers.iter().filter(|it| is_saved(it.subscription.component)) {
             let component = named.subscription.component;
-            readers.extend(self.reader_image(named, purpose)?.map(|reader| (component, reader)));
+            let reader = self.reader_image(named, purpose, has_history)?;
+            readers.extend(reader.map(|reader| (component, reader)));
         }
         let mut tables = (0..).zip(self.tables.all()).listed();
         tables.retain(|(_, table)| table.is_archetype() && table.count() > 0);

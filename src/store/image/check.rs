@@ -179,20 +179,23 @@ impl Image<'_> {
     fn check_reader(&self, reader: &Reader) -> Result<()> {
         let head = &self.definitions[reader.definition].head;
         let Reader { inbox, backlog, .. } = reader;
+        let is_empty = backlog.rows.count == 0 && reader.dropped == 0;
         let is_sound = match (reader.interest, head.kind, inbox) {
-            (Interest::Backlog, Kind::Event, None) => backlog.entities.iter().all(|&it| it == 0.0),
+            (Interest::Backlog, Kind::Event, None) => {
+                let (heard, waiting) = backlog.entities.split_at(reader.heard());
+                let is_moment = |it: f64| (it as u64).min(MAX_SAFE_INTEGER) as f64 == it;
+                heard.iter().all(|&it| is_moment(-it)) && waiting.iter().all(|&it| is_moment(it))
+            }
             (Interest::Backlog, Kind::Singleton, _) | (_, Kind::Event, _) => false,
             (Interest::Backlog, _, None) => backlog.entities.iter().all(|&it| is_handle(it)),
             (Interest::Changed, Kind::Singleton, Some(inbox)) => matches!(inbox[..], [] | [0]),
             (Interest::Added | Interest::Changed, _, Some(inbox)) => {
                 inbox.is_sorted_by(|a, b| a < b) && self.are_alive(inbox)
             }
-            (Interest::Added | Interest::Changed, _, None) => {
-                reader.is_guest && !reader.has_backlog()
-            }
+            (Interest::Added | Interest::Changed, _, None) => reader.is_guest && is_empty,
             _ => false,
         };
-        let fits_backlog = inbox.is_none() || !reader.has_backlog();
+        let fits_backlog = inbox.is_none() || is_empty;
         let fits_objects = head.holds_objects || reader.objects.is_empty();
         let fits_count = reader.dropped <= MAX_SAFE_INTEGER;
         require(is_sound && fits_backlog && fits_objects && fits_count, "a reader that cannot be")

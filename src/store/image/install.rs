@@ -60,6 +60,7 @@ impl Store {
         let (ids, prepared) = self.prepare(image, &rewound)?;
         onlookers.iter_mut().for_each(|it| self.set_aside(it));
         self.commit(image, &ids, prepared)?;
+        self.changes.rolled_back_to = Some(2 * image.clock.tick);
         onlookers.into_iter().try_for_each(|it| self.catch_up(it, image.clock.tick))
     }
 
@@ -98,6 +99,10 @@ impl Store {
             inbox.iter().flatten().for_each(|&it| subscriber.inbox.indexes.insert(it as usize));
             if let Some(backlog) = &mut subscriber.backlog {
                 backlog.replace(waiting, *dropped as usize);
+            }
+            if let heard @ 1.. = image.readers[at].heard() {
+                let fields = &self.registry.component(subscription.component)?.fields;
+                subscriber.resume_events(heard, 2 * image.clock.tick, fields);
             }
         }
         // A handle that is dead now may go to another entity.
@@ -192,8 +197,9 @@ impl Store {
             let Ok(at) = image.readers.binary_search_by_key(&key, Reader::key) else { continue };
             let backlog = &image.readers[at].backlog;
             // A reader whose callback threw has what it had taken as well.
-            if backlog.rows.count > 2 * self.changes.retention() {
-                let (count, name) = (backlog.rows.count, &image.definitions[definition].head.name);
+            let count = backlog.rows.count - image.readers[at].heard();
+            if count > 2 * self.changes.retention() {
+                let name = &image.definitions[definition].head.name;
                 return Err(Error::SnapshotMismatch(format!(
                     "{count} of {name} wait for the system {system}, past this world's retention: raise it"
                 )));

@@ -71,7 +71,10 @@ impl Store {
         let Onlookers { watch, rows, written, .. } = &mut onlookers;
         let definition = self.registry.component(watch.component)?;
         if definition.storage == Storage::Event {
-            watch.subscribers.values_mut().for_each(|it| it.undo_events_after(2 * tick));
+            watch
+                .subscribers
+                .values_mut()
+                .for_each(|it| it.undo_events_after(2 * tick, &definition.fields));
         } else {
             watch.publish(written.iter().copied(), false);
             self.tell_differences(watch, definition, rows);

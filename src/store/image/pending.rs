@@ -19,7 +19,12 @@ impl Reader<'_> {
 
     /// Whether it holds removals or events, which no later reader could find out about.
     pub fn has_backlog(&self) -> bool {
-        self.backlog.rows.count > 0 || self.dropped > 0
+        self.backlog.rows.count > self.heard() || self.dropped > 0
+    }
+
+    /// How many rows, at the top of its backlog, are events that it has had.
+    pub fn heard(&self) -> usize {
+        self.backlog.entities.iter().take_while(|&&moment| moment < 0.0).count()
     }
 }
 
@@ -92,6 +97,7 @@ impl Store {
         &self,
         named: &NamedReader,
         purpose: Purpose,
+        has_history: bool,
     ) -> Result<Option<Reader<'_>>> {
         if purpose == Purpose::Hash && !named.is_fixed {
             return Ok(None);
@@ -120,18 +126,25 @@ impl Store {
             let unread = named.unread_from.unwrap_or(usize::MAX).min(taken.count());
             let parts = [(taken, unread..taken.count()), (filling, 0..filling.count())];
             let entities = parts.iter().flat_map(|(table, rows)| &table.handles()[rows.clone()]);
-            reader.backlog.entities = entities.map(Cell::get).listed();
-            if component.storage == Storage::Event {
+            let is_event = component.storage == Storage::Event;
+            let is_dated = is_event && has_history && !named.is_rewound;
+            let heard = is_dated.then(|| subscriber.heard_events(&component.fields, unread));
+            let heard = heard.unwrap_or_default();
+            reader.backlog.entities = heard.entities;
+            reader.backlog.entities.add_all(entities.map(Cell::get));
+            if is_event && !is_dated {
                 reader.backlog.entities.fill(0.0);
             }
             reader.backlog.rows.count = reader.backlog.entities.len();
             for (at, field) in component.fields.iter().enumerate() {
                 let values =
                     parts.iter().map(|it| it.0.column(at).range(it.1.start, it.1.len()).bytes);
+                let values = heard.rows.columns.get(at).map(|it| &**it).into_iter().chain(values);
                 reader.backlog.rows.columns.push(Data::joined(values).canonical(field));
             }
             reader.dropped = backlog.dropped() as u64;
-            return Ok((reader.has_backlog() || named.is_guest).then_some(reader));
+            let is_listed = reader.has_backlog() || reader.heard() > 0 || named.is_guest;
+            return Ok(is_listed.then_some(reader));
         }
         if !subscriber.inbox.was_read {
             return Ok((purpose == Purpose::Hash || named.is_guest).then_some(reader));
