@@ -1,6 +1,6 @@
 export type { ExecutorOptions, ExecutorStats } from "./host/executor.js";
 export { Executor } from "./host/executor.js";
-export type { BackendParameter, BackendSystem, Chunk, ParallelBody } from "./schema/api/backend.js";
+export type { BackendParameter, BackendSystem, Chunk } from "./schema/api/backend.js";
 export type { CommandPort, Commands, SpawnTicket, WorldCommands } from "./schema/api/commands.js";
 export type {
   EntityBuilder,

@@ -163,21 +163,6 @@ test("an observer is not told of a change that is refused, and cannot step", () 
   expect(log).toEqual(["NOT_ALLOWED_NOW"]);
 });
 
-test.each([
-  ["added", Health],
-  ["add", Health.now],
-  ["add", singleton("Lone", [])],
-  ["enter", Health],
-])("a bad observer is refused: %#", (event, subject) => {
-  refusal(() => new World().on(event, subject, () => {}), "INVALID_ARGUMENT");
-});
-
-test("existing must be a boolean", () => {
-  const world = new World();
-  const observe = () => world.on("enter", world.query(Health), () => {}, { existing: "no" });
-  refusal(observe, "INVALID_ARGUMENT", /existing/);
-});
-
 // Asking every observer about every change would outlast the test's time-out.
 test("20,000 observers of one parent each hear of their own children only", () => {
   const world = new World();

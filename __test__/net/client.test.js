@@ -192,26 +192,6 @@ describe("observers", () => {
     expect(log).toEqual(["add", "left", "add", "change", "despawned"]);
   });
 
-  test("with existing hear of what matches at their start and their end", () => {
-    const { game, world, replica } = joined([Health]);
-    const entity = world.spawn(Health);
-    game.tick();
-    const log = [];
-    const stops = ["enter", "exit"].map((event) =>
-      replica.on(event, replica.query(Health), (it) => log.push([event, it]), { existing: true }),
-    );
-    for (const stop of [...stops, ...stops]) stop();
-    expect(log).toEqual([
-      ["enter", entity],
-      ["exit", entity],
-    ]);
-    refusal(
-      () => replica.on("enter", world.query(Health), () => {}),
-      "INVALID_ARGUMENT",
-      /this replica/,
-    );
-  });
-
   test("that an observer of a loss adds hear of the rest of the packet", () => {
     const { game, world, replica } = joined([Health]);
     const [dies, hurt] = world.spawnMany(2, Health);

@@ -46,8 +46,8 @@ export type StoreMemory = ReturnType<typeof memoryOf>;
 
 /** Some bytes of a column, and a copy of them as they are now. */
 export class SavedBytes {
-  readonly live: Buffer;
-  readonly copy: Buffer;
+  readonly live: Uint8Array;
+  readonly copy: Uint8Array;
 
   constructor({ buffer, byteOffset }: ArrayBufferView, start: number, length: number) {
     this.live = Buffer.from(buffer, byteOffset + start, length);
@@ -55,7 +55,7 @@ export class SavedBytes {
   }
 
   get differ(): boolean {
-    return !this.live.equals(this.copy);
+    return Buffer.compare(this.live, this.copy) !== 0;
   }
 
   putBack(): void {

@@ -1,6 +1,6 @@
 import { narrowing } from "../model/narrowing.js";
 import type { AnyQuery } from "../schema/api/reader.js";
-import { checkFunction, LABEL, refuseAsync } from "../schema/check.js";
+import { checkFunction, LABEL } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import { Shape } from "../schema/shape.js";
 import type { Callback } from "../schema/system/system.js";
@@ -23,8 +23,6 @@ class LastDriver {
   for(callback: Callback): Driver {
     if (callback !== this.#callback || this.#driver === undefined) {
       checkFunction(callback, `the argument of ${this.kind.body}`);
-      if (/Generator/.test({}.toString.call(callback)))
-        refuseAsync(callback, `the argument of ${this.kind.body}`);
       const source = sourceOf(callback);
       if (source !== this.#source) this.#driver = driverFor(this.shape, this.kind, source);
       this.#source = source;

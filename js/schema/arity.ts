@@ -15,6 +15,7 @@ export function refuseExtra(call: string, remedy: string, extra: unknown, next?:
 export function checkOneEntity(call: string, extra: unknown, next: unknown): void {
   if (typeof extra === "number" && extra >= INDEXES)
     refuseExtra(call, "call it for each entity", extra, next);
+  if (Object(extra) === extra) refuseExtra(call, "it concerns the whole entity", extra, next);
 }
 
 /** For a call that takes one definition. */

@@ -86,6 +86,8 @@ export function checkInteger(
 
 export function checkFunction(value: unknown, what: string): void {
   if (typeof value !== "function") throw expected(`${what} must be a function`, value);
+  // Calling one would run none of it.
+  if (/Generator/.test({}.toString.call(value))) refuseAsync(value, what);
 }
 
 /** Nothing waits for a promise, and as a condition it would always hold. */
@@ -113,7 +115,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** Whether its contents are its properties, unlike those of a map, a promise or a bundle. */
 export function isDictionary(value: unknown): value is Record<string, unknown> {
-  const kind = Object.prototype.toString.call(value);
+  const isLiteral = typeof value === "object" && value?.constructor === Object;
+  const kind = isLiteral ? "[object Object]" : Object.prototype.toString.call(value);
   return (
     (kind === "[object Object]" || kind === "[object Module]") && !(LABEL in (value as object))
   );

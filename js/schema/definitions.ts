@@ -66,7 +66,11 @@ export function component<
 ): Component<Name, SchemaFrom<F>, M> {
   const traits = traitsOf(`component ${show(name)}`, options, ["storage", "transient", "methods"]);
   const info = newInfo("component", name, fields, traits);
-  return define(info, (values: unknown) => (values === undefined ? info.bare : info.pack(values)));
+  return define(info, (values: unknown, extra?: unknown, next?: unknown) => {
+    if (typeof extra === "object")
+      refuseExtra(info.name, "give its fields as one object", extra, next);
+    return values === undefined ? info.bare : info.pack(values);
+  });
 }
 
 /** Defines a marker without data. */

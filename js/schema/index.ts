@@ -1,3 +1,4 @@
+export type { ParallelBody } from "./api/backend.js";
 export type {
   ChunksContext,
   ComponentAccess,
@@ -18,8 +19,9 @@ export type {
   WorldReader,
 } from "./api/reader.js";
 export type { Phase, PhaseOptions, StartOptions, System, SystemSet } from "./api/schedule.js";
+export type { Store } from "./api/store.js";
 export type { Explanation, ParallelFunction, SystemOptions } from "./api/system.js";
-export type { RunCondition, SetOptions, WorldSchedule } from "./api/world.js";
+export type { RunCondition, SetOptions, World, WorldSchedule } from "./api/world.js";
 export type {
   Description,
   FieldDescription,

@@ -25,8 +25,10 @@ export const SYSTEM_HOOK = 1 << 9;
 export const SETTLE_HOOK = 1 << 10;
 /** Users' `save`, `load` or `migrate`, which may only read the world. */
 export const SAVE_HOOK = 1 << 11;
+/** `commands.flush()`, whose commands a rollback undoes like a tick's. */
+export const FLUSH = 1 << 12;
 /** The bits above count nested systems. */
-const DEPTH_SHIFT = 12;
+const DEPTH_SHIFT = 13;
 
 const NEEDS_ALL_APPLIED = ITERATION | AHEAD_OF_CHANGES;
 const BETWEEN_PASSES = NEEDS_ALL_APPLIED | SYSTEM | SYSTEM_HOOK;

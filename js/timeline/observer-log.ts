@@ -1,13 +1,17 @@
 import type { Observers } from "../changes/observers/observers.js";
 import type { Observer } from "../model/observer.js";
-import { SIMULATION } from "../store/mode.js";
+import { FLUSH, SIMULATION, SYSTEM } from "../store/mode.js";
 import type { Storage } from "../store/storage.js";
 
-interface Saves {
-  /** That of the next state to be saved. */
-  serial(): number;
-  hasHistory(): boolean;
+/** When something happened: before the saved state of this serial, and at this `world.tick`. */
+export interface Stamp {
+  readonly serial: number;
+  readonly tick: number;
 }
+
+/** The ticks that came with a snapshot share its serial, so only their numbers tell them apart. */
+const follows = (stamp: Stamp, state: Stamp) =>
+  stamp.serial > state.serial || stamp.tick >= state.tick;
 
 /**
  * Takes back what undone ticks did to the observers of single entities and pairs. Those ticks run
@@ -15,41 +19,44 @@ interface Saves {
  */
 export class ObserverLog {
   /** For those that the simulation has made. */
-  readonly #madeAt = new WeakMap<Observer, number>();
+  readonly #made = new WeakMap<Observer, Stamp>();
   /** Oldest first. */
-  readonly #ended: { observer: Observer; serial: number }[] = [];
-  readonly #stoppedForGood = new WeakSet<Observer>();
+  readonly #ended: (Stamp & { observer: Observer })[] = [];
+  readonly #neverResumed = new WeakSet<Observer>();
 
   constructor(
     { listeners, mode }: Storage,
     private readonly observers: Observers,
-    saves: Saves,
+    saves: { now(): Stamp; hasHistory(): boolean },
   ) {
     listeners.add({
       observerMade: (observer) => {
-        if (mode.isIn(SIMULATION)) this.#madeAt.set(observer, saves.serial());
+        if (mode.isIn(SIMULATION | FLUSH)) this.#made.set(observer, saves.now());
+        // To a frame's readers an entity that comes back is a new one, which they will observe anew.
+        else if (mode.isIn(SYSTEM)) this.#neverResumed.add(observer);
       },
       observerEnded: (observer, why) => {
-        if (why === "stopped" && !mode.isIn(SIMULATION)) this.#stoppedForGood.add(observer);
-        else if (saves.hasHistory()) this.#ended.push({ observer, serial: saves.serial() });
+        if (why === "stopped" && !mode.isIn(SIMULATION | FLUSH)) this.#neverResumed.add(observer);
+        else if (saves.hasHistory()) this.#ended.push({ observer, ...saves.now() });
       },
     });
   }
 
-  /** No rollback can reach a state before this one. */
-  forgetBefore(serial: number): void {
+  /** No rollback can reach a tick before this one. */
+  forgetBefore(tick: number): void {
     let count = 0;
-    while (count < this.#ended.length && this.#ended[count].serial <= serial) count++;
+    while (count < this.#ended.length && this.#ended[count].tick < tick) count++;
     if (count > 0) this.#ended.splice(0, count);
   }
 
   /** To be called once the world is back in that state of its own past. */
-  undoAfter(serial: number): void {
-    const isUndone = (observer: Observer) => (this.#madeAt.get(observer) ?? serial) > serial;
-    const kept = this.#ended.findLastIndex((it) => it.serial <= serial) + 1;
+  undoAfter(state: Stamp): void {
+    const kept = this.#ended.findLastIndex((it) => !follows(it, state)) + 1;
     for (const { observer } of this.#ended.splice(kept))
-      if (!this.#stoppedForGood.has(observer)) this.observers.resume(observer);
-    for (const observer of this.observers.anchored)
-      if (isUndone(observer)) this.observers.remove(observer);
+      if (!this.#neverResumed.has(observer)) this.observers.resume(observer);
+    for (const observer of this.observers.anchored) {
+      const made = this.#made.get(observer);
+      if (made !== undefined && follows(made, state)) this.observers.remove(observer);
+    }
   }
 }

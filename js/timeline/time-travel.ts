@@ -58,7 +58,7 @@ export class TimeTravel {
     this.saver = new Saver(simulation);
     this.#ring = new Ring(simulation.storage, this.saver);
     this.#observerLog = new ObserverLog(simulation.storage, observers, {
-      serial: () => this.lineage.nextSerial,
+      now: () => ({ serial: this.lineage.nextSerial, tick: simulation.schedule.tick }),
       hasHistory: () => this.#ring.isKept,
     });
   }
@@ -82,7 +82,7 @@ export class TimeTravel {
     const [ring, { tick }] = [this.#ring, this.simulation.schedule];
     if (ring.isKept && !ring.holds(tick)) ring.capture(tick, this.#noteOfPresent);
     else if (!ring.isKept && ring.oldest <= ring.newest) ring.clear();
-    this.#observerLog.forgetBefore(ring.isKept ? ring.noteOf(ring.oldest).serial : Infinity);
+    this.#observerLog.forgetBefore(ring.isKept ? ring.oldest : Infinity);
   }
 
   /** To be called when a pass begins or ends, and when the history's ticks change. */
@@ -233,7 +233,9 @@ export class TimeTravel {
         restoration.install();
       });
       this.host.commands(commands.length > 0)?.restore(commands);
-      if (ancestor) this.#observerLog.undoAfter(ancestor.serial);
+      // A snapshot may hold what was flushed after its tick.
+      const tick = isRollback ? this.simulation.schedule.tick : Infinity;
+      if (ancestor) this.#observerLog.undoAfter({ serial: ancestor.serial, tick });
       else this.#observerLog.forgetBefore(Infinity);
       try {
         arrive();

@@ -5,6 +5,7 @@ import { EcsError } from "../schema/errors.js";
 import type { Pass } from "../store/listeners.js";
 import {
   BUFFERING,
+  FLUSH,
   type GuardedCall,
   OBSERVER,
   SAVE_HOOK,
@@ -149,7 +150,7 @@ export class Timeline {
     this.simulation.storage.check("commands.flush");
     this.travel.markMoment(true);
     try {
-      this.simulation.storage.mode.during(SYSTEM, () => {
+      this.simulation.storage.mode.during(SYSTEM | FLUSH, () => {
         this.commands.drain();
         this.compare();
       });

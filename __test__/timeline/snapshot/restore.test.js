@@ -347,7 +347,7 @@ test("walks and observers refuse snapshots, and systems refuse a restore", () =>
   const calls = [() => world.snapshot(), () => world.hash(), () => world.restore(bytes)];
   world.query(Position).each(() => {
     for (const call of calls) {
-      refusal(call, "NOT_ALLOWED_NOW", /walk/);
+      refusal(call, "NOT_ALLOWED_NOW", /iteration/);
       world.defer(() => refusal(call, "NOT_ALLOWED_NOW", /queued behind/));
     }
     world.spawn();

@@ -67,7 +67,7 @@ describe("transient components", () => {
     world.on("exit", world.query(Selected), () => heard.push("selected"));
     world.on("restore", () => heard.push("restore"));
     world.restore(bytes);
-    expect(heard).toEqual(["socket", "selected", "restore"]);
+    expect(heard).toEqual(["socket", "restore"]);
     expect([world.hash(), world.commands.pending, world.components(player)]).toEqual([
       hash,
       0,

@@ -20,9 +20,12 @@ function anchorsOf({ entity = 0 as Entity, target = 0, condition }: Observer): E
 export const isAnchored = (observer: Observer): boolean => anchorsOf(observer).length > 0;
 
 /** What a condition says of every entity from now on, if dead targets settle that. */
-function verdict(storage: Storage, { operator, parts, leaf }: Condition): boolean | undefined {
-  if (leaf) return targetOf(leaf) && storage.entities.hasDied(targetOf(leaf)) ? false : undefined;
-  const verdicts = parts.map((part) => verdict(storage, part));
+function verdict(
+  isGone: (target: number) => boolean,
+  { operator, parts, leaf }: Condition,
+): boolean | undefined {
+  if (leaf) return targetOf(leaf) && isGone(targetOf(leaf)) ? false : undefined;
+  const verdicts = parts.map((part) => verdict(isGone, part));
   const decisive = operator !== "and";
   if (!verdicts.includes(decisive) && verdicts.includes(undefined)) return undefined;
   return verdicts.includes(decisive) === (operator === "or");
@@ -66,15 +69,18 @@ export class Anchors {
   }
 
   /** Those of these that can hear nothing more, and perhaps some whose last orphan has gone. */
-  spent(observers: Iterable<Observer>): Observer[] {
+  spent(observers: Iterable<Observer>, isRestored: boolean): Observer[] {
     const { entities } = this.storage;
+    // A restore can take a spawn back, and the handle then goes to whatever is spawned next.
+    const isGone = (it: number) => (isRestored ? !entities.isAlive(it) : entities.hasDied(it));
     const spent = [...observers].filter((observer) => {
       const { entity, target, condition } = observer;
       if (entity !== undefined && !entities.isAlive(entity)) return true;
-      if (condition) return verdict(this.storage, condition) === false;
-      if (!target || !entities.hasDied(target)) return false;
-      if (hearsOrphans(observer)) this.#ofOrphans.add(observer);
-      return !hearsOrphans(observer);
+      if (condition) return verdict(isGone, condition) === false;
+      if (!target || !isGone(target)) return false;
+      const stays = hearsOrphans(observer) && entities.hasDied(target);
+      if (stays) this.#ofOrphans.add(observer);
+      return !stays;
     });
     return this.#ofOrphans.size > this.#sweepAt ? spent.concat(this.#sweep()) : spent;
   }

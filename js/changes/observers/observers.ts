@@ -119,7 +119,7 @@ export class Observers {
 
   /** Ends the observers that the restored state leaves nothing to hear, and tells those of `"restore"`. */
   restored(): void {
-    this.#endSpent(this.anchored);
+    this.#endSpent(this.anchored, true);
     const calls = this.#index.all.filter(({ event }) => event === "restore");
     this.#storage.commandBuffer.hold(() =>
       fire(
@@ -149,8 +149,8 @@ export class Observers {
     return () => fire(this.#storage, gains);
   }
 
-  #endSpent(observers: Iterable<Observer>): void {
-    for (const observer of this.#anchors.spent(observers)) {
+  #endSpent(observers: Iterable<Observer>, isRestored = false): void {
+    for (const observer of this.#anchors.spent(observers, isRestored)) {
       this.#storage.tell.observerEnded?.(observer, "death");
       this.remove(observer);
     }

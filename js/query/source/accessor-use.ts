@@ -9,6 +9,7 @@ const TESTS_AFTER = oneOf("=== !== == != && ?");
 const TESTS_BEFORE = oneOf("=== !== == != ! typeof");
 const GOES_ON = oneOf("[ ( `");
 const [BEFORE_CONDITION, AFTER_CONDITION] = [oneOf("( && ||"), oneOf(") ||")];
+const ASSIGNS = oneOf("= ||= &&= ??=");
 const VIEWS = oneOf("buffer tuple array");
 
 /** As an optional accessor is tested for null. */
@@ -17,7 +18,10 @@ function isOnlyTested(source: Outline, at: number): boolean {
   if (TESTS_AFTER.has(after) || (TESTS_BEFORE.has(before) && !GOES_ON.has(after))) return true;
   const keyword = source.within(at) - 1;
   const isInIf = source.text(keyword) === "if" && !source.isDot(keyword - 1);
-  return isInIf && BEFORE_CONDITION.has(before) && AFTER_CONDITION.has(after);
+  if (!(isInIf && BEFORE_CONDITION.has(before) && AFTER_CONDITION.has(after))) return false;
+  // As in `if (kept = kept || p)`.
+  for (let it = keyword; it < at; it++) if (ASSIGNS.has(source.text(it))) return false;
+  return true;
 }
 
 /** Whether the list or buffer that the token names is only indexed, measured or replaced. */

@@ -1,4 +1,5 @@
 import { type BundleLike, EcsError, type Entity } from "../../index.js";
+import { checkOneEntity } from "../../schema/arity.js";
 import { checkName, expected } from "../../schema/check.js";
 import type { Draft } from "./draft.js";
 import type { Transaction } from "./types.js";
@@ -47,7 +48,10 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
       checkName(space, "a space");
       return spawn(space, bundles);
     },
-    despawn: (entity) => inTurn(() => draft.despawn(checked(entity))),
+    despawn(entity, extra?: unknown, next?: unknown) {
+      checkOneEntity("despawn", extra, next);
+      inTurn(() => draft.despawn(checked(entity)));
+    },
     add: (entity, ...bundles) => change(entity, () => commands.add(entity, ...bundles)),
     remove: (entity, ...definitions) =>
       inTurn(() => {
@@ -62,8 +66,8 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
         world.get(first, isOfEntity ? second : (undefined as never));
         draft.change(isOfEntity ? first : null, () => commands.set(first, second, third));
       }),
-    enable: (entity) => change(entity, () => commands.enable(entity)),
-    disable: (entity) => change(entity, () => commands.disable(entity)),
+    enable: (...given) => change(given[0], () => commands.enable(...given)),
+    disable: (...given) => change(given[0], () => commands.disable(...given)),
   };
 
   try {

@@ -16,7 +16,7 @@ test("a spawn in a walk is alive at once, and a set joins the queue", () => {
     entity = world.spawn(Position({ x: 1 }));
     world.set(entity, Position.y, 2);
     expect([world.isAlive(entity), world.has(entity, Position)]).toEqual([true, false]);
-    refusal(() => world.get(entity, Position), "MISSING_COMPONENT", /once the walk has ended/);
+    refusal(() => world.get(entity, Position), "MISSING_COMPONENT", /once the iteration has ended/);
     refusal(() => world.set(entity, Health.now, 1), "MISSING_COMPONENT");
     refusal(() => world.insert(entity, Position), "ALREADY_PRESENT");
   });

@@ -29,8 +29,11 @@ function expectRefused(code, cases) {
 test("an argument that would be ignored is refused", () => {
   const terms = [write, core.optional, core.added, changed, core.removed];
   const calls = [
-    ({ world, e, f }) => world.commands.despawn(e, f),
-    ...["enable", "disable"].flatMap((name) => [
+    () => Position({ x: 1 }, { y: 2 }),
+    ({ world }) => world.random(1, 6),
+    ({ world }) => world.clear(Position),
+    ...["despawn", "enable", "disable"].flatMap((name) => [
+      ({ world, e }) => world[name](e, Position),
       ({ world, e, f }) => world[name](e, f),
       ({ world, e, f }) => world.commands[name](e, f),
     ]),
