@@ -14,6 +14,11 @@ export default defineConfig({
     exclude: ["__test__/install/**", "__test__/e2e/**"],
     testTimeout: 60_000,
     // The built package is loaded by Node itself, as it is from a user's node_modules.
-    server: { deps: { external: [/\/(dist|binding)\//], inline: [/\/(solid-js|dist\/integrations\/solid)\//] } },
+    server: {
+      deps: {
+        external: [/\/(dist|binding)\//],
+        inline: [/\/(solid-js|dist\/integrations\/solid)\//],
+      },
+    },
   },
 });

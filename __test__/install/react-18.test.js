@@ -18,6 +18,12 @@ test("the tests of the bindings also pass on React 18", async () => {
 
   expect(await node("-p", "require('react').version")).toMatch(/^18\./);
   const vitest = join(root, "node_modules/vitest/vitest.mjs");
-  const printed = await node(vitest, "run", "__test__/integrations/ui", "--exclude", "**/bundle.test.js");
+  const printed = await node(
+    vitest,
+    "run",
+    "__test__/integrations/ui",
+    "--exclude",
+    "**/bundle.test.js",
+  );
   expect(printed).toMatch(/Test Files +3 passed/);
 });

@@ -16,7 +16,11 @@ describe.each(READERS)("the observers of %s", (_, open) => {
     sync();
     world.despawn(entity);
     sync();
-    expect(log).toEqual([["add", 1], ["change", 2], ["remove", 2]]);
+    expect(log).toEqual([
+      ["add", 1],
+      ["change", 2],
+      ["remove", 2],
+    ]);
   });
 
   test("get a pair's target, the definition for ANY, and no entity for a singleton", () => {

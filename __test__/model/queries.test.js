@@ -1,5 +1,15 @@
 import {
-  ANY, ChildOf, changed, has, hierarchy, not, optional, or, related, sortBy, where,
+  ANY,
+  ChildOf,
+  changed,
+  has,
+  hierarchy,
+  not,
+  optional,
+  or,
+  related,
+  sortBy,
+  where,
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Burning, Health, Owes, Position } from "../net/support.js";

@@ -16,8 +16,8 @@ import {
 } from "colonnade";
 import { Arena } from "../../examples/arena/game/arena.js";
 import { churn } from "../arena/support.js";
-import { randomFrom } from "../timeline/snapshot/game.js";
 import { checkInvariants } from "../support/invariants.js";
+import { randomFrom } from "../timeline/snapshot/game.js";
 import { Body, bystander, costOf, mebibytes, move, movingWorld, resident } from "./body.js";
 import { refuseThreads, sweepAll } from "./refusals.js";
 

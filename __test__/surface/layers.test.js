@@ -12,7 +12,10 @@ const files = readdirSync(SOURCE, { recursive: true })
   .filter((name) => name.endsWith(".ts"));
 const textOf = (file) => readFileSync(new URL(file, SOURCE), "utf8");
 const specifiersIn = (file) =>
-  Array.from(textOf(file).matchAll(/(?:from |import ?\(?)"([^"]+)"/g), ([, specifier]) => specifier);
+  Array.from(
+    textOf(file).matchAll(/(?:from |import ?\(?)"([^"]+)"/g),
+    ([, specifier]) => specifier,
+  );
 const imports = new Map(
   files.map((file) => {
     const relative = specifiersIn(file).filter((it) => it.startsWith(".") && it.endsWith(".js"));

@@ -75,8 +75,9 @@ test("a wrong name of any kind would be noticed", () => {
     .replace("{ count?, timeout?", "{ count?, timeLimit?");
   const { absent, unknown } = compare(edited);
   expect(unknown).toEqual([
-    "colonnade/schema systemGroup", "colonnade World spawnAll",
-    
+    "colonnade/schema systemGroup",
+    "colonnade World spawnAll",
+
     "colonnade/workers WorkersOptions timeLimit",
   ]);
   expect(absent).toEqual(

@@ -133,7 +133,9 @@ export function surface(edit) {
     speller.lines.add(`${entry} exports ${isValue ? "value" : "type"} ${name}`);
     // Two entries may have different things of one name.
     const namesakes = exported.filter((it) => it.name === name);
-    const home = namesakes.find((it) => it.symbol === symbol);
+    const meaningOf = (it) =>
+      it.flags & ts.SymbolFlags.Type ? checker.getDeclaredTypeOfSymbol(it) : it;
+    const home = namesakes.find((it) => meaningOf(it.symbol) === meaningOf(symbol));
     const path = home === namesakes[0] ? name : `${home.entry} ${name}`;
     if (places) speller.lines.add(`${path}<${places}>`);
     if (isValue) speller.contents(path, checker.getTypeOfSymbol(symbol));

@@ -1,8 +1,8 @@
 import { changed, Executor, not, optional, system, World, write } from "colonnade";
 import { TraceRecorder, trace } from "colonnade/trace";
 import { expect, test } from "vitest";
-import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 import { fail } from "../schedule/logging.js";
+import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
 
 const taking = (taken, run, name = "test") => ({
   name,

@@ -1,7 +1,7 @@
 import { not, system, World, write } from "colonnade";
 import { expect, test } from "vitest";
-import { Frozen, Position, refusal, Velocity } from "../support/fixtures.js";
 import { logging } from "../schedule/logging.js";
+import { Frozen, Position, refusal, Velocity } from "../support/fixtures.js";
 
 const query = [write(Position), Velocity, not(Frozen)];
 function move(p, v, { dt, boost }) {

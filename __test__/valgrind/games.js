@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { diff, Executor } from "colonnade";
 import { Replica } from "colonnade/client";
 import { Replicator } from "colonnade/replication";
-import { Bag, DEFINITIONS, Grid, look, Position, play, randomFrom } from "../timeline/snapshot/game.js";
+import {
+  Bag,
+  DEFINITIONS,
+  Grid,
+  look,
+  Position,
+  play,
+  randomFrom,
+} from "../timeline/snapshot/game.js";
 
 function replicate(world) {
   const components = DEFINITIONS.filter((it) => it !== Bag);

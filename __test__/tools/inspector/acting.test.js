@@ -1,8 +1,8 @@
 import { ChildOf, component, system, t, World } from "colonnade";
 import { editor } from "colonnade/editor";
 import { expect, test } from "vitest";
-import { Match, Owes } from "../editor/scene.js";
 import { Frozen, Position } from "../../support/fixtures.js";
+import { Match, Owes } from "../editor/scene.js";
 import { inspected } from "./client.js";
 
 const FIRST = 2 ** 24;

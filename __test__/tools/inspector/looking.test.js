@@ -11,8 +11,8 @@ import {
   write,
 } from "colonnade";
 import { expect, test, vi } from "vitest";
-import { Aim, Bag, Match, Note, Owes } from "../editor/scene.js";
 import { Frozen, Health, Position } from "../../support/fixtures.js";
+import { Aim, Bag, Match, Note, Owes } from "../editor/scene.js";
 import { inspected } from "./client.js";
 
 const slide = system({ name: "slide", query: [write(Position)], kernel: (p) => p.x++ });
