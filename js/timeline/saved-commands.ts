@@ -126,7 +126,7 @@ export function checkAllSaved(entries: readonly Entry[], tick: number): void {
   throw new EcsError("NOT_SAVABLE", message);
 }
 
-/** So that a spawn which waits before and after a restore keeps its ticket. */
+/** So that a spawn which waits before and after a restore keeps its ticket, and a frame's stays one. */
 export function withTicketsOf(
   storage: TrackedStorage,
   waiting: readonly Entry[],
@@ -135,6 +135,6 @@ export function withTicketsOf(
   return loaded.map((entry, at) => {
     const old = waiting.at(at);
     if (old === undefined || lineOrGap(storage, old) !== lineOrGap(storage, entry)) return entry;
-    return { ...entry, giver: old.giver, copyOf: old.copyOf ?? old };
+    return { ...old, command: entry.command, copyOf: old.copyOf ?? old };
   });
 }

@@ -39,9 +39,17 @@ impl CommandQueue {
         self.with(|queue| queue.hold_place(despawned))
     }
 
-    /// An empty text stands for the host's next command.
     #[napi(catch_unwind)]
-    pub fn take(&self) -> napi::Result<Vec<String>> {
+    pub fn set_held(&self, count: u32) -> napi::Result<()> {
+        self.with(|queue| {
+            queue.set_held(count as usize);
+            Ok(())
+        })
+    }
+
+    /// With the place of the first. An empty text stands for the host's next command.
+    #[napi(catch_unwind)]
+    pub fn take(&self) -> napi::Result<(u32, Vec<String>)> {
         self.with(Queue::take)
     }
 
@@ -52,7 +60,7 @@ impl CommandQueue {
         entity: f64,
         refusal: Option<(String, String)>,
     ) -> napi::Result<bool> {
-        self.with(|queue| Ok(queue.reply(place as usize, refusal.map_or(Ok(entity), Err))))
+        self.with(|queue| Ok(queue.reply(place, refusal.map_or(Ok(entity), Err))))
     }
 
     #[napi(catch_unwind)]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use crate::error::{Error, Result};
 use crate::growth::{Reserve, admit, caught};
@@ -30,6 +30,8 @@ struct Command {
 struct Load {
     commands: usize,
     bytes: usize,
+    /// The commands that wait with the host, outside the channel, since a restore.
+    held: usize,
     /// The entities whose despawns were let in past the limit. Each needs only one.
     overflow: HashSet<u64>,
 }
@@ -50,9 +52,10 @@ impl Inlet {
     fn send(&self, command: Command, despawned: Option<Handle>) -> Result<bool> {
         admit(size_of::<Command>())?;
         let mut load = lock(&self.load);
-        if load.commands >= self.limit || load.bytes + command.text.len() > MAX_BYTES {
+        let Load { commands, bytes, held, .. } = *load;
+        let commands = commands + held;
+        if commands >= self.limit || bytes + command.text.len() > MAX_BYTES {
             let Some(entity) = despawned else {
-                let Load { commands, bytes, .. } = *load;
                 return Err(Error::QueueFull(format!(
                     "the command queue is full, with {commands} commands of {bytes} bytes: step the world, give fewer, or raise maxCommands"
                 )));
@@ -75,8 +78,10 @@ pub struct Queue {
     port: u32,
     inlet: Arc<Inlet>,
     receiver: Receiver<Command>,
-    /// Of the commands that were taken last, by their places.
-    tickets: Vec<Option<(u32, Sender<Reply>)>>,
+    /// How many commands have been taken, and so the place of the next.
+    taken: u32,
+    /// Of those that are taken and not answered yet, by their places.
+    tickets: HashMap<u32, (u32, Sender<Reply>)>,
 }
 
 impl Queue {
@@ -85,7 +90,7 @@ impl Queue {
         let (port, (sender, receiver)) = (MADE.fetch_add(1, Ordering::Relaxed), unbounded());
         let inlet = Arc::new(Inlet { sender, limit, load: Mutex::default() });
         lock(&PORTS).insert(port, Arc::downgrade(&inlet));
-        Self { port, inlet, receiver, tickets: Vec::new() }
+        Self { port, inlet, receiver, taken: 0, tickets: HashMap::new() }
     }
 
     pub fn port(&self) -> u32 {
@@ -101,21 +106,29 @@ impl Queue {
         self.inlet.send(Command { text: String::new(), ticket: None }, despawned)
     }
 
-    /// All that waits now.
-    pub fn take(&mut self) -> Result<Vec<String>> {
-        let mut load = lock(&self.inlet.load);
-        let mut taken = (Vec::new(), Vec::new());
-        caught(|| _ = (taken.0.room_for(load.commands), taken.1.room_for(load.commands)))?;
-        *load = Load::default();
-        taken.extend(self.receiver.try_iter().map(|it| (it.text, it.ticket)));
-        self.tickets = taken.1;
-        Ok(taken.0)
+    /// Makes so many commands that the host holds count towards the limit, until the next `take`.
+    pub fn set_held(&self, held: usize) {
+        lock(&self.inlet.load).held = held;
     }
 
-    /// Tells a worker what became of the spawn at this place among those taken last. Returns whether
-    /// there was one to tell.
-    pub fn reply(&mut self, place: usize, outcome: Outcome) -> bool {
-        let waiting = self.tickets.get_mut(place).and_then(Option::take);
+    /// The place of the first, and all that waits now. Places wrap around.
+    pub fn take(&mut self) -> Result<(u32, Vec<String>)> {
+        let mut load = lock(&self.inlet.load);
+        let (first, mut texts) = (self.taken, Vec::new());
+        let most_tickets = if load.bytes == 0 { 0 } else { load.commands };
+        caught(|| _ = (texts.room_for(load.commands), self.tickets.room_for(most_tickets)))?;
+        *load = Load::default();
+        for Command { text, ticket } in self.receiver.try_iter() {
+            texts.push(text);
+            self.tickets.extend(ticket.map(|ticket| (self.taken, ticket)));
+            self.taken = self.taken.wrapping_add(1);
+        }
+        Ok((first, texts))
+    }
+
+    /// Tells a worker what became of the spawn at this place. Returns whether there was one to tell.
+    pub fn reply(&mut self, place: u32, outcome: Outcome) -> bool {
+        let waiting = self.tickets.remove(&place);
         waiting.is_some_and(|(ticket, sender)| sender.send((ticket, outcome)).is_ok())
     }
 }

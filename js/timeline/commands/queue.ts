@@ -5,7 +5,6 @@ import { checkFunction } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
 import { NOBODY } from "../../schema/entity.js";
 import { EcsError, isEcsError } from "../../schema/errors.js";
-import type { Liveness } from "../../schema/fields/codec.js";
 import { suppressing } from "../../schema/suppressed.js";
 import { apply, namesTheDead, type SpawnIn, withoutDeadReferences } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
@@ -23,7 +22,7 @@ import {
 } from "./ticket.js";
 
 /** A worker's command is text. */
-type Queued = { readonly command: Entry["command"] | string; readonly giver?: Giver };
+type Queued = Omit<Entry, "command"> & { readonly command: Entry["command"] | string };
 
 export interface QueueHost {
   /** Who is giving a command now. */
@@ -42,19 +41,17 @@ export class CommandQueue {
   /** A log has the commands that systems gave, so while one is replayed they are not taken again. */
   isReplaying = false;
   readonly #native: InstanceType<typeof addon.CommandQueue>;
-  /** This thread's, for which the native queue only keeps a place. A restore leaves gaps. */
-  #entries: (Entry | undefined)[] = [];
-  #gaps = 0;
-  /** Those that a restore has brought. They have no place, and come first. */
+  /** This thread's, for which the native queue only keeps a place. */
+  #entries: Entry[] = [];
+  /** Those that a restore has brought, and then those that it has kept. They come first. */
   #restored: Entry[] = [];
+  #kept: Queued[] = [];
   #hasPort = false;
   /** Whether a deferred callback is running, and not an observer that it has set off. */
   #isInCallback = false;
   #skipped = 0;
   #failed = 0;
   #error: Error | undefined;
-  /** How many commands were waiting at the last restore, and what was alive after it. */
-  #earlier: { count: number; world: Liveness } | undefined;
 
   constructor(
     private readonly storage: TrackedStorage,
@@ -74,7 +71,7 @@ export class CommandQueue {
         },
       ),
       get pending() {
-        return native.size() - queue.#gaps + queue.#restored.length;
+        return native.size() + queue.#restored.length + queue.#kept.length;
       },
       get skipped() {
         return queue.#skipped;
@@ -97,8 +94,9 @@ export class CommandQueue {
   /** Applies all that waits. What is given meanwhile waits for the next call. */
   drain(): void {
     if (this.isReplaying) return;
-    const hasOwn = this.#entries.length > 0 || this.#restored.length > 0;
-    if (hasOwn || (this.#hasPort && this.#native.size() > 0)) this.#drainAll();
+    const held = this.#entries.length + this.#restored.length + this.#kept.length;
+    if (held === 0 && !(this.#hasPort && this.#native.size() > 0)) return;
+    for (const entry of this.#takeAll()) this.#runQueued(entry);
   }
 
   /** The refusals since the last call that nobody else has heard of. */
@@ -136,8 +134,8 @@ export class CommandQueue {
 
   /** What waits, of that which systems and observers gave. */
   get own(): readonly Entry[] {
-    if (this.#entries.length === 0) return this.#restored;
-    const own = this.#entries.filter((entry) => entry !== undefined && entry.origin !== "outside");
+    if (this.#entries.length + this.#kept.length === 0) return this.#restored;
+    const own = this.#kept.concat(this.#entries).filter(({ origin }) => origin !== "outside");
     return this.#restored.concat(own as Entry[]);
   }
 
@@ -146,32 +144,24 @@ export class CommandQueue {
    * another timeline, whose handles may go to other entities in this one.
    */
   restore(entries: readonly Entry[]): void {
-    const originalOf = (entry: Entry) => entry.copyOf ?? entry;
-    const [returning, replaced] = [new Set(entries.map(originalOf)), [...this.#restored]];
-    this.#entries.forEach((entry, at) => {
-      if (entry === undefined || (entry.origin !== "simulation" && !returning.has(entry))) return;
-      replaced.push(entry);
-      this.#entries[at] = undefined;
-      this.#gaps++;
-    });
-    this.#restored = [...entries];
-    for (const { giver } of replaced.filter((entry) => !returning.has(originalOf(entry)))) {
-      this.#skipped++;
-      giver?.refuse(skippedSpawn());
+    const returning = new Set<Queued>(entries.map((entry) => entry.copyOf ?? entry));
+    for (const entry of this.#takeAll()) {
+      if (returning.has(entry.copyOf ?? entry)) continue;
+      const kept = entry.origin === "simulation" ? undefined : this.#carriedOver(entry);
+      if (kept) this.#kept.push(kept);
+      else this.#skip(entry);
     }
-    const count = this.#native.size();
-    const hasOthers = count > this.#gaps;
-    this.#earlier = hasOthers ? { count, world: this.storage.entities.frozen() } : undefined;
+    this.#hold([...entries]);
   }
 
   /** In a replay, for when the recorded world applied its queue: the log has what came of that. */
   forgetOwn(): void {
-    this.#restored = [];
+    this.#hold([]);
   }
 
   dispose(): void {
-    for (const entry of [...this.#restored.splice(0), ...this.#entries.splice(0)])
-      entry?.giver?.refuse(neverApplied());
+    for (const entries of [this.#restored, this.#kept, this.#entries])
+      for (const { giver } of entries.splice(0)) giver?.refuse(neverApplied());
     this.#native.dispose();
   }
 
@@ -197,26 +187,49 @@ export class CommandQueue {
     }
   }
 
-  #drainAll(): void {
-    const texts = this.#native.take();
-    const [first, entries, earlier] = [this.#restored, this.#entries.values(), this.#earlier];
-    [this.#restored, this.#entries, this.#gaps, this.#earlier] = [[], [], 0, undefined];
-    for (const entry of first) this.#runQueued(entry);
-    texts.forEach((text, place) => {
-      const restored = earlier && place < earlier.count ? earlier.world : undefined;
-      const unheard = unheardIn(text);
-      const entry: Queued | undefined =
-        text === ""
-          ? entries.next().value
-          : { command: text, giver: new RemoteGiver(this.#native, place) };
-      if (unheard !== undefined) this.#report("a command was refused", unheard);
-      else if (entry !== undefined) this.#runQueued(entry, restored);
-    });
+  #hold(restored: Entry[]): void {
+    this.#restored = restored;
+    this.#native.setHeld(restored.length + this.#kept.length);
   }
 
-  #runQueued(entry: Queued, restored?: Liveness): void {
+  #takeAll(): Queued[] {
+    const [first, texts] = this.#native.take();
+    const [all, entries] = [[...this.#restored, ...this.#kept], this.#entries.values()];
+    [this.#restored, this.#kept, this.#entries] = [[], [], []];
+    texts.forEach((command, at) => {
+      const giver = command === "" ? undefined : new RemoteGiver(this.#native, (first + at) >>> 0);
+      all.push(giver ? { command, giver, origin: "outside" } : (entries.next().value as Entry));
+    });
+    return all;
+  }
+
+  #parsed({ command }: Queued): Entry["command"] {
+    return typeof command === "string" ? parseCommand(this.storage, command) : command;
+  }
+
+  /** What is left of it in the restored world. Text that is no command is refused at its turn. */
+  #carriedOver(entry: Queued): Queued | undefined {
+    const { entities } = this.storage;
     try {
-      this.#runEntry(entry, restored);
+      const command = this.storage.frozen(() => this.#parsed(entry));
+      if (typeof command === "function") return entry;
+      if (namesTheDead(command, entities)) return undefined;
+      return { ...entry, command: withoutDeadReferences(command, entities) };
+    } catch {
+      return entry;
+    }
+  }
+
+  #skip({ giver }: Queued): void {
+    this.#skipped++;
+    giver?.refuse(skippedSpawn());
+  }
+
+  #runQueued(entry: Queued): void {
+    const unheard = typeof entry.command === "string" ? unheardIn(entry.command) : undefined;
+    try {
+      if (unheard !== undefined) this.#report("a command was refused", unheard);
+      else this.#runEntry(entry);
     } catch (thrown) {
       // A callback may have said itself what failed, or have met only an observer's error.
       const isOfObserver = isEcsError(thrown, "OBSERVER_FAILED");
@@ -229,15 +242,13 @@ export class CommandQueue {
     }
   }
 
-  /** `restored` is the world as a restore left it, if there has been one since the command was given. */
-  #runEntry({ command: given, giver }: Queued, restored?: Liveness): void {
+  #runEntry(entry: Queued): void {
+    const { giver } = entry;
     try {
-      const command = typeof given === "string" ? parseCommand(this.storage, given) : given;
-      const isCallback = typeof command === "function";
+      const command = this.#parsed(entry);
       let entity: Entity | null = null;
-      if (restored && !isCallback && namesTheDead(command, restored)) this.#skipped++;
-      else if (isCallback) this.#runCallback(command);
-      else entity = this.run(restored ? withoutDeadReferences(command, restored) : command);
+      if (typeof command === "function") this.#runCallback(command);
+      else entity = this.run(command);
       if (entity === null) giver?.refuse(skippedSpawn());
       else giver?.fulfil(entity);
     } catch (thrown) {

@@ -28,7 +28,7 @@ export const neverApplied = () =>
 /** An error crosses between threads as its code and its message. */
 export const errorOf = ([code, message]: string[]) => new EcsError(code as EcsErrorCode, message);
 
-/** The thread that gave the command at this place among those taken last. */
+/** The thread that gave the command at this place in the queue. */
 export class RemoteGiver implements Giver {
   /** Whether it has been sent a refusal. It sends that back if nobody has asked for `done`. */
   isWatched = false;
