@@ -1,12 +1,17 @@
 //! Rows that wait for one reader: the last values of removed components, or events.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use super::row_finder::RowFinder;
 use crate::error::{Error, Result};
+use crate::growth::Collect;
 use crate::schema::{ComponentId, Registry};
 use crate::store::entities::Handle;
 use crate::store::memory::{MAX_BLOCK_BYTES, copy};
 use crate::store::table::{FIRST_CAPACITY, Table};
+
+/// In place of the entity of a row that has been reclaimed. No handle or moment is negative.
+const GAP: Handle = -1.0;
 
 pub struct Backlog {
     filling: Table,
@@ -15,15 +20,20 @@ pub struct Backlog {
     limit: usize,
     /// Rows that were dropped since the reader was last told.
     dropped: usize,
+    /// Among the rows of a parking lot. They are closed before anyone else sees them.
+    gaps: Cell<usize>,
+    finder: RefCell<RowFinder>,
 }
 
 impl Backlog {
     pub fn new(component: ComponentId, registry: &Registry, limit: usize) -> Result<Self> {
         let table = || Table::new([component].into(), registry);
-        Ok(Self { filling: table()?, taken: table()?, limit, dropped: 0 })
+        let (gaps, finder) = Default::default();
+        Ok(Self { filling: table()?, taken: table()?, limit, dropped: 0, gaps, finder })
     }
 
     pub fn rows(&self, taken: bool) -> &Table {
+        self.close_gaps();
         if taken { &self.taken } else { &self.filling }
     }
 
@@ -34,24 +44,44 @@ impl Backlog {
 
     /// Adds a row for `fill` to write. If there is no room for it, all that waits is dropped.
     pub fn push(&mut self, entity: Handle, fill: impl FnOnce(&Table, usize)) {
-        let table = &mut self.filling;
-        let grown = (table.capacity() * 2).max(FIRST_CAPACITY).min(self.limit);
-        if table.count() >= table.capacity().min(self.limit) {
-            let may_grow = grown > table.count() && table.bytes_for(grown) <= MAX_BLOCK_BYTES;
-            match may_grow.then(|| table.allocate(grown)) {
-                Some(Ok(reservation)) => table.move_to(reservation),
-                _ => {
-                    self.dropped += table.count().max(1);
-                    table.set_count(0);
-                }
-            }
+        if self.filling.count() >= self.filling.capacity().min(self.limit) {
+            self.make_room();
         }
+        let table = &self.filling;
         let row = table.count();
         if let Some(cell) = table.handles().get(row) {
             cell.set(entity);
             fill(table, row);
             table.set_count(row + 1);
         }
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        let table = &mut self.filling;
+        let grown = (table.capacity() * 2).max(FIRST_CAPACITY).min(self.limit);
+        let may_grow = grown > table.count() && table.bytes_for(grown) <= MAX_BLOCK_BYTES;
+        match may_grow.then(|| table.allocate(grown)) {
+            Some(Ok(reservation)) => table.move_to(reservation),
+            _ if self.gaps.get() > 0 => self.close_gaps(),
+            _ => {
+                self.dropped += table.count().max(1);
+                table.set_count(0);
+                self.forget_rows();
+            }
+        }
+    }
+
+    fn close_gaps(&self) {
+        if self.gaps.get() > 0 {
+            self.retain(|_| true);
+        }
+    }
+
+    /// For when the rows that wait have moved or gone.
+    fn forget_rows(&self) {
+        self.gaps.set(0);
+        self.finder.take();
     }
 
     /// How many rows were dropped. The reader is told once.
@@ -67,11 +97,13 @@ impl Backlog {
         self.filling.set_count(0);
         self.taken.set_count(0);
         self.dropped = 0;
+        self.forget_rows();
     }
 
     /// `waiting` is a table of the same component.
     pub fn replace(&mut self, waiting: Table, dropped: usize) {
         (self.filling, self.dropped) = (waiting, dropped);
+        self.forget_rows();
     }
 
     pub fn take(&mut self) {
@@ -81,7 +113,8 @@ impl Backlog {
 
     /// Drops the other rows that wait.
     pub(super) fn retain(&self, is_wanted: impl Fn(Handle) -> bool) {
-        retain(&self.filling, is_wanted);
+        retain(&self.filling, |entity| entity != GAP && is_wanted(entity));
+        self.forget_rows();
     }
 
     /// The taken rows of these entities wait again, before all others.
@@ -102,16 +135,29 @@ impl Backlog {
         self.dropped += lot.take_dropped();
     }
 
-    /// The rows of these entities come back from `lot`, to wait before all others.
-    pub(super) fn reclaim(&mut self, lot: &Self, comes: impl Fn(Handle) -> bool) -> Result<()> {
-        let count = lot.entities(false).filter(|&entity| comes(entity)).count();
-        if count == 0 {
+    /// The rows of a parking lot whose entities have one of these indexes, oldest first.
+    pub(super) fn rows_of(&self, indexes: impl Iterator<Item = usize>) -> Vec<(usize, Handle)> {
+        let handles = &self.filling.handles()[..self.filling.count()];
+        let rows = self.finder.borrow_mut().find(handles, indexes);
+        rows.into_iter().map(|row| (row, handles[row].get())).filter(|it| it.1 != GAP).listed()
+    }
+
+    /// These rows come back from `lot`, to wait before all others.
+    pub(super) fn reclaim(&mut self, lot: &Self, rows: &[(usize, Handle)]) -> Result<()> {
+        if rows.is_empty() {
             return Ok(());
         }
         self.taken.set_count(0);
-        reserve(&mut self.taken, count + self.filling.count())?;
-        append(&lot.filling, &self.taken, &comes);
-        retain(&lot.filling, |entity| !comes(entity));
+        reserve(&mut self.taken, rows.len() + self.filling.count())?;
+        for (at, &(row, _)) in rows.iter().enumerate() {
+            copy_row(&lot.filling, row, &self.taken, at);
+            lot.filling.handles()[row].set(GAP);
+        }
+        self.taken.set_count(rows.len());
+        lot.gaps.update(|gaps| gaps + rows.len());
+        if 2 * lot.gaps.get() > lot.filling.count() {
+            lot.close_gaps();
+        }
         self.put_back(|_| true)
     }
 }

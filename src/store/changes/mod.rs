@@ -6,6 +6,7 @@ mod heard;
 mod inbox;
 mod parking;
 mod reading;
+mod row_finder;
 mod watch;
 
 use std::collections::BTreeMap;

@@ -11,6 +11,9 @@ use crate::store::entities::{Handle, Slots, index_of};
 use crate::store::transitions::Transitions;
 use crate::store::{Store, Tables};
 
+/// Of a lot, each with its entity.
+type Rows = Vec<(usize, Handle)>;
+
 #[derive(Clone, Copy)]
 pub struct Parking {
     /// The subscriber that keeps the changes.
@@ -67,17 +70,22 @@ impl Store {
 
     /// The entities whose parked removals the reader's next iteration will take, oldest first.
     pub(super) fn due_removals(&self, parking: Parking) -> Result<Vec<Handle>> {
-        if !self.may_have_due_removals(parking)? {
-            return Ok(Vec::new());
-        }
-        let is_due = |&it: &Handle| !parking.holds(self.entities.slots(), &self.tables, it);
-        Ok(self.changes.backlog(parking.lot)?.entities(false).filter(is_due).listed())
+        Ok(self.stirred_rows(parking)?.0.into_iter().map(|(_, entity)| entity).listed())
     }
 
-    /// The lot of a backlog lists in its inbox whose rows it has.
-    fn may_have_due_removals(&self, parking: Parking) -> Result<bool> {
-        Ok(self.changes.enabled_since(parking).is_none()
-            || self.changes.stirred(parking)?.next().is_some())
+    /// The rows that are due and those that stay, of the stirred indexes. The lot of a backlog lists
+    /// in its inbox whose rows it has.
+    fn stirred_rows(&self, parking: Parking) -> Result<(Rows, Rows)> {
+        let lot = self.changes.backlog(parking.lot)?;
+        let mut due = match self.changes.enabled_since(parking) {
+            None => lot.entities(false).enumerate().listed(),
+            Some(_) if self.changes.stirred(parking)?.next().is_none() => Vec::new(),
+            Some(_) => lot.rows_of(self.changes.stirred(parking)?),
+        };
+        let stays =
+            |it: &mut (usize, Handle)| parking.holds(self.entities.slots(), &self.tables, it.1);
+        let staying = due.extract_if(.., stays).listed();
+        Ok((due, staying))
     }
 
     /// Moves the parked changes that are due back to the reader's inbox.
@@ -110,14 +118,14 @@ impl Store {
 
     /// Moves the parked removals that are due back to the front of the reader's backlog.
     pub(super) fn unpark_rows(&mut self, reader: Subscription, parking: Parking) -> Result<()> {
-        if !self.may_have_due_removals(parking)? {
+        let (due, staying) = self.stirred_rows(parking)?;
+        if due.is_empty() && staying.is_empty() {
             return Ok(());
         }
-        let (slots, tables) = (self.entities.slots(), &self.tables);
         self.changes.with_lot(reader, parking, |backlog, lot, indexes| {
-            backlog.reclaim(lot, |entity| !parking.holds(slots, tables, entity))?;
-            indexes.clear();
-            lot.entities(false).for_each(|entity| indexes.insert(index_of(entity)));
+            backlog.reclaim(lot, &due)?;
+            due.iter().for_each(|it| _ = indexes.remove(index_of(it.1)));
+            staying.iter().for_each(|it| indexes.insert(index_of(it.1)));
             Ok(())
         })
     }
