@@ -14,6 +14,10 @@ const BLOCK: usize = 32;
 const STRIDE: usize = 17;
 /// After this many bytes that differ in place, the rest may have moved.
 const LOST_AFTER: usize = 4 * BLOCK;
+/// In bytes that nearly repeat, the wrong repetition gives one short copy after another. After so
+/// many in a row, and whenever their number doubles, a long one is looked for.
+const ASTRAY_AFTER: usize = 16;
+const LONG_COPY: usize = 1024;
 
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {
     fn alike<const SIZE: usize>(left: &[u8], right: &[u8]) -> usize {
@@ -45,6 +49,15 @@ impl Blocks {
     fn guess(&self, block: &[u8; BLOCK]) -> usize {
         self.0[self.place(block)] as usize * BLOCK
     }
+
+    /// Where a long copy begins soon after `at` in the target, and where in the base.
+    fn long_copy(&self, base: &[u8], target: &[u8], at: usize) -> Option<(usize, usize)> {
+        (at..at + LONG_COPY).find_map(|at| {
+            let wanted = target.get(at..at + LONG_COPY)?;
+            let from = self.guess(wanted.first_chunk()?);
+            base[from..].starts_with(wanted).then_some((at, from))
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,21 +77,32 @@ pub fn between(base: &[u8], target: &[u8], search: Search, most: usize) -> Optio
     };
     // `told` is where the last copy ended in the target, and `copied` in the base.
     let (mut at, mut told, mut copied, mut own, mut may_copy) = (0, 0, 0, 0, base.len());
+    let mut short_copies = 0usize;
     while let Some(block) = target.get(at..).and_then(<[u8]>::first_chunk::<BLOCK>) {
         let is_at = |from: &usize| base.get(*from..).and_then(<[u8]>::first_chunk) == Some(block);
         let is_lost = search == Search::Anywhere && at - told >= LOST_AFTER;
-        let mut elsewhere = || blocks.get_or_insert_with(|| Blocks::of(base)).guess(block);
-        let found = Some(copied + at - told).filter(is_at);
-        let Some(from) = found.or_else(|| is_lost.then(&mut elsewhere).filter(is_at)) else {
+        let is_astray = search == Search::Anywhere
+            && at == told
+            && short_copies >= ASTRAY_AFTER
+            && short_copies.is_power_of_two();
+        let all_blocks = || Blocks::of(base);
+        let long =
+            is_astray.then(|| blocks.get_or_insert_with(all_blocks).long_copy(base, target, at));
+        let mut elsewhere = || blocks.get_or_insert_with(all_blocks).guess(block);
+        let near = || {
+            let found = Some(copied + at - told).filter(is_at);
+            Some((at, found.or_else(|| is_lost.then(&mut elsewhere).filter(is_at))?))
+        };
+        let Some((found, from)) = long.flatten().or_else(near) else {
             at += STRIDE;
             if own + at - told > most.saturating_add(STRIDE) {
                 return None;
             }
             continue;
         };
-        let earlier = target[told..at].iter().rev().zip(base[..from].iter().rev());
+        let earlier = target[told..found].iter().rev().zip(base[..from].iter().rev());
         let back = earlier.take_while(|(left, right)| left == right).count();
-        let (start, from) = (at - back, from - back);
+        let (start, from) = (found - back, from - back);
         let length = common_prefix(&target[start..], &base[from..]).min(may_copy);
         if length < BLOCK {
             break;
@@ -86,6 +110,7 @@ pub fn between(base: &[u8], target: &[u8], search: Search, most: usize) -> Optio
         put(&target[told..start], from, length);
         own += start - told;
         may_copy -= length;
+        short_copies = if length < LONG_COPY { short_copies + 1 } else { 0 };
         (at, told, copied) = (start + length, start + length, from + length);
     }
     if own + target.len() - told > most {
