@@ -31,7 +31,11 @@ export class Comparison {
 
   subscribe(state: ComponentState, interest: number): Subscription {
     const { mirror, commandBuffer } = this.storage;
+    mirror.sync();
+    const wasCompared = mirror.version === this.#version;
     const id = mirror.change((native) => native.subscribe(state.info.id, interest));
+    // It changes no value, so the next subscriber need not have everything compared again.
+    if (wasCompared) this.#version = mirror.version;
     this.#count(state, interest, 1);
     // An iteration under way opened its tables before anyone was watching.
     if (commandBuffer.queue !== undefined) state.writes?.tables();
@@ -148,9 +152,9 @@ export class Comparison {
     else this.#interests.delete(state);
     if (isCompared === (state.writes !== undefined)) return;
     state.writes = isCompared ? new Writes(state.info, this.storage.mirror) : undefined;
-    this.#compared = [...this.#interests.keys()].sort((a, b) =>
-      a.info.name < b.info.name ? -1 : 1,
-    );
+    const at = this.#compared.findLastIndex((it) => it.info.name < state.info.name) + 1;
+    if (isCompared) this.#compared.splice(at, 0, state);
+    else this.#compared.splice(at, 1);
     this.revision++;
   }
 }
