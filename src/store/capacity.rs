@@ -63,14 +63,15 @@ impl Store {
     /// If all blocks that are large enough stay as they are.
     fn budget_with(&self, slots: usize, needs: &Needs) -> Result<Budget> {
         let capacity = slot_capacity(slots).max(self.entities.capacity());
-        let budget =
-            self.budget.exchange(self.entities.block().len(), Entities::bytes_for(capacity))?;
+        let budget = self
+            .budget
+            .exchange_slots(self.entities.block().len(), Entities::bytes_for(capacity))?;
         self.tables.grown_budget(needs, budget)
     }
 
     fn least_budget(&self, slots: usize, needs: &Needs) -> Result<Budget> {
         let bytes = Entities::bytes_for(slot_capacity(slots));
-        self.tables.least_budget(needs, Budget { used: bytes, ..self.budget })
+        self.tables.least_budget(needs, Budget { used: bytes, transient: 0, ..self.budget })
     }
 
     fn give_back(&mut self, slots: usize, needs: &Needs) -> Result<()> {

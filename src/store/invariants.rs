@@ -31,8 +31,9 @@ impl Store {
         }
         self.sets.check_invariants(&self.tables, slots);
         assert_eq!(rows, self.header.get(Word::Alive), "rows against live entities");
-        assert_eq!(bytes, self.budget.used, "blocks against the budget");
-        assert!(bytes <= self.budget.limit, "the budget is overdrawn");
+        assert_eq!(bytes, self.budget.used + self.budget.transient, "blocks against the budget");
+        let most = self.budget.used.max(self.budget.transient + self.budget.exempt);
+        assert!(most <= self.budget.limit, "the budget is overdrawn");
 
         let mut is_free = zeroed::<bool>(self.used_slots());
         for index in self.entities.free_slots(&self.header) {

@@ -96,7 +96,7 @@ impl Store {
             trail: Trail::default(),
             transitions: Transitions::default(),
             journal: Rc::default(),
-            budget: Budget { used: 0, limit: limits.bytes, exempt: 0 },
+            budget: Budget { used: 0, transient: 0, limit: limits.bytes, exempt: 0 },
             promised: Needs::default(),
             max_entities: limits.entities.min(MAX_SLOTS),
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
@@ -153,7 +153,7 @@ impl Store {
     }
 
     pub fn bytes(&self) -> usize {
-        self.budget.used - self.budget.exempt
+        self.budget.used + self.budget.transient - self.budget.exempt
     }
 
     pub fn take_replaced_tables(&mut self) -> Vec<TableId> {
@@ -225,7 +225,8 @@ impl Store {
     /// a new one for each record.
     fn publish_eager(&self) {
         let records = self.journal.len() / size_of::<u32>() / HEAD_WORDS;
-        let worst = 2 * (self.budget.used + records * self.largest_new_table);
+        let used = self.budget.used.max(self.budget.transient + self.budget.exempt);
+        let worst = 2 * (used + records * self.largest_new_table);
         let in_reach = worst > self.budget.limit.min(MAX_BLOCK_BYTES);
         self.header.set(Word::Eager, in_reach.into());
     }

@@ -59,6 +59,8 @@ pub struct Table {
     shadows: Vec<(usize, Block)>,
     /// Otherwise it holds one sparse component, relation, singleton or backlog, and no query iterates it.
     is_archetype: bool,
+    /// Whether it holds a component that no snapshot has.
+    is_transient: bool,
     /// Whether a user has taken its block, and so may have written to it unannounced.
     pub exposed: Cell<bool>,
     /// The tables' `moves` when a row last came or went.
@@ -71,8 +73,10 @@ pub struct Table {
 impl Table {
     pub fn new(components: Box<[ComponentId]>, registry: &Registry) -> Result<Self> {
         let (mut names, mut columns, mut is_archetype) = (Vec::new(), Vec::new(), true);
+        let mut is_transient = false;
         for &id in &components {
             let component = registry.component(id)?;
+            is_transient |= component.saving.transient && component.storage != Storage::Singleton;
             is_archetype &= component.storage == Storage::Table;
             names.push(component.name.clone());
             columns.extend(component.fields.iter().enumerate().map(|(position, field)| {
@@ -86,6 +90,7 @@ impl Table {
             columns: columns.into(),
             shadows: Vec::new(),
             is_archetype,
+            is_transient,
             exposed: Cell::new(false),
             moved_at: Cell::new(0),
             block: Block::default(),
@@ -100,6 +105,10 @@ impl Table {
 
     pub fn is_archetype(&self) -> bool {
         self.is_archetype
+    }
+
+    pub fn is_transient(&self) -> bool {
+        self.is_transient
     }
 
     pub fn moved_at(&self) -> u64 {

@@ -9,6 +9,9 @@ use crate::store::table::{FIRST_CAPACITY, Reservation, Table, TableId};
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub used: usize,
+    /// Those of transient components, which have the same limit to themselves: no snapshot has
+    /// them, so they must not decide whether saved state fits.
+    pub transient: usize,
     pub limit: usize,
     /// The bytes of singletons, by which both of those are higher than users see them. Whether a
     /// world has met a singleton is in no snapshot, so it must not decide what is refused.
@@ -16,9 +19,29 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The budget after a block of `old` bytes gave way to one of `new`.
-    pub fn exchange(self, old: usize, new: usize) -> Result<Self> {
+    /// The budget after a table's block of `old` bytes gave way to one of `new`.
+    fn exchange(mut self, table: &Table, old: usize, new: usize) -> Result<Self> {
+        let used = self.used_by(table);
+        *used = *used - old + block(new)?;
+        self.checked()
+    }
+
+    /// The same for the block of entity slots.
+    pub fn exchange_slots(self, old: usize, new: usize) -> Result<Self> {
         Self { used: self.used - old + block(new)?, ..self }.checked()
+    }
+
+    /// The count that this table's bytes are part of.
+    pub(super) fn used_by(&mut self, table: &Table) -> &mut usize {
+        if table.is_transient() { &mut self.transient } else { &mut self.used }
+    }
+
+    /// The bytes of that count, and how many more it may have.
+    fn standing(self, table: &Table) -> (usize, usize) {
+        match table.is_transient() {
+            true => (self.transient, self.limit - self.exempt - self.transient),
+            false => (self.used, self.limit - self.used),
+        }
     }
 
     pub fn is_overdrawn(self) -> bool {
@@ -26,11 +49,9 @@ impl Budget {
     }
 
     fn checked(self) -> Result<Self> {
-        if self.is_overdrawn() {
-            let (requested, limit) = (self.used - self.exempt, self.limit - self.exempt);
-            return Err(Error::ByteLimit { requested, limit });
-        }
-        Ok(self)
+        let (requested, limit) = (self.used.saturating_sub(self.exempt), self.limit - self.exempt);
+        let requested = requested.max(self.transient);
+        if requested > limit { Err(Error::ByteLimit { requested, limit }) } else { Ok(self) }
     }
 }
 
@@ -88,7 +109,7 @@ impl Tables {
     /// The budget once those have just what they need.
     pub(in crate::store) fn grown_budget(&self, needs: &Needs, budget: Budget) -> Result<Budget> {
         self.short(needs).try_fold(budget, |budget, (_, table, rows)| {
-            budget.exchange(table.block().len(), table.bytes_for(rows))
+            budget.exchange(table, table.block().len(), table.bytes_for(rows))
         })
     }
 
@@ -99,7 +120,7 @@ impl Tables {
         mut budget: Budget,
     ) -> Result<Budget> {
         for (id, table) in (0..).map(TableId).zip(&self.list) {
-            budget.used += block(table.bytes_for(table.count() + needs.of(id)))?;
+            *budget.used_by(table) += block(table.bytes_for(table.count() + needs.of(id)))?;
         }
         budget.checked()
     }
@@ -114,9 +135,8 @@ impl Tables {
             while doubled < rows {
                 doubled *= 2;
             }
-            let capacity =
-                capacity_within(table, rows, doubled, (planned.limit - planned.used) / 2);
-            planned = planned.exchange(table.bytes_for(rows), table.bytes_for(capacity))?;
+            let capacity = capacity_within(table, rows, doubled, planned.standing(table).1 / 2);
+            planned = planned.exchange(table, table.bytes_for(rows), table.bytes_for(capacity))?;
             reservations.push((id, table.allocate(capacity)?));
         }
         *budget = planned;
@@ -134,10 +154,11 @@ impl Tables {
         least: Budget,
         budget: &mut Budget,
     ) -> Result<()> {
-        let share = (least.limit - least.used) as f64 / 2.0 / least.used as f64;
         for id in (0..self.list.len() as u32).map(TableId) {
             let table = &self.list[id.index()];
             let rows = (table.count() + needs.of(id)).min(table.capacity());
+            let (used, left) = least.standing(table);
+            let share = left as f64 / 2.0 / used as f64;
             let spare = (table.bytes_for(rows) as f64 * share) as usize;
             self.shrink_to(id, capacity_within(table, rows, table.capacity(), spare), budget)?;
         }
@@ -149,9 +170,10 @@ impl Tables {
         let table = &self.list[id.index()];
         let bytes = block(table.bytes_for(1))?;
         self.move_table(id, table.allocate(1)?);
-        let Budget { used, limit, exempt } = *budget;
+        let Budget { used, transient, limit, exempt } = *budget;
         *budget = Budget {
             used: used + bytes,
+            transient,
             limit: limit.saturating_add(bytes),
             exempt: exempt + bytes,
         };
@@ -166,10 +188,11 @@ impl Tables {
         budget: &mut Budget,
     ) -> Result<Vec<(TableId, Reservation)>> {
         let tables = || self.list.iter().zip(rows.iter().copied());
-        let besides = budget.used - self.list.iter().map(|it| it.block().len()).sum::<usize>();
+        let mut besides = *budget;
+        self.list.iter().for_each(|table| *besides.used_by(table) -= table.block().len());
         let cost = |capacities: &[usize]| {
-            let mut sizes = self.list.iter().zip(capacities).map(|(it, &rows)| it.bytes_for(rows));
-            sizes.try_fold(Budget { used: besides, ..*budget }, |sum, size| sum.exchange(0, size))
+            let mut sized = self.list.iter().zip(capacities);
+            sized.try_fold(besides, |sum, (it, &rows)| sum.exchange(it, 0, it.bytes_for(rows)))
         };
         let roomy = tables().map(|(table, rows)| match rows <= table.capacity() {
             true => table.capacity(),
@@ -193,7 +216,7 @@ impl Tables {
         let freed = table.block().len() - table.bytes_for(capacity);
         if freed > 0 {
             self.move_table(id, table.allocate(capacity)?);
-            budget.used -= freed;
+            *budget.used_by(&self.list[id.index()]) -= freed;
         }
         Ok(())
     }
