@@ -121,15 +121,18 @@ export class Applier implements QueueTarget {
   }
 
   applyQueued(op: number, entity: Entity, queued: readonly Packed[]): void {
-    const { storage } = this;
-    if (op === opDespawn) {
-      this.despawn([entity]);
-      return;
-    }
+    const { commandBuffer, components, entities, journal } = this.storage;
     const isPlain =
-      storage.commandBuffer.reactions === undefined &&
-      (op !== opSpawn || !storage.components.areAllObserved);
-    if (isPlain && storage.journal.tryWrite(op, entity, queued)) return;
+      op === opDespawn ? this.despawnsPlainly : op !== opSpawn || !components.areAllObserved;
+    if (isPlain && commandBuffer.reactions === undefined && journal.tryAppend(op, entity, queued)) {
+      if (op === opDespawn) entities.release(entity);
+      this.writes++;
+    } else if (op === opDespawn) this.despawn([entity]);
+    else this.#applyInFull(op, entity, queued);
+  }
+
+  #applyInFull(op: number, entity: Entity, queued: readonly Packed[]): void {
+    const { storage } = this;
     if (op !== opSpawn) {
       this.change(op, [entity], op === opRemove ? queued : this.#withLiveTargets(queued));
       return;

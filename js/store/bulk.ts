@@ -6,7 +6,6 @@ import { checkInteger } from "../schema/check.js";
 import { asEntities, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
-import { BUFFERING } from "./mode.js";
 import { checkCycles } from "./pairs.js";
 import type { Storage } from "./storage.js";
 import { checkChangeable, resolveAdded, spawnResolved } from "./structure.js";
@@ -39,15 +38,13 @@ export function changeMany(
   const { applier, entities, commandBuffer, mode, tell } = storage;
   checkChangeable(storage, op, bundles);
   const isUnusual =
-    mode.isIn(BUFFERING) ||
-    tell.changing !== undefined ||
-    bundles.some((it) => it.extras.length > 0);
+    mode.isBuffering || tell.changing !== undefined || bundles.some((it) => it.extras.length > 0);
   if (op === opAdd && isUnusual) {
     const dead = list.find((entity) => entities.slotOf(entity) < 0);
     if (dead !== undefined) throw entities.notAlive(dead);
   }
   let now = list;
-  if (mode.isIn(BUFFERING)) {
+  if (mode.isBuffering) {
     if (op === opAdd) checkCycles(storage, list, bundles, "queued");
     now = asEntities(
       list.filter((_, at) => {

@@ -55,7 +55,7 @@ export class CommandBuffer {
   }
 
   get hasQueued(): boolean {
-    return this.#mode.isIn(BUFFERING) && (!this.#queue.isEmpty || this.#waiting.length > 0);
+    return this.#mode.isBuffering && (!this.#queue.isEmpty || this.#waiting.length > 0);
   }
 
   /** Must be paired with `end` or `abort`, which take its result. */
@@ -124,9 +124,7 @@ export class CommandBuffer {
 
   /** The queue that a change to this entity must join, if any. */
   queueFor(entity: Entity): ChangeQueue | undefined {
-    return this.#mode.isIn(BUFFERING)
-      ? (this.queue ?? this.#queueAwaitingSpawn(entity))
-      : undefined;
+    return this.#mode.isBuffering ? (this.queue ?? this.#queueAwaitingSpawn(entity)) : undefined;
   }
 
   /** The queue whose change will be the last to add or remove this component or pair. */

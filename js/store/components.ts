@@ -81,9 +81,12 @@ export class Components {
 
   /** Checks what a user gave as bundles, and meets their components. */
   resolve(bundles: readonly unknown[], check: (bundle: unknown) => Packed = packedOf): Packed[] {
-    const packed: Packed[] = [];
-    for (let i = 0; i < bundles.length; i++) packed.push(check(bundles[i]));
-    for (const { components } of packed) for (const info of components) this.stateOf(info);
+    const packed = new Array<Packed>(bundles.length);
+    for (let i = 0; i < bundles.length; i++) packed[i] = check(bundles[i]);
+    for (let i = 0; i < bundles.length; i++) {
+      const { components } = packed[i];
+      for (let at = 0; at < components.length; at++) this.stateOf(components[at]);
+    }
     return packed;
   }
 

@@ -44,6 +44,15 @@ export class Journal {
     this.#end = this.mirror.journalLength = end + 2;
   }
 
+  /** As `tryWrite`, in two words where it can. */
+  tryAppend(op: number, entity: Entity, bundles: readonly Packed[]): boolean {
+    const bundle = bundles.length === 0 ? NO_BUNDLE : bundles[0];
+    if (bundles.length > 1 || !this.canRepeat(op, bundle))
+      return this.tryWrite(op, entity, bundles);
+    this.repeat(entity);
+    return true;
+  }
+
   /** The common case in one pass. It does nothing, and returns false, if there is more to do. */
   tryWrite(op: number, entity: Entity, bundles: readonly unknown[]): boolean {
     const out = this.#words;

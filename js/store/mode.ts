@@ -63,10 +63,22 @@ function refusal(call: string, activities: number): string {
 
 /** What one world is doing, and so what is allowed now. */
 export class Mode {
-  /** Whether a recording is under way, and a write now would not be in its log. */
-  isUnlogged = false;
+  /** These two follow from the state. As fields they take nothing of V8's budget for inlining a spawn. */
+  isBuffering = false;
+  refusesWrites = false;
   #state = 0;
+  #isUnlogged = false;
   #whenIdle: (() => void) | undefined = undefined;
+
+  /** Whether a recording is under way, and a write now would not be in its log. */
+  get isUnlogged(): boolean {
+    return this.#isUnlogged;
+  }
+
+  set isUnlogged(isUnlogged: boolean) {
+    this.#isUnlogged = isUnlogged;
+    this.#become(this.#state);
+  }
 
   /** Whether any of these is under way. */
   isIn(activities: number): boolean {
@@ -77,21 +89,17 @@ export class Mode {
     return this.#state >> DEPTH_SHIFT;
   }
 
-  get refusesWrites(): boolean {
-    return this.isUnlogged || (this.#state & SAVE_HOOK) !== 0;
-  }
-
   /** Gives the state to pass to `leave`. Those that are `suspended` do not hold until then. */
   enter(activities: number, suspended = 0): number {
     const outer = this.#state;
     const deeper = activities & SYSTEM ? 1 << DEPTH_SHIFT : 0;
-    this.#state = ((outer & ~suspended) | activities | CALL) + deeper;
+    this.#become(((outer & ~suspended) | activities | CALL) + deeper);
     return outer;
   }
 
   /** It also ends whatever a stack overflow has kept from ending since. */
   leave(outer: number): void {
-    this.#state = outer;
+    this.#become(outer);
     if (outer !== 0 || this.#whenIdle === undefined) return;
     const action = this.#whenIdle;
     this.#whenIdle = undefined;
@@ -124,5 +132,11 @@ export class Mode {
     const remedy = "use world.commands, or do it in a system";
     const message = `this world is being recorded, and ${what} would not be in its log: ${remedy}`;
     throw new EcsError("UNRECORDED_WRITE", message);
+  }
+
+  #become(state: number): void {
+    this.#state = state;
+    this.isBuffering = (state & BUFFERING) !== 0;
+    this.refusesWrites = this.#isUnlogged || (state & SAVE_HOOK) !== 0;
   }
 }

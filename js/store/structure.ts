@@ -7,7 +7,6 @@ import { EcsError } from "../schema/errors.js";
 import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
 import { NO_BUNDLES } from "./applier.js";
 import { NO_BUNDLE } from "./journal.js";
-import { BUFFERING } from "./mode.js";
 import { checkCycles, checkTargets } from "./pairs.js";
 import type { Storage } from "./storage.js";
 
@@ -50,7 +49,7 @@ export function submit(
 
 /** Whether a change can be written as "the same again", which takes two words and no checks. */
 const canRepeat = ({ journal, mode }: Storage, op: number, bundle: unknown) =>
-  journal.canRepeat(op, bundle) && !mode.isIn(BUFFERING);
+  journal.canRepeat(op, bundle) && !mode.isBuffering;
 
 /** Spawns what was spawned last, if that is this bundle and all is as it was. Otherwise gives 0. */
 export function spawnAgain(storage: Storage, bundle: unknown): Entity | 0 {
@@ -75,7 +74,7 @@ export function changeAgain(
 
 export function spawn(storage: Storage, ...bundles: unknown[]): Entity {
   const { entities, mode } = storage;
-  if (!mode.isIn(BUFFERING) && !storage.components.areAllObserved) {
+  if (!mode.isBuffering && !storage.components.areAllObserved) {
     const entity = entities.next();
     if (storage.journal.tryWrite(opSpawn, entity, bundles)) return entities.take(entity);
   }
@@ -101,7 +100,7 @@ export function despawn(storage: Storage, entity: Entity): void {
 }
 
 function despawnAlive(storage: Storage, entity: Entity): void {
-  const isPlain = !storage.mode.isIn(BUFFERING) && storage.applier.despawnsPlainly;
+  const isPlain = !storage.mode.isBuffering && storage.applier.despawnsPlainly;
   if (isPlain && storage.journal.tryWrite(opDespawn, entity, NO_BUNDLES))
     storage.entities.release(entity);
   else submit(storage, opDespawn, entity, NO_BUNDLES);
@@ -110,7 +109,7 @@ function despawnAlive(storage: Storage, entity: Entity): void {
 export function add(storage: Storage, entity: Entity, ...bundles: unknown[]): void {
   const { entities } = storage;
   if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
-  if (!storage.mode.isIn(BUFFERING) && storage.journal.tryWrite(opAdd, entity, bundles)) return;
+  if (!storage.mode.isBuffering && storage.journal.tryWrite(opAdd, entity, bundles)) return;
   submit(storage, opAdd, entity, resolveAdded(storage, bundles));
 }
 
@@ -134,8 +133,7 @@ export function insert(storage: Storage, entity: Entity, bundles: readonly unkno
 export function remove(storage: Storage, entity: Entity, ...definitions: unknown[]): void {
   for (let i = 0; i < definitions.length; i++) carriedOf(definitions[i]);
   if (!storage.entities.isAliveHandle(entity)) return;
-  if (!storage.mode.isIn(BUFFERING) && storage.journal.tryWrite(opRemove, entity, definitions))
-    return;
+  if (!storage.mode.isBuffering && storage.journal.tryWrite(opRemove, entity, definitions)) return;
   submit(storage, opRemove, entity, resolveRemoved(storage, definitions));
 }
 
