@@ -25,6 +25,6 @@ test.each(examples)("%s, example %i, does what it says", (_, __, source) => {
 test("the manual explains exactly the error codes that there are", () => {
   const codes = (text, pattern) => [...text.matchAll(pattern)].map(([, code]) => code);
   expect(codes(read("docs/errors.md"), /^\| `([A-Z_]+)` /gm)).toEqual(
-    codes(read("js/schema/errors.ts"), /\| "([A-Z_]+)"/g),
+    codes(read("js/schema/errors/error.ts"), /\| "([A-Z_]+)"/g),
   );
 });

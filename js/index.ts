@@ -3,24 +3,28 @@ export { Executor } from "./host/executor.js";
 export type { BackendParameter, BackendSystem, Chunk } from "./schema/api/backend.js";
 export type { CommandPort, Commands, SpawnTicket, WorldCommands } from "./schema/api/commands.js";
 export type {
+  Cursor,
   EntityBuilder,
   EntityList,
   EntityWrapper,
   Space,
   Written,
 } from "./schema/api/entities.js";
-export type { History, HistoryOptions, Past } from "./schema/api/history.js";
 export type { Query, Reader, Walkable } from "./schema/api/query.js";
+export type { KernelSpatial, RayHit, SearchOptions, Spatial } from "./schema/api/spatial.js";
+export type { ColumnInfo, TableInfo } from "./schema/api/store.js";
 export type {
+  Difference,
+  History,
+  HistoryOptions,
+  Past,
   Recording,
   RecordOptions,
   ReplayOptions,
   ReplayResult,
-} from "./schema/api/recording.js";
-export type { Difference, RestoreOptions, SnapshotOptions } from "./schema/api/snapshot.js";
-export type { KernelSpatial, RayHit, SearchOptions, Spatial } from "./schema/api/spatial.js";
-export type { ColumnInfo, TableInfo } from "./schema/api/store.js";
-export type { Cursor } from "./schema/api/values.js";
+  RestoreOptions,
+  SnapshotOptions,
+} from "./schema/api/timeline.js";
 export type { Backend, BackendBody, BackendRun, Plugin, WorldStats } from "./schema/api/world.js";
 export * from "./schema/index.js";
 export { Store } from "./store/public-store.js";

@@ -1,5 +1,5 @@
 import { layout } from "../host/addon.js";
-import { tryEach } from "../schema/attempts.js";
+import { tryEach } from "../schema/errors/index.js";
 import { MAX_ROUNDS } from "../store/command-buffer.js";
 import type { ComponentState } from "../store/component-state.js";
 import type { Differences } from "../store/listeners.js";

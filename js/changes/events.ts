@@ -1,8 +1,7 @@
 import { layout } from "../host/addon.js";
 import type { EventReader } from "../schema/api/reader.js";
-import { checkFunction } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { checkFunction, EcsError } from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { SIMULATION } from "../store/mode.js";
 import type { ColumnSet } from "../store/table.js";
@@ -42,10 +41,8 @@ export class LiveEventReader implements EventReader {
     this.#storage = storage;
     this.#unfinished = unfinished.get(storage) ?? new Set();
     unfinished.set(storage, this.#unfinished);
-    this.#subscription = storage.comparison.subscribe(
-      storage.components.stateOf(info),
-      layout.interestBacklog,
-    );
+    const state = storage.components.stateOf(info);
+    this.#subscription = storage.comparison.subscribe(state, layout.interestBacklog);
   }
 
   get count(): number {

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import type * as Binding from "../../binding/index.cjs";
-import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors.js";
+import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors/index.js";
 
 export type NativeStore = Binding.Store;
 export type NativeExecutor = Binding.Executor;
@@ -35,10 +35,8 @@ function ofThisVersion(binding: typeof Binding): typeof Binding {
   const found = binding.version();
   if (found === VERSION) return binding;
   const remedy = "delete node_modules and the lock file's colonnade entries, and run `npm install`";
-  throw new EcsError(
-    "ADDON_MISMATCH",
-    `Colonnade ${VERSION} found the native addon of ${found}: ${remedy}`,
-  );
+  const message = `Colonnade ${VERSION} found the native addon of ${found}: ${remedy}`;
+  throw new EcsError("ADDON_MISMATCH", message);
 }
 
 /** Makes an `EcsError` of what a native call threw. Whatever has no code is a caught panic. */

@@ -1,5 +1,5 @@
 // Typed arrays whose length follows the user's data. A refused one is `OUT_OF_MEMORY`.
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import { addon, layout } from "./addon.js";
 
 interface ArrayKind<T> {

@@ -1,7 +1,7 @@
 // Users' lists, in the form that native calls take.
 
-import { expected, isIterable } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
+import { expected, isIterable } from "../schema/errors/index.js";
 import {
   type NumberArray,
   type NumberArrayConstructor,

@@ -1,5 +1,4 @@
-import { checkInteger, checkOptions, expected } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { checkInteger, checkOptions, EcsError, expected } from "../schema/errors/index.js";
 import { addon, layout, type NativeExecutor } from "./addon.js";
 
 export interface ExecutorOptions {
@@ -19,42 +18,31 @@ export interface ExecutorStats {
   poolTasks: number;
 }
 
-/** A pool of threads that runs kernels. Worlds can share one. */
-export interface Executor {
-  readonly threads: number;
-  stats(): ExecutorStats;
-  /** Ends its threads for good. Worlds that use it go on, on the thread that steps them. */
-  dispose(): void;
-  [Symbol.dispose](): void;
-}
-
 /** The native side of each `Executor`, or `null` once it is disposed. */
 const natives = new WeakMap<object, NativeExecutor | null>();
 /** How many worlds use each. The process's pool has users on other threads, and is not counted. */
 const worldCounts = new WeakMap<NativeExecutor, number>();
 let processWide: NativeExecutor | undefined;
 
-const ExecutorClass = class Executor {
+/** A pool of threads that runs kernels. Worlds can share one. */
+export class Executor {
   readonly #native: NativeExecutor;
-  readonly #threads: number;
+  readonly threads: number;
 
   constructor(options: ExecutorOptions = {}) {
     checkOptions(options, "new Executor", ["threads"]);
     const { threads } = options;
     if (threads !== undefined) checkInteger(threads, "threads", 1, layout.maxThreads);
     this.#native = new addon.Executor(threads, false);
-    this.#threads = this.#native.threads;
+    this.threads = this.#native.threads;
     natives.set(this, this.#native);
   }
 
-  get threads(): number {
-    return this.#threads;
-  }
-
   stats(): ExecutorStats {
-    return { ...this.#native.stats(), threads: this.#threads };
+    return { ...this.#native.stats(), threads: this.threads };
   }
 
+  /** Ends its threads for good. Worlds that use it go on, on the thread that steps them. */
   dispose(): void {
     natives.set(this, null);
     this.#native.close();
@@ -63,9 +51,7 @@ const ExecutorClass = class Executor {
   [Symbol.dispose](): void {
     this.dispose();
   }
-};
-
-export const Executor: new (options?: ExecutorOptions) => Executor = ExecutorClass;
+}
 
 /** Without one, the pool that the whole process shares, worker threads included. */
 export function nativeExecutor(executor: unknown): NativeExecutor {

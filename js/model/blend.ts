@@ -1,6 +1,6 @@
 // Values between two ticks. A replica and a history share this, so that a server sees what its client saw.
-import type { Interpolation } from "../schema/api/history.js";
-import { expected } from "../schema/check.js";
+import type { Interpolation } from "../schema/api/timeline.js";
+import { expected } from "../schema/errors/index.js";
 import type { Codec } from "../schema/fields/codec.js";
 import { FieldInfo } from "../schema/info.js";
 

@@ -1,11 +1,10 @@
 // What an observer is, and how `on` makes one, in a world and in a replica alike.
 
-import type { ComponentEvent } from "../schema/api/observe.js";
+import type { ComponentEvent } from "../schema/api/query.js";
 import type { AnyQuery } from "../schema/api/reader.js";
-import { checkFunction, checkOptions, expected, show } from "../schema/check.js";
 import { type Condition, carriedAccess } from "../schema/conditions.js";
 import { type Entity, INDEXES } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { checkFunction, checkOptions, EcsError, expected, show } from "../schema/errors/index.js";
 import { type ComponentInfo, findInfo } from "../schema/info.js";
 import type { Shape } from "../schema/shape.js";
 import { ANY } from "../schema/types.js";

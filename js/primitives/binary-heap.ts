@@ -1,5 +1,4 @@
-import { refuseExtra } from "../schema/arity.js";
-import { checkFunction, checkIterable, checkNumber } from "../schema/check.js";
+import { checkFunction, checkIterable, checkNumber, refuseExtra } from "../schema/errors/index.js";
 
 /** A priority queue. It gives first what `compare` would sort first; ties come in no set order. */
 export class BinaryHeap<Item> {

@@ -1,4 +1,4 @@
-import { checkIterable, expected } from "../schema/check.js";
+import { checkIterable, expected } from "../schema/errors/index.js";
 import { checkKey, isKey } from "./keys.js";
 
 const MAX_WORDS = 2 ** 26;

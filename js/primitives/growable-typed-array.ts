@@ -1,5 +1,4 @@
-import { refuseExtra } from "../schema/arity.js";
-import { checkInteger, checkNumber, expected } from "../schema/check.js";
+import { checkInteger, checkNumber, expected, refuseExtra } from "../schema/errors/index.js";
 import { isNumberArray, type NumberArray } from "../schema/fields/codec.js";
 
 const MAX_LENGTH = 2 ** 29;
@@ -19,9 +18,8 @@ export class GrowableTypedArray<Items extends NumberArray> implements Iterable<n
     capacity = FIRST_CAPACITY,
   ) {
     const isTyped = typeof TypedArray === "function" && "BYTES_PER_ELEMENT" in TypedArray;
-    if (!isTyped || !isNumberArray(new TypedArray(0))) {
+    if (!isTyped || !isNumberArray(new TypedArray(0)))
       throw expected("expected the class of a typed array of numbers", TypedArray);
-    }
     this.#Array = TypedArray as new (length: number) => Items;
     this.#items = new this.#Array(checkInteger(capacity, "capacity", 0, MAX_LENGTH));
   }

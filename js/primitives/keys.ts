@@ -1,4 +1,4 @@
-import { checkInteger } from "../schema/check.js";
+import { checkInteger } from "../schema/errors/index.js";
 
 const MAX_KEY = 2 ** 31 - 1;
 

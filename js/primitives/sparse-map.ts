@@ -1,4 +1,4 @@
-import { checkIterable } from "../schema/check.js";
+import { checkIterable } from "../schema/errors/index.js";
 import { SparseSet } from "./sparse-set.js";
 
 /** A map from whole numbers, with the order and the costs of a `SparseSet`. */

@@ -1,4 +1,4 @@
-import { checkIterable, checkNumber } from "../schema/check.js";
+import { checkIterable, checkNumber } from "../schema/errors/index.js";
 import { checkKey, isKey } from "./keys.js";
 
 const PAGE_BITS = 10;

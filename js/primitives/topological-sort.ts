@@ -1,5 +1,4 @@
-import { checkFunction, checkIterable, expected, show } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { checkFunction, checkIterable, EcsError, expected, show } from "../schema/errors/index.js";
 import { BinaryHeap } from "./binary-heap.js";
 
 const SHOWN_NODES = 16;

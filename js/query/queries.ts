@@ -1,6 +1,6 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { Shape } from "../schema/shape.js";
 import type { Listener } from "../store/listeners.js";
 import { LiveQuery, LiveReader } from "./query.js";

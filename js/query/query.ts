@@ -1,7 +1,7 @@
 import { narrowing } from "../model/narrowing.js";
 import type { AnyQuery } from "../schema/api/reader.js";
-import { checkFunction, LABEL } from "../schema/check.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
+import { checkFunction, LABEL } from "../schema/errors/index.js";
 import { Shape } from "../schema/shape.js";
 import type { Callback } from "../schema/system/system.js";
 import { sourceOf } from "./callback-source.js";
@@ -80,9 +80,8 @@ export class LiveWalkable implements AnyQuery {
   *[Symbol.iterator](): Iterator<Entity> {
     const { storage, shape } = this.#selection;
     const copy = this.entities();
-    for (let at = 0; at < copy.length; at++) {
+    for (let at = 0; at < copy.length; at++)
       if (shape.removed !== undefined || storage.entities.slotOf(copy[at]) >= 0) yield copy[at];
-    }
   }
 }
 

@@ -1,6 +1,6 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { SavedBytes } from "../host/memory.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { NumberArray } from "../schema/fields/codec.js";
 import type { FieldInfo } from "../schema/info.js";
 import { readOnlyError } from "../store/accessors.js";
@@ -18,11 +18,8 @@ export function guardReadOnly(
   suspects?: Suspects,
 ): () => EcsError | undefined {
   const entities = storage.mirror.table(table).entities(count);
-  const handles = new SavedBytes(
-    entities,
-    0,
-    suspects?.entities === false ? 0 : entities.byteLength,
-  );
+  const suspected = suspects?.entities === false ? 0 : entities.byteLength;
+  const handles = new SavedBytes(entities, 0, suspected);
   const guarded = states.filter(
     (_, at) => !shape.accesses[at].writable && suspects?.columns[at] !== false,
   );

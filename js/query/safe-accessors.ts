@@ -38,13 +38,8 @@ export class SafeAccessors {
   }
 
   make(entity: number, columns: ColumnSet, row: number): object {
-    const accessor = new this.#Accessor(
-      this,
-      entity,
-      columns,
-      row,
-      this.#storage.commandBuffer.serial,
-    );
+    const { serial } = this.#storage.commandBuffer;
+    const accessor = new this.#Accessor(this, entity, columns, row, serial);
     this.cache?.set(entity, accessor);
     return accessor;
   }

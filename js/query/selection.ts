@@ -1,9 +1,8 @@
-import type { Subscription } from "../changes/comparison.js";
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { allocate, copyAs } from "../host/allocate.js";
 import { matches } from "../model/matches.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { Shape } from "../schema/shape.js";
 import type { ComponentState } from "../store/component-state.js";
 import { subjectOf } from "../store/subject.js";
@@ -31,7 +30,7 @@ export class Selection {
   readonly states: ComponentState[];
   /** The words that each row has in `Rows.places`. */
   readonly stride: number;
-  readonly #cursor: ChangeCursor;
+  readonly cursor: ChangeCursor;
   readonly #targeted: { target: () => number; was: number }[];
   #native: NativeQuery | undefined;
   #rows: Rows;
@@ -58,15 +57,7 @@ export class Selection {
     const mentioned = [...shape.leaves, shape.hierarchy, shape.removed];
     for (const it of mentioned)
       if (it && "info" in it && !it.info.traits.hidden) components.stateOf(it.info);
-    this.#cursor = new ChangeCursor(storage, shape);
-  }
-
-  get subscriptions(): Subscription[] {
-    return this.#cursor.subscriptions;
-  }
-
-  get unseenObjects(): Map<Entity, unknown> {
-    return this.#cursor.unseenObjects;
+    this.cursor = new ChangeCursor(storage, shape);
   }
 
   /** The store's side of it, up to date. */
@@ -88,7 +79,7 @@ export class Selection {
   close(): void {
     this.#isClosed = true;
     this.release();
-    this.#cursor.close();
+    this.cursor.close();
   }
 
   /** An iteration consumes the changes that it selects by. */
@@ -100,13 +91,12 @@ export class Selection {
     if (answer >= 0) return this.#rows;
     const count = ~answer;
     const { iterations, handles } = this.#rows;
-    if (iterations > 0 || count > handles.length || count * 8 + 1024 < handles.length) {
+    if (iterations > 0 || count > handles.length || count * 8 + 1024 < handles.length)
       this.#rows = new Rows(count + (count >> 2), this.stride);
-    }
     const rows = this.#rows;
     rows.count = count;
     mirror.native.copyRows(id, rows.handles, rows.places);
-    if (consumes) rows.lastValues = this.#cursor.takeLastValues();
+    if (consumes) rows.lastValues = this.cursor.takeLastValues();
     return rows;
   }
 
@@ -124,7 +114,7 @@ export class Selection {
     const lent = this.#lent;
     this.#lent = undefined;
     if (hasFailed && lent?.restores === this.storage.mirror.restores)
-      this.#cursor.putBack(lent.entities, undefined);
+      this.cursor.putBack(lent.entities, undefined);
   }
 
   /** A reader's `chunks` passes over the tables that have no change. */
@@ -144,7 +134,7 @@ export class Selection {
   /** The changes of the rows from `start` on, which the last iteration took, wait again. */
   putBack({ count, handles, lastValues }: Rows, start: number): void {
     if (this.iterations === 0 && start < count)
-      this.#cursor.putBack(handles.subarray(start, count), lastValues);
+      this.cursor.putBack(handles.subarray(start, count), lastValues);
   }
 
   /** To be called when an iteration or a kernel is about to write to whole tables. */
@@ -232,7 +222,7 @@ export class Selection {
       return;
     for (const targeted of this.#targeted) targeted.was = targeted.target();
     this.#native?.free();
-    this.#native = new NativeQuery(this.storage, this.shape, (it) => this.#cursor.of(it));
+    this.#native = new NativeQuery(this.storage, this.shape, (it) => this.cursor.of(it));
     if (!this.#isCached) this.#native.freeWhenCollected();
   }
 }

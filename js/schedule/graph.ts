@@ -1,11 +1,9 @@
 import { topologicalSort } from "../primitives/topological-sort.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
+import { EcsError, isEcsError } from "../schema/errors/index.js";
 
 export function cycleError(what: string, path: readonly string[]): EcsError {
-  return new EcsError(
-    "SCHEDULE_CYCLE",
-    `${what} must each run before the next: ${path.join(" → ")}`,
-  );
+  const message = `${what} must each run before the next: ${path.join(" → ")}`;
+  return new EcsError("SCHEDULE_CYCLE", message);
 }
 
 /** Named nodes, and which must come before which. A node is known by the order of its adding. */

@@ -1,6 +1,5 @@
 import type { StartOptions } from "../schema/api/schedule.js";
-import { checkFunction, checkOptions } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { checkFunction, checkOptions, EcsError } from "../schema/errors/index.js";
 import type { Clock } from "./clock.js";
 
 /** A longer timer would fire at once. */
@@ -24,10 +23,8 @@ export class Loop {
     checkOptions(options, "start", ["onError"]);
     if (options.onError !== undefined) checkFunction(options.onError, "onError");
     if (this.#timer !== undefined) {
-      throw new EcsError(
-        "NOT_ALLOWED_NOW",
-        "the world has been started already: call stop() first",
-      );
+      const message = "the world has been started already: call stop() first";
+      throw new EcsError("NOT_ALLOWED_NOW", message);
     }
     this.#onError = options.onError;
     this.#toldUntil = performance.now();

@@ -1,5 +1,4 @@
-import { LABEL } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, LABEL } from "../schema/errors/index.js";
 import type { Reference, Rules } from "../schema/system/placement.js";
 import { SetInfo, setLabel } from "../schema/system/sets.js";
 import type { SystemInfo } from "../schema/system/system.js";

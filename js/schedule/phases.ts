@@ -1,6 +1,5 @@
 import type { BuiltInPhase, PhaseLoop, PhaseOptions } from "../schema/api/schedule.js";
-import { checkName, checkOptions, expected, show } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { checkName, checkOptions, EcsError, expected, show } from "../schema/errors/index.js";
 import { listed } from "../schema/system/placement.js";
 import { cycleError } from "./graph.js";
 
@@ -43,9 +42,8 @@ export class Phases {
     checkName(name, "a phase");
     checkOptions(options, "addPhase", ["loop", "before", "after"]);
     const label = `phase ${show(name)}`;
-    if (this.all.includes(name)) {
+    if (this.all.includes(name))
       throw new EcsError("DUPLICATE_NAME", `this world already has a ${label}`);
-    }
     const [before, after] = [listed(options.before), listed(options.after)] as string[][];
     const loop = this.#loopAmong([...before, ...after], options.loop, label);
     const list = this.#lists[loop];
@@ -61,9 +59,8 @@ export class Phases {
   }
 
   #loopAmong(neighbours: string[], wanted: PhaseLoop | undefined, label: string): PhaseLoop {
-    if (wanted !== undefined && !LOOPS.includes(wanted)) {
+    if (wanted !== undefined && !LOOPS.includes(wanted))
       throw expected(`the loop of ${label} must be one of ${LOOPS.join(", ")}`, wanted);
-    }
     const loops = neighbours.map((phase) => this.loopOf(phase, label));
     const loop = wanted ?? loops[0] ?? "manual";
     const stranger = loops.findIndex((other) => other !== loop);

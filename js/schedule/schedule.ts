@@ -2,7 +2,7 @@ import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { NativeExecutor } from "../host/addon.js";
 import type { StartOptions } from "../schema/api/schedule.js";
 import type { WorldSchedule } from "../schema/api/world.js";
-import { expected, LABEL } from "../schema/check.js";
+import { expected, LABEL } from "../schema/errors/index.js";
 import { setInfoOf } from "../schema/system/sets.js";
 import type { SystemInfo } from "../schema/system/system.js";
 import type { Pass } from "../store/listeners.js";
@@ -38,10 +38,13 @@ export class Schedule {
       return this.#backends.attach(backend);
     },
   } satisfies WorldSchedule);
-  readonly #backends = new Backends(this);
+  readonly #backends = new Backends({
+    restage: () => this.restage(),
+    stop: () => this.loop.stop(),
+  });
   readonly #failures = new Failures(() => this.#backends.isHalted || this.storage.mirror.disposed);
   readonly #planner: Planner;
-  readonly #loop: Loop;
+  readonly loop: Loop;
 
   constructor(
     private readonly storage: TrackedStorage,
@@ -53,7 +56,7 @@ export class Schedule {
     this.readers = new SavedReaders(storage, this.systemList);
     const stager = new Stager(storage, executor, binder, this.#backends, this.#failures);
     this.#planner = new Planner(this.systemList, stager, storage.comparison);
-    this.#loop = new Loop(clock, (dt) => this.#advance(dt, "due"));
+    this.loop = new Loop(clock, (dt) => this.#advance(dt, "due"));
   }
 
   step(): void {
@@ -72,15 +75,7 @@ export class Schedule {
   start(options: StartOptions): void {
     this.storage.mirror.checkOpen();
     this.#planner.current();
-    this.#loop.start(options);
-  }
-
-  get isRunning(): boolean {
-    return this.#loop.isRunning;
-  }
-
-  stop(): StartOptions | undefined {
-    return this.#loop.stop();
+    this.loop.start(options);
   }
 
   runAlone(system: SystemInfo, dt: number): void {
@@ -114,7 +109,7 @@ export class Schedule {
     try {
       this.systemList.close();
     } finally {
-      this.stop();
+      this.loop.stop();
     }
   }
 

@@ -1,7 +1,7 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { NativeExecutor } from "../host/addon.js";
 import type { RunCondition } from "../schema/api/world.js";
-import { LABEL } from "../schema/check.js";
+import { LABEL } from "../schema/errors/index.js";
 import { setLabel } from "../schema/system/sets.js";
 import type { SystemInfo } from "../schema/system/system.js";
 import type { Backends } from "../systems/backends.js";
@@ -102,10 +102,8 @@ export class Stager {
   #plannedBodyOf(members: readonly Bound[]): Stage {
     const [first] = members;
     if (!(first.body instanceof KernelSystem)) return this.bodyOf(members);
-    const [known, comparisonRevision] = [
-      this.#batches.get(first),
-      this.storage.comparison.revision,
-    ];
+    const known = this.#batches.get(first);
+    const comparisonRevision = this.storage.comparison.revision;
     const holds =
       known?.comparisonRevision === comparisonRevision &&
       known.members.length === members.length &&
@@ -127,11 +125,8 @@ export class Stager {
 
   /** A condition that throws does not hold, and counts as a failure of the set's first member. */
   #ask(name: string, member: SystemInfo, sets: SetRules, gates: Gates): Stage {
-    const [gate, conditions, label] = [
-      { isOpen: false },
-      sets.get(name)?.runIf ?? [],
-      setLabel(name),
-    ];
+    const [gate, label] = [{ isOpen: false }, setLabel(name)];
+    const conditions = sets.get(name)?.runIf ?? [];
     gates.set(name, gate);
     return () => {
       gate.isOpen = false;

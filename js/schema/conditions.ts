@@ -1,6 +1,5 @@
 // What query terms are at run time.
-import { expected, LABEL, printByLabel } from "./check.js";
-import { EcsError } from "./errors.js";
+import { EcsError, expected, LABEL, printByLabel } from "./errors/index.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "./info.js";
 
 /** A term that gives an argument. */

@@ -2,6 +2,7 @@
 import {
   checkName,
   checkOptions,
+  EcsError,
   expected,
   INSPECT,
   isDictionary,
@@ -9,8 +10,7 @@ import {
   printLabel,
   refuseAsync,
   show,
-} from "./check.js";
-import { EcsError } from "./errors.js";
+} from "./errors/index.js";
 import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
 import { ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
 
@@ -52,16 +52,14 @@ export function traitsOf(owner: string, options: unknown, own: (keyof typeof OPT
     if (value === undefined || OPTIONS[key].accepts(value)) continue;
     throw expected(`${key} of ${owner} must be ${OPTIONS[key].wants}`, value, "INVALID_DEFINITION");
   }
-  if (options.transient && options.storage === "table") {
+  if (options.transient && options.storage === "table")
     throw new EcsError("INVALID_DEFINITION", `${owner} is transient, so its storage is sparse`);
-  }
   if (options.migrate !== undefined && !options.version) {
     const message = `${owner} has migrate, so it needs a version above that of its old snapshots, which is 0 if it had none`;
     throw new EcsError("INVALID_DEFINITION", message);
   }
-  if ((options.save === undefined) !== (options.load === undefined)) {
+  if ((options.save === undefined) !== (options.load === undefined))
     throw new EcsError("INVALID_DEFINITION", `${owner} needs both save and load, or neither`);
-  }
   refuseAsync(options.load, `load of ${owner}`);
   const sparse = options.storage === "sparse" || options.transient === true;
   return { ...options, sparse, methods: { ...(options.methods as object) } };
@@ -73,9 +71,8 @@ function fieldTypes(owner: string, fields: unknown, { methods = {} }: Traits) {
   if (Array.isArray(fields)) entries = Array.from(fields, (name) => [name, t.f64()]);
   else if (isDictionary(fields)) entries = Object.entries(fields);
   else throw refuse(`needs its fields as an object or a list of names, but got ${show(fields)}`);
-  if (entries.length > MAX_FIELDS) {
+  if (entries.length > MAX_FIELDS)
     throw refuse(`has ${entries.length} fields, past the limit of ${MAX_FIELDS}: split it`);
-  }
   const seen = new Set(Object.keys(methods));
   return entries.map(([name, type]): [string, FieldTypeInfo] => {
     checkName(name, `a field of ${owner}`);
@@ -88,9 +85,8 @@ function fieldTypes(owner: string, fields: unknown, { methods = {} }: Traits) {
 
 export function newInfo(kind: Kind, name: string, fields: unknown, traits: Traits): ComponentInfo {
   checkName(name, kind === "object" ? "an object component" : `a ${kind}`);
-  if (name.startsWith(OWN_PREFIX) && !traits.hidden) {
+  if (name.startsWith(OWN_PREFIX) && !traits.hidden)
     throw new EcsError("INVALID_DEFINITION", `names that start with ${OWN_PREFIX} are reserved`);
-  }
   return new ComponentInfo(kind, name, fieldTypes(name, fields, traits), traits);
 }
 

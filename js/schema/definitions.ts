@@ -1,7 +1,5 @@
-import { refuseExtra } from "./arity.js";
-import { checkFunction, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
-import { EcsError } from "./errors.js";
+import { checkFunction, EcsError, refuseExtra, show } from "./errors/index.js";
 import { describeType, type TypeDescription } from "./fields/description.js";
 import { copyOf, type FieldType } from "./fields/types.js";
 import { infoOf, Packed, packedOf } from "./info.js";
@@ -112,10 +110,8 @@ export function objectComponent<T extends object, Parameters extends unknown[], 
   const { components, words } = info.bare;
   const making = (...parameters: unknown[]) =>
     new Packed(components, words, [{ info, parameters }]);
-  return define(
-    info,
-    Object.assign(making, { of: (instance: unknown) => info.adopting(instance) }),
-  );
+  const of = (instance: unknown) => info.adopting(instance);
+  return define(info, Object.assign(making, { of }));
 }
 
 /** Defines one record for each world. It is simulation state, and can be watched. */

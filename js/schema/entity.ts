@@ -1,4 +1,4 @@
-import { checkNumber, show } from "./check.js";
+import { checkNumber, show } from "./errors/check.js";
 import type { Entity } from "./phantom.js";
 
 export type { Entity };

@@ -41,8 +41,8 @@ export {
 } from "./definitions.js";
 export type { Entity, EntityArray } from "./entity.js";
 export { generationOf, indexOf } from "./entity.js";
-export type { EcsErrorCode } from "./errors.js";
-export { EcsError, isEcsError } from "./errors.js";
+export type { EcsErrorCode } from "./errors/error.js";
+export { EcsError, isEcsError } from "./errors/error.js";
 export type { TypeDescription } from "./fields/description.js";
 export type { FieldType, ValueColumn } from "./fields/types.js";
 export { t } from "./fields/types.js";

@@ -1,6 +1,5 @@
 // What definitions, fields and bundles are at run time, behind their phantom types.
-import { expected, isDictionary, LABEL, printByLabel, show } from "./check.js";
-import { EcsError } from "./errors.js";
+import { EcsError, expected, isDictionary, LABEL, printByLabel, show } from "./errors/index.js";
 import type { Codec } from "./fields/codec.js";
 import { scopeFor, sourcesOf } from "./fields/source.js";
 import type { FieldTypeInfo } from "./fields/types.js";
@@ -208,9 +207,8 @@ function generatePack(info: ComponentInfo): (values: unknown) => Packed {
     return function pack(values) {
       if (typeof values !== "object" || values === null) throw info.notValues(values);
       for (const key in values) {
-        if (${sources.map((field) => `key !== ${field.key}`).join(" && ") || true}) {
+        if (${sources.map((field) => `key !== ${field.key}`).join(" && ") || true})
           throw info.wrongKey(values, key);
-        }
       }
       let whole = ${sources.length > 0};
       ${checks.join("\n")}

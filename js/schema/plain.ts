@@ -1,6 +1,5 @@
 // Plain data as JSON, with nothing lost. An array's first element says what it stands for.
-import { isPlainObject, isRecord, show } from "./check.js";
-import { EcsError } from "./errors.js";
+import { EcsError, isPlainObject, isRecord, show } from "./errors/index.js";
 import { ARRAYS, isNumberArray, type NumberArray } from "./fields/codec.js";
 
 const MAX_DEPTH = 200;

@@ -1,7 +1,7 @@
-import { expected, show } from "./check.js";
 import { define, newInfo, traitsOf } from "./define.js";
 import type { Fields, Migration, OldValues, SchemaFrom } from "./definitions.js";
 import { INDEXES } from "./entity.js";
+import { expected, show } from "./errors/index.js";
 import { type ComponentInfo, Packed } from "./info.js";
 import { ANY, type NoFields, type Relation } from "./types.js";
 

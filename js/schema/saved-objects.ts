@@ -1,6 +1,6 @@
 // The objects of an object component, to and from JSON by its `save` and `load`.
-import { failure, show } from "./check.js";
-import { EcsError } from "./errors.js";
+import { calling } from "./errors/check.js";
+import { EcsError, show } from "./errors/index.js";
 import type { ComponentInfo } from "./info.js";
 import { fromJson, toJson } from "./plain.js";
 
@@ -12,23 +12,13 @@ export function saveOf({ name, traits: { save } }: ComponentInfo): (instance: un
 
 export function saveObject(info: ComponentInfo, instance: unknown): unknown {
   const [{ name }, save] = [info, saveOf(info)];
-  let saved: unknown;
-  try {
-    saved = save(instance);
-  } catch (thrown) {
-    throw failure("NOT_SAVABLE", `save of ${name}`, thrown);
-  }
+  const saved = calling("NOT_SAVABLE", `save of ${name}`, () => save(instance));
   return toJson(saved, `what save of ${name} gave`);
 }
 
 /** `saved` is what `save` gave. */
 export function loadObject({ name, traits }: ComponentInfo, saved: unknown): unknown {
-  let instance: unknown;
-  try {
-    instance = traits.load?.(saved);
-  } catch (thrown) {
-    throw failure("SNAPSHOT_MISMATCH", `load of ${name}`, thrown);
-  }
+  const instance = calling("SNAPSHOT_MISMATCH", `load of ${name}`, () => traits.load?.(saved));
   if (Object(instance) === instance) return instance;
   const message = `${name} needs a load that returns an object, but got ${show(instance)}`;
   throw new EcsError("SNAPSHOT_MISMATCH", message);

@@ -1,4 +1,3 @@
-import { expected } from "./check.js";
 import {
   Access,
   Condition,
@@ -9,8 +8,9 @@ import {
   Modifier,
 } from "./conditions.js";
 import { DISABLED, SPACE } from "./define.js";
-import { EcsError } from "./errors.js";
+import { EcsError, expected } from "./errors/index.js";
 
+const NO_TERM = "expected a query term, such as Position or not(Frozen)";
 const invalid = (message: string) => new EcsError("INVALID_QUERY", message);
 const without = (info: Access["info"]) => Condition.combine("not", [Condition.has(info)]);
 const [ENABLED, NO_SPACE] = [without(DISABLED), without(SPACE)];
@@ -50,12 +50,7 @@ export class Shape {
         else if (!access.optional) required.push(Condition.has(access.info, access.target));
         if (givesArgument(access)) this.accesses.push(access);
       } else if (condition !== undefined) required.push(condition);
-      else
-        throw expected(
-          "expected a query term, such as Position or not(Frozen)",
-          term,
-          "INVALID_QUERY",
-        );
+      else throw expected(NO_TERM, term, "INVALID_QUERY");
     }
     if (removals.length > 1)
       throw invalid("a query can have only one removed term: make a reader for each");
@@ -89,9 +84,8 @@ export class Shape {
   }
 
   checkChunks(caller = "chunks"): void {
-    if (this.chunksRefusal !== undefined) {
+    if (this.chunksRefusal !== undefined)
       throw invalid(`${caller} goes through whole tables, but ${this.chunksRefusal}: use each`);
-    }
   }
 
   #refuseRepeats(modifiers: Modifier[]): void {
@@ -100,9 +94,8 @@ export class Shape {
     for (const { info, target } of given) {
       const targets = seen.get(info) ?? new Set();
       // Two different pairs are two rows, unless either may be the other.
-      if (targets.has(target) || (targets.size > 0 && info.traits.exclusive)) {
+      if (targets.has(target) || (targets.size > 0 && info.traits.exclusive))
         throw invalid(`a query gives ${info.name} twice: keep one term for it`);
-      }
       seen.set(info, targets.add(target));
     }
     for (const kind of ["sort", "hierarchy"] as const) {

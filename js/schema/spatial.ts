@@ -1,6 +1,12 @@
-import { checkName, checkOptions, expected, LABEL, printByLabel } from "./check.js";
 import { conditionOf, Modifier } from "./conditions.js";
-import { EcsError } from "./errors.js";
+import {
+  checkName,
+  checkOptions,
+  EcsError,
+  expected,
+  LABEL,
+  printByLabel,
+} from "./errors/index.js";
 import type { NumberArray } from "./fields/codec.js";
 import { NumberCodec } from "./fields/scalars.js";
 import type { FieldType } from "./fields/types.js";
@@ -63,23 +69,19 @@ export function spatialIndex(name: string, options: unknown): unknown {
   const fields = findInfo(position)?.fields ?? [];
   const [x, y, z] = ["x", "y", "z"].map((axis) => fields.find((field) => field.name === axis));
   const axes = z === undefined ? [x, y] : [x, y, z];
-  if (!axes.every(isNumberField)) {
+  if (!axes.every(isNumberField))
     throw wrong("position", "a component with the number fields x, y and perhaps z", position);
-  }
-  if (typeof cellSize !== "number" || !(cellSize > 0 && cellSize < Infinity)) {
+  if (typeof cellSize !== "number" || !(cellSize > 0 && cellSize < Infinity))
     throw wrong("cellSize", "a finite number above 0", cellSize);
-  }
-  if (radius !== undefined && !isNumberField(radius)) {
+  if (radius !== undefined && !isNumberField(radius))
     throw wrong("radius", "a component's number field, such as Body.radius", radius);
-  }
   if (!Array.isArray(filter)) throw wrong("filter", "a list of terms", filter);
   for (const term of filter) {
     if (term instanceof Modifier && term.sets.includeDisabled) continue;
     const leaves = conditionOf(term)?.leaves();
     if (leaves === undefined) throw wrong("each filter", "a term that selects entities", term);
-    if (leaves.some(({ test }) => test === "added" || test === "changed")) {
+    if (leaves.some(({ test }) => test === "added" || test === "changed"))
       throw new EcsError("INVALID_DEFINITION", `${owner} cannot filter by added or changed`);
-    }
   }
   return Object.freeze(new SpatialInfo(name, axes, radius, cellSize, [...filter]));
 }

@@ -1,8 +1,15 @@
-import { checkOneDefinition, checkOneEntity, refuseExtra } from "./arity.js";
-import { checkFunction, checkInteger, expected, refuseAsync } from "./check.js";
 import { Access, accessOf, Condition, conditionOf, Modifier } from "./conditions.js";
 import { type Entity, INDEXES } from "./entity.js";
-import { EcsError } from "./errors.js";
+import {
+  checkFunction,
+  checkInteger,
+  checkOneDefinition,
+  checkOneEntity,
+  EcsError,
+  expected,
+  refuseAsync,
+  refuseExtra,
+} from "./errors/index.js";
 import { type ComponentInfo, fieldOf, findInfo, infoOfKind } from "./info.js";
 import type { Phantom, phantom } from "./phantom.js";
 import { checkTarget } from "./relations.js";
@@ -191,9 +198,8 @@ export function sortBy(field: Field, order: "asc" | "desc" = "asc"): Filter {
     const rule = "sortBy takes a component's number, boolean, enum or ref";
     throw expected(rule, field, "INVALID_QUERY");
   }
-  if (order !== "asc" && order !== "desc") {
+  if (order !== "asc" && order !== "desc")
     throw expected('the order must be "asc" or "desc"', order, "INVALID_QUERY");
-  }
   const sort = { field: info, descending: order === "desc" };
   return asTerm(new Modifier(`${order}${info.id}`, { sort }));
 }
@@ -201,9 +207,8 @@ export function sortBy(field: Field, order: "asc" | "desc" = "asc"): Filter {
 /** Puts parents before their children. Roots have depth 0. */
 export function hierarchy(relation: AnyRelation, maxDepth: number = INDEXES): Filter {
   const info = infoOfKind("relation", relation);
-  if (!info.traits.exclusive || !info.traits.acyclic) {
+  if (!info.traits.exclusive || !info.traits.acyclic)
     throw expected("hierarchy takes an exclusive, acyclic relation", relation, "INVALID_QUERY");
-  }
   const depth = maxDepth === Number.POSITIVE_INFINITY ? INDEXES : maxDepth;
   const hierarchy = { info, maxDepth: checkInteger(depth, "maxDepth", 0, INDEXES) };
   return asTerm(new Modifier(`under${info.id}:${depth}`, { hierarchy }));

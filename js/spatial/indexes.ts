@@ -1,5 +1,5 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 import type { ComponentState } from "../store/component-state.js";
 import { SCRIPT } from "../store/mode.js";

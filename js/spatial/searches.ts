@@ -1,16 +1,16 @@
 import { layout } from "../host/addon.js";
 import { allocate } from "../host/allocate.js";
 import type { RayHit, SearchOptions } from "../schema/api/spatial.js";
+import type { Entity } from "../schema/entity.js";
 import {
   checkFunction,
   checkOptions,
+  EcsError,
   expected,
   LABEL,
   refuseAsync,
   show,
-} from "../schema/check.js";
-import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+} from "../schema/errors/index.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 
 const SEARCHES = {
@@ -128,9 +128,8 @@ export class Searches {
     const exchange = this.#exchange;
     let next = 0;
     exchange[0] = code;
-    for (let at = 0; at < 6; at++) {
+    for (let at = 0; at < 6; at++)
       exchange[1 + at] = at < 3 * vectors && at % 3 < dimensions ? numbers[next++] : 0;
-    }
     exchange[7] = distances > 0 ? numbers[next] : 0;
     exchange[8] = options.except ?? 0;
     exchange[9] = limit;
@@ -148,9 +147,8 @@ export class Searches {
 function checked(options: unknown, method: Method): SearchOptions {
   checkOptions(options, method, OPTIONS);
   const { except, where } = options;
-  if (except !== undefined && except !== null && typeof except !== "number") {
+  if (except !== undefined && except !== null && typeof except !== "number")
     throw expected("except must be an entity or null", except);
-  }
   if (where !== undefined) {
     checkFunction(where, "where");
     refuseAsync(where, "where");

@@ -1,11 +1,10 @@
 // The objects through which `p.x` reaches a column, generated for each component.
 
 import { layout } from "../host/addon.js";
-import type { Cursor } from "../schema/api/values.js";
-import { INSPECT } from "../schema/check.js";
+import type { Cursor } from "../schema/api/entities.js";
 import { Access } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, INSPECT } from "../schema/errors/index.js";
 import { type FieldSource, scopeFor, sourcesOf } from "../schema/fields/source.js";
 import { generate } from "../schema/generate.js";
 import type { ComponentInfo } from "../schema/info.js";
@@ -31,9 +30,8 @@ function strangerGuard(info: ComponentInfo): object {
   }
   return new Proxy(known, {
     get(target, key) {
-      if (typeof key === "symbol" || key in target || PROBES.has(key)) {
+      if (typeof key === "symbol" || key in target || PROBES.has(key))
         return Reflect.get(target, key);
-      }
       throw info.unknownField(key);
     },
     set(_, key) {
@@ -79,9 +77,8 @@ function generateAccessor<T>({ info, writable }: Access, flavour: Flavour): T {
       if (writable) return `${before} ${flavour.beforeBuffer ?? ""} ${afterWrite} return ${view};`;
       return `${before} return ${flavour.lend ? `${flavour.lend}(fields[${at}], ${view})` : view};`;
     }
-    if (codec.kind !== "tuple" && codec.kind !== "array") {
+    if (codec.kind !== "tuple" && codec.kind !== "array")
       return `${before} return ${field.read("this.#columns", "this.#row")};`;
-    }
     return `const own = ${flavour.pinned ?? "this"};
       return liveList(fields[${at}], function (writing) {
         ${before} if (writing) { ${writable ? beforeWrite + afterWrite : refuse(at)} }
@@ -224,9 +221,8 @@ export const cursorClass = cached<CursorClass>({
       return accessor;
     }
     static follow(accessor) {
-      if (accessor.#restores !== accessor.#mirror.restores && accessor.#entity !== 0) {
+      if (accessor.#restores !== accessor.#mirror.restores && accessor.#entity !== 0)
         throw stale("a restore, which may have given its handle to another entity: ask for a new one");
-      }
       return Accessor.find(accessor, accessor.#entity);
     }
     static isOf(accessor, entity) { return accessor.#entity === entity; }

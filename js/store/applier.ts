@@ -1,7 +1,7 @@
 import { layout } from "../host/addon.js";
 import { allocate, copyAs } from "../host/allocate.js";
-import { tryEach } from "../schema/attempts.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
+import { tryEach } from "../schema/errors/index.js";
 import type { Packed } from "../schema/info.js";
 import type { QueueTarget } from "./command-buffer.js";
 import type { ComponentState } from "./component-state.js";
@@ -165,9 +165,8 @@ export class Applier implements QueueTarget {
     try {
       const objects = op === opAdd ? this.#makeObjects(alive, bundles) : [];
       // Observers must not be told of a change that is then refused.
-      if (mirror.eager || alive.length > 1) {
+      if (mirror.eager || alive.length > 1)
         mirror.change((native) => native.reserveMany(op, itemsOf(bundles), asArray(alive)));
-      }
       return [objects, this.#tellOf(op, alive, bundles)] as const;
     } finally {
       this.#changing = undefined;
@@ -281,9 +280,8 @@ export class Applier implements QueueTarget {
   }
 
   #attach(objects: Objects, list: List): void {
-    for (const [state, at, made] of objects) {
+    for (const [state, at, made] of objects)
       if (state.objects?.attach(list[at], made)) state.writes?.mark(list[at]);
-    }
   }
 
   #releaseObjects({ objects }: ComponentState, list: List): void {

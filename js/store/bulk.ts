@@ -2,9 +2,8 @@
 
 import { layout } from "../host/addon.js";
 import { allocate } from "../host/allocate.js";
-import { checkInteger } from "../schema/check.js";
 import { asEntities, type EntityArray } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { checkInteger, EcsError } from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { checkCycles } from "./pairs.js";
 import type { Storage } from "./storage.js";
@@ -17,9 +16,8 @@ export function spawnMany(
   count: number,
   bundles: readonly unknown[],
 ): EntityArray {
-  if (checkInteger(count, "the count", 0, Number.MAX_SAFE_INTEGER) > maxSlots) {
+  if (checkInteger(count, "the count", 0, Number.MAX_SAFE_INTEGER) > maxSlots)
     throw new EcsError("ENTITY_LIMIT", `${count} entities would pass the limit of ${maxSlots}`);
-  }
   storage.mode.checkWrite("a spawn");
   const packed = resolveAdded(storage, bundles);
   if (storage.commandBuffer.queue === undefined) return storage.applier.spawnMany(count, packed);

@@ -1,13 +1,12 @@
 import type { Entity } from "../schema/entity.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
+import { EcsError, isEcsError, suppressing } from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
-import { suppressing } from "../schema/suppressed.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { StateParts } from "./component-state.js";
 import type { Entities } from "./entities.js";
+import type { Tracer } from "./listeners.js";
 import { AHEAD_OF_CHANGES, APPLYING, BUFFERING, CALL, ITERATION, type Mode } from "./mode.js";
 import type { Reactions } from "./reactions.js";
-import type { Tracer } from "./tracer.js";
 
 export const MAX_ROUNDS = 10_000;
 /** Observers that multiply their changes would fill memory long before the last round. */

@@ -1,6 +1,6 @@
 import { layout } from "../host/addon.js";
 import { type Entity, showEntity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { ComponentInfo } from "../schema/info.js";
 import type { Entities } from "./entities.js";
 import type { Listeners } from "./listeners.js";
@@ -127,10 +127,8 @@ export class ComponentState {
     const remedy =
       "add it first (what an iteration spawns or adds can be read once the iteration has ended)";
     const what = target === 0 ? this.info.name : `${this.info.name}(${target})`;
-    return new EcsError(
-      "MISSING_COMPONENT",
-      `${showEntity(entity as number)} has no ${what}: ${remedy}`,
-    );
+    const message = `${showEntity(entity as number)} has no ${what}: ${remedy}`;
+    return new EcsError("MISSING_COMPONENT", message);
   }
 
   #findAtHome(entity: unknown, target: number): number {

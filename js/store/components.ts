@@ -1,4 +1,4 @@
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
 import { ComponentState, type StateParts } from "./component-state.js";
@@ -54,10 +54,8 @@ export class Components {
 
   /** The components of a table. */
   inTable(table: number): ComponentState[] {
-    return Array.from(
-      this.parts.mirror.table(table).components,
-      (id) => this.#byId[id] as ComponentState,
-    );
+    const { components } = this.parts.mirror.table(table);
+    return Array.from(components, (id) => this.#byId[id] as ComponentState);
   }
 
   arePlain(infos: readonly ComponentInfo[]): boolean {
@@ -102,9 +100,8 @@ export class Components {
       throw new EcsError("DUPLICATE_NAME", message);
     }
     this.parts.mirror.checkOpen();
-    if (info.storage !== "resource") {
+    if (info.storage !== "resource")
       this.parts.mirror.change((native) => native.register(describeNatively(info)));
-    }
     const state = new ComponentState(info, this.parts);
     this.byName.set(info.name, state);
     this.#byId[info.id] = state;

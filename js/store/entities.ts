@@ -1,11 +1,8 @@
 // Handles are settled here, in the store's own memory and by the same rules as in its bulk calls.
 
 import { layout } from "../host/addon.js";
-import { copyAs } from "../host/allocate.js";
-import { expected } from "../schema/check.js";
 import { type Entity, showEntity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
-import type { Liveness } from "../schema/fields/codec.js";
+import { EcsError, expected } from "../schema/errors/index.js";
 import type { Mirror } from "./mirror.js";
 
 const { maxGeneration, maxSlots, nowhere, slotGeneration, slotTable, slotWords } = layout;
@@ -42,11 +39,6 @@ export class Entities {
     const index = entity & INDEX_MASK;
     const next = index < usedSlots ? slots[index * slotWords + slotGeneration] : firstGeneration;
     return next === 0 || entity < Math.abs(next) * maxSlots + index;
-  }
-
-  /** Tells what is alive now, whatever happens later. */
-  frozen(): Liveness {
-    return new Entities({ slots: copyAs(Int32Array, this.mirror.slots) } as Mirror, 0);
   }
 
   /** A live entity's table, and a negative number for anything else or a spawn that is queued. */

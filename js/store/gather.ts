@@ -2,9 +2,8 @@
 
 import { allocate, copyAs } from "../host/allocate.js";
 import { isPrivate } from "../host/arrays.js";
-import { expected, isIterable } from "../schema/check.js";
 import type { EntityArray } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, expected, isIterable } from "../schema/errors/index.js";
 import { isNumberArray, type NumberArray, typedArrayKind } from "../schema/fields/codec.js";
 import { INTEGER_RANGES } from "../schema/fields/range.js";
 import { EnumCodec, NumberCodec } from "../schema/fields/scalars.js";
@@ -50,9 +49,8 @@ export function gather(
   const { Column } = field.codec;
   const values = isPrivate(out, Column) ? out : allocate<NumberArray>(Column, entities.length);
   mirror.native.gather(field.id, entities, values);
-  for (let at = 0; field.codec.holdsEntities && at < entities.length; at++) {
+  for (let at = 0; field.codec.holdsEntities && at < entities.length; at++)
     if (!world.isAlive(values[at])) values[at] = 0;
-  }
   if (out === undefined || out === values) return values;
   checkHolds(out as NumberArray, values, field);
   (out as NumberArray).set(values);

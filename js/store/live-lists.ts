@@ -1,7 +1,6 @@
 // What an accessor gives for a tuple or an array: a real array whose elements are the stored ones.
 
-import { show } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, show } from "../schema/errors/index.js";
 import type { ListCodec } from "../schema/fields/sequences.js";
 import { WORLD } from "../schema/fields/source.js";
 import type { FieldInfo } from "../schema/info.js";

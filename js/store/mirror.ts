@@ -1,6 +1,6 @@
 import { addon, layout, type NativeStore } from "../host/addon.js";
 import { arrayIn, memoryOf, type StoreMemory } from "../host/memory.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
+import { EcsError, isEcsError } from "../schema/errors/index.js";
 import { Table } from "./table.js";
 
 const { slotWords, wordLayout, wordSlotCapacity, wordTableCapacity, wordTables } = layout;

@@ -1,4 +1,4 @@
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 
 // What a world can be in the middle of. Activities nest, so several hold at once.
 

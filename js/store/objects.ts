@@ -1,6 +1,5 @@
-import { show } from "../schema/check.js";
 import { type Entity, indexOf } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, show } from "../schema/errors/index.js";
 import type { ComponentInfo, Extra } from "../schema/info.js";
 import { copyOfObject } from "../schema/saved-objects.js";
 import { put } from "./mirror.js";

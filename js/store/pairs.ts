@@ -8,7 +8,7 @@ import {
   indexOf,
   showEntity,
 } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import { type ComponentInfo, Packed } from "../schema/info.js";
 import { readWords } from "../schema/packed-words.js";
 import type { ComponentState } from "./component-state.js";
@@ -18,9 +18,8 @@ export function checkTargets({ entities }: StoreParts, bundles: readonly Packed[
   for (const { extras } of bundles) {
     for (const { info, target } of extras) {
       if (target === undefined || entities.slotOf(target) >= 0) continue;
-      if (target === 0) {
+      if (target === 0)
         throw new EcsError("INVALID_ARGUMENT", `${info.name} needs a target: ${info.name}(entity)`);
-      }
       const message = `the target of ${info.name}, ${showEntity(target)}, is not alive in this world`;
       throw new EcsError("DEAD_ENTITY", message);
     }
@@ -75,11 +74,8 @@ export function withoutDeadPairs({ entities }: StoreParts, packed: Packed): Pack
   if (!packed.extras.some(({ target }) => isDead(target))) return packed;
   const pairs = packed.extras.filter(({ target }) => target !== undefined);
   const parts: { info: ComponentInfo; start: number }[] = [];
-  readWords(
-    packed,
-    () => {},
-    (info, start) => parts.push({ info, start }),
-  );
+  const notePart = (info: ComponentInfo, start: number) => parts.push({ info, start });
+  readWords(packed, () => {}, notePart);
   const kept = new Set<ComponentInfo>();
   let pair = 0;
   const words = parts.flatMap(({ info, start }, at) => {
@@ -87,11 +83,8 @@ export function withoutDeadPairs({ entities }: StoreParts, packed: Packed): Pack
     kept.add(info);
     return packed.words.slice(start, parts.at(at + 1)?.start);
   });
-  return new Packed(
-    [...kept],
-    words,
-    packed.extras.filter(({ target }) => !isDead(target)),
-  );
+  const extras = packed.extras.filter(({ target }) => !isDead(target));
+  return new Packed([...kept], words, extras);
 }
 
 type Lookup = "targets" | "sources" | "ancestors" | "descendants";

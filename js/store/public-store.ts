@@ -1,7 +1,6 @@
 import { tableBuffers } from "../host/memory.js";
 import type { Store as PublicStore, TableInfo } from "../schema/api/store.js";
-import { expected } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, expected } from "../schema/errors/index.js";
 import { Mirror } from "./mirror.js";
 
 const mirrors = new WeakMap<object, Mirror>();
@@ -9,9 +8,8 @@ const mirrors = new WeakMap<object, Mirror>();
 /** The native object stays behind it, since a call on that would leave the mirror out of step. */
 const StoreClass = class Store {
   constructor(mirror: unknown) {
-    if (!(mirror instanceof Mirror)) {
+    if (!(mirror instanceof Mirror))
       throw new EcsError("INVALID_ARGUMENT", "a Store comes with its world: use world.store");
-    }
     mirrors.set(this, mirror);
   }
 

@@ -3,10 +3,10 @@ import { CommandBuffer } from "./command-buffer.js";
 import { Components } from "./components.js";
 import { Entities } from "./entities.js";
 import { Journal } from "./journal.js";
+import type { Tracer } from "./listeners.js";
 import { Listeners } from "./listeners.js";
 import { type Limits, Mirror } from "./mirror.js";
 import { type GuardedCall, Mode, SAVE_HOOK, SYSTEM } from "./mode.js";
-import type { Tracer } from "./tracer.js";
 
 /** The parts through which JavaScript reaches one world's data. */
 export class Storage {

@@ -3,7 +3,7 @@
 import { layout } from "../host/addon.js";
 import { DISABLED } from "../schema/define.js";
 import { type Entity, showEntity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError } from "../schema/errors/index.js";
 import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
 import { NO_BUNDLES } from "./applier.js";
 import { NO_BUNDLE } from "./journal.js";

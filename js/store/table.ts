@@ -88,12 +88,8 @@ export class Table {
   }
 
   targets(info: ComponentInfo): Float64Array {
-    this.#targets ??= arrayIn(
-      this.region,
-      Float64Array,
-      this.#offsets.get(info.targetId),
-      this.#capacity,
-    );
+    const start = this.#offsets.get(info.targetId);
+    this.#targets ??= arrayIn(this.region, Float64Array, start, this.#capacity);
     return this.#targets;
   }
 
@@ -105,13 +101,11 @@ export class Table {
       const { id, codec } = info.fields[words[at++] - info.id - 1];
       const start = (this.#offsets.get(id) as number) + row * codec.width;
       if (codec.width % 4 === 0) {
-        for (let word = 0; word < codec.width / 4; word++) {
+        for (let word = 0; word < codec.width / 4; word++)
           this.#words[start / 4 + word] = words[at++];
-        }
       } else {
-        for (let byte = 0; byte < codec.width; byte++) {
+        for (let byte = 0; byte < codec.width; byte++)
           this.#bytes[start + byte] = words[at + (byte >> 2)] >> (8 * (byte & 3));
-        }
         at += Math.ceil(codec.width / 4);
       }
     }

@@ -1,5 +1,5 @@
 // What `chunks` hands out for fields whose values are no plain numbers.
-import { expected } from "../schema/check.js";
+import { expected } from "../schema/errors/index.js";
 import type { Liveness, NumberArray } from "../schema/fields/codec.js";
 import { WORLD } from "../schema/fields/source.js";
 import type { ComponentInfo, FieldInfo } from "../schema/info.js";
@@ -41,12 +41,9 @@ export function withValueColumns(info: ComponentInfo, columns: ColumnSet | null)
   if (columns === null) return null;
   if (!wrapped.has(columns)) {
     const world = columns[WORLD];
-    const wrap = (field: FieldInfo, cells = columns[field.name]) =>
-      field.codec.isFlat ? cells : new ValueColumn(field, cells, world);
-    wrapped.set(
-      columns,
-      columnSet(info, world, (field) => wrap(field)),
-    );
+    const wrap = (field: FieldInfo) =>
+      field.codec.isFlat ? columns[field.name] : new ValueColumn(field, columns[field.name], world);
+    wrapped.set(columns, columnSet(info, world, wrap));
   }
   return wrapped.get(columns) as object;
 }

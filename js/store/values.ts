@@ -1,9 +1,9 @@
 // Reads and writes by handle.
 
 import { layout } from "../host/addon.js";
-import { expected, unfilled } from "../schema/check.js";
 import { dataOf } from "../schema/conditions.js";
 import type { Entity } from "../schema/entity.js";
+import { expected, unfilled } from "../schema/errors/index.js";
 import { scopeFor, sourcesOf } from "../schema/fields/source.js";
 import { generate } from "../schema/generate.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
@@ -57,12 +57,8 @@ export function checkEntityFirst(entity: unknown): void {
     throw expected("expected an entity first", entity);
 }
 
-const notOut = (out: unknown) =>
-  expected(
-    "get reads one field or component, and out must be an object to copy into",
-    out,
-    "INVALID_VALUE",
-  );
+const OUT_RULE = "get reads one field or component, and out must be an object to copy into";
+const notOut = (out: unknown) => expected(OUT_RULE, out, "INVALID_VALUE");
 
 /** A field's value, a copy of a component, or an object. If it is absent: `undefined`, or an error. */
 export function get(

@@ -1,7 +1,6 @@
 import { LiveWalkable } from "../query/query.js";
 import type { Backend, BackendBody } from "../schema/api/world.js";
-import { expected, isRecord, LABEL, refuseAsync, show } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, expected, isRecord, LABEL, refuseAsync, show } from "../schema/errors/index.js";
 import { backendStage, backendSystemOf } from "./backend-stage.js";
 import type { Bound } from "./binder.js";
 import { systemFailed } from "./failures.js";
@@ -43,9 +42,8 @@ export class Backends {
 
   attach(backend: Backend): () => void {
     const { name, prepare } = isRecord(backend) ? backend : ({} as Partial<Backend>);
-    if (typeof name !== "string" || typeof prepare !== "function") {
+    if (typeof name !== "string" || typeof prepare !== "function")
       throw expected("a backend must be an object with name and prepare", backend);
-    }
     if (this.#attached.some((it) => it.backend.name === name)) {
       const message = `this world already has a backend ${show(name)}: detach that first`;
       throw new EcsError("DUPLICATE_NAME", message);

@@ -2,10 +2,9 @@
 
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { NativeExecutor } from "../host/addon.js";
-import { LABEL } from "../schema/check.js";
-import { EcsError, type EcsErrorCode } from "../schema/errors.js";
+import { EcsError, type EcsErrorCode, LABEL } from "../schema/errors/index.js";
+import type { Tracer } from "../store/listeners.js";
 import { SCRIPT } from "../store/mode.js";
-import type { Tracer } from "../store/tracer.js";
 import type { Callers } from "./effects.js";
 import { blame, type Failures, systemFailed } from "./failures.js";
 import type { KernelSystem } from "./kernels.js";
@@ -26,15 +25,12 @@ export function batchStage(host: BatchHost, kernels: readonly KernelSystem[]): S
   const { comparison } = host.storage;
   const [last, plannedFor] = [kernels[kernels.length - 1], comparison.revision];
   const together = inCalls(host, cutAtIndexes(kernels), false);
+  const singly = kernels.map((it) => [it]);
   let apart: Stage | undefined;
   return (dt, tick) => {
     // A system of this very pass may have begun to watch what they write.
     if (comparison.revision === plannedFor && !last.capturesFirst) return together(dt, tick);
-    apart ??= inCalls(
-      host,
-      kernels.map((it) => [it]),
-      true,
-    );
+    apart ??= inCalls(host, singly, true);
     apart(dt, tick);
   };
 }

@@ -65,12 +65,8 @@ export class Binder {
       return new KernelSystem(system, scope, LiveWalkable.selectionOf(query));
     if (system.kind === "parallel")
       return onCallingThread(backendSystemOf(scope) as ParallelSystem);
-    return this.strictness.confine(
-      this.surroundings.world,
-      system,
-      uses,
-      scriptStage(system, scope, query),
-    );
+    const stage = scriptStage(system, scope, query);
+    return this.strictness.confine(this.surroundings.world, system, uses, stage);
   }
 }
 

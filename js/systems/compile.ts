@@ -1,8 +1,7 @@
 // Describes a kernel system to the compiler.
 import { addon, type NativeKernel } from "../host/addon.js";
 import { sourceOf } from "../query/callback-source.js";
-import { LABEL } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, LABEL } from "../schema/errors/index.js";
 import { EnumCodec } from "../schema/fields/scalars.js";
 import { ListCodec } from "../schema/fields/sequences.js";
 import type { ComponentInfo, FieldInfo } from "../schema/info.js";

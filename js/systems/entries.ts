@@ -2,9 +2,8 @@
 
 import { emit } from "../changes/events.js";
 import type { TrackedStorage } from "../changes/tracked-storage.js";
-import { expected, isDictionary, show } from "../schema/check.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, expected, isDictionary, show } from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { checkTarget, isHandle, pairOf } from "../schema/relations.js";
 import type { Searches } from "../spatial/searches.js";

@@ -1,7 +1,5 @@
 // What becomes of the errors of a step: each names its system, and the other systems still run.
-import { failure, LABEL } from "../schema/check.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
-import { suppressing } from "../schema/suppressed.js";
+import { EcsError, failure, isEcsError, LABEL, suppressing } from "../schema/errors/index.js";
 import type { SystemInfo } from "../schema/system/system.js";
 
 /** For what a user's function threw on a system's behalf. */

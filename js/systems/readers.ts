@@ -33,7 +33,7 @@ export const keyOf = ({ system, subscription: { state, interest }, ordinal }: Sy
   readerKey(system, state.info.name, interest, ordinal);
 
 export function readersOf({ system, query, scope }: Bound, role: ReaderRole): SystemReader[] {
-  const { subscriptions: ofQuery, unseenObjects } = LiveWalkable.selectionOf(query);
+  const { subscriptions: ofQuery, unseenObjects } = LiveWalkable.selectionOf(query).cursor;
   const events = [...scope.readers].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, it]) => it);
   const subscriptions = [...ofQuery, ...events.map(LiveEventReader.subscriptionOf)];
   return subscriptions.map((subscription, at) => {

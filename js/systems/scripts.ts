@@ -1,8 +1,7 @@
 import { sourceOf } from "../query/callback-source.js";
 import { driverFor, failedEntities } from "../query/drivers.js";
 import { LiveWalkable } from "../query/query.js";
-import { failure, LABEL } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, failure, LABEL } from "../schema/errors/index.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 import type { SystemInfo } from "../schema/system/system.js";
 import { SCRIPT } from "../store/mode.js";

@@ -1,9 +1,8 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { LiveWalkable } from "../query/query.js";
 import type { World } from "../schema/api/world.js";
-import { LABEL } from "../schema/check.js";
 import { Access, Condition, Modifier } from "../schema/conditions.js";
-import { EcsError } from "../schema/errors.js";
+import { EcsError, LABEL } from "../schema/errors/index.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "../schema/info.js";
 import { SpatialInfo } from "../schema/spatial.js";
 import type { SystemInfo } from "../schema/system/system.js";
@@ -28,9 +27,8 @@ function touchesOf(value: unknown, writes: boolean): Touch[] {
   if (value instanceof SpatialInfo) return [[value, false]];
   if (value instanceof FieldInfo) return [[value.component, writes]];
   if (value instanceof Packed) return value.components.map((info) => [info, writes]);
-  if (value instanceof Condition) {
+  if (value instanceof Condition)
     return value.leaves().flatMap((leaf): Touch[] => ("info" in leaf ? [[leaf.info, false]] : []));
-  }
   if (value instanceof Modifier) {
     const info = value.sets.sort?.field.component ?? value.sets.hierarchy?.info;
     return info === undefined ? [] : [[info, false]];
@@ -119,9 +117,8 @@ export class Strictness {
     return (...given) => {
       const confined = this.#confined;
       if (confined?.depth === this.storage.mode.systemDepth) {
-        for (const touch of given.slice(0, naming).flatMap((it) => touchesOf(it, writes))) {
+        for (const touch of given.slice(0, naming).flatMap((it) => touchesOf(it, writes)))
           checkDeclared(confined, touch, call);
-        }
       }
       return method(...given);
     };

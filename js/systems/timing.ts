@@ -1,5 +1,5 @@
 // The stages of a world that is traced. Any other world has none of these wrappers.
-import type { Tracer } from "../store/tracer.js";
+import type { Tracer } from "../store/listeners.js";
 import type { Stage } from "./turns.js";
 
 /** The numbers in each record of `src/executor/timing.rs`. */

@@ -3,8 +3,8 @@
 import type { Observers } from "../changes/observers/observers.js";
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { layout } from "../host/addon.js";
-import { tryEach } from "../schema/attempts.js";
 import { asEntities, type Entity } from "../schema/entity.js";
+import { tryEach } from "../schema/errors/index.js";
 import { changeMany } from "../store/bulk.js";
 import type { ComponentState } from "../store/component-state.js";
 import { Reactions } from "../store/reactions.js";

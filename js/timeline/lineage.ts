@@ -12,21 +12,6 @@ export interface SavedState {
   isAncestor: boolean;
 }
 
-class LiveClaim implements Claim {
-  isLost = false;
-
-  constructor(
-    readonly entity: Entity,
-    /** The serial of the first state that was saved after it was made. */
-    readonly since: number,
-    private readonly claims: Set<LiveClaim>,
-  ) {}
-
-  release(): void {
-    this.claims.delete(this);
-  }
-}
-
 const checksumOf = ({ buffer, byteOffset, length }: Uint8Array) =>
   new DataView(buffer, byteOffset).getBigUint64(length - BigUint64Array.BYTES_PER_ELEMENT);
 
@@ -36,7 +21,8 @@ export class Lineage {
   readonly #byChecksum = new Map<bigint, SavedState>();
   /** Oldest first. */
   readonly #ancestors: SavedState[] = [];
-  readonly #claims = new Set<LiveClaim>();
+  /** Each with the serial of the first state that was saved after it was made. */
+  readonly #claims = new Map<Claim & { isLost: boolean }, number>();
 
   get nextSerial(): number {
     return this.#nextSerial;
@@ -64,15 +50,15 @@ export class Lineage {
   }
 
   claim(entity: Entity): Claim {
-    const claim = new LiveClaim(entity, this.#nextSerial, this.#claims);
-    this.#claims.add(claim);
+    const claim = { entity, isLost: false, release: (): void => void this.#claims.delete(claim) };
+    this.#claims.set(claim, this.#nextSerial);
     return claim;
   }
 
   /** To be called once the world is in that state. */
   restored(state: SavedState | undefined, isAlive: (entity: Entity) => boolean): void {
-    for (const claim of this.#claims) {
-      const isKnown = state !== undefined && (state.isAncestor || claim.since <= state.serial);
+    for (const [claim, since] of this.#claims) {
+      const isKnown = state !== undefined && (state.isAncestor || since <= state.serial);
       claim.isLost = !(isKnown && isAlive(claim.entity));
       if (claim.isLost) claim.release();
     }

@@ -1,7 +1,7 @@
 import { addon, layout } from "../host/addon.js";
-import type { RecordOptions } from "../schema/api/recording.js";
+import type { RecordOptions } from "../schema/api/timeline.js";
 import type { Bytes } from "../schema/bytes.js";
-import { checkInteger, checkOptions } from "../schema/check.js";
+import { checkInteger, checkOptions } from "../schema/errors/index.js";
 import type { Pass } from "../store/listeners.js";
 import { PASS_CODES } from "./records.js";
 import { written } from "./snapshot/bytes.js";
@@ -38,26 +38,14 @@ export class Recorder {
     return this.#isCut || this.#length > this.options.maxBytes;
   }
 
-  noteCommand(text: string): void {
-    this.#push(layout.logCommand, text);
-  }
-
-  noteDraw(): void {
-    this.#push(layout.logDraw);
-  }
-
-  noteFlush(): void {
-    this.#push(layout.logFlush);
-  }
-
   noteHash(): void {
-    this.#push(layout.logHash, undefined, undefined, this.hash());
+    this.push(layout.logHash, undefined, undefined, this.hash());
   }
 
   /** Once it is over, since nothing else is logged while it runs. */
   notePass(pass: Pass, dt: number, hasThrown: boolean): void {
-    this.#push(PASS_CODES[pass], undefined, pass === "frame" ? dt : undefined);
-    if (hasThrown) this.#push(layout.logThrew);
+    this.push(PASS_CODES[pass], undefined, pass === "frame" ? dt : undefined);
+    if (hasThrown) this.push(layout.logThrew);
     if (pass !== "tick") return;
     if (++this.#ticks % this.options.hashEvery === 0 || this.isFull) this.noteHash();
   }
@@ -67,7 +55,7 @@ export class Recorder {
     return this.#bytes;
   }
 
-  #push(code: number, text?: string, dt?: number, hash?: bigint): void {
+  push(code: number, text?: string, dt?: number, hash?: bigint): void {
     if (this.#isCut) return;
     try {
       this.#length = this.#writer.push(code, text, dt, hash);

@@ -1,7 +1,12 @@
 import { addon, layout } from "../host/addon.js";
-import type { ReplayOptions, ReplayResult } from "../schema/api/recording.js";
-import { checkFunction, checkInteger, checkOptions, expected } from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
+import type { ReplayOptions, ReplayResult } from "../schema/api/timeline.js";
+import {
+  checkFunction,
+  checkInteger,
+  checkOptions,
+  EcsError,
+  expected,
+} from "../schema/errors/index.js";
 import { SYSTEM } from "../store/mode.js";
 import { parseCommand } from "./commands/text.js";
 import { type LogRecord, PASSES, recordsOf } from "./records.js";
@@ -20,10 +25,8 @@ function diverged(tick: number, agreed: number | undefined): EcsError {
       'its definitions or readers have changed (then pass verify: false), or an observer of "restore" wrote to it';
   } else if (tick - agreed > 1)
     where += ` or one before it: tick ${agreed} is the last known to be alike`;
-  return new EcsError(
-    "REPLAY_DIVERGED",
-    `the replay differs from the recording ${where}: ${causes}`,
-  );
+  const message = `the replay differs from the recording ${where}: ${causes}`;
+  return new EcsError("REPLAY_DIVERGED", message);
 }
 
 /** Plays records on a world that has the log's snapshot. */

@@ -1,6 +1,6 @@
 // The commands that a world has given itself, as its history and its snapshots keep them.
 import type { TrackedStorage } from "../changes/tracked-storage.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
+import { EcsError, isEcsError } from "../schema/errors/index.js";
 import type { Command } from "./commands/command.js";
 import type { Entry } from "./commands/entry.js";
 import { messageOf } from "./commands/outcome.js";

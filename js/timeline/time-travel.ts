@@ -1,9 +1,8 @@
 import type { Observers } from "../changes/observers/observers.js";
 import { addon } from "../host/addon.js";
-import type { History, HistoryOptions } from "../schema/api/history.js";
-import type { SnapshotOptions } from "../schema/api/snapshot.js";
+import type { History, HistoryOptions, SnapshotOptions } from "../schema/api/timeline.js";
 import type { Bytes } from "../schema/bytes.js";
-import { checkOptions, expected } from "../schema/check.js";
+import { checkOptions, expected } from "../schema/errors/index.js";
 import { CALL, type GuardedCall, SIMULATION, SYSTEM } from "../store/mode.js";
 import type { Entry } from "./commands/entry.js";
 import type { CommandQueue } from "./commands/queue.js";
@@ -20,10 +19,9 @@ import {
   saveCommands,
   withTicketsOf,
 } from "./saved-commands.js";
-import { NO_BYTES } from "./snapshot/bytes.js";
+import { NO_BYTES, type Opened, open } from "./snapshot/bytes.js";
 import { eachEarlierTick, patchesOf } from "./snapshot/earlier-ticks.js";
 import { Names } from "./snapshot/names.js";
-import { type Opened, open } from "./snapshot/open.js";
 import { Restoration } from "./snapshot/restore.js";
 import { Saver, type Simulation } from "./snapshot/saver.js";
 
@@ -197,10 +195,8 @@ export class TimeTravel {
         checkAllSaved(commands, tick);
         const arrive = () => {
           // A loaded tick lies before the snapshot whose serial it has.
-          this.lineage.restored(
-            { serial: isLoaded ? -1 : serial, isAncestor: true },
-            this.#isAlive,
-          );
+          const state = { serial: isLoaded ? -1 : serial, isAncestor: true };
+          this.lineage.restored(state, this.#isAlive);
           if (ring.holds(tick)) ring.forgetAfter(tick);
         };
         return { restoration, commands, arrive };

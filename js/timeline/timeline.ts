@@ -1,7 +1,7 @@
 import type { Observers } from "../changes/observers/observers.js";
-import type { Recording, RecordOptions } from "../schema/api/recording.js";
-import type { RestoreOptions } from "../schema/api/snapshot.js";
-import { EcsError } from "../schema/errors.js";
+import { layout } from "../host/addon.js";
+import type { Recording, RecordOptions, RestoreOptions } from "../schema/api/timeline.js";
+import { EcsError } from "../schema/errors/index.js";
 import type { Pass } from "../store/listeners.js";
 import {
   BUFFERING,
@@ -49,7 +49,7 @@ export class Timeline {
     this.#commands ??= new CommandQueue(storage, this.maxCommands, {
       origin: () => this.#origin(),
       isRecording: () => this.recorder !== undefined,
-      log: (text) => this.recorder?.noteCommand(text),
+      log: (text) => this.recorder?.push(layout.logCommand, text),
       seal: (isSealed) => this.#seal(isSealed),
       flush: () => this.#flushCommands(),
       spawnIn: this.spawnIn,
@@ -79,7 +79,7 @@ export class Timeline {
 
   /** Compares values between passes. What observers then write is part of a recording. */
   compare(): void {
-    this.recorder?.noteFlush();
+    this.recorder?.push(layout.logFlush);
     this.#seal(false);
     try {
       this.simulation.storage.comparison.flush();
@@ -97,10 +97,8 @@ export class Timeline {
     this.simulation.storage.check(call);
     if (this.recorder !== undefined || this.#commands?.isReplaying) {
       const why = this.recorder ? "recorded: stop the recording first" : "replayed";
-      throw new EcsError(
-        "NOT_ALLOWED_NOW",
-        `${call}() cannot run while this world is being ${why}`,
-      );
+      const message = `${call}() cannot run while this world is being ${why}`;
+      throw new EcsError("NOT_ALLOWED_NOW", message);
     }
   }
 
@@ -110,12 +108,8 @@ export class Timeline {
     this.checkMayRestore("record");
     storage.comparison.flush();
     const snapshot = this.travel.snapshot({ history: true }, true);
-    const recorder = new Recorder(
-      schedule.clock.dt,
-      snapshot,
-      () => this.travel.saver.hash(),
-      checked,
-    );
+    const hash = () => this.travel.saver.hash();
+    const recorder = new Recorder(schedule.clock.dt, snapshot, hash, checked);
     this.recorder = recorder;
     this.#seal(true);
     let isFull: boolean | undefined;

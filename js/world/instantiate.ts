@@ -1,7 +1,7 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { layout } from "../host/addon.js";
 import { type Entity, showEntity } from "../schema/entity.js";
-import { EcsError, isEcsError } from "../schema/errors.js";
+import { EcsError, isEcsError } from "../schema/errors/index.js";
 import { infoOf, Packed } from "../schema/info.js";
 import { ChildOf, IsA, pairOf } from "../schema/relations.js";
 import { lookUp } from "../store/pairs.js";

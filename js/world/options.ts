@@ -1,7 +1,7 @@
 import { layout } from "../host/addon.js";
 import type { Executor } from "../host/executor.js";
 import { isProduction } from "../host/platform.js";
-import { checkInteger, checkOptions, expected } from "../schema/check.js";
+import { checkInteger, checkOptions, expected } from "../schema/errors/index.js";
 
 export interface WorldOptions {
   /** Ticks a second, which makes each step's `dt`. The default is 60. */
@@ -26,18 +26,8 @@ export interface WorldOptions {
   checks?: boolean;
 }
 
-const KNOWN = [
-  "tickRate",
-  "maxCatchUp",
-  "seed",
-  "executor",
-  "capacity",
-  "maxEntities",
-  "maxBytes",
-  "retention",
-  "maxCommands",
-  "checks",
-];
+const KNOWN = `tickRate maxCatchUp seed executor capacity maxEntities maxBytes retention
+  maxCommands checks`.split(/\s+/);
 
 function limit(value: number | undefined, name: string, most: number, least = 0): number {
   if (value === undefined || value === Number.POSITIVE_INFINITY) return most;
@@ -56,9 +46,8 @@ export function withDefaults(options: WorldOptions) {
     executor,
   } = options;
   const { checks = !isProduction() } = options;
-  if (!(Number.isFinite(tickRate) && tickRate > 0)) {
+  if (!(Number.isFinite(tickRate) && tickRate > 0))
     throw expected("tickRate must be a number above 0", tickRate);
-  }
   if (typeof checks !== "boolean") throw expected("checks must be a boolean", checks);
   const maxEntities = limit(options.maxEntities, "maxEntities", layout.maxSlots);
   return {

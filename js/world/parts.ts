@@ -60,6 +60,7 @@ export class Parts {
   }
 
   dispose(): void {
+    this.storage.tell.disposing?.();
     this.#timeline?.dispose();
     this.storage.mirror.dispose();
     this.resources.clear();

@@ -3,15 +3,15 @@ import type { Added, Dependency, Plugin, World } from "../schema/api/world.js";
 import {
   checkName,
   checkOptions,
+  EcsError,
   expected,
   failure,
   isPlainObject,
   isRecord,
   refuseAsync,
   show,
-} from "../schema/check.js";
-import { EcsError } from "../schema/errors.js";
-import { suppressing } from "../schema/suppressed.js";
+  suppressing,
+} from "../schema/errors/index.js";
 import type { Listener } from "../store/listeners.js";
 import { CALL } from "../store/mode.js";
 
@@ -105,12 +105,10 @@ export class Plugins {
       throw new EcsError("MISSING_PLUGIN", `${message}: pass that to use() first`);
     }
     this.#installing.add(name);
-    const outer = this.storage.mode.enter(CALL);
     try {
-      this.#install(given);
+      this.storage.mode.during(CALL, () => this.#install(given));
     } finally {
       this.#installing.delete(name);
-      this.storage.mode.leave(outer);
     }
   }
 

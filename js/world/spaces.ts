@@ -1,11 +1,10 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { layout } from "../host/addon.js";
 import type { Space } from "../schema/api/entities.js";
-import { refuseExtra } from "../schema/arity.js";
-import { checkName, LABEL } from "../schema/check.js";
 import { CONDITION, Condition } from "../schema/conditions.js";
 import { DISABLED, IN_SPACE, SPACE } from "../schema/define.js";
 import { type Entity, type EntityArray, INDEXES } from "../schema/entity.js";
+import { checkName, LABEL, refuseExtra } from "../schema/errors/index.js";
 import { isHandle, pairOf } from "../schema/relations.js";
 import type { BundleLike } from "../schema/types.js";
 import { changeMany, holders } from "../store/bulk.js";
@@ -29,9 +28,8 @@ export class Spaces {
 
   /** How many of the world's entities are not its user's. */
   get count(): number {
-    for (const [name, anchor] of this.#anchors) {
+    for (const [name, anchor] of this.#anchors)
       if (!this.storage.entities.isAlive(anchor)) this.#anchors.delete(name);
-    }
     return this.#anchors.size;
   }
 

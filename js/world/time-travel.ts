@@ -1,10 +1,11 @@
-import type { History, HistoryOptions } from "../schema/api/history.js";
 import type {
+  History,
+  HistoryOptions,
   Recording,
   RecordOptions,
   ReplayOptions,
   ReplayResult,
-} from "../schema/api/recording.js";
+} from "../schema/api/timeline.js";
 import { replay as replayOn } from "../timeline/replay.js";
 import { partsFor, type World } from "./world.js";
 

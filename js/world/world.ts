@@ -7,20 +7,25 @@ import { toEntityArray } from "../host/arrays.js";
 import { type Observable, on } from "../model/observer.js";
 import { LiveWalkable } from "../query/query.js";
 import type { Schedule } from "../schedule/schedule.js";
-import type { EntityList } from "../schema/api/entities.js";
+import type { Cursor, EntityList } from "../schema/api/entities.js";
 import type { StartOptions, System } from "../schema/api/schedule.js";
-import type { RestoreOptions, SnapshotOptions } from "../schema/api/snapshot.js";
 import type { Explanation } from "../schema/api/system.js";
-import type { Cursor } from "../schema/api/values.js";
+import type { RestoreOptions, SnapshotOptions } from "../schema/api/timeline.js";
 import type { World as PublicWorld } from "../schema/api/world.js";
-import { checkNoRange, checkOneDefinition, checkOneEntity, refuseExtra } from "../schema/arity.js";
-import { tryEach } from "../schema/attempts.js";
-import { checkFunction, expected } from "../schema/check.js";
 import { CLAIM } from "../schema/claim.js";
 import { Access, accessOf, isOfSingleton } from "../schema/conditions.js";
 import { DISABLED } from "../schema/define.js";
 import { asEntities, type Entity, type EntityArray, NOBODY } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import {
+  checkFunction,
+  checkNoRange,
+  checkOneDefinition,
+  checkOneEntity,
+  EcsError,
+  expected,
+  refuseExtra,
+  tryEach,
+} from "../schema/errors/index.js";
 import {
   type ComponentInfo,
   carriedOf,
@@ -317,10 +322,8 @@ const WorldClass = class World implements PublicWorld {
   resource(resource: unknown) {
     const info = this.#resourceInfo(resource);
     if (this.#parts.resources.has(info)) return this.#parts.resources.get(info) as never;
-    throw new EcsError(
-      "MISSING_RESOURCE",
-      `this world has no ${info.name}: call setResource first`,
-    );
+    const message = `this world has no ${info.name}: call setResource first`;
+    throw new EcsError("MISSING_RESOURCE", message);
   }
 
   setResource(resource: unknown, value: unknown) {
@@ -393,7 +396,7 @@ const WorldClass = class World implements PublicWorld {
   }
 
   get isRunning() {
-    return this.#schedule.isRunning;
+    return this.#schedule.loop.isRunning;
   }
 
   get commands() {
@@ -425,7 +428,7 @@ const WorldClass = class World implements PublicWorld {
   }
 
   stop() {
-    return this.#schedule.stop();
+    return this.#schedule.loop.stop();
   }
 
   random(extra?: unknown, next?: unknown) {
@@ -433,7 +436,7 @@ const WorldClass = class World implements PublicWorld {
     const { mirror, mode } = this.#storage;
     mirror.checkOpen();
     if (mode.isIn(SAVE_HOOK)) mode.checkWrite("a random number");
-    if (mode.isUnlogged) this.#parts.timeline.recorder?.noteDraw();
+    if (mode.isUnlogged) this.#parts.timeline.recorder?.push(layout.logDraw);
     return this.#parts.random.next(this.tick);
   }
 

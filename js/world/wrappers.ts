@@ -1,12 +1,11 @@
 // Chainable ways to say what the world's own calls say.
 
 import type { EntityBuilder, EntityWrapper, Written } from "../schema/api/entities.js";
-import type { ComponentEvent } from "../schema/api/observe.js";
+import type { ComponentEvent } from "../schema/api/query.js";
 import type { Out, Read, Readable } from "../schema/api/reader.js";
 import type { World } from "../schema/api/world.js";
-import { checkOneDefinition, refuseExtra } from "../schema/arity.js";
 import type { Entity } from "../schema/entity.js";
-import { EcsError } from "../schema/errors.js";
+import { checkOneDefinition, EcsError, refuseExtra } from "../schema/errors/index.js";
 import { findInfo, Packed, packedOf } from "../schema/info.js";
 import { isHandle } from "../schema/relations.js";
 import type { BundleLike, Carried, Pair } from "../schema/types.js";

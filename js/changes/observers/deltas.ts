@@ -77,10 +77,8 @@ function changeOf(storage: Storage, entity: Entity, named: Item[], adds: boolean
 function deathsOf(storage: Storage, doomed: List): Delta[] {
   const deltas = new Map<Entity, Delta>();
   for (const entity of doomed) {
-    deltas.set(
-      entity,
-      Object.assign(new Delta(entity, "dies"), { lost: itemsOf(storage, entity) }),
-    );
+    const lost = itemsOf(storage, entity);
+    deltas.set(entity, Object.assign(new Delta(entity, "dies"), { lost }));
   }
   for (const state of storage.components.relations) {
     const { info } = state;

@@ -1,5 +1,5 @@
 import type { Call } from "../../model/observer.js";
-import { failure } from "../../schema/check.js";
+import { failure } from "../../schema/errors/index.js";
 import { OBSERVER } from "../../store/mode.js";
 import type { TrackedStorage } from "../tracked-storage.js";
 

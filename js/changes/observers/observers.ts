@@ -120,13 +120,10 @@ export class Observers {
   /** Ends the observers that the restored state leaves nothing to hear, and tells those of `"restore"`. */
   restored(): void {
     this.#endSpent(this.anchored, true);
-    const calls = this.#index.all.filter(({ event }) => event === "restore");
-    this.#storage.commandBuffer.hold(() =>
-      fire(
-        this.#storage,
-        calls.map((it): Call => [it, []]),
-      ),
+    const calls = this.#index.all.flatMap((it): Call[] =>
+      it.event === "restore" ? [[it, []]] : [],
     );
+    this.#storage.commandBuffer.hold(() => fire(this.#storage, calls));
   }
 
   #before(op: number, entities: List, bundles: readonly Packed[]): () => void {
@@ -140,9 +137,8 @@ export class Observers {
         this.#collectToggle(gains, "disable", delta);
       if (fate !== "dies" && lost.some(({ info }) => info === DISABLED))
         this.#collectToggle(gains, "enable", delta);
-      for (const observer of fate === "dies" ? this.#index.at(entity) : []) {
+      for (const observer of fate === "dies" ? this.#index.at(entity) : [])
         if (observer.event === "despawn") losses.push([observer, [entity]]);
-      }
       this.#collectQueries(delta, dying, losses, gains);
     }
     fire(this.#storage, losses);

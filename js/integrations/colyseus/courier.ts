@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { matchMaker } from "@colyseus/core";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { type HandOverState, pack, unpack } from "./hand-over-state.js";
 import { createRoomOn, otherProcesses } from "./internals.js";
 import type { Address } from "./protocol.js";

@@ -1,6 +1,5 @@
 import type { Room } from "@colyseus/core";
-import { show } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, show } from "../../schema/errors/index.js";
 import { deliver, GRACE_SECONDS } from "./courier.js";
 import type { Game } from "./game.js";
 import type { HandOverState } from "./hand-over-state.js";
@@ -81,9 +80,8 @@ export class Departure {
       this.report(
         new EcsError("HANDOVER_FAILED", `room ${this.room.roomId} moved without ${what}`),
       );
-    for (const { sessionId, unheard } of this.players.all) {
+    for (const { sessionId, unheard } of this.players.all)
       if (unheard > 0) lost(`${unheard} message(s) that ${sessionId} sent after the snapshot`);
-    }
     try {
       const { world } = this.game;
       if (world.commands.pending === 0 && world.hash() === hash) return;

@@ -1,6 +1,6 @@
 import { Replicator } from "../../net/replication/replicator.js";
 import type { ReplicatorOptions } from "../../net/replication/types.js";
-import { EcsError, isEcsError } from "../../schema/errors.js";
+import { EcsError, isEcsError } from "../../schema/errors/index.js";
 import { BUILT_IN } from "../../timeline/snapshot/definitions.js";
 import { partsOf, type World } from "../../world/world.js";
 import { sleep } from "./waiting.js";

@@ -1,6 +1,6 @@
 import { deserialize, serialize } from "node:v8";
 import type { Entity } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 
 const VERSION = 1;
 /** As base64, this still fits a string of V8 and a value of Redis. */

@@ -1,6 +1,5 @@
 import { type Client, ErrorCode, logger, ServerError } from "@colyseus/core";
-import { expected } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, expected } from "../../schema/errors/index.js";
 import { World } from "../../world/world.js";
 import { claim, collect, TICKET } from "./courier.js";
 import { Departure } from "./departure.js";
@@ -86,9 +85,8 @@ export class Lifecycle {
       if (handedOver === undefined) await this.game.attend(() => room.onStart?.(options));
       else await this.#resume(handedOver, ticket as string);
       // A shutdown that has begun would never reach this room.
-      if (isShuttingDown() || this.#isEnding) {
+      if (isShuttingDown() || this.#isEnding)
         throw new EcsError("NOT_ALLOWED_NOW", "the room or its process closed as it was opening");
-      }
       if (handedOver !== undefined) this.#expectPlayers();
       this.#isOpen = true;
       this.game.world.stop();
@@ -101,9 +99,8 @@ export class Lifecycle {
   }
 
   async join(client: Client, options: unknown): Promise<void> {
-    if (this.#leaving || this.#isEnding) {
+    if (this.#leaving || this.#isEnding)
       throw new ServerError(ErrorCode.MATCHMAKE_EXPIRED, "the room is moving or over: join again");
-    }
     try {
       await this.players.join(client, options);
     } catch (thrown) {
@@ -143,9 +140,8 @@ export class Lifecycle {
   #adopt(world: World): void {
     const { room, report } = this;
     if (!(world instanceof World)) throw expected("createWorld must return a world", world);
-    if (world.hasPlugin("colonnade:room")) {
+    if (world.hasPlugin("colonnade:room"))
       throw new EcsError("INVALID_ARGUMENT", "createWorld must return a new world for each room");
-    }
     this.#world = world;
     world.stop();
     checkSettings(room);

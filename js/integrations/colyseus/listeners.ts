@@ -1,5 +1,5 @@
-import { checkFunction, expected } from "../../schema/check.js";
-import type { EcsError } from "../../schema/errors.js";
+import type { EcsError } from "../../schema/errors/index.js";
+import { checkFunction, expected } from "../../schema/errors/index.js";
 
 export type SessionStatus = "new" | "joining" | "playing" | "rejoining" | "closed";
 

@@ -1,5 +1,5 @@
 import type { Room } from "colyseus.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 
 const MAX_MESSAGES = 10_000;
 

@@ -1,6 +1,6 @@
 import type { Client } from "@colyseus/core";
 import type { Peer } from "../../net/replication/types.js";
-import { isRecord, show } from "../../schema/check.js";
+import { isRecord, show } from "../../schema/errors/index.js";
 import type { Game } from "./game.js";
 import type { SavedSeat } from "./hand-over-state.js";
 import { expectClient } from "./internals.js";

@@ -1,5 +1,5 @@
 import type { Entity } from "../../schema/entity.js";
-import type { EcsErrorCode } from "../../schema/errors.js";
+import type { EcsErrorCode } from "../../schema/errors/index.js";
 
 export const PROTOCOL_VERSION = 1;
 

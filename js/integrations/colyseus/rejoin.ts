@@ -1,5 +1,5 @@
 import type { Client, Room, SeatReservation } from "colyseus.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import type { Address } from "./protocol.js";
 import { countdown, LATE, sleep, within } from "./waiting.js";
 

@@ -7,7 +7,7 @@ import {
   ServerError,
 } from "@colyseus/core";
 import type { Replicator } from "../../net/replication/replicator.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import type { World } from "../../world/world.js";
 import { isGameMessage, isShuttingDown } from "./internals.js";
 import { Lifecycle } from "./lifecycle.js";

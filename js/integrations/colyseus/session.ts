@@ -1,8 +1,7 @@
 import type { Client, Room } from "colyseus.js";
 import { Replica } from "../../net/client/replica.js";
-import { checkFunction, expected } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
-import { EcsError, isEcsError } from "../../schema/errors.js";
+import { checkFunction, EcsError, expected, isEcsError } from "../../schema/errors/index.js";
 import { Listeners, type SessionEvents, type SessionStatus } from "./listeners.js";
 import { Outbox } from "./outbox.js";
 import {
@@ -49,9 +48,8 @@ export class WorldSession {
   #entering: { resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(client: Client, replica: Replica) {
-    if (typeof client?.consumeSeatReservation !== "function") {
+    if (typeof client?.consumeSeatReservation !== "function")
       throw expected("new WorldSession takes a Client of colyseus.js first", client);
-    }
     if (!(replica instanceof Replica)) throw expected("new WorldSession takes a Replica", replica);
     this.#client = client;
     this.replica = replica;
@@ -73,9 +71,8 @@ export class WorldSession {
 
   /** Takes what `joinOrCreate`, `reconnect` and the like give. Resolves once the replica has a state. */
   async enter(joining: Room<unknown> | PromiseLike<Room<unknown>>): Promise<void> {
-    if (this.#status !== "new") {
+    if (this.#status !== "new")
       throw new EcsError("NOT_ALLOWED_NOW", "a session enters one room: make another for the next");
-    }
     await new Promise<void>((resolve, reject) => {
       this.#entering = { resolve, reject };
       this.#setStatus("joining");
@@ -125,10 +122,8 @@ export class WorldSession {
   #isReady(): boolean {
     if (this.#status === "playing") return this.#open?.connection.isOpen === true;
     if (this.#status !== "closed") return false;
-    throw new EcsError(
-      "NOT_ALLOWED_NOW",
-      "the session has closed: check its status before sending",
-    );
+    const message = "the session has closed: check its status before sending";
+    throw new EcsError("NOT_ALLOWED_NOW", message);
   }
 
   #bind(room: Room<unknown>): void {

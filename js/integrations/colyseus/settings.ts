@@ -2,9 +2,8 @@
 
 import { logger, Room } from "@colyseus/core";
 import type { ReplicatorOptions } from "../../net/replication/types.js";
-import type { RestoreOptions } from "../../schema/api/snapshot.js";
-import { checkInteger, expected, isRecord } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import type { RestoreOptions } from "../../schema/api/timeline.js";
+import { checkInteger, EcsError, expected, isRecord } from "../../schema/errors/index.js";
 import type { World } from "../../world/world.js";
 import type { CloseReason, Player } from "./types.js";
 

@@ -11,8 +11,8 @@ import {
   useState,
 } from "react";
 import type { Read, WorldReader } from "../../schema/api/reader.js";
-import { checkFunction } from "../../schema/check.js";
 import type { Entity as Handle } from "../../schema/entity.js";
+import { checkFunction } from "../../schema/errors/index.js";
 import type { BundleLike } from "../../schema/types.js";
 import { DeclaredBundle, declareEntity } from "../ui/declared.js";
 import { type Scope, scopeOf } from "../ui/hold.js";

@@ -8,8 +8,8 @@ import {
   useSyncExternalStore,
 } from "react";
 import type { AnyQuery, Read } from "../../schema/api/reader.js";
-import { checkFunction } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
+import { checkFunction } from "../../schema/errors/index.js";
 import type { FieldType } from "../../schema/fields/types.js";
 import type { Term } from "../../schema/terms.js";
 import type { AnyRelation, AnySingleton, Carried, Field, Pair } from "../../schema/types.js";
@@ -71,12 +71,7 @@ export function useChildren(parent: MaybeEntity, relation?: AnyRelation): readon
 /** Observes while the component is mounted, always with the callback of its last render. */
 export const useOn: On<false> = (...given: unknown[]) => {
   const [source, scope] = [useSource(), useContext(ScopeContext)];
-  const [event, subject, , options] = given as [
-    unknown,
-    unknown,
-    unknown,
-    Record<string, unknown>?,
-  ];
+  const [event, subject, , options] = given as (Record<string, unknown> | undefined)[];
   const at = callbackIndex(event);
   checkFunction(given[at], "an observer");
   const callback = given[at] as (...parameters: unknown[]) => void;

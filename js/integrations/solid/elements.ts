@@ -10,8 +10,8 @@ import {
   useContext,
 } from "solid-js";
 import type { Read } from "../../schema/api/reader.js";
-import { checkFunction } from "../../schema/check.js";
 import type { Entity as Handle } from "../../schema/entity.js";
+import { checkFunction } from "../../schema/errors/index.js";
 import type { BundleLike } from "../../schema/types.js";
 import { DeclaredBundle, declareEntity } from "../ui/declared.js";
 import type { Scope } from "../ui/hold.js";

@@ -1,13 +1,13 @@
 // Entities and components that exist while an element is mounted.
 
+import { same } from "../../model/same.js";
 import type { WorldReader } from "../../schema/api/reader.js";
 import type { Entity } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { type Packed, packedOf } from "../../schema/info.js";
 import type { BundleLike, Carried, Pair, Relation } from "../../schema/types.js";
 import { claimOf, Hold, type Scope } from "./hold.js";
 import { identityOf } from "./readings.js";
-import { same } from "./same.js";
 import { type Source, unlessDisposed } from "./source.js";
 
 interface Writable extends WorldReader {

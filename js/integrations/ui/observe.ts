@@ -1,6 +1,7 @@
 // Observers that last as long as a component does.
-import { checkFunction } from "../../schema/check.js";
+
 import type { Entity } from "../../schema/entity.js";
+import { checkFunction } from "../../schema/errors/index.js";
 import { findInfo, Packed } from "../../schema/info.js";
 import type { EventChannel } from "../../schema/types.js";
 import type { MaybeEntity } from "./hold.js";

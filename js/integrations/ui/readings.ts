@@ -1,9 +1,9 @@
 // What each hook reads.
 
 import type { AnyQuery, OfSingleton, Readable, WorldReader } from "../../schema/api/reader.js";
-import { expected } from "../../schema/check.js";
 import { isOfSingleton } from "../../schema/conditions.js";
 import type { Entity, EntityArray } from "../../schema/entity.js";
+import { expected } from "../../schema/errors/index.js";
 import { FieldInfo, findInfo, Packed } from "../../schema/info.js";
 import { ChildOf } from "../../schema/relations.js";
 import { Shape } from "../../schema/shape.js";

@@ -1,6 +1,5 @@
 import type { WorldReader } from "../../schema/api/reader.js";
-import { expected } from "../../schema/check.js";
-import { EcsError, type EcsErrorCode, isEcsError } from "../../schema/errors.js";
+import { EcsError, type EcsErrorCode, expected, isEcsError } from "../../schema/errors/index.js";
 import { Poller } from "./poller.js";
 
 /** What a `WorldProvider` hands down. */
@@ -10,9 +9,8 @@ export interface Source {
 }
 
 export function sourceOf(world: WorldReader, batch?: (run: () => void) => void): Source {
-  if (typeof world?.tryGet !== "function" || typeof world.on !== "function") {
+  if (typeof world?.tryGet !== "function" || typeof world.on !== "function")
     throw expected("the world of a WorldProvider must be a World or a Replica", world);
-  }
   return { world, poller: new Poller(batch) };
 }
 

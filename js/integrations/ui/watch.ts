@@ -1,8 +1,8 @@
+import { same } from "../../model/same.js";
 import type { WorldReader } from "../../schema/api/reader.js";
 import type { Entity } from "../../schema/entity.js";
-import { isEcsError } from "../../schema/errors.js";
+import { isEcsError } from "../../schema/errors/index.js";
 import { observe } from "./observe.js";
-import { same } from "./same.js";
 import type { Source } from "./source.js";
 
 /** Something to read of a world. */

@@ -22,9 +22,8 @@ export function checksum(view: DataView, length: number): number {
     hash = rotate(a, 1) + rotate(b, 7) + rotate(c, 12) + rotate(d, 18);
   }
   hash = (hash + length) | 0;
-  for (; at + 4 <= length; at += 4) {
+  for (; at + 4 <= length; at += 4)
     hash = imul(rotate((hash + imul(view.getInt32(at, true), P3)) | 0, 17), P4);
-  }
   for (; at < length; at++) hash = imul(rotate((hash + imul(view.getUint8(at), P5)) | 0, 11), P1);
   hash = imul(hash ^ (hash >>> 15), P2);
   hash = imul(hash ^ (hash >>> 13), P3);

@@ -1,7 +1,7 @@
 // Which packets a replica has applied, and so which it can apply next.
 
 import type { Bytes } from "../../schema/bytes.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 import { CHECKSUM_BYTES, damaged, type Input, VERSION, viewOf } from "./input.js";
 
@@ -61,9 +61,8 @@ export class Connection {
 
   applied(header: Header, isFresh: boolean): void {
     const last = this.#last;
-    if (last?.stream !== undefined && last.stream !== header.stream) {
+    if (last?.stream !== undefined && last.stream !== header.stream)
       if (this.#retired.push(last.stream) > MAX_RETIRED) this.#retired.shift();
-    }
     const gap = isFresh || last === undefined ? Infinity : header.sequence - last.sequence;
     this.#earlier = gap > 32 ? 0 : ((this.#earlier << 1) | 1) << (gap - 1);
     this.#start = header.start ?? this.#start;

@@ -1,6 +1,5 @@
 // The list of definitions that a replicator or a replica is given.
-import { expected, isRecord } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, expected, isRecord } from "../../schema/errors/index.js";
 import { type ComponentInfo, FieldInfo, findInfo } from "../../schema/info.js";
 
 export type Definitions = ReadonlyMap<string, ComponentInfo>;
@@ -25,9 +24,8 @@ export function replicableInfo(given: unknown): ComponentInfo {
 export function byName(infos: readonly ComponentInfo[]): Definitions {
   const named = new Map<string, ComponentInfo>();
   for (const info of infos) {
-    if (named.has(info.name)) {
+    if (named.has(info.name))
       throw new EcsError("DUPLICATE_NAME", `${info.name} is listed twice: keep one of them`);
-    }
     named.set(info.name, info);
   }
   return named;

@@ -1,6 +1,5 @@
 import type { EventReader } from "../../schema/api/reader.js";
-import { checkFunction } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkFunction, EcsError } from "../../schema/errors/index.js";
 import type { Liveness } from "../../schema/fields/codec.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { type Row, readRow } from "./fields.js";
@@ -57,9 +56,8 @@ export class Inbox implements EventReader {
       throw new EcsError("READER_OVERFLOW", `${message}: read more often, or dispose of it`);
     }
     try {
-      for (let left = this.count; left > 0 && this.#next < this.#rows.length; left--) {
+      for (let left = this.count; left > 0 && this.#next < this.#rows.length; left--)
         visit(copyRow(this.#info, this.#rows[this.#next++], this.#world) as never);
-      }
     } finally {
       this.#rows.splice(0, this.#next);
       this.#next = 0;

@@ -113,9 +113,8 @@ export class FieldReader {
     const max = list?.max ?? codec.cells;
     const text = list?.element.isSingle === false ? list.element : undefined;
     const elements = [];
-    for (let left = codec.header === 0 ? max : input.upTo(max, "a length"); left > 0; left--) {
+    for (let left = codec.header === 0 ? max : input.upTo(max, "a length"); left > 0; left--)
       elements.push(text === undefined ? this.#number(input) : this.#sequence(input, text));
-    }
     return elements;
   }
 }

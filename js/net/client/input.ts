@@ -1,5 +1,5 @@
 // The smallest parts of the wire format, which `docs/wire-format.md` describes.
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 
 export const VERSION = 1;
@@ -43,15 +43,11 @@ export class Input {
     this.#view = viewOf(bytes);
     this.#end = bytes.length - CHECKSUM_BYTES;
     if (this.#end < 1) throw damaged(`has only ${bytes.length} bytes`);
-    if (checksum(this.#view, this.#end) !== this.#view.getUint32(this.#end, true)) {
+    if (checksum(this.#view, this.#end) !== this.#view.getUint32(this.#end, true))
       throw damaged("is damaged, or is no packet of a Replicator");
-    }
     if (bytes[0] === VERSION) return;
-    const message = `the packet has wire format ${bytes[0]}, and this client reads ${VERSION}`;
-    throw new EcsError(
-      "REPLICA_MISMATCH",
-      `${message}: use one release of Colonnade on both sides`,
-    );
+    const message = `the packet has wire format ${bytes[0]}, and this client reads ${VERSION}: use one release of Colonnade on both sides`;
+    throw new EcsError("REPLICA_MISMATCH", message);
   }
 
   get left(): number {

@@ -52,12 +52,6 @@ export function readLayout(input: Input, parts: readonly Listed[]): Layout {
   }
   const infos = entries.map(({ info }) => info);
   const hasSingletons = infos.some((info) => !info.isCarried);
-  return {
-    kind,
-    jumps,
-    entries,
-    infos,
-    hasSingletons,
-    hasCarried: infos.some((it) => it.isCarried),
-  };
+  const hasCarried = infos.some((info) => info.isCarried);
+  return { kind, jumps, entries, infos, hasSingletons, hasCarried };
 }

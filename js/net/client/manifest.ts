@@ -1,8 +1,7 @@
 // The list of a server's definitions, by which a client checks its own and learns their numbers.
 
 import { isFloat } from "../../model/blend.js";
-import { show } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, show } from "../../schema/errors/index.js";
 import { typeTextOf } from "../../schema/fields/type-text.js";
 import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
 import { checksum } from "./checksum.js";
@@ -69,9 +68,8 @@ function readListed(input: Input, info: ComponentInfo): Listed {
   for (let left = input.upTo(info.fields.length, "a count of steps"); left > 0; left--) {
     const [position, step] = [input.byte(), input.f64()];
     const codec = info.fields.at(position)?.codec;
-    if (codec === undefined || !isFloat(codec) || !(step >= MIN_STEP && step <= MAX_STEP)) {
+    if (codec === undefined || !isFloat(codec) || !(step >= MIN_STEP && step <= MAX_STEP))
       throw damaged(`quantises what cannot be, in ${name}`);
-    }
     steps[position] = step;
   }
   const fields = info.fields.map(({ codec }, at) => new FieldReader(at, codec, steps[at] ?? 0));
@@ -101,11 +99,8 @@ export function readManifest(input: Input, known: Definitions): Catalog {
   if (lacking.length > 0) {
     const more = lacking.length > MAX_NAMED ? " and more" : "";
     const names = lacking.slice(0, MAX_NAMED).map(show).join(", ") + more;
-    const message = `the server replicates ${names}, which this replica lacks`;
-    throw new EcsError(
-      "REPLICA_MISMATCH",
-      `${message}: give new Replica all that the server lists`,
-    );
+    const message = `the server replicates ${names}, which this replica lacks: give new Replica all that the server lists`;
+    throw new EcsError("REPLICA_MISMATCH", message);
   }
   const those = (areEvents: boolean) =>
     [...all.values()].filter(({ info }) => (info.kind === "event") === areEvents);

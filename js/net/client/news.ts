@@ -46,9 +46,8 @@ export class News {
       const { slot, handle, previous } = version;
       this.#next.versions.set(slot, version);
       if (handle === previous?.handle) continue;
-      for (const target of [handle, previous?.handle ?? 0]) {
+      for (const target of [handle, previous?.handle ?? 0])
         for (const referrer of present.referrers(target)) bystanders.add(referrer);
-      }
     }
     for (const version of update.versions) {
       const [was, is] = [filled(version.previous), filled(version)];
@@ -61,9 +60,8 @@ export class News {
       if (was !== undefined) this.#compare(was, undefined, hasDied ? "despawned" : "left", true);
       if (is !== undefined) this.#compare(undefined, is, "changed", true);
     }
-    for (const slot of bystanders) {
+    for (const slot of bystanders)
       this.#compare(present.at(slot), present.at(slot), "changed", true);
-    }
   }
 
   /** Of one entity. `reason` is for whatever it stops matching. */

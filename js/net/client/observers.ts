@@ -1,8 +1,8 @@
 // A replica's observers.
 
 import type { Call, Observable, Observer, ObserverDescription } from "../../model/observer.js";
-import { failure } from "../../schema/check.js";
-import type { EcsError } from "../../schema/errors.js";
+import type { EcsError } from "../../schema/errors/index.js";
+import { failure } from "../../schema/errors/index.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { checkTarget } from "../../schema/relations.js";
 import type { Shape } from "../../schema/shape.js";

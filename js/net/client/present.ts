@@ -40,9 +40,8 @@ function eachReference({ infos, data }: Version, visit: (target: number) => void
 export function isReshaped(version: Version): boolean {
   const { previous, infos, data } = version;
   if (previous?.handle !== version.handle || previous.infos !== infos) return true;
-  for (let at = 0; at < infos.length; at++) {
+  for (let at = 0; at < infos.length; at++)
     if (data[at] !== previous.data[at] && infos[at].kind === "relation") return true;
-  }
   return false;
 }
 
@@ -143,9 +142,8 @@ export class Present extends Scene {
       // Nothing before the oldest update can be asked for.
       for (const version of history[0].versions) {
         version.previous = undefined;
-        if (version.handle === 0 && this.at(version.slot) === version) {
+        if (version.handle === 0 && this.at(version.slot) === version)
           this.#bySlot.delete(version.slot);
-        }
       }
     }
   }

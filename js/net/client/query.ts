@@ -1,7 +1,6 @@
 import { narrowing } from "../../model/narrowing.js";
-import { checkFunction, LABEL } from "../../schema/check.js";
 import { asEntities, type Entity, type EntityArray } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkFunction, EcsError, LABEL } from "../../schema/errors/index.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { Shape } from "../../schema/shape.js";
 import { refuseTwin } from "./definitions.js";
@@ -118,12 +117,10 @@ export class Queries {
       const message = "a replica has no added, changed and removed: observe it with on";
       throw new EcsError("INVALID_QUERY", message);
     }
-    if (shape.accesses.some(({ writable }) => writable)) {
+    if (shape.accesses.some(({ writable }) => writable))
       throw new EcsError("READ_ONLY", "a replica is read-only: leave write out of its queries");
-    }
-    for (const term of [...shape.accesses, ...shape.leaves]) {
+    for (const term of [...shape.accesses, ...shape.leaves])
       if ("info" in term) refuseTwin(this.scene.definitions, term.info);
-    }
     if (this.#byKey.size >= this.#pruneAt) this.#prune();
     const query = new SceneQuery(this, shape, this.present?.withShape(shape));
     this.#byKey.set(shape.key, query);

@@ -1,10 +1,9 @@
 // The calls that read a scene, which a replica and its past share.
 
 import type { OfSingleton, Out, Read, Readable, ReadonlyQuery } from "../../schema/api/reader.js";
-import { expected, unfilled } from "../../schema/check.js";
 import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { asEntities, type Entity, type EntityArray, showEntity } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, expected, unfilled } from "../../schema/errors/index.js";
 import { copyOf } from "../../schema/fields/types.js";
 import { type ComponentInfo, carriedOf, FieldInfo, infoOfKind } from "../../schema/info.js";
 import type { NoChange, Term } from "../../schema/terms.js";

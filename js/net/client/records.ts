@@ -13,18 +13,16 @@ const NOTHING: readonly never[] = [];
 
 function readPairs(input: Input, { info, fields }: Listed): Pairs {
   const pairs = new Map<number, Row>();
-  for (let target = readHandle(input); target !== 0; target = readHandle(input)) {
+  for (let target = readHandle(input); target !== 0; target = readHandle(input))
     pairs.set(target, readRow(input, fields));
-  }
   if (info.traits.exclusive && pairs.size > 1) throw damaged(`gives ${info.name} two targets`);
   return pairs;
 }
 
 function readData(input: Input, entry: Entry, held: Row | Pairs | undefined): Row | Pairs {
   const { info, fields, isWhole, hasDifferences } = entry;
-  if (held === undefined && (hasDifferences || !isWhole)) {
+  if (held === undefined && (hasDifferences || !isWhole))
     throw damaged(`changes a ${info.name} that this replica lacks`);
-  }
   if (info.kind === "relation" && isWhole) return readPairs(input, entry.listed);
   if (held === undefined) return readRow(input, fields);
   if (fields.length === 0) return held;
@@ -44,9 +42,8 @@ const areSame = (a: readonly ComponentInfo[], b: readonly ComponentInfo[]) =>
 
 function readVersion(input: Input, layout: Layout, slot: number, tick: number, held?: Version) {
   const { kind, entries } = layout;
-  if (slot === SINGLETONS ? layout.hasCarried : layout.hasSingletons) {
+  if (slot === SINGLETONS ? layout.hasCarried : layout.hasSingletons)
     throw damaged("mixes up singletons and entities");
-  }
   let handle = held?.handle ?? 0;
   if (kind === ENTER) {
     const generation = input.upTo(MAX_GENERATION, "a generation");
@@ -110,9 +107,8 @@ export function readRecords(
   }
   if (isFresh) {
     const named = new Set(versions.map(({ slot }) => slot));
-    for (const slot of present.slots()) {
+    for (const slot of present.slots())
       if (!named.has(slot)) versions.push(emptied(present.at(slot) as Version, tick));
-    }
   }
   return { tick, versions, despawned, isFresh };
 }

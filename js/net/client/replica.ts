@@ -2,8 +2,7 @@ import { Blender } from "../../model/blend.js";
 import { on } from "../../model/observer.js";
 import type { EventReader, WorldReader } from "../../schema/api/reader.js";
 import type { Bytes } from "../../schema/bytes.js";
-import { checkInteger, checkOptions, expected } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
 import { type ComponentInfo, infoOfKind } from "../../schema/info.js";
 import type { EventChannel, Schema } from "../../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
@@ -46,10 +45,8 @@ export class Replica extends Reads implements WorldReader {
     checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
     const { historyTicks = 32, interpolate } = options;
     const known = byName(Array.from(definitions, replicableInfo));
-    const present = new Present(
-      known,
-      checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS),
-    );
+    checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS);
+    const present = new Present(known, historyTicks);
     const queries = new Queries(present);
     super(queries);
     this.#queries = queries;
@@ -73,10 +70,8 @@ export class Replica extends Reads implements WorldReader {
    */
   apply(packet: Binary): boolean {
     if (this.#observers.isFiring) {
-      throw new EcsError(
-        "NOT_ALLOWED_NOW",
-        "apply() cannot run in an observer: call it afterwards",
-      );
+      const message = "apply() cannot run in an observer: call it afterwards";
+      throw new EcsError("NOT_ALLOWED_NOW", message);
     }
     const bytes = bytesOf(packet);
     if (bytes === undefined) {
@@ -97,9 +92,8 @@ export class Replica extends Reads implements WorldReader {
       this.#catalog = catalog;
       this.#connection.applied(header, isFresh);
       this.#present.commit(update);
-      for (const [info, row] of events) {
+      for (const [info, row] of events)
         for (const inbox of this.#inboxes.get(info) ?? []) Inbox.push(inbox, row);
-      }
     });
     return true;
   }

@@ -1,10 +1,10 @@
-import type { InterpolationList } from "../../schema/api/history.js";
 import type {
   ExitReason,
   ReaderObservable,
   ReadonlyQuery,
   WorldReader,
 } from "../../schema/api/reader.js";
+import type { InterpolationList } from "../../schema/api/timeline.js";
 import type { Entity } from "../../schema/entity.js";
 import type { FieldType } from "../../schema/fields/types.js";
 import type { Term } from "../../schema/terms.js";

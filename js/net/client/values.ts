@@ -18,9 +18,8 @@ export function present(codec: Codec, raw: Raw, world: Liveness): unknown {
 }
 
 export function copyRow({ fields }: ComponentInfo, row: Row, world: Liveness, out: object = {}) {
-  for (let at = 0; at < fields.length; at++) {
+  for (let at = 0; at < fields.length; at++)
     (out as Record<string, unknown>)[fields[at].name] = present(fields[at].codec, row[at], world);
-  }
   return out;
 }
 

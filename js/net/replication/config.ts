@@ -1,8 +1,7 @@
 // Checks a replicator's options.
 
 import { isFloat } from "../../model/blend.js";
-import { checkOptions, expected, isRecord } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkOptions, EcsError, expected, isRecord } from "../../schema/errors/index.js";
 import { EnumCodec } from "../../schema/fields/scalars.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
 import { type ComponentInfo, EventField, FieldInfo } from "../../schema/info.js";
@@ -78,9 +77,8 @@ function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
       const message = `quantize names ${path}, but ${component.name} is not in components: add it`;
       throw new EcsError("INVALID_ARGUMENT", message);
     }
-    if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP)) {
+    if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP))
       throw expected(`${path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
-    }
     steps.set(quantised, step);
   }
   return steps;

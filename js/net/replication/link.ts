@@ -4,7 +4,7 @@ import type { Subscription } from "../../changes/comparison.js";
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon, layout, type NativeReplicator } from "../../host/addon.js";
 import { DISABLED } from "../../schema/define.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import type { SpatialInfo } from "../../schema/spatial.js";
 import { LiveIndex } from "../../spatial/live-index.js";
@@ -34,9 +34,8 @@ export class Link {
     const { owner, interest, steps, manifest } = config;
     this.storage = storage;
     mirror.checkOpen();
-    for (const { info, key } of config.listed) {
+    for (const { info, key } of config.listed)
       for (const it of [info, key?.component, owner?.component]) if (it) components.stateOf(it);
-    }
     this.index = interest && privateIndex(storage, interest);
     const subscribe = (info: ComponentInfo, interest: number) => {
       const subscription = comparison.subscribe(components.stateOf(info), interest);

@@ -1,7 +1,12 @@
 import { layout } from "../../host/addon.js";
-import { checkOneEntity } from "../../schema/arity.js";
-import { checkInteger, checkOptions, expected, LABEL } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
+import {
+  checkInteger,
+  checkOneEntity,
+  checkOptions,
+  expected,
+  LABEL,
+} from "../../schema/errors/index.js";
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
 import type { Link } from "./link.js";
@@ -30,9 +35,8 @@ function updated(link: Link, old: Settings, options: Record<string, unknown>): S
   const { storage } = link;
   const { entity = old.entity, radius = old.radius } = options;
   const { views = old.views, maxBytes = old.maxBytes } = options;
-  if (entity !== null && entity !== old.entity && !storage.entities.isAlive(entity)) {
+  if (entity !== null && entity !== old.entity && !storage.entities.isAlive(entity))
     throw storage.entities.notAlive(entity);
-  }
   if (radius !== old.radius) checkRadius(radius, link);
   checkList(views, "views");
   if (maxBytes !== Infinity) checkInteger(maxBytes, "maxBytes", MIN_BYTES, 2 ** 32 - 1);

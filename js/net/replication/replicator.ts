@@ -1,11 +1,9 @@
 import { allocate } from "../../host/allocate.js";
-import { tryEach } from "../../schema/attempts.js";
 import type { Bytes } from "../../schema/bytes.js";
-import { checkFunction, expected } from "../../schema/check.js";
 import { type Entity, indexOf } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkFunction, EcsError, tryEach } from "../../schema/errors/index.js";
 import { CALL } from "../../store/mode.js";
-import { partsOf, World } from "../../world/world.js";
+import { partsFor, type World } from "../../world/world.js";
 import { configOf } from "./config.js";
 import { Link } from "./link.js";
 import { LivePeer } from "./peer.js";
@@ -15,21 +13,6 @@ import type { ConnectOptions, Peer, ReplicatorOptions, SharedView, ViewOptions }
 /** A third argument, by which tests start the counters high. */
 const ORIGIN = Symbol.for("colonnade.origin");
 
-const replicators = new WeakMap<World, Set<Replicator>>();
-
-/** Those that end with the world. */
-function replicatorsOf(world: World): Set<Replicator> {
-  const known = replicators.get(world);
-  if (known !== undefined) return known;
-  const all = new Set<Replicator>();
-  const dispose = () => {
-    for (const replicator of all) replicator.dispose();
-  };
-  world.use({ name: "colonnade:replication", install() {}, dispose });
-  replicators.set(world, all);
-  return all;
-}
-
 /** Sends each peer the changes to what it may see of a world. It only reads that world. */
 export class Replicator implements Disposable {
   readonly #world: World;
@@ -38,18 +21,16 @@ export class Replicator implements Disposable {
   readonly #peers = new Map<number, LivePeer>();
   /** By index, so that it stays bounded if nothing is encoded. */
   readonly #teleported = new Map<number, Entity>();
-  readonly #listener = { restored: () => this.#restored() };
+  readonly #listener = { restored: () => this.#restored(), disposing: () => this.dispose() };
   #isEncoding = false;
 
   constructor(world: World, options: ReplicatorOptions);
   constructor(world: World, options: ReplicatorOptions, hidden?: { [ORIGIN]?: number }) {
-    if (!(world instanceof World)) throw expected("new Replicator takes a world first", world);
-    const [config, all] = [configOf(options), replicatorsOf(world)];
+    const parts = partsFor("new Replicator", world);
     this.#world = world;
-    this.#link = new Link(partsOf(world), config, hidden?.[ORIGIN] ?? 0);
+    this.#link = new Link(parts, configOf(options), hidden?.[ORIGIN] ?? 0);
     this.#copy = this.#link.native.copier();
     this.#link.storage.listeners.add(this.#listener);
-    all.add(this);
   }
 
   /** Those that are open, oldest first. */
@@ -72,9 +53,8 @@ export class Replicator implements Disposable {
   /** Clients will not interpolate towards the entity's values in the next packet. */
   teleport(entity: Entity): void {
     this.#link.checkOpen();
-    if (this.#link.storage.entities.isAliveHandle(entity)) {
+    if (this.#link.storage.entities.isAliveHandle(entity))
       this.#teleported.set(indexOf(entity), entity);
-    }
   }
 
   /**
@@ -86,9 +66,8 @@ export class Replicator implements Disposable {
     this.#link.checkOpen();
     const { mode } = this.#link.storage;
     mode.check("encode");
-    if (this.#isEncoding) {
+    if (this.#isEncoding)
       throw new EcsError("NOT_ALLOWED_NOW", "encode() cannot run in its own callback");
-    }
     this.#isEncoding = true;
     const outer = mode.enter(CALL);
     try {
@@ -105,7 +84,6 @@ export class Replicator implements Disposable {
     this.#teleported.clear();
     this.#link.dispose();
     this.#link.storage.listeners.toggle(this.#listener, false);
-    replicators.get(this.#world)?.delete(this);
   }
 
   [Symbol.dispose](): void {
@@ -126,24 +104,17 @@ export class Replicator implements Disposable {
     const { native, index, storage } = this.#link;
     const { mirror, moments } = storage;
     const viewers = new Map<LiveSharedView, number[]>();
-    for (const [id, { views }] of this.#peers) {
+    for (const [id, { views }] of this.#peers)
       for (const view of views) viewers.get(view)?.push(id) ?? viewers.set(view, [id]);
-    }
     const views = [...viewers].map(([view, ids]) => [view, view.sources.entities(), ids] as const);
     index?.prepare();
     mirror.sync();
     const teleported = Float64Array.from(this.#teleported.values());
     this.#teleported.clear();
-    for (const [view, sources, ids] of views) {
+    for (const [view, sources, ids] of views)
       native.addSharedView(view.radius, sources, Uint32Array.from(ids));
-    }
-    return native.encode(
-      this.#world.tick,
-      moments.settled,
-      mirror.usedSlots,
-      index?.id,
-      teleported,
-    );
+    const { tick } = this.#world;
+    return native.encode(tick, moments.settled, mirror.usedSlots, index?.id, teleported);
   }
 
   #deliver(lengths: Float64Array, send: (peer: Peer, bytes: Bytes) => void): void {

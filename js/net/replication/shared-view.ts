@@ -1,15 +1,13 @@
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { LiveQuery } from "../../query/query.js";
 import type { AnyQuery } from "../../schema/api/reader.js";
-import { checkOptions, expected, LABEL } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkOptions, EcsError, expected, LABEL } from "../../schema/errors/index.js";
 import type { Link } from "./link.js";
 import type { SharedView } from "./types.js";
 
 export function checkRadius(radius: unknown, { index }: Link): asserts radius is number {
-  if (typeof radius !== "number" || !(radius >= 0)) {
+  if (typeof radius !== "number" || !(radius >= 0))
     throw expected("radius must be a number of 0 or more", radius);
-  }
   if (index !== undefined || radius === Infinity) return;
   const message = "this replicator sends everything to everyone, whatever the radius";
   throw new EcsError("INVALID_ARGUMENT", `${message}: give it a spatial index as its interest`);
@@ -24,9 +22,8 @@ export class LiveSharedView implements SharedView {
     const { storage } = link;
     checkOptions(options, "view", ["sources", "radius"]);
     const { sources, radius } = options;
-    if (!(sources instanceof LiveQuery) || LiveQuery.selectionOf(sources).storage !== storage) {
+    if (!(sources instanceof LiveQuery) || LiveQuery.selectionOf(sources).storage !== storage)
       throw expected("sources must be a query, made by the replicated world", sources);
-    }
     checkRadius(radius, link);
     this.#storage = storage;
     this.sources = sources;

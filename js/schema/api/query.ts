@@ -1,7 +1,7 @@
 import type { Entity, EntityArray } from "../entity.js";
 import type { AccessorsOf, ColumnsOf, FilterLike, NoChange, Term } from "../terms.js";
-import type { AnyRelation, Field } from "../types.js";
-import type { AnyQuery } from "./reader.js";
+import type { ANY, AnyRelation, Carried, Field, Pair } from "../types.js";
+import type { AnyQuery, ReaderObservable } from "./reader.js";
 
 export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
   /** An iteration over the entities. Accessors are valid until the callback returns. */
@@ -31,3 +31,23 @@ export interface Query<Terms extends readonly Term[] = []> extends Walkable<Term
 export interface Reader<Terms extends readonly Term[] = []> extends Walkable<Terms>, Disposable {
   dispose(): void;
 }
+
+export type ComponentEvent = "add" | "remove" | "change" | "enable" | "disable";
+
+interface WorldObservable {
+  on(
+    event: ComponentEvent,
+    definition: Carried | Pair | typeof ANY,
+    observer: (entity: Entity) => void,
+    options?: { entity?: Entity },
+  ): () => void;
+  on<Terms extends readonly Term[]>(
+    event: "enter" | "exit",
+    query: Query<Terms>,
+    observer: (entity: Entity) => void,
+    options?: { existing?: boolean },
+  ): () => void;
+}
+
+/** What any reader can observe, and what only a world can. It returns the way to stop. */
+export type Observe = ReaderObservable["on"] & WorldObservable["on"];

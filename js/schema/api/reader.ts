@@ -118,6 +118,7 @@ export interface ReaderObservable {
 
 /** For code that only reads, and serves a server's `World` and a client's `Replica` alike. */
 export interface WorldReader {
+  /** The ticks that have finished. */
   readonly tick: number;
   readonly entityCount: number;
   isAlive(entity: Entity): boolean;

@@ -6,10 +6,9 @@ import type { Change, NoChange, Removed, Term } from "../terms.js";
 import type { Definition, EventChannel, Patch, Schema, Template } from "../types.js";
 import type { BackendSystem, Chunk } from "./backend.js";
 import type { WorldCommands } from "./commands.js";
-import type { EntityCalls, RelationCalls } from "./entities.js";
-import type { Observe } from "./observe.js";
-import type { Query, Reader, Walkable } from "./query.js";
-import type { EventReader } from "./reader.js";
+import type { EntityCalls, RelationCalls, ValueCalls } from "./entities.js";
+import type { Observe, Query, Reader, Walkable } from "./query.js";
+import type { EventReader, WorldReader } from "./reader.js";
 import type {
   BaseContext,
   OneOrMany,
@@ -19,20 +18,16 @@ import type {
   System,
   SystemSet,
 } from "./schedule.js";
-import type { RestoreOptions, SnapshotOptions } from "./snapshot.js";
 import type { Spatial } from "./spatial.js";
 import type { Store } from "./store.js";
-import type { ValueCalls } from "./values.js";
+import type { RestoreOptions, SnapshotOptions } from "./timeline.js";
 
 /** Entities, their components and the systems that run over them. Worlds share nothing. */
-export interface World extends EntityCalls, RelationCalls, ValueCalls {
+export interface World extends EntityCalls, RelationCalls, ValueCalls, Pick<WorldReader, "tick"> {
   readonly store: Store;
-  readonly entityCount: number;
   readonly schedule: WorldSchedule;
   /** Changes from outside, which are applied in order at the start of the next tick. */
   readonly commands: WorldCommands;
-  /** The ticks that have finished. */
-  readonly tick: number;
   /** How far time has gone towards the next tick, from 0 up to 1. */
   readonly alpha: number;
   /** The seconds for which no tick ran, because of `maxCatchUp`. */

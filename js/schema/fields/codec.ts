@@ -1,5 +1,5 @@
-import { expected, isDetached } from "../check.js";
-import type { EcsError } from "../errors.js";
+import type { EcsError } from "../errors/index.js";
+import { expected, isDetached } from "../errors/index.js";
 
 export type NumberArray =
   | Float32Array

@@ -1,7 +1,7 @@
 // The types whose value is one number.
-import { expected, isRecord, show } from "../check.js";
+
 import { INDEXES } from "../entity.js";
-import { EcsError } from "../errors.js";
+import { EcsError, expected, isRecord, show } from "../errors/index.js";
 import { ARRAYS, Codec, type Liveness, type NumberArray } from "./codec.js";
 import { INTEGER_RANGES, type IntegerRange } from "./range.js";
 

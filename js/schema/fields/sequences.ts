@@ -1,6 +1,5 @@
 // The types whose value takes many cells.
-import { checkInteger, expected, LONE_SURROGATE, show } from "../check.js";
-import { EcsError } from "../errors.js";
+import { checkInteger, EcsError, expected, LONE_SURROGATE, show } from "../errors/index.js";
 import { Codec, isNumberArray, type Liveness, type NumberArray, typedArrayKind } from "./codec.js";
 import { NumberCodec } from "./scalars.js";
 
@@ -72,9 +71,8 @@ export class StringCodec extends BytesCodec {
   }
 
   override accepts(value: unknown): boolean {
-    if (typeof value !== "string" || value.length > this.max || LONE_SURROGATE.test(value)) {
+    if (typeof value !== "string" || value.length > this.max || LONE_SURROGATE.test(value))
       return false;
-    }
     return value.length * 3 <= this.max || encoder.encode(value).length <= this.max;
   }
 
@@ -100,9 +98,8 @@ abstract class ElementsCodec extends Codec {
   override isAssignable(value: unknown): boolean {
     if (!this.#isList(value)) return false;
     if (this.#isOfColumn(value)) return true;
-    for (let index = 0; index < value.length; index++) {
+    for (let index = 0; index < value.length; index++)
       if (!this.element.isAssignable(value[index])) return false;
-    }
     return true;
   }
 
@@ -120,9 +117,8 @@ abstract class ElementsCodec extends Codec {
 
   #findRefused(list: ArrayLike<unknown>): number {
     if (this.#isOfColumn(list)) return -1;
-    for (let index = 0; index < list.length; index++) {
+    for (let index = 0; index < list.length; index++)
       if (!this.element.accepts(list[index])) return index;
-    }
     return -1;
   }
 
@@ -183,9 +179,8 @@ export class ListCodec extends ElementsCodec {
 
   load(column: NumberArray, at: number, world: Liveness): unknown[] {
     const list = [];
-    for (let index = 0, length = this.lengthAt(column, at); index < length; index++) {
+    for (let index = 0, length = this.lengthAt(column, at); index < length; index++)
       list.push(this.element.load(column, this.placeOf(at, index), world));
-    }
     return list;
   }
 
@@ -205,18 +200,12 @@ export class BufferCodec extends ElementsCodec {
     elementDefault: unknown,
     length: number,
   ) {
-    if (!(element instanceof NumberCodec)) {
+    if (!(element instanceof NumberCodec))
       throw expected("t.buffer takes a type of numbers", element.kind, "INVALID_DEFINITION");
-    }
     checkLength(length, "the length of t.buffer", 1, element.width);
     const initial = new element.Column(length).fill(elementDefault as number);
-    super(
-      "buffer",
-      element.scalar,
-      length,
-      `a list or a typed array of ${length} numbers`,
-      initial,
-    );
+    const wants = `a list or a typed array of ${length} numbers`;
+    super("buffer", element.scalar, length, wants, initial);
   }
 
   fits(length: unknown): length is number {

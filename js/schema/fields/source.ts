@@ -40,10 +40,8 @@ export class FieldSource {
 
   /** For a store through an accessor, in which integers wrap. */
   check(value: string): string {
-    return this.#refuseUnless(
-      this.#typeTest(value) ?? `codec${this.at}.isAssignable(${value})`,
-      value,
-    );
+    const test = this.#typeTest(value) ?? `codec${this.at}.isAssignable(${value})`;
+    return this.#refuseUnless(test, value);
   }
 
   /** For a value that a call was given. */

@@ -1,6 +1,5 @@
-import { refuseExtra } from "../arity.js";
-import { expected, LABEL, printByLabel } from "../check.js";
 import type { Entity } from "../entity.js";
+import { expected, LABEL, printByLabel, refuseExtra } from "../errors/index.js";
 import type { Phantom } from "../phantom.js";
 import type { Codec, NumberArray } from "./codec.js";
 import { BooleanCodec, EnumCodec, NumberCodec, RefCodec } from "./scalars.js";
@@ -146,11 +145,7 @@ export const t = Object.freeze(
     plain(new BooleanCodec()),
     plain(new RefCodec()),
     typeMaker("enum", 1, (members: unknown) => new FieldTypeInfo(new EnumCodec(members))),
-    typeMaker(
-      "string",
-      1,
-      (maxBytes: number = 256) => new FieldTypeInfo(new StringCodec(maxBytes)),
-    ),
+    typeMaker("string", 1, (max: number = 256) => new FieldTypeInfo(new StringCodec(max))),
     typeMaker("bytes", 1, (maxBytes: number = 256) => new FieldTypeInfo(new BytesCodec(maxBytes))),
     listOf("tuple"),
     listOf("array"),

@@ -1,8 +1,7 @@
 // The checked form of a system's `parallel`.
 
 import type { ParallelBody } from "../api/backend.js";
-import { checkInteger, checkOptions, expected } from "../check.js";
-import { EcsError } from "../errors.js";
+import { checkInteger, checkOptions, EcsError, expected } from "../errors/index.js";
 import type { Used } from "./uses.js";
 
 const DEFAULT_MIN_ROWS = 16_384;
@@ -51,12 +50,7 @@ export function parallelBodyOf(
     const message = `uses.${key} of ${owner} cannot reach another thread: this body takes only ${kinds}`;
     throw new EcsError("INVALID_DEFINITION", message);
   }
-  const minRows = checkInteger(
-    options.minRows ?? DEFAULT_MIN_ROWS,
-    `parallel.minRows in ${owner}`,
-    0,
-    Number.MAX_SAFE_INTEGER,
-    "INVALID_DEFINITION",
-  );
+  const [given, what] = [options.minRows ?? DEFAULT_MIN_ROWS, `parallel.minRows in ${owner}`];
+  const minRows = checkInteger(given, what, 0, Number.MAX_SAFE_INTEGER, "INVALID_DEFINITION");
   return Object.freeze({ module, export: options.export, minRows });
 }

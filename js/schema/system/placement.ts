@@ -1,7 +1,7 @@
 // The checked form of the options that say when a system or a set runs.
 
 import type { RunCondition, World } from "../api/world.js";
-import { expected, refuseAsync } from "../check.js";
+import { expected, refuseAsync } from "../errors/index.js";
 import { SetInfo } from "./sets.js";
 
 /** A system, as far as order is concerned. */
@@ -57,9 +57,8 @@ export function rulesOf(options: Options, owner: string, isSystem: IsSystem): Ru
 export function placementOf(options: Options, owner: string, isSystem: IsSystem): Placement {
   const { phase = "fixed", priority = 0, strict = false } = options;
   if (typeof phase !== "string") throw invalid("phase must be a phase's name", owner, phase);
-  if (typeof priority !== "number" || !Number.isFinite(priority)) {
+  if (typeof priority !== "number" || !Number.isFinite(priority))
     throw invalid("priority must be a finite number", owner, priority);
-  }
   if (typeof strict !== "boolean") throw invalid("strict must be a boolean", owner, strict);
   const sets = listed(options.sets).map((set) => {
     if (set instanceof SetInfo) return set.name;

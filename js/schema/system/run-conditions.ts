@@ -1,7 +1,6 @@
 import type { AnyQuery } from "../api/reader.js";
 import type { RunCondition, World } from "../api/world.js";
-import { checkInteger } from "../check.js";
-import { EcsError } from "../errors.js";
+import { checkInteger, EcsError } from "../errors/index.js";
 import { infoOfKind } from "../info.js";
 import { Shape } from "../shape.js";
 import type { NoChange, Term } from "../terms.js";
@@ -23,10 +22,8 @@ export function resourceEquals<T>(resource: Resource<T>, value: NoInfer<T>): Run
 export function anyMatch(...terms: NoChange<Term>[]): RunCondition {
   if (new Shape(terms).hasChanges) {
     const remedy = "put them in the system's own query";
-    throw new EcsError(
-      "INVALID_QUERY",
-      `anyMatch cannot have added, changed or removed: ${remedy}`,
-    );
+    const message = `anyMatch cannot have added, changed or removed: ${remedy}`;
+    throw new EcsError("INVALID_QUERY", message);
   }
   // Looking a query up by its terms allocates.
   const queries = new WeakMap<World, AnyQuery>();

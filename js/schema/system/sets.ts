@@ -1,5 +1,5 @@
 import type { SystemSet } from "../api/schedule.js";
-import { checkName, expected, LABEL, printByLabel } from "../check.js";
+import { checkName, expected, LABEL, printByLabel } from "../errors/index.js";
 
 export const setLabel = (name: string): string => `set ${JSON.stringify(name)}`;
 

@@ -6,13 +6,13 @@ import {
   checkFunction,
   checkName,
   checkOptions,
+  EcsError,
   expected,
   isDictionary,
   LABEL,
   printByLabel,
   refuseAsync,
-} from "../check.js";
-import { EcsError } from "../errors.js";
+} from "../errors/index.js";
 import { Shape } from "../shape.js";
 import type { Term } from "../terms.js";
 import { parallelBodyOf } from "./parallel.js";
@@ -55,9 +55,8 @@ export class SystemInfo {
       if (this.kind !== "kernel") refuseAsync(this.body, this[LABEL]);
     }
 
-    if (!Array.isArray(query) && (query !== undefined || this.kind !== "run")) {
+    if (!Array.isArray(query) && (query !== undefined || this.kind !== "run"))
       throw invalid("query must be a list of terms", query);
-    }
     this.shape = new Shape([...(query ?? [])]);
     if (this.kind === "chunks" || this.kind === "parallel")
       this.shape.checkChunks(`${this.kind} in ${this[LABEL]}`);
@@ -66,9 +65,8 @@ export class SystemInfo {
     if (this.kind === "parallel")
       this.parallel = parallelBodyOf(options.parallel, used, this[LABEL]);
     this.uses = uses;
-    if (precision !== "exact" && precision !== "f32") {
+    if (precision !== "exact" && precision !== "f32")
       throw invalid('precision must be "exact" or "f32"', precision);
-    }
     this.singlePrecision = precision === "f32";
     this.placement = placementOf(options, this[LABEL], isSystem);
   }

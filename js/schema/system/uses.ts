@@ -1,9 +1,8 @@
 // What each entry of a system's `uses` is.
 
 import type { UsedQuery, UsedReader } from "../api/context.js";
-import { expected, LABEL, printByLabel } from "../check.js";
 import { Access } from "../conditions.js";
-import { EcsError } from "../errors.js";
+import { EcsError, expected, LABEL, printByLabel } from "../errors/index.js";
 import { isNumberArray } from "../fields/codec.js";
 import { type ComponentInfo, findInfo, infoOfKind, Packed } from "../info.js";
 import { Shape } from "../shape.js";
@@ -66,9 +65,8 @@ function classify(value: unknown): Used | undefined {
   if (value instanceof Declared) return value.used;
   if (value instanceof SpatialInfo) return { kind: "spatial", index: value };
   if (value instanceof Packed) return { kind: "template", parts: value };
-  if (value instanceof Access) {
+  if (value instanceof Access)
     return value.writable && !value.optional ? ofDefinition(value.info, true) : undefined;
-  }
   if (isNumberArray(value)) return { kind: "list", value: value.slice() };
   if (Array.isArray(value)) {
     const list = Array.from(value);

@@ -57,8 +57,7 @@ export function recipeOf({ name, body, parameters, uses }: ParallelSystem): Reci
 
 export function runValuesOf({ uses }: ParallelSystem, { context }: BackendRun): RunValues {
   const runValues: RunValues = { dt: context.dt, tick: context.tick };
-  for (const key in uses) {
+  for (const key in uses)
     if (!isConstant(uses[key])) runValues[key] = context.world.get(uses[key] as AnySingleton);
-  }
   return runValues;
 }

@@ -1,8 +1,8 @@
 // The contract is in docs/workers.md. A tile in the module's memory:
 //
 // | first field × rows | second field × rows | … |   each on a multiple of 16
-import { failure, isRecord, show } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { calling } from "../../schema/errors/check.js";
+import { EcsError, isRecord, show } from "../../schema/errors/index.js";
 import type { NumberArray } from "../../schema/fields/codec.js";
 import type { Recipe, RowFunction } from "./recipe.js";
 
@@ -38,12 +38,9 @@ function instantiate(module: object, name: string, owner: string) {
   const wanted = WebAssembly.Module.imports(module).map((it) => `${it.module}.${it.name}`);
   const foreign = wanted.find((it) => it !== "env.abort");
   if (foreign !== undefined) throw invalid(`imports ${foreign}, but is given only env.abort`);
-  let exports: Record<string, unknown>;
-  try {
-    ({ exports } = new WebAssembly.Instance(module, { env: { abort } }));
-  } catch (thrown) {
-    throw failure("INVALID_DEFINITION", `starting the WebAssembly module of ${owner}`, thrown);
-  }
+  const start = () => new WebAssembly.Instance(module, { env: { abort } }).exports;
+  const who = `starting the WebAssembly module of ${owner}`;
+  const exports = calling("INVALID_DEFINITION", who, start);
   const { memory, reserve, [name]: body } = exports;
   if (!(memory instanceof WebAssembly.Memory)) throw invalid('must export its memory as "memory"');
   if (typeof body !== "function") throw invalid(`exports no function ${show(name)}`);
@@ -54,9 +51,8 @@ function instantiate(module: object, name: string, owner: string) {
 function allocateTile(memory: Memory, reserve: Exported | undefined, bytes: number): number {
   const size = bytes + ALIGNMENT;
   const start = reserve ? reserve(size) >>> 0 : memory.grow(Math.ceil(size / PAGE)) * PAGE;
-  if ((reserve && start === 0) || start + size > memory.buffer.byteLength) {
+  if ((reserve && start === 0) || start + size > memory.buffer.byteLength)
     throw new RangeError(`reserve(${size}) gave ${start}, which is no room in its memory`);
-  }
   return aligned(start + 1);
 }
 
@@ -85,16 +81,9 @@ export function wasmFunction(recipe: Recipe, module: object, owner: string): Row
     const given = `${fields.length} addresses (${paths.join(", ")}), then count, dt, tick and each number in uses`;
     throw invalid(`has ${body.length} parameters in ${show(recipe.export)}, which gets ${given}`);
   }
-  let base: number;
-  try {
-    base = allocateTile(memory, reserve, tileBytes);
-  } catch (thrown) {
-    const rule = reserve
-      ? "must give room for a tile"
-      : "must export reserve, or have a memory that can grow";
-    const who = `the WebAssembly module of ${owner} ${rule}. Making room`;
-    throw failure("INVALID_DEFINITION", who, thrown);
-  }
+  const rule = reserve ? "give room for a tile" : "export reserve, or have a memory that can grow";
+  const who = `the WebAssembly module of ${owner} must ${rule}. Making room`;
+  const base = calling("INVALID_DEFINITION", who, () => allocateTile(memory, reserve, tileBytes));
 
   return ({ columns }, start, end, { dt, tick, ...singletons }) => {
     const numbers = numbersOf({ ...recipe.uses, ...singletons });

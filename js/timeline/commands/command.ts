@@ -1,11 +1,9 @@
 // A command, and the calls that check and make one. They need no world.
 
 import type { Commands, SpawnTicket } from "../../schema/api/commands.js";
-import { checkOneEntity } from "../../schema/arity.js";
-import { checkName, expected } from "../../schema/check.js";
 import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { type Entity, NOBODY } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkName, checkOneEntity, EcsError, expected } from "../../schema/errors/index.js";
 import { carriedOf, FieldInfo, infoOfKind, Packed, packedOf } from "../../schema/info.js";
 import { isHandle } from "../../schema/relations.js";
 

@@ -1,8 +1,8 @@
 // A worker thread's end of a world's queue.
 import { addon } from "../../host/addon.js";
 import type { CommandPort, Commands } from "../../schema/api/commands.js";
-import { expected, isRecord } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
+import { expected, isRecord } from "../../schema/errors/index.js";
 import { type Command, commandCalls } from "./command.js";
 import { Outcome } from "./outcome.js";
 import { commandText } from "./text.js";

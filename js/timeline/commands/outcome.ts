@@ -1,4 +1,4 @@
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 
 export const messageOf = (thrown: unknown) =>
   String((thrown as Error | undefined)?.message ?? thrown);

@@ -1,11 +1,9 @@
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon } from "../../host/addon.js";
 import type { WorldCommands } from "../../schema/api/commands.js";
-import { checkFunction } from "../../schema/check.js";
 import type { Entity } from "../../schema/entity.js";
 import { NOBODY } from "../../schema/entity.js";
-import { EcsError, isEcsError } from "../../schema/errors.js";
-import { suppressing } from "../../schema/suppressed.js";
+import { checkFunction, EcsError, isEcsError, suppressing } from "../../schema/errors/index.js";
 import { apply, namesTheDead, type SpawnIn, withoutDeadReferences } from "./apply.js";
 import { type Command, commandCalls } from "./command.js";
 import { portOf } from "./connection.js";

@@ -4,8 +4,7 @@
 //
 // A muted one has "muted" before its op.
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
-import { isRecord } from "../../schema/check.js";
-import { EcsError, isEcsError } from "../../schema/errors.js";
+import { EcsError, isEcsError, isRecord } from "../../schema/errors/index.js";
 import { EVERYTHING_LIVES } from "../../schema/fields/types.js";
 import { type ComponentInfo, type Extra, Packed } from "../../schema/info.js";
 import { readWords, valueIn } from "../../schema/packed-words.js";
@@ -112,10 +111,8 @@ function parse(storage: TrackedStorage, text: string): Command {
       const problem = info
         ? "is another kind of definition here"
         : "this world does not know: register it";
-      throw new EcsError(
-        "INVALID_ARGUMENT",
-        `a command names ${JSON.stringify(name)}, which ${problem}`,
-      );
+      const message = `a command names ${JSON.stringify(name)}, which ${problem}`;
+      throw new EcsError("INVALID_ARGUMENT", message);
     }
     command.bundles.push(bundleOf(op, info, target, fromJson(values)));
   }

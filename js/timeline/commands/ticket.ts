@@ -2,7 +2,7 @@
 import type { addon } from "../../host/addon.js";
 import type { SpawnTicket } from "../../schema/api/commands.js";
 import type { Entity } from "../../schema/entity.js";
-import { EcsError, type EcsErrorCode, isEcsError } from "../../schema/errors.js";
+import { EcsError, type EcsErrorCode, isEcsError } from "../../schema/errors/index.js";
 import { messageOf, type Outcome } from "./outcome.js";
 
 export type Giver = Pick<Outcome<Entity>, "fulfil" | "refuse" | "isWatched">;

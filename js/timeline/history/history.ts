@@ -1,8 +1,7 @@
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { Blender } from "../../model/blend.js";
-import type { History, HistoryOptions, Past } from "../../schema/api/history.js";
-import { checkInteger, checkOptions, expected } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import type { History, HistoryOptions, Past } from "../../schema/api/timeline.js";
+import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
 import { type PastSource, PastTick } from "./past.js";
 import type { Ring } from "./ring.js";
 

@@ -4,8 +4,8 @@ import type { Entity } from "../../schema/entity.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { Indexes } from "../../spatial/indexes.js";
 import { holders } from "../../store/bulk.js";
+import { open } from "../snapshot/bytes.js";
 import { loadObjects } from "../snapshot/object-text.js";
-import { open } from "../snapshot/open.js";
 import { restoreStore } from "../snapshot/restore.js";
 
 const LIMITS = { maxEntities: layout.maxSlots, maxBytes: Number.MAX_SAFE_INTEGER, retention: 1 };

@@ -2,7 +2,7 @@ import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import type { Blender } from "../../model/blend.js";
 import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { type Entity, NOBODY, showEntity } from "../../schema/entity.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { carriedOf, FieldInfo } from "../../schema/info.js";
 import { pairOf } from "../../schema/relations.js";
 import { type SpatialIndex, spatialInfoOf } from "../../schema/spatial.js";
@@ -51,10 +51,8 @@ export class PastTick {
     const who = showEntity(entity as Entity);
     if (this.#storage(0).entities.isAliveHandle(entity)) {
       const { name } = what instanceof FieldInfo ? what.component : dataOf(what).info;
-      throw new EcsError(
-        "MISSING_COMPONENT",
-        `${who} had no ${name} at tick ${this.tick}: use tryGet`,
-      );
+      const message = `${who} had no ${name} at tick ${this.tick}: use tryGet`;
+      throw new EcsError("MISSING_COMPONENT", message);
     }
     throw new EcsError("DEAD_ENTITY", `${who} was not alive at tick ${this.tick}: use tryGet`);
   }
@@ -73,13 +71,8 @@ export class PastTick {
     if (to === undefined) return from;
     if (what instanceof FieldInfo) return blender.between(what, from, to, this.#share);
     const [values, next] = [from, to] as Record<string, unknown>[];
-    for (const field of info.fields)
-      values[field.name] = blender.between(
-        field,
-        values[field.name],
-        next[field.name],
-        this.#share,
-      );
+    for (const it of info.fields)
+      values[it.name] = blender.between(it, values[it.name], next[it.name], this.#share);
     return values;
   }
 

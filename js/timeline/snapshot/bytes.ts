@@ -1,7 +1,7 @@
+import { addon, type Contents } from "../../host/addon.js";
 import { allocate, copyAs } from "../../host/allocate.js";
 import type { Bytes } from "../../schema/bytes.js";
-import { expected, isDetached } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, expected, isDetached } from "../../schema/errors/index.js";
 import { typedArrayKind } from "../../schema/fields/codec.js";
 
 export const NO_BYTES = new Uint8Array(0);
@@ -59,4 +59,14 @@ export function joined(parts: readonly Uint8Array[]): Uint8Array {
 
 export function damaged(what: string, cause?: unknown): EcsError {
   return new EcsError("DAMAGED_DATA", `the snapshot is damaged: it has ${what}`, { cause });
+}
+
+/** A snapshot whose checksum is right. */
+export interface Opened {
+  readonly bytes: Uint8Array;
+  readonly contents: Contents;
+}
+
+export function open(bytes: Uint8Array): Opened {
+  return { bytes, contents: addon.snapshotContents(bytes) };
 }

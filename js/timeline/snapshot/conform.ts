@@ -1,16 +1,15 @@
 // Matches a snapshot's definitions and readers with a world's, by name.
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon, type SavedDefinition } from "../../host/addon.js";
-import { EcsError, isEcsError } from "../../schema/errors.js";
+import { EcsError, isEcsError } from "../../schema/errors/index.js";
 import { typeTextOf } from "../../schema/fields/type-text.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { readerKey } from "../../systems/readers.js";
-import { joined, newBytes, written } from "./bytes.js";
+import { joined, newBytes, type Opened, open, written } from "./bytes.js";
 import { convert, ownFields } from "./convert.js";
 import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { migrateObjects, splitUnseen } from "./object-text.js";
-import { type Opened, open } from "./open.js";
 
 const MAX_PROBLEMS_SHOWN = 30;
 
@@ -106,11 +105,8 @@ class Conformer {
     });
     if (changed.length === 0) return converted;
     let old = newBytes(changed.reduce((sum, { length }) => sum + length, 0));
-    addon.savedValues(
-      changed.map(({ at }) => at),
-      bytes,
-      old,
-    );
+    const places = changed.map(({ at }) => at);
+    addon.savedValues(places, bytes, old);
     for (const { saved, info, at, length } of changed) {
       const own = old.subarray(0, length);
       old = old.subarray(length);

@@ -2,8 +2,8 @@
 
 import type { SavedDefinition } from "../../host/addon.js";
 import { copyAs } from "../../host/allocate.js";
-import { failure, isDictionary, show } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { calling } from "../../schema/errors/check.js";
+import { EcsError, isDictionary, show } from "../../schema/errors/index.js";
 import type { Codec, NumberArray } from "../../schema/fields/codec.js";
 import { EnumCodec } from "../../schema/fields/scalars.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
@@ -89,12 +89,9 @@ function survives(codec: Codec, value: unknown): boolean {
 
 function migrated(info: ComponentInfo, from: number, sources: Map<string, Source>, row: number) {
   const old = Object.fromEntries([...sources].map(([name, { read }]) => [name, read(row)]));
-  let values: unknown;
-  try {
-    values = info.traits.migrate?.(old, from);
-  } catch (thrown) {
-    throw failure("SNAPSHOT_MISMATCH", `migrate of ${info.name}`, thrown);
-  }
+  const values = calling("SNAPSHOT_MISMATCH", `migrate of ${info.name}`, () =>
+    info.traits.migrate?.(old, from),
+  );
   if (!isDictionary(values) || typeof values.then === "function")
     throw mismatch(`migrate of ${info.name} must return the new values, but gave ${show(values)}`);
   const isKnown = (key: string) => sources.has(key) || info.fields.some((it) => it.name === key);

@@ -1,6 +1,6 @@
 import { addon } from "../../host/addon.js";
-import type { Difference } from "../../schema/api/snapshot.js";
-import { show } from "../../schema/check.js";
+import type { Difference } from "../../schema/api/timeline.js";
+import { show } from "../../schema/errors/index.js";
 import { EnumCodec } from "../../schema/fields/scalars.js";
 import { codecOfText } from "../../schema/fields/type-text.js";
 import { EVERYTHING_LIVES } from "../../schema/fields/types.js";

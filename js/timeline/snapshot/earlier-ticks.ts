@@ -1,7 +1,6 @@
 // The history in a snapshot: the ticks that lead up to it, each as a patch of the one before.
 import { addon } from "../../host/addon.js";
-import { damaged, NO_BYTES, newBytes, written } from "./bytes.js";
-import { type Opened, open } from "./open.js";
+import { damaged, NO_BYTES, newBytes, type Opened, open, written } from "./bytes.js";
 
 /** `each` appends the snapshots, oldest first. */
 export function patchesOf(each: (append: (snapshot: Uint8Array) => void) => void): Uint8Array {

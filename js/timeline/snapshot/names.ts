@@ -1,5 +1,5 @@
-import type { RestoreOptions } from "../../schema/api/snapshot.js";
-import { checkOptions, expected, isRecord } from "../../schema/check.js";
+import type { RestoreOptions } from "../../schema/api/timeline.js";
+import { checkOptions, expected, isRecord } from "../../schema/errors/index.js";
 
 const isText = (value: unknown) => typeof value === "string";
 

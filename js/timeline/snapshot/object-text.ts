@@ -1,6 +1,7 @@
 // A list of objects as lines of JSON. An object that stands twice is saved once.
-import { failure } from "../../schema/check.js";
+
 import type { Entity } from "../../schema/entity.js";
+import { calling } from "../../schema/errors/check.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { fromJson, toJson } from "../../schema/plain.js";
 import { loadObject, saveObject } from "../../schema/saved-objects.js";
@@ -53,11 +54,7 @@ export function migrateObjects(
   const lines = linesOf(text).map((line) => {
     let saved = readLine(line);
     if (saved instanceof Same) return `${line}\n`;
-    try {
-      saved = traits.migrate?.(saved, from);
-    } catch (thrown) {
-      throw failure("SNAPSHOT_MISMATCH", `migrate of ${name}`, thrown);
-    }
+    saved = calling("SNAPSHOT_MISMATCH", `migrate of ${name}`, () => traits.migrate?.(saved, from));
     return asLine(toJson(saved, `what migrate of ${name} gave`));
   });
   return lines.join("");

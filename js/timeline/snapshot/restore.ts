@@ -7,11 +7,11 @@ import type { ComponentInfo } from "../../schema/info.js";
 import { holders } from "../../store/bulk.js";
 import type { ComponentState } from "../../store/component-state.js";
 import { keyOf, readerKey } from "../../systems/readers.js";
+import type { Opened } from "./bytes.js";
 import { conform } from "./conform.js";
 import { definitionNamed } from "./definitions.js";
 import type { Names } from "./names.js";
 import { loadObjects, loadUnseen } from "./object-text.js";
-import type { Opened } from "./open.js";
 import type { Saver, Simulation } from "./saver.js";
 
 /** Puts a snapshot of its own definitions into a store, and leaves objects to the caller. */
@@ -33,10 +33,7 @@ function removalsFor(
   readers: Map<Entity, unknown>[],
 ): () => void {
   if (readers.length === 0) return () => {};
-  const held = Array.from(
-    holders(storage, state.info),
-    (it) => [it, state.objects?.of(it)] as const,
-  );
+  const held = [...holders(storage, state.info)].map((it) => [it, state.objects?.of(it)] as const);
   const waiting = readers.map((unseen) => [...unseen]);
   return () => {
     const removed = held.filter(([entity]) => !state.isOn(entity));
@@ -101,11 +98,8 @@ export class Restoration {
     const { contents } = this.#opened;
     schedule.readers.withGuests(this.#guests, () => this.#replaceData(storage));
     schedule.tick = contents.tick;
-    schedule.systemList.restoreStartup(
-      new Map(contents.startup),
-      contents.tick,
-      this.names.isRollback,
-    );
+    const startup = new Map(contents.startup);
+    schedule.systemList.restoreStartup(startup, contents.tick, this.names.isRollback);
     random.seed = contents.seed;
     random.resume(contents.tick, contents.draws);
   }
@@ -118,11 +112,8 @@ export class Restoration {
     const saved = storage.components.withObjects.filter(({ info }) => !info.traits.transient);
     const removals = saved.map((state) => {
       const going = isRollback ? [...(state.objects?.lastValues ?? [])] : [];
-      return removalsFor(
-        storage,
-        state,
-        going.filter((unseen) => !rewound.has(unseen)),
-      );
+      const goingOn = going.filter((unseen) => !rewound.has(unseen));
+      return removalsFor(storage, state, goingOn);
     });
     restoreStore(storage, this.#opened.bytes, isRollback);
 

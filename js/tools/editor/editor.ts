@@ -1,5 +1,5 @@
 import { EcsError, type World } from "../../index.js";
-import { checkFunction, checkOptions, expected, show } from "../../schema/check.js";
+import { checkFunction, checkOptions, expected, show } from "../../schema/errors/index.js";
 import { commandFailed, Outcome } from "../../timeline/commands/outcome.js";
 import { partsOf } from "../../world/world.js";
 import { applyPatch } from "./apply.js";

@@ -1,22 +1,18 @@
 import type { Entity, Field, World } from "../../index.js";
-import { tryEach } from "../../schema/attempts.js";
-import { checkFunction, expected, failure } from "../../schema/check.js";
+import { same } from "../../model/same.js";
 import { isOfSingleton } from "../../schema/conditions.js";
-import { EcsError } from "../../schema/errors.js";
-import { EVERYTHING_LIVES } from "../../schema/fields/types.js";
+import { calling } from "../../schema/errors/check.js";
+import { checkFunction, EcsError, expected, tryEach } from "../../schema/errors/index.js";
+import { copyOf } from "../../schema/fields/types.js";
 import { type FieldInfo, fieldOf } from "../../schema/info.js";
 import { isHandle } from "../../schema/relations.js";
 import type { Followers } from "./followers.js";
-import { isSame } from "./shapes.js";
 import type { Editor, FieldHandle } from "./types.js";
 
 /** A checked copy, since its giver may change a list before the edit's turn. */
 function asStored(field: FieldInfo, value: unknown): unknown {
-  const { codec } = field;
-  if (!codec.accepts(value)) throw field.wrongValue(value);
-  const column = new codec.Column(codec.cells);
-  codec.store(column, 0, value);
-  return codec.load(column, 0, EVERYTHING_LIVES);
+  if (!field.codec.accepts(value)) throw field.wrongValue(value);
+  return copyOf(field.codec, value);
 }
 
 /** One world's field handles. */
@@ -61,13 +57,9 @@ export class Fields {
         checkFunction(listener, "a listener");
         let last = read();
         const watch = () => {
-          if (isSame(last, read())) return;
+          if (same(last, read())) return;
           last = read();
-          try {
-            listener(read());
-          } catch (thrown) {
-            throw failure("OBSERVER_FAILED", `a listener of ${info.path}`, thrown);
-          }
+          calling("OBSERVER_FAILED", `a listener of ${info.path}`, () => listener(read()));
         };
         this.#watches.add(watch);
         return () => void this.#watches.delete(watch);

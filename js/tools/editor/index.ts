@@ -1,5 +1,5 @@
 import type { Plugin, World } from "../../index.js";
-import { checkInteger, checkOptions } from "../../schema/check.js";
+import { checkInteger, checkOptions } from "../../schema/errors/index.js";
 import { LiveEditor } from "./editor.js";
 import type { Editor, EditorOptions } from "./types.js";
 

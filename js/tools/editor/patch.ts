@@ -1,5 +1,6 @@
 import type { Entity, World } from "../../index.js";
-import { isSame, mapRefs, type Values } from "./shapes.js";
+import { same } from "../../model/same.js";
+import { mapRefs, type Values } from "./shapes.js";
 import { type Part, type State, stateOf } from "./state.js";
 
 /**
@@ -55,8 +56,8 @@ function fieldsBack(world: World, before: Part, now: Part): { set: Values; mend:
   const ifAlive = (ref: Entity | null) => (ref !== null && world.isAlive(ref) ? ref : null);
   for (const { name } of before.shape.fields) {
     const [was, is] = [before.values[name], now.values[name]];
-    if (isSame(was, is)) continue;
-    const isCleared = before.shape.refs.includes(name) && isSame(mapRefs(was, ifAlive), is);
+    if (same(was, is)) continue;
+    const isCleared = before.shape.refs.includes(name) && same(mapRefs(was, ifAlive), is);
     back[isCleared ? "mend" : "set"][name] = was;
   }
   return back;

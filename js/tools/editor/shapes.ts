@@ -40,11 +40,3 @@ export const termOf = (shape: Shape, target: Entity | null) =>
 export function mapRefs(value: unknown, map: (ref: Entity | null, at: number) => unknown): unknown {
   return Array.isArray(value) ? value.map(map) : map(value as Entity | null, 0);
 }
-
-/** For the values of one field. Any list or typed array counts by its elements. */
-export function isSame(a: unknown, b: unknown): boolean {
-  if (Object.is(a, b)) return true;
-  if (Object(a) !== a || Object(b) !== b) return false;
-  const [first, second] = [a, b] as unknown[][];
-  return first.length === second.length && first.every((it, at) => isSame(it, second[at]));
-}

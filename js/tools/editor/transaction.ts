@@ -1,6 +1,5 @@
 import { type BundleLike, EcsError, type Entity } from "../../index.js";
-import { checkOneEntity } from "../../schema/arity.js";
-import { checkName, expected } from "../../schema/check.js";
+import { checkName, checkOneEntity, expected } from "../../schema/errors/index.js";
 import type { Draft } from "./draft.js";
 import type { Transaction } from "./types.js";
 

@@ -8,7 +8,7 @@ import {
   type Pair,
   type World,
 } from "../../index.js";
-import { show } from "../../schema/check.js";
+import { show } from "../../schema/errors/index.js";
 
 /** A definition that is known only at run time. */
 export interface Entry extends Description {

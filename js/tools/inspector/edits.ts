@@ -1,7 +1,7 @@
 // What the page asks of the editor.
 
 import { EcsError, type Entity, type World } from "../../index.js";
-import { expected, show } from "../../schema/check.js";
+import { expected, show } from "../../schema/errors/index.js";
 import type { Edit, Editor, Transaction } from "../editor/index.js";
 import { entryNamed, pairOf } from "./catalog.js";
 import { valueOfText } from "./text.js";

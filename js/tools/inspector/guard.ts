@@ -1,7 +1,7 @@
 // Who is answered at all.
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { isRecord } from "../../schema/check.js";
+import { isRecord } from "../../schema/errors/index.js";
 
 const MAX_BODY_BYTES = 64 * 1024;
 

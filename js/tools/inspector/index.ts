@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { EcsError, World } from "../../index.js";
-import { expected } from "../../schema/check.js";
+import { expected } from "../../schema/errors/index.js";
 import { type Editor, editor } from "../editor/index.js";
 import { type InspectorOptions, withDefaults } from "./options.js";
 import { readPage, serverFor } from "./server.js";

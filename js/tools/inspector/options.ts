@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isIPv6 } from "node:net";
 import { EcsError } from "../../index.js";
-import { checkInteger, checkOptions, expected } from "../../schema/check.js";
+import { checkInteger, checkOptions, expected } from "../../schema/errors/index.js";
 
 export interface InspectorOptions {
   /** The default, 0, takes any that is free. */

@@ -7,7 +7,7 @@ import {
   type TypeDescription,
   type World,
 } from "../../index.js";
-import { show } from "../../schema/check.js";
+import { show } from "../../schema/errors/index.js";
 import { type Entry, entriesIn, fieldOf, pairOf } from "./catalog.js";
 import { numberOf, valueOfText } from "./text.js";
 

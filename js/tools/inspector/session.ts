@@ -1,5 +1,5 @@
 import type { Entity, World } from "../../index.js";
-import { checkInteger } from "../../schema/check.js";
+import { checkInteger } from "../../schema/errors/index.js";
 import type { Editor } from "../editor/index.js";
 import { queueEdit } from "./edits.js";
 import { Listings, REST } from "./listings.js";

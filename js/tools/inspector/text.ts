@@ -1,6 +1,6 @@
 // Values travel as text both ways, since JSON has no NaN, infinity or −0.
 import { EcsError, type TypeDescription } from "../../index.js";
-import { show } from "../../schema/check.js";
+import { show } from "../../schema/errors/index.js";
 import { ARRAYS } from "../../schema/fields/codec.js";
 import { INTEGER_RANGES, type IntegerRange } from "../../schema/fields/range.js";
 

@@ -1,5 +1,5 @@
-import { checkSpans } from "./check.js";
 import type { Span } from "./span.js";
+import { checkSpans } from "./span.js";
 
 /** Viewers nest slices by their times, so ends are rounded as starts are, to whole nanoseconds. */
 const nanoseconds = (milliseconds: number) => Math.round(milliseconds * 1e6);

@@ -1,4 +1,4 @@
-import type { TracedKind, Tracer } from "../../store/tracer.js";
+import type { TracedKind, Tracer } from "../../store/listeners.js";
 import type { Span, SpanKind } from "./span.js";
 
 type Draft = { -readonly [Key in keyof Span]: Span[Key] };

@@ -1,6 +1,6 @@
-import { checkInteger, checkOptions } from "../../schema/check.js";
-import { checkSpans } from "./check.js";
+import { checkInteger, checkOptions } from "../../schema/errors/index.js";
 import type { Span } from "./span.js";
+import { checkSpans } from "./span.js";
 
 export interface TraceRecorderOptions {
   /** The spans that it keeps. The default is 100,000. */

@@ -1,3 +1,4 @@
+import { expected, isRecord } from "../../schema/errors/index.js";
 export type SpanKind =
   "tick" | "frame" | "phase" | "system" | "work" | "flush" | "observer" | "event";
 
@@ -23,3 +24,12 @@ type Write = (spans: readonly Span[], dropped: number) => void;
 
 /** Gets the spans that have ended since its last call, as they began, and how many were left out. */
 export type TraceSink = Write | { write: Write };
+
+const isSpan = (value: unknown) =>
+  isRecord(value) && typeof value.start === "number" && typeof value.duration === "number";
+
+export function checkSpans(spans: unknown): void {
+  if (!Array.isArray(spans)) throw expected("expected a list, as recorder.spans() gives", spans);
+  const at = spans.findIndex((span) => !isSpan(span));
+  if (at >= 0) throw expected(`expected a span at index ${at}`, spans[at]);
+}

@@ -1,6 +1,5 @@
-import { tryEach } from "../../schema/attempts.js";
-import { expected, isRecord } from "../../schema/check.js";
-import { partsOf, World } from "../../world/world.js";
+import { expected, isRecord, tryEach } from "../../schema/errors/index.js";
+import { partsFor, partsOf, type World } from "../../world/world.js";
 import { Collector } from "./collector.js";
 import type { TraceSink } from "./span.js";
 
@@ -56,10 +55,9 @@ const tracings = new WeakMap<World, Tracing>();
 
 /** Tells the sink what the world does, after each step or update, and returns the way to stop. */
 export function trace(world: World, sink: TraceSink): () => void {
-  if (!(world instanceof World)) throw expected("trace takes a world first", world);
-  if (typeof (isRecord(sink) ? sink.write : sink) !== "function") {
+  partsFor("trace", world);
+  if (typeof (isRecord(sink) ? sink.write : sink) !== "function")
     throw expected("a sink must be a function, or have write(spans) as a TraceRecorder does", sink);
-  }
   let tracing = tracings.get(world);
   if (tracing === undefined) {
     tracing = new Tracing(world);

@@ -53,9 +53,7 @@ export class BorrowedSystem {
       return withEntities(buffer, columns);
     }
     const buffer = borrow(loan);
-    return withEntities(
-      buffer,
-      places.map((it) => it && columnsOver(buffer, it)),
-    );
+    const columns = places.map((it) => it && columnsOver(buffer, it));
+    return withEntities(buffer, columns);
   }
 }

@@ -1,7 +1,6 @@
 import { availableParallelism } from "node:os";
 import { fileUrlOf } from "../../host/platform.js";
-import { checkInteger, checkOptions, expected } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
 import { placeOf } from "../../schema/system/parallel.js";
 import { World } from "../../world/world.js";
 import { backendOf } from "./backend.js";
@@ -44,9 +43,8 @@ function withDefaults(options: WorkersOptions) {
   const place = placeOf(workerUrl);
   if (place === undefined)
     throw expected("workerUrl must be a file's URL or absolute path", workerUrl);
-  if (!(typeof timeout === "number" && timeout > 0)) {
+  if (!(typeof timeout === "number" && timeout > 0))
     throw expected("timeout must be a number of milliseconds above 0", timeout);
-  }
   return { count: checkInteger(count, "count", 1, MAX_WORKERS), timeout, url: fileUrlOf(place) };
 }
 
@@ -55,9 +53,8 @@ export async function attachWorkers(world: World, options: WorkersOptions = {}):
   if (!(world instanceof World)) throw expected("attachWorkers takes a world first", world);
   const { count, timeout, url } = withDefaults(options);
   if (!world.hasPlugin(closer)) world.use(closer);
-  if (pools.get(world)?.isClosed === false) {
+  if (pools.get(world)?.isClosed === false)
     throw new EcsError("NOT_ALLOWED_NOW", "this world has workers already: close those first");
-  }
   const pool = new Pool(count, timeout);
   const detach = world.schedule.attachBackend(backendOf(pool));
   pools.set(world, pool);

@@ -1,5 +1,5 @@
 import type { BackendRun } from "../../schema/api/world.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError } from "../../schema/errors/index.js";
 import { Member } from "./member.js";
 import {
   BUSY,

@@ -1,8 +1,7 @@
 // What each worker runs.
 import { parentPort, workerData } from "node:worker_threads";
 import { returnAll } from "../../host/loans.js";
-import { show } from "../../schema/check.js";
-import { EcsError } from "../../schema/errors.js";
+import { EcsError, show } from "../../schema/errors/index.js";
 import { BorrowedSystem } from "./borrowed-system.js";
 import {
   BUSY,

@@ -9,9 +9,8 @@ const MAX_TIMEOUT = 2 ** 31 - 1;
  * interrupt a loop, which would keep a core busy for good. Node's does, and its limit costs a thread a call.
  */
 export function limitedTo(timeout: number): (action: () => void) => void {
-  if (process.versions.deno === undefined || timeout + MARGIN > MAX_TIMEOUT) {
+  if (process.versions.deno === undefined || timeout + MARGIN > MAX_TIMEOUT)
     return (action) => action();
-  }
   const [script, scope] = [new Script("action()"), createContext()];
   return (action) => {
     scope.action = action;

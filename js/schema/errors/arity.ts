@@ -1,6 +1,6 @@
+import { INDEXES } from "../entity.js";
 import { isIterable, show } from "./check.js";
-import { INDEXES } from "./entity.js";
-import { EcsError } from "./errors.js";
+import { EcsError } from "./error.js";
 
 /**
  * For a call that would ignore its argument `extra`. A collection as the `next` one shows that

@@ -1,4 +1,4 @@
-import { EcsError, type EcsErrorCode } from "./errors.js";
+import { EcsError, type EcsErrorCode } from "./error.js";
 
 const MAX_NAME_LENGTH = 256;
 export const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -33,9 +33,8 @@ export function isDetached(value: ArrayBufferLike | ArrayBufferView): boolean {
 
 /** A short description of any value. It calls none of the user's conversions. */
 export function show(value: unknown): string {
-  if (typeof value === "string") {
+  if (typeof value === "string")
     return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
-  }
   if (typeof value === "bigint") return `${value}n`;
   if (Object(value) !== value) return String(value);
   const object = value as { [LABEL]?: string };
@@ -78,9 +77,8 @@ export function checkInteger(
   max: number,
   code?: EcsErrorCode,
 ): number {
-  if (Number.isInteger(value) && (value as number) >= min && (value as number) <= max) {
+  if (Number.isInteger(value) && (value as number) >= min && (value as number) <= max)
     return value as number;
-  }
   throw expected(`${what} must be a whole number from ${min} to ${max}`, value, code);
 }
 
@@ -144,19 +142,22 @@ export function checkOptions<T>(
 /** For what was thrown while `out` was filled. A test beforehand would cost more than the copy. */
 export function unfilled(out: unknown, thrown: unknown): unknown {
   if (out === undefined || Object.isExtensible(out)) return thrown;
-  return new EcsError(
-    "INVALID_ARGUMENT",
-    "out is frozen or sealed: give an object that can be written",
-    {
-      cause: thrown,
-    },
-  );
+  const message = "out is frozen or sealed: give an object that can be written";
+  return new EcsError("INVALID_ARGUMENT", message, { cause: thrown });
 }
 
 /** Wraps what a user's function threw. */
 export function failure(code: EcsErrorCode, who: string, cause: unknown): EcsError {
   const text = (cause as Error | undefined)?.message;
-  return new EcsError(code, `${who} threw: ${typeof text === "string" ? text : show(cause)}`, {
-    cause,
-  });
+  const message = `${who} threw: ${typeof text === "string" ? text : show(cause)}`;
+  return new EcsError(code, message, { cause });
+}
+
+/** Runs a user's code, and wraps what that throws. */
+export function calling<T>(code: EcsErrorCode, who: string, call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    throw failure(code, who, thrown);
+  }
 }

@@ -1,4 +1,4 @@
-import type { Entity } from "./phantom.js";
+import type { Entity } from "../phantom.js";
 
 /** Stable across releases. `docs/errors.md` says what each means. */
 export type EcsErrorCode =

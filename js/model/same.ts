@@ -1,4 +1,4 @@
-import { isRecord } from "../../schema/check.js";
+import { isRecord } from "../schema/errors/index.js";
 
 /** A component holds lists, which hold bytes. What lies deeper is compared by identity. */
 const MAX_DEPTH = 4;
@@ -15,9 +15,8 @@ export function same(a: unknown, b: unknown, depth = 0): boolean {
   if (depth === MAX_DEPTH) return false;
   if (isList(a) && isList(b)) {
     if (a.length !== b.length) return false;
-    for (let at = 0; at < a.length; at++) {
+    for (let at = 0; at < a.length; at++)
       if (!Object.is(a[at], b[at]) && !same(a[at], b[at], depth + 1)) return false;
-    }
     return true;
   }
   if (!isPlain(a) || !isPlain(b)) return false;
