@@ -18,12 +18,12 @@ export function emit(storage: TrackedStorage, event: Packed): void {
   storage.tracer?.event(event.components[0].name);
 }
 
-/** The readers that have taken events from their store, and not given all of them out. */
-const unfinished = new WeakMap<TrackedStorage, Set<LiveEventReader>>();
+/** Each world's readers. */
+const readers = new WeakMap<TrackedStorage, Set<LiveEventReader>>();
 
 /** Lets the store have all events that have not been given out. */
 export function putEventsBack(storage: TrackedStorage): void {
-  for (const reader of unfinished.get(storage) ?? []) LiveEventReader.putBack(reader);
+  for (const reader of readers.get(storage) ?? []) LiveEventReader.putBack(reader);
 }
 
 export class LiveEventReader implements EventReader {
@@ -34,15 +34,13 @@ export class LiveEventReader implements EventReader {
   #columns = {} as ColumnSet;
   #next = 0;
   #end = 0;
-  readonly #unfinished: Set<LiveEventReader>;
 
   constructor(storage: TrackedStorage, info: ComponentInfo, isOfSystem = false) {
     this.#isOfSystem = isOfSystem;
     this.#storage = storage;
-    this.#unfinished = unfinished.get(storage) ?? new Set();
-    unfinished.set(storage, this.#unfinished);
     const state = storage.components.stateOf(info);
     this.#subscription = storage.comparison.subscribe(state, layout.interestBacklog);
+    readers.set(storage, (readers.get(storage) ?? new Set()).add(this));
   }
 
   get count(): number {
@@ -78,13 +76,13 @@ export class LiveEventReader implements EventReader {
     mirror.native.takeEvents(info.id, subscription.id, isRewound ? moments.now : moments.settled);
     [this.#columns, this.#end] = takenRows(this.#storage, subscription);
     this.#next = 0;
-    this.#unfinished.add(this);
     this.#deliver(info, visit);
   }
 
   dispose(): void {
     if (this.#subscription !== undefined) this.#storage.comparison.unsubscribe(this.#subscription);
     this.#subscription = undefined;
+    readers.get(this.#storage)?.delete(this);
     this.#finish();
   }
 
@@ -98,7 +96,6 @@ export class LiveEventReader implements EventReader {
 
   #finish(): void {
     this.#end = this.#next;
-    this.#unfinished.delete(this);
   }
 
   #waiting({ state, id }: Subscription): number {
