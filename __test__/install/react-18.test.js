@@ -25,5 +25,5 @@ test("the tests of the bindings also pass on React 18", async () => {
     "--exclude",
     "**/bundle.test.js",
   );
-  expect(printed).toMatch(/Test Files +3 passed/);
+  expect(printed).toMatch(/Test Files +5 passed/);
 });

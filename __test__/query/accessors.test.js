@@ -85,6 +85,14 @@ describe.each([false, true])("with checks: %s", (checks) => {
     expect(copies).toEqual(Array(7).fill(VALUES));
   });
 
+  test("one that a condition assigns counts as kept", () => {
+    const world = new World({ checks });
+    world.spawn(Point);
+    const [visit, last] = compile("((it) => [(p) => { if (it = it || p); }, () => it])()");
+    world.query(write(Point)).each(visit);
+    refusal(() => last().x, "STALE_ACCESSOR");
+  });
+
   test("a kept accessor never reaches another entity", () => {
     const world = new World({ checks });
     const [first, second] = [1, 2].map((x) => world.spawn(Point({ x }), Bag({ items: [x] })));

@@ -39,7 +39,9 @@ function membersOf({ symbol, name }) {
     .map((parameter) => checker.getNonNullableType(checker.getTypeOfSymbol(parameter)));
   return [checker.getDeclaredTypeOfSymbol(symbol), value, ...options]
     .flatMap((type) => type.getProperties())
-    .filter(({ name, declarations }) => !name.startsWith("__") && declarations?.some(isOurs))
+    .filter(
+      ({ name, declarations }) => !/^(__|prototype$)/.test(name) && declarations?.some(isOurs),
+    )
     .filter(({ declarations }) => !declarations.some(isPrivate));
 }
 

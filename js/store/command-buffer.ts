@@ -227,10 +227,11 @@ export class CommandBuffer {
   /** The callback runs as if no iteration were under way, so what its changes cause settles within it. */
   #runCallback(callback: () => void): void {
     const [nextRound, errors] = [this.#queue, this.#errors];
-    this.#waiting.push(nextRound);
-    [this.#queue, this.#errors] = [new ChangeQueue(), []];
-    const isLast = this.#waiting.every((queue) => queue.isEmpty);
+    const isLast = nextRound.isEmpty && this.#waiting.every((queue) => queue.isEmpty);
+    const own = new ChangeQueue();
     const outer = this.#mode.enter(isLast ? CALL : AHEAD_OF_CHANGES, APPLYING);
+    this.#waiting.push(nextRound);
+    [this.#queue, this.#errors] = [own, []];
     try {
       if (this.reactions?.isUnderWay) this.reactions.run(callback);
       else callback();

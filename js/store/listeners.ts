@@ -1,4 +1,4 @@
-// The one way in which a layer calls those above it.
+// How a layer tells later ones what happens.
 import type { Observer } from "../model/observer.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
@@ -61,22 +61,22 @@ export class Listeners {
     restored: undefined,
     disposing: undefined,
   };
-  readonly #all = new Set<Listener>();
+  readonly #byHappening = new Map<Happening, Set<Heard>>();
 
   add(listener: Listener): void {
     this.toggle(listener, true);
   }
 
   toggle(listener: Listener, listens: boolean): void {
-    if (listens === this.#all.has(listener)) return;
-    if (listens) this.#all.add(listener);
-    else this.#all.delete(listener);
-    for (const key of Object.keys(listener) as Happening[]) {
-      const all = [...this.#all].flatMap((it) => (it[key] as Heard | undefined) ?? []);
+    for (const [key, heard] of Object.entries(listener) as [Happening, Heard][]) {
+      const all = this.#byHappening.get(key) ?? new Set();
+      if (listens === all.has(heard)) return;
+      if (listens) this.#byHappening.set(key, all.add(heard));
+      else all.delete(heard);
       const toEach: Heard = (...parameters) => {
         for (const heard of all) heard(...parameters);
       };
-      Object.assign(this.tell, { [key]: all.length > 1 ? toEach : all[0] });
+      Object.assign(this.tell, { [key]: all.size > 1 ? toEach : all.values().next().value });
     }
   }
 }

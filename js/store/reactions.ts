@@ -54,8 +54,8 @@ export class Reactions {
     if (!this.isUnderWay) mirror.endShortcuts();
     const first = this.#copies.length;
     this.isUnderWay = true;
-    listeners.toggle(this.#copier, ++this.#depth > 0);
     try {
+      listeners.toggle(this.#copier, ++this.#depth > 0);
       callback();
     } finally {
       listeners.toggle(this.#copier, --this.#depth > 0);

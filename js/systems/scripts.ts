@@ -37,10 +37,10 @@ export function asScript(scope: SystemScope, perform: () => void): Stage {
   return (dt, tick) => {
     if (running) throw new EcsError("NOT_ALLOWED_NOW", `${system[LABEL]} is running already`);
     scope.begin(dt, tick);
+    const outer = storage.mode.enter(SCRIPT);
     running = true;
     const outerIndexes = indexes.running;
     indexes.running = own;
-    const outer = storage.mode.enter(SCRIPT);
     try {
       indexes.capture();
       perform();

@@ -50,6 +50,11 @@ export function sayFarewell(
   } catch (thrown) {
     return [thrown];
   } finally {
-    observers.untie(observers.tiedEntities().filter(ends));
+    // The observers may have tied more.
+    const now = observers.tiedEntities();
+    const alive = now.every((it) => concerned.has(it))
+      ? survivors
+      : parting.survivors(new Set(now));
+    observers.untie(now.filter((it) => !alive.has(it)));
   }
 }

@@ -557,7 +557,7 @@ const WorldClass = class World implements PublicWorld {
 };
 
 export type World = PublicWorld;
-export const World: new (options?: WorldOptions) => World = WorldClass;
+export const World: { new (options?: WorldOptions): World; prototype: World } = WorldClass;
 
 /** @internal */
 export function partsFor(call: string, world: World): Parts {

@@ -38,12 +38,13 @@ describe("a kernel that cannot be compiled is refused when it is added", () => {
     ["v.x = 1", "x = 1", /Velocity is read-only here: ask for `write\(Velocity\)`/],
     ["p.z = 1", "z = 1", /Position has no field `z`: use one of `x`, `y`/],
     ["p.x = v.x > 0", "x = v.x > 0", /Position.x holds a number and is given a boolean/],
+    ["p.x = ctx.random(1, 6)", "random(1, 6)", /no use for a range/],
     ["p.x = Math.random()", "random()", /Math.random/],
     ["p.x = new Date()", "new Date()", /`new`.*`each`/],
     ["p.x = y; const y = 1", "y; const y = 1", /before its declaration/],
     ["function f(n) { return f(n) } f(1)", "f(n) } f(1)", /recursion/],
   ])("for %s", (body, rest, problem) => {
-    const kernel = fromSource(`(p, v) => {\n\t${body}\n}`);
+    const kernel = fromSource(`(p, v, ctx) => {\n\t${body}\n}`);
     expect(pointedAt(refusal(() => added(kernel), "KERNEL_COMPILE", problem))).toBe(rest);
   });
 
@@ -106,7 +107,7 @@ describe("explain", () => {
   });
 
   test("tells why a kernel is not, which still runs", () => {
-    const { world, subject } = added(fromSource(`(p, v) => { ${"p.x += v.x;".repeat(4100)} }`));
+    const { world, subject } = added(fromSource(`(p, v, ctx) => { ${"p.x += v.x;".repeat(4100)} }`));
     const { vectorized, lanes, reason } = explain(world, subject);
     expect({ vectorized, lanes }).toEqual({ vectorized: false, lanes: 1 });
     expect(reason).toMatch(/operations/);

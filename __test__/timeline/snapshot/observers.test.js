@@ -80,3 +80,12 @@ test("one that a rollback ends can do nothing to an entity that lives through it
   past.rollback(0);
   expect([heard, world.has(entity, Selected)]).toEqual([["undone"], true]);
 });
+
+test("one that is tied to a survivor while a rollback tells of its losses stays", () => {
+  const { world, entity, past, heard } = game();
+  world.on("despawn", world.spawn(), () => world.on("despawn", entity, () => heard.push(entity)));
+  world.step();
+  past.rollback(0);
+  world.despawn(entity);
+  expect(heard).toEqual([entity]);
+});

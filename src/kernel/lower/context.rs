@@ -110,6 +110,10 @@ impl Lowering<'_> {
             (Some((used, &Use::Spatial { dimensions })), _) => {
                 self.search(used, dimensions, name, arguments, at)
             }
+            (_, "random") if arguments.len() > 1 => self.refuse(
+                at,
+                "`random` has no use for a range: scale its result, which is from 0 up to 1",
+            ),
             (_, "random") => Ok(self.random().into()),
             (_, "isAlive") => {
                 let entity = self.handle(arguments, 0, at)?;
