@@ -99,7 +99,7 @@ class Speller {
   #members(path, type) {
     const { checker } = this;
     for (const member of type.getProperties().filter(isShown)) {
-      if (member.name === "prototype") continue;
+      if (member.name === "prototype" && !path.includes("(")) continue;
       const name = member.name.replace(/^__@(\w+)@\d+$/, "[$1]");
       const inner = `${path}.${name}${member.flags & ts.SymbolFlags.Optional ? "?" : ""}`;
       this.#mention(inner, checker.getTypeOfSymbol(member));
