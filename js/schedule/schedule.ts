@@ -121,7 +121,8 @@ export class Schedule {
   /** Runs startup, ticks and a frame, and only then throws what they have. */
   #advance(frameDt: number, ticks: "one" | "due"): void {
     const { clock, storage } = this;
-    const [failures, planner] = [this.#failures, this.#planner];
+    const failures = this.#failures;
+    const planner = this.#planner;
     let error: Error | undefined;
     const outer = storage.mode.enter(CALL);
     try {
@@ -225,7 +226,8 @@ export class Schedule {
     kind?: "tick" | "frame",
     earlier?: Error,
   ): Error | undefined {
-    const [{ storage, systemList }, failures] = [this, this.#failures];
+    const { storage, systemList } = this;
+    const failures = this.#failures;
     const { mode, tracer } = storage;
     const comparison = mode.isIn(ITERATION) ? undefined : storage.comparison;
     const isTick = kind === "tick";

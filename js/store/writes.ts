@@ -11,6 +11,8 @@ export class Writes {
   /** Whether there is anything to compare. */
   isDirty = false;
   readonly #indexes = new Int32Array(BATCH);
+  /** Kept, since making a view costs more than comparing a few values. */
+  #taken = this.#indexes.subarray(0, 0);
   #count = 0;
   #marked: Entity[] = [];
 
@@ -41,7 +43,8 @@ export class Writes {
 
   /** Tells the readers. With `listing`, also returns each changed entity, followed by its target. */
   compare(listing: boolean): Float64Array | null {
-    const [indexes, marked] = this.#take();
+    const indexes = this.#takeIndexes();
+    const marked = this.#takeMarked();
     this.isDirty = false;
     return this.mirror.note((native) => native.compare(this.info.id, listing, indexes, marked));
   }
@@ -52,14 +55,17 @@ export class Writes {
   }
 
   #touch(): void {
-    const [indexes, marked] = this.#take();
+    const [indexes, marked] = [this.#takeIndexes(), this.#takeMarked()];
     this.mirror.note((native) => native.touch(this.info.id, indexes, marked));
   }
 
-  #take(): [Int32Array, Float64Array] {
-    const marked = this.#marked.length > 0 ? Float64Array.from(this.#marked) : NOTHING;
-    const indexes = this.#indexes.subarray(0, this.#count);
-    this.#count = this.#marked.length = 0;
-    return [indexes, marked];
+  #takeIndexes(): Int32Array {
+    if (this.#taken.length !== this.#count) this.#taken = this.#indexes.subarray(0, this.#count);
+    this.#count = 0;
+    return this.#taken;
+  }
+
+  #takeMarked(): Float64Array {
+    return this.#marked.length > 0 ? Float64Array.from(this.#marked.splice(0)) : NOTHING;
   }
 }
