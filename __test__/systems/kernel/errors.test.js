@@ -107,7 +107,7 @@ describe("explain", () => {
   });
 
   test("tells why a kernel is not, which still runs", () => {
-    const { world, subject } = added(fromSource(`(p, v, ctx) => { ${"p.x += v.x;".repeat(4100)} }`));
+    const { world, subject } = added(fromSource(`(p, v) => { ${"p.x += v.x;".repeat(4100)} }`));
     const { vectorized, lanes, reason } = explain(world, subject);
     expect({ vectorized, lanes }).toEqual({ vectorized: false, lanes: 1 });
     expect(reason).toMatch(/operations/);
