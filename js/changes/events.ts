@@ -107,6 +107,5 @@ export class LiveEventReader implements EventReader {
   #deliver(info: ComponentInfo, visit: (event: never) => void): void {
     const { copy } = rowCode(info);
     while (this.#left() > 0) visit(copy(this.#columns, this.#next++, undefined) as never);
-    this.#finish();
   }
 }

@@ -1,7 +1,6 @@
 import { isFile, loadModule } from "../../host/platform.js";
 import type { Chunk } from "../../schema/api/backend.js";
-import { calling } from "../../schema/errors/check.js";
-import { EcsError, refuseAsync, show } from "../../schema/errors/index.js";
+import { EcsError, failure, refuseAsync, show } from "../../schema/errors/index.js";
 import type { Recipe, RowFunction } from "./recipe.js";
 
 type Columns = Chunk["columns"][number];
@@ -15,8 +14,14 @@ function ruleFor(url: string): string {
 }
 
 function load(url: string, name: string, owner: string): (...parameters: unknown[]) => void {
-  const who = `the module of ${owner} ${ruleFor(url)}. Loading ${url}`;
-  const found = calling("INVALID_DEFINITION", who, () => loadModule(url))?.[name];
+  let exported: Record<string, unknown> | undefined;
+  try {
+    exported = loadModule(url);
+  } catch (thrown) {
+    const who = `the module of ${owner} ${ruleFor(url)}. Loading ${url}`;
+    throw failure("INVALID_DEFINITION", who, thrown);
+  }
+  const found = exported?.[name];
   if (typeof found !== "function") {
     const message = `${owner} names the function ${show(name)}, which ${url} does not export`;
     throw new EcsError("INVALID_DEFINITION", message);

@@ -23,7 +23,7 @@ export class Followers {
   follow(entity: Entity): () => Entity | undefined {
     const claims: Claims = [];
     for (let next: Entity | undefined = entity; next; next = this.successorOf(next))
-      claims.push(partsOf(this.world).timeline.travel.lineage.claim(next));
+      claims.push(this.#claim(next));
     const newest = () => claims.at(-1)?.entity;
     this.#all.add(claims);
     this.#collected.register(newest, claims);
@@ -33,8 +33,7 @@ export class Followers {
   rename(renames: Renames): void {
     for (const claims of this.#all) {
       const successor = renames.get(claims.at(-1)?.entity ?? null);
-      if (successor !== undefined)
-        claims.push(partsOf(this.world).timeline.travel.lineage.claim(successor));
+      if (successor !== undefined) claims.push(this.#claim(successor));
     }
   }
 
@@ -43,8 +42,11 @@ export class Followers {
       const live = claims.findIndex(({ isLost }) => !isLost);
       for (const claim of claims.splice(live + 1)) claim.release();
       // The earlier handles are dead, but were this entity's in the past that another restore may bring.
-      for (let at = 0; at < live; at++)
-        claims[at] = partsOf(this.world).timeline.travel.lineage.claim(claims[at].entity);
+      for (let at = 0; at < live; at++) claims[at] = this.#claim(claims[at].entity);
     }
+  }
+
+  #claim(entity: Entity): Claim {
+    return partsOf(this.world).timeline.travel.lineage.claim(entity);
   }
 }
