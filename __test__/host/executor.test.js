@@ -87,6 +87,7 @@ test("a fault stops its own row, the first row's is thrown, and later kernels ru
 
 test("an executor checks its threads", () => {
   expect(executors.map((it) => it.threads)).toEqual([1, 2, 5]);
+  expect(Reflect.set(executors[0], "threads", 9)).toBe(false);
   for (const threads of [0, 1.5, 257, "2"])
     refusal(() => new Executor({ threads }), "INVALID_ARGUMENT");
 });

@@ -27,15 +27,19 @@ let processWide: NativeExecutor | undefined;
 /** A pool of threads that runs kernels. Worlds can share one. */
 export class Executor {
   readonly #native: NativeExecutor;
-  readonly threads: number;
+  readonly #threads: number;
 
   constructor(options: ExecutorOptions = {}) {
     checkOptions(options, "new Executor", ["threads"]);
     const { threads } = options;
     if (threads !== undefined) checkInteger(threads, "threads", 1, layout.maxThreads);
     this.#native = new addon.Executor(threads, false);
-    this.threads = this.#native.threads;
+    this.#threads = this.#native.threads;
     natives.set(this, this.#native);
+  }
+
+  get threads(): number {
+    return this.#threads;
   }
 
   stats(): ExecutorStats {
