@@ -8,6 +8,7 @@ export type {
   EntityList,
   EntityWrapper,
   Space,
+  TilemapAccess,
   Written,
 } from "./schema/api/entities.js";
 export type { Query, Reader, Walkable } from "./schema/api/query.js";
@@ -28,6 +29,7 @@ export type {
 export type { Backend, BackendBody, BackendRun, Plugin, WorldStats } from "./schema/api/world.js";
 export * from "./schema/index.js";
 export { Store } from "./store/public-store.js";
+export { math } from "./systems/math.js";
 export { connectCommands } from "./timeline/commands/connection.js";
 export { diff } from "./timeline/snapshot/diff.js";
 export type { WorldOptions } from "./world/options.js";

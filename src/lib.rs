@@ -7,6 +7,7 @@ mod growth;
 mod schema;
 
 mod store;
+mod workers;
 
 mod query;
 

@@ -79,7 +79,7 @@ test("what kernels and raw buffers write is sent, on the pool, with the bytes of
     );
     game.send();
     game.send();
-    expect(executor.stats().parallelBatches > 0).toBe(threads > 1);
+    expect(executor.stats().tasks > 0).toBe(threads > 1);
     world.addSystems(system({ name: "move", query: [write(Position), Velocity], kernel }));
     game.tick(3);
     const table = world.store.tables().find((it) => it.count === 2000);

@@ -15,12 +15,13 @@ const checks = COMPILERS.flatMap((compiler) =>
   ]),
 );
 
-function expectToCompile(compiler, project) {
+function compile(compiler, project) {
   const tsc = join(root, "node_modules", compiler, "bin/tsc");
-  const { stdout, status } = spawnSync(process.execPath, [tsc, "-p", project], {
-    cwd: root,
-    encoding: "utf8",
-  });
+  return spawnSync(process.execPath, [tsc, "-p", project], { cwd: root, encoding: "utf8" });
+}
+
+function expectToCompile(compiler, project) {
+  const { stdout, status } = compile(compiler, project);
   expect(stdout).toBe("");
   expect(status).toBe(0);
 }
@@ -40,4 +41,18 @@ test.each(COMPILERS)("another package can export its definitions under %s", (com
   const emitting = { ...compilerOptions, noEmit: false, declaration: true };
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions: emitting }));
   expectToCompile(compiler, folder);
+});
+
+test.each(COMPILERS)("%s says why a kernel cannot use an entry", (compiler) => {
+  const folder = mkdtempSync(join(root, "target/types-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const source = `import { component, system, write } from "colonnade";
+    const Health = component("Health", ["now"]);
+    system({ name: "a", query: [], uses: { health: write(Health) }, kernel: (it) => it.health.at(it.entity) });`;
+  writeFileSync(join(folder, "main.ts"), source);
+  const config = { extends: join(root, "__test__/types/tsconfig.json"), include: ["main.ts"] };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
+  expect(compile(compiler, folder).stdout).toContain(
+    "a kernel cannot use write(…): use accumulate",
+  );
 });

@@ -71,9 +71,9 @@ system({
     // @ts-expect-error a misspelt field
     Spark.spawn({ Position: { z: 1 } });
     // @ts-expect-error not in kernels
-    context.Log;
+    context.Log.length;
     // @ts-expect-error not in kernels
-    context.health;
+    context.health.at(entity);
   },
 });
 
@@ -90,8 +90,10 @@ system({
   },
 });
 
-// @ts-expect-error a string
-system({ name: "text", uses: { text: "no" }, run() {} });
+// @ts-expect-error no plain data
+system({ name: "map", uses: { map: new Map() }, run() {} });
+// @ts-expect-error a field by itself
+system({ name: "field", uses: { now: Health.now }, run() {} });
 
 const near = spatialIndex("near", { position: Position, cellSize: 4 });
 system({

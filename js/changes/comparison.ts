@@ -38,7 +38,7 @@ export class Comparison {
     if (wasCompared) this.#version = mirror.version;
     this.#count(state, interest, 1);
     // An iteration under way opened its tables before anyone was watching.
-    if (commandBuffer.queue !== undefined) state.writes?.tables();
+    if (commandBuffer.isIterating) state.writes?.tables();
     return { state, interest, id };
   }
 

@@ -15,7 +15,12 @@ export function emit(storage: TrackedStorage, event: Packed): void {
   storage.mode.checkWrite("an event");
   storage.components.stateOf(event.components[0]);
   storage.journal.write(layout.opEmit, storage.moments.now as Entity, [event]);
-  storage.tracer?.event(event.components[0].name);
+  storage.tracer?.event(event.components[0].name, 1);
+}
+
+/** The last moment that a reader need not remember. A rollback takes the simulation's back. */
+export function settledForReader({ moments, mode }: TrackedStorage, isOfSystem: boolean): number {
+  return isOfSystem && mode.isIn(SIMULATION) ? moments.now : moments.settled;
 }
 
 /** Each world's readers. */
@@ -53,10 +58,13 @@ export class LiveEventReader implements EventReader {
   }
 
   static putBack(reader: LiveEventReader): void {
+    if (reader.#left() > 0) LiveEventReader.#putBack(reader);
+  }
+
+  /** Apart, since its closure would be allocated in every run of a system. */
+  static #putBack(reader: LiveEventReader): void {
     const { state, id } = LiveEventReader.subscriptionOf(reader);
-    const { mirror } = reader.#storage;
-    if (reader.#left() > 0)
-      mirror.change((it) => it.putEventsBack(state.info.id, id, reader.#next));
+    reader.#storage.mirror.change((it) => it.putEventsBack(state.info.id, id, reader.#next));
     reader.#finish();
   }
 
@@ -71,9 +79,8 @@ export class LiveEventReader implements EventReader {
     const { info } = subscription.state;
     this.#deliver(info, visit);
     if (this.#subscription === undefined || this.#waiting(subscription) === 0) return;
-    const { mirror, moments, mode } = this.#storage;
-    const isRewound = this.#isOfSystem && mode.isIn(SIMULATION);
-    mirror.native.takeEvents(info.id, subscription.id, isRewound ? moments.now : moments.settled);
+    const settled = settledForReader(this.#storage, this.#isOfSystem);
+    this.#storage.mirror.native.takeEvents(info.id, subscription.id, settled);
     [this.#columns, this.#end] = takenRows(this.#storage, subscription);
     this.#next = 0;
     this.#deliver(info, visit);

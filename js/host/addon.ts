@@ -8,6 +8,9 @@ export type NativeStore = Binding.Store;
 export type NativeExecutor = Binding.Executor;
 export type NativeReplicator = Binding.Replicator;
 export type NativeKernel = Binding.Kernel;
+export type NativeBatch = Binding.Batch;
+export type BatchEntry = Binding.BatchEntry;
+export type KernelDescription = Binding.KernelDescription;
 export type Contents = Binding.Contents;
 export type SavedDefinition = Binding.SavedDefinition;
 

@@ -1,7 +1,9 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { Entity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
-import type { Shape } from "../schema/shape.js";
+import { Packed } from "../schema/info.js";
+import { Shape } from "../schema/shape.js";
+import { spellingOf, Trie } from "../schema/spellings.js";
 import type { Listener } from "../store/listeners.js";
 import { LiveQuery, LiveReader } from "./query.js";
 import { Selection } from "./selection.js";
@@ -16,6 +18,8 @@ function targetsOf({ leaves, accesses }: Shape): number[] {
 /** A world's queries, one for each structure. */
 export class Queries {
   readonly #byKey = new Map<string, LiveQuery>();
+  /** Those of them that have been asked for in definitions, pairs and terms that are made once. */
+  #bySpelling = new Trie<LiveQuery>();
   /** A query with a `where` is kept only as long as its function, which may be made anew each call. */
   readonly #byFunction = new WeakMap<object, Cache>();
   /** The keys of the queries about each target, and the cache that holds each. */
@@ -34,6 +38,25 @@ export class Queries {
 
   get size(): number {
     return this.#byKey.size;
+  }
+
+  /** As `of`, and quicker for terms that have been asked for before. */
+  ofTerms(terms: readonly unknown[]): LiveQuery {
+    let place: Trie<LiveQuery> | undefined = this.#bySpelling;
+    for (let at = 0; at < terms.length && place !== undefined; at++) {
+      const spelling = spellingOf(terms[at]);
+      place = spelling ? place.after(spelling.id) : this.#afterPair(place, terms[at]);
+    }
+    if (place?.value !== undefined && !this.storage.mirror.disposed) return place.value;
+    const query = this.of(new Shape([...terms]));
+    if (place !== undefined) place.value = query;
+    return query;
+  }
+
+  #afterPair(place: Trie<LiveQuery>, term: unknown): Trie<LiveQuery> | undefined {
+    const { info, target = 0 } = (term instanceof Packed && term.pair) || {};
+    if (info === undefined || (target !== 0 && !this.#byTarget.has(target))) return undefined;
+    return place.after(-1 - info.id).after(target);
   }
 
   of(shape: Shape): LiveQuery {
@@ -75,6 +98,7 @@ export class Queries {
   #forget(target: Entity): void {
     const keys = this.#byTarget.get(target);
     if (keys === undefined) return;
+    this.#bySpelling = new Trie();
     for (const [key, weak] of keys) {
       const cache = weak === undefined ? this.#byKey : weak.deref();
       const query = cache?.get(key);

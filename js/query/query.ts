@@ -2,7 +2,7 @@ import { narrowing } from "../model/narrowing.js";
 import type { AnyQuery } from "../schema/api/reader.js";
 import type { Entity, EntityArray } from "../schema/entity.js";
 import { checkFunction, LABEL } from "../schema/errors/index.js";
-import { Shape } from "../schema/shape.js";
+import type { Shape } from "../schema/shape.js";
 import type { Callback } from "../schema/system/system.js";
 import { sourceOf } from "./callback-source.js";
 import { type Driver, driverFor } from "./drivers.js";
@@ -100,7 +100,7 @@ export class LiveReader extends LiveWalkable {
 }
 
 interface Cache {
-  of(shape: Shape): LiveQuery;
+  ofTerms(terms: readonly unknown[]): LiveQuery;
 }
 
 export class LiveQuery extends narrowing(LiveWalkable) {
@@ -113,6 +113,6 @@ export class LiveQuery extends narrowing(LiveWalkable) {
 
   and(...terms: unknown[]): this {
     const { shape } = LiveWalkable.selectionOf(this);
-    return this.#cache.of(new Shape([...shape.terms, ...terms])) as this;
+    return this.#cache.ofTerms([...shape.terms, ...terms]) as this;
   }
 }

@@ -47,9 +47,7 @@ export class SafeAccessors {
   /** No row moves until the outermost iteration ends. */
   isOpen(serial: number): boolean {
     const { commandBuffer } = this.#storage;
-    return (
-      (commandBuffer.serial === serial && commandBuffer.queue !== undefined) || this.#lastsForever
-    );
+    return (commandBuffer.serial === serial && commandBuffer.isIterating) || this.#lastsForever;
   }
 
   lend(field: FieldInfo, view: NumberArray): NumberArray {

@@ -34,6 +34,10 @@ export class Selection {
   readonly #targeted: { target: () => number; was: number }[];
   #native: NativeQuery | undefined;
   #rows: Rows;
+  /** What it is sorted by, if its rows depend on nothing else but structure. */
+  readonly #keys: ComponentState | undefined;
+  #sortedBy: NativeQuery | undefined;
+  #sortedAt = -1;
   #isCached = true;
   #isClosed = false;
   #lent: { entities: Float64Array; restores: number } | undefined;
@@ -57,6 +61,8 @@ export class Selection {
     const mentioned = [...shape.leaves, shape.hierarchy, shape.removed];
     for (const it of mentioned)
       if (it && "info" in it && !it.info.traits.hidden) components.stateOf(it.info);
+    this.#keys =
+      shape.sort && !shape.hasChanges ? components.stateOf(shape.sort.field.component) : undefined;
     this.cursor = new ChangeCursor(storage, shape);
   }
 
@@ -86,18 +92,24 @@ export class Selection {
   rows(isIteration: boolean): Rows {
     const consumes = isIteration && this.iterations === 0;
     const { mirror } = this.storage;
-    const { id } = this.#current();
+    const native = this.#current();
+    if (this.#isStillSorted(native)) return this.#rows;
+    const { id } = native;
     const answer = mirror.selectRows(id, consumes);
-    if (answer >= 0) return this.#rows;
-    const count = ~answer;
+    this.#sortedBy = undefined;
+    if (answer < 0) this.#copyRows(id, ~answer, consumes);
+    this.#noteSorted(native);
+    return this.#rows;
+  }
+
+  #copyRows(id: number, count: number, consumes: boolean): void {
     const { iterations, handles } = this.#rows;
     if (iterations > 0 || count > handles.length || count * 8 + 1024 < handles.length)
       this.#rows = new Rows(count + (count >> 2), this.stride);
     const rows = this.#rows;
     rows.count = count;
-    mirror.native.copyRows(id, rows.handles, rows.places);
+    this.storage.mirror.native.copyRows(id, rows.handles, rows.places);
     if (consumes) rows.lastValues = this.cursor.takeLastValues();
-    return rows;
   }
 
   /** The tables for a backend, which gets them all at once. */
@@ -144,14 +156,6 @@ export class Selection {
     state.writeCount++;
     state.openedIn = this.storage.commandBuffer.serial;
     state.writes?.tables(this.#native?.id);
-  }
-
-  /** For a kernel over picked rows, which tells the store itself which ones they were. */
-  openPicked(at: number): void {
-    const state = this.states[at];
-    state.checkWritable();
-    state.writeCount++;
-    if (state.writes !== undefined) state.writes.isDirty = true;
   }
 
   openRows(at: number, { count, handles }: Rows): void {
@@ -209,6 +213,21 @@ export class Selection {
     }
     if (storage.entities.tableOf(entity) < 0) return false;
     return matches(shape.condition, subjectOf(storage, entity), storage.entities);
+  }
+
+  /** Otherwise the store reads every key, to see whether any has changed. */
+  #isStillSorted(native: NativeQuery): boolean {
+    const { mirror } = this.storage;
+    if (native !== this.#sortedBy || mirror.isExposed) return false;
+    return this.#sortedAt === mirror.version + (this.#keys as ComponentState).writeCount;
+  }
+
+  #noteSorted(native: NativeQuery): void {
+    const { commandBuffer, mirror } = this.storage;
+    const keys = this.#keys;
+    if (keys === undefined) return;
+    this.#sortedBy = keys.isOpenIn(commandBuffer) ? undefined : native;
+    this.#sortedAt = mirror.version + keys.writeCount;
   }
 
   #current(): NativeQuery {

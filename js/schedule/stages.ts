@@ -35,6 +35,7 @@ function shareBatch(first: Bound, second: Bound, sets: SetRules): boolean {
   if (!(first.body instanceof KernelSystem && second.body instanceof KernelSystem)) return false;
   if (first.body.endsBatch || second.body.runsAlone) return false;
   if ([first, second].some(({ system }) => system.placement.runIf.length > 0)) return false;
+  if (first.system.placement.every !== second.system.placement.every) return false;
   const [ours, theirs] = [first, second].map((it) => new Set(conditionalSets(it, sets)));
   return ours.size === theirs.size && [...ours].every((name) => theirs.has(name));
 }
@@ -135,12 +136,13 @@ export class Stager {
   }
 
   #guard(stage: Stage, gates: readonly Gate[], { system }: Bound): Stage {
-    const conditions = system.placement.runIf;
-    if (gates.length === 0 && conditions.length === 0) return stage;
+    const { runIf: conditions, every } = system.placement;
+    if (gates.length === 0 && conditions.length === 0 && every === 1) return stage;
     const label = system[LABEL];
     return (dt, tick) => {
+      if (tick % every !== 0) return;
       for (let at = 0; at < gates.length; at++) if (!gates[at].isOpen) return;
-      if (this.#allHold(conditions, label, system)) stage(dt, tick);
+      if (this.#allHold(conditions, label, system)) stage(every === 1 ? dt : dt * every, tick);
     };
   }
 

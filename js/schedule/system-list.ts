@@ -88,7 +88,12 @@ export class SystemList {
       const message = `this world already has a ${system[LABEL]}: names must be unique`;
       throw new EcsError("DUPLICATE_NAME", message);
     }
-    for (const system of systems) this.phases.loopOf(system.placement.phase, system[LABEL]);
+    for (const system of systems) {
+      const { phase, every } = system.placement;
+      if (this.phases.loopOf(phase, system[LABEL]) === "fixed" || every === 1) continue;
+      const message = `${system[LABEL]} has every, which counts ticks, but its phase ${phase} does not run in them`;
+      throw new EcsError("INVALID_DEFINITION", message);
+    }
     if (!this.#freshConstraints?.addSystems(systems)) this.#checkOrder(systems, this.sets);
     for (const bound of this.binder.bindAll(systems)) {
       const { system } = bound;

@@ -1,9 +1,12 @@
 // What query terms are at run time.
 import { EcsError, expected, LABEL, printByLabel } from "./errors/index.js";
 import { type ComponentInfo, FieldInfo, findInfo, Packed } from "./info.js";
+import { SPELLING, type Spelling } from "./spellings.js";
 
 /** A term that gives an argument. */
 export class Access {
+  [SPELLING]: Spelling | undefined = undefined;
+
   constructor(
     readonly info: ComponentInfo,
     /** Of a pair; 0 for an exclusive relation's one. */
@@ -39,6 +42,8 @@ const MAX_SIZE = 4096;
 const MAX_DEPTH = 64;
 
 export class Condition {
+  [SPELLING]: Spelling | undefined = undefined;
+
   private constructor(
     readonly operator: "and" | "or" | "not" | undefined,
     readonly parts: readonly Condition[],
@@ -86,6 +91,8 @@ export class Condition {
 
 /** A term that concerns the whole query. */
 export class Modifier {
+  [SPELLING]: Spelling | undefined = undefined;
+
   constructor(
     readonly key: string,
     readonly sets: {

@@ -13,6 +13,7 @@ import {
 } from "./errors/index.js";
 import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
 import { ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
+import { SPELLING, Spelling } from "./spellings.js";
 
 const MAX_FIELDS = 256;
 const OWN_PREFIX = "colonnade:";
@@ -23,6 +24,7 @@ const oneOf = (...allowed: unknown[]) => ({
   accepts: (value: unknown) => allowed.includes(value),
 });
 const A_FUNCTION = { wants: "a function", accepts: isFunction };
+const CHECKED_LATER = { wants: "", accepts: () => true };
 const OPTIONS = {
   storage: oneOf("table", "sparse"),
   transient: oneOf(true, false),
@@ -41,7 +43,10 @@ const OPTIONS = {
     wants: "an object of functions",
     accepts: (value: unknown) => isDictionary(value) && Object.values(value).every(isFunction),
   },
-  fields: { wants: "", accepts: () => true },
+  fields: CHECKED_LATER,
+  width: CHECKED_LATER,
+  height: CHECKED_LATER,
+  outside: CHECKED_LATER,
 };
 
 export function traitsOf(owner: string, options: unknown, own: (keyof typeof OPTIONS)[]): Traits {
@@ -96,11 +101,12 @@ export function define<T>(info: ComponentInfo, definition: object): T {
   const label = `the ${info.kind === "object" ? "object component" : info.kind} ${info.name}`;
   Object.defineProperties(definition, {
     [INFO]: { value: info },
+    [SPELLING]: { value: new Spelling() },
     [LABEL]: { value: label },
     toString: { value: () => info.name },
     [INSPECT]: { value: printLabel },
   });
-  for (const field of info.kind === "relation" ? [] : info.fields) {
+  for (const field of ["relation", "tilemap"].includes(info.kind) ? [] : info.fields) {
     const value = info.kind === "event" ? new EventField(field) : field;
     Object.defineProperty(definition, field.name, { value, enumerable: true });
   }

@@ -67,7 +67,7 @@ export function component<
   return define(info, (values: unknown, extra?: unknown, next?: unknown) => {
     if (typeof extra === "object")
       refuseExtra(info.name, "give its fields as one object", extra, next);
-    return values === undefined ? info.bare : info.pack(values);
+    return values === undefined ? info.bare : info.packFleeting(values);
   });
 }
 
@@ -166,7 +166,15 @@ export interface FieldDescription extends TypeDescription {
 }
 
 export interface Description {
-  readonly kind: "component" | "tag" | "object" | "relation" | "singleton" | "resource" | "event";
+  readonly kind:
+    | "component"
+    | "tag"
+    | "object"
+    | "relation"
+    | "singleton"
+    | "tilemap"
+    | "resource"
+    | "event";
   readonly name: string;
   /** As snapshots store it. */
   readonly version: number;
@@ -193,7 +201,7 @@ export function describe(definition: Definition): Description {
   const fields = info.fields.map(({ name, codec, initial }) => ({
     name,
     ...describeType(codec),
-    default: copyOf(codec, initial),
+    default: kind === "tilemap" ? initial : copyOf(codec, initial),
   }));
   if (storage === "table" || storage === "sparse")
     return { kind, name, version, fields, storage, transient };

@@ -1,5 +1,6 @@
 export type { ParallelBody } from "./api/backend.js";
 export type {
+  Accumulator,
   ChunksContext,
   ComponentAccess,
   EachContext,
@@ -52,7 +53,7 @@ export { spatialIndex } from "./spatial.js";
 export { anyMatch, everyNTicks, resourceEquals } from "./system/run-conditions.js";
 export { systemSet } from "./system/sets.js";
 export { system } from "./system/system.js";
-export { query, reader } from "./system/uses.js";
+export { accumulate, query, reader } from "./system/uses.js";
 export type {
   AccessorsOf,
   Change,
@@ -79,6 +80,7 @@ export {
   where,
   write,
 } from "./terms.js";
+export { tilemap } from "./tilemap.js";
 export type {
   Accessor,
   AccessorOf,
@@ -112,6 +114,7 @@ export type {
   Singleton,
   Tag,
   Template,
+  Tilemap,
   ValueOf,
   Values,
 } from "./types.js";

@@ -14,7 +14,7 @@ const NO_TERM = "expected a query term, such as Position or not(Frozen)";
 const invalid = (message: string) => new EcsError("INVALID_QUERY", message);
 const without = (info: Access["info"]) => Condition.combine("not", [Condition.has(info)]);
 const [ENABLED, NO_SPACE] = [without(DISABLED), without(SPACE)];
-const isInTables = (leaf: Leaf) =>
+export const isInTables = (leaf: Leaf) =>
   leaf.test === "where" || ("info" in leaf && ["table", "singleton"].includes(leaf.info.storage));
 
 /** A query's terms, checked and sorted into what it gives and what it selects. It has no world. */

@@ -13,6 +13,7 @@ import {
 import { type ComponentInfo, fieldOf, findInfo, infoOfKind } from "./info.js";
 import type { Phantom, phantom } from "./phantom.js";
 import { checkTarget } from "./relations.js";
+import { remember, Spelling, spellingOf } from "./spellings.js";
 import type {
   AccessorOf,
   AnyComponent,
@@ -28,11 +29,12 @@ import type {
   ReadonlyColumns,
   SchemaOf,
   Tag,
+  Tilemap,
 } from "./types.js";
 
 type Data = AnyComponent | Pair | AnyObjectComponent;
 
-export interface Write<C extends Data | AnySingleton = Data>
+export interface Write<C extends Data | AnySingleton | Tilemap = Data>
   extends Phantom<{ kind: "write"; of: C }> {}
 
 export interface Optional<T extends Data | Write = Data | Write>
@@ -95,7 +97,22 @@ export type ColumnsOf<Terms extends readonly Term[]> = Arguments<Terms, "columns
 
 const asTerm = (term: Access | Condition | Modifier) => term as never;
 
+/** The first keys among the terms that are made of another. */
+const [WRITE, OPTIONAL, AND, OR, NOT, ORDER] = [0, 1, 2, 3, 4, 5];
+const MAX_REMEMBERED_PARTS = 16;
+const OF_NOTHING = new Spelling();
+
 function combine(operator: "and" | "or" | "not", taker: string, terms: readonly unknown[]) {
+  const key = operator === "not" ? NOT : operator === "or" ? OR : AND;
+  let place = terms.length > MAX_REMEMBERED_PARTS ? undefined : spellingOf(terms[0])?.after(key);
+  for (let at = 1; at < terms.length; at++) {
+    const next = spellingOf(terms[at]);
+    place = next && place?.after(next.id);
+  }
+  return (place?.value as never) ?? remember(place, combineAnew(operator, taker, terms));
+}
+
+function combineAnew(operator: "and" | "or" | "not", taker: string, terms: readonly unknown[]) {
   const rule = `${taker} takes components, tags, pairs and terms that give no argument`;
   if (terms.length === 0) throw new EcsError("INVALID_QUERY", `${rule}, but got none`);
   const parts = terms.map((term) => {
@@ -103,25 +120,29 @@ function combine(operator: "and" | "or" | "not", taker: string, terms: readonly 
     if (part === undefined) throw expected(rule, term, "INVALID_QUERY");
     return part;
   });
-  return asTerm(Condition.combine(operator, parts));
+  return Condition.combine(operator, parts);
 }
 
 /** Selects entities that have the component or the pair, and gives it writable. */
-export function write<C extends Data | AnySingleton>(component: C): Write<C>;
+export function write<C extends Data | AnySingleton | Tilemap>(component: C): Write<C>;
 export function write(component: unknown, extra?: unknown, next?: unknown): Write {
   checkOneDefinition("write", extra, next);
+  const place = spellingOf(component)?.after(WRITE);
+  if (place?.value !== undefined) return place.value as never;
   const own = findInfo(component);
   const { info, target } =
-    own?.kind === "singleton" ? new Access(own) : accessOf(component, "write");
-  return asTerm(new Access(info, target, true));
+    own?.storage === "singleton" ? new Access(own) : accessOf(component, "write");
+  return remember(place, new Access(info, target, true));
 }
 
 /** Selects entities either way, and gives the component or `null`. */
 export function optional<T extends Data | Write>(term: T): Optional<T>;
 export function optional(term: unknown, extra?: unknown, next?: unknown): Optional {
   checkOneDefinition("optional", extra, next);
+  const place = spellingOf(term)?.after(OPTIONAL);
+  if (place?.value !== undefined) return place.value as never;
   const { info, target, writable } = accessOf(term, "optional");
-  return asTerm(new Access(info, target, writable, true));
+  return remember(place, new Access(info, target, writable, true));
 }
 
 /** Selects entities that have all of these, and gives no argument. */
@@ -188,7 +209,10 @@ export function removed(definition: unknown, extra?: unknown, next?: unknown): R
 export function includeDisabled(): Filter;
 export function includeDisabled(extra?: unknown): Filter {
   if (extra !== undefined) refuseExtra("includeDisabled", "give the term or leave it out", extra);
-  return asTerm(new Modifier("disabled", { includeDisabled: true }));
+  return (
+    (OF_NOTHING.value as never) ??
+    remember(OF_NOTHING, new Modifier("disabled", { includeDisabled: true }))
+  );
 }
 
 /** Selects entities that have the field's component, in its order. Ties go by entity index. */
@@ -201,7 +225,11 @@ export function sortBy(field: Field, order: "asc" | "desc" = "asc"): Filter {
   if (order !== "asc" && order !== "desc")
     throw expected('the order must be "asc" or "desc"', order, "INVALID_QUERY");
   const sort = { field: info, descending: order === "desc" };
-  return asTerm(new Modifier(`${order}${info.id}`, { sort }));
+  const place = spellingOf(info.component.definition)
+    ?.after(ORDER)
+    .after(info.id)
+    .after(Number(sort.descending));
+  return (place?.value as never) ?? remember(place, new Modifier(`${order}${info.id}`, { sort }));
 }
 
 /** Puts parents before their children. Roots have depth 0. */
@@ -211,5 +239,9 @@ export function hierarchy(relation: AnyRelation, maxDepth: number = INDEXES): Fi
     throw expected("hierarchy takes an exclusive, acyclic relation", relation, "INVALID_QUERY");
   const depth = maxDepth === Number.POSITIVE_INFINITY ? INDEXES : maxDepth;
   const hierarchy = { info, maxDepth: checkInteger(depth, "maxDepth", 0, INDEXES) };
-  return asTerm(new Modifier(`under${info.id}:${depth}`, { hierarchy }));
+  const place = spellingOf(relation)?.after(ORDER).after(depth);
+  return (
+    (place?.value as never) ??
+    remember(place, new Modifier(`under${info.id}:${depth}`, { hierarchy }))
+  );
 }

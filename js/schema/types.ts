@@ -82,6 +82,9 @@ export type Singleton<S extends Schema, M = unknown> = AnySingleton<S, M> & {
   readonly [K in keyof S]: Field<S[K], "singleton">;
 };
 
+export interface Tilemap<Data extends NumberArray = NumberArray>
+  extends Phantom<{ kind: "tilemap"; data: Data }> {}
+
 export interface Resource<T = unknown> extends Phantom<{ kind: "resource"; value: T }> {}
 
 /** Without fields, a signal. */
@@ -117,7 +120,7 @@ export interface Template<Parts extends readonly unknown[] = readonly unknown[]>
 
 /** What an entity can carry. */
 export type Carried = AnyComponent | Tag | AnyObjectComponent | AnyRelation;
-export type Definition = Carried | AnySingleton | Resource | EventChannel;
+export type Definition = Carried | AnySingleton | Tilemap | Resource | EventChannel;
 
 /** What `spawn` and `add` take. A bare component stands for its defaults. */
 export type BundleLike =

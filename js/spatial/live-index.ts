@@ -37,7 +37,7 @@ export class LiveIndex {
     this.#patches = new Patches(storage, this.id, this.#selection, this.states);
   }
 
-  /** To be called at the start of a kernel that uses it. */
+  /** For a native caller that searches its grid. */
   prepare(): void {
     this.capture();
     this.storage.mirror.native.buildGrid(this.id);
@@ -76,9 +76,7 @@ export class LiveIndex {
     if (!areWritesKnown || !this.#patches.tryCapture(query))
       mirror.native.capturePositions(this.id, query, picksRows);
     this.#patches.mark(query);
-    const isOpen =
-      commandBuffer.queue !== undefined &&
-      this.states.some((it) => it.openedIn === commandBuffer.serial);
+    const isOpen = this.states.some((it) => it.isOpenIn(commandBuffer));
     this.#capturedAt = isOpen ? Number.NaN : this.#activity();
   }
 }

@@ -24,7 +24,10 @@ const SEARCHES = {
 type Method = keyof typeof SEARCHES;
 
 const OPTIONS = ["except", "where"];
-const NO_OPTIONS: SearchOptions = {};
+const OPTIONS_WITH_LIMIT = [...OPTIONS, "limit"];
+const UNLIMITED = Number.POSITIVE_INFINITY;
+type Options = SearchOptions & { readonly limit: number };
+const NO_OPTIONS: Options = { limit: UNLIMITED };
 /** How many more hits are asked for each time that a `where` has refused them all. */
 const GROWTH = 4;
 
@@ -56,7 +59,7 @@ export class Searches {
   count(...given: unknown[]): number {
     const options = this.#begin("count", given);
     if (options.where !== undefined) return this.#entities("within", given, options).length;
-    return this.#ask("count", given, options)[0];
+    return this.#ask("count", given, options, options.limit)[0];
   }
 
   nearest(...given: unknown[]): Entity | null {
@@ -83,10 +86,17 @@ export class Searches {
     return pairs;
   }
 
-  #entities(method: Method, given: unknown[], options: SearchOptions): Entity[] {
-    const { where } = options;
-    const found = this.#ask(method, given, options) as Entity[];
-    return where === undefined ? found : found.filter((entity) => where(entity));
+  #entities(method: Method, given: unknown[], options: Options): Entity[] {
+    const { where, limit } = options;
+    if (where === undefined) return this.#ask(method, given, options, limit) as Entity[];
+    const accepted: Entity[] = [];
+    for (let judged = 0, asked = limit; accepted.length < limit; asked *= GROWTH) {
+      const found = this.#ask(method, given, options, asked) as Entity[];
+      for (; judged < found.length && accepted.length < limit; judged++)
+        if (where(found[judged])) accepted.push(found[judged]);
+      if (found.length < asked) break;
+    }
+    return accepted;
   }
 
   #firstHit(method: Method, given: unknown[]): RayHit | null {
@@ -103,7 +113,7 @@ export class Searches {
   }
 
   /** Checks the arguments, brings the index up to date, and returns the options. */
-  #begin(method: Method, given: unknown[]): SearchOptions {
+  #begin(method: Method, given: unknown[]): Options {
     const { vectors, distances } = SEARCHES[method];
     const wanted = vectors * this.#info.dimensions + distances;
     let numbers = 0;
@@ -121,7 +131,7 @@ export class Searches {
     return new EcsError("INVALID_ARGUMENT", `${rule}, but got (${given.map(show).join(", ")})`);
   }
 
-  #ask(method: Method, given: unknown[], options: SearchOptions, limit = 0): number[] {
+  #ask(method: Method, given: unknown[], options: Options, limit = UNLIMITED): number[] {
     const { code, vectors, distances } = SEARCHES[method];
     const { dimensions } = this.#info;
     const numbers = given as number[];
@@ -144,14 +154,20 @@ export class Searches {
   }
 }
 
-function checked(options: unknown, method: Method): SearchOptions {
-  checkOptions(options, method, OPTIONS);
-  const { except, where } = options;
+function checked(options: unknown, method: Method): Options {
+  checkOptions(
+    options,
+    method,
+    method === "within" || method === "count" ? OPTIONS_WITH_LIMIT : OPTIONS,
+  );
+  const { except, where, limit = UNLIMITED } = options;
+  if (typeof limit !== "number" || !(limit >= 0) || Math.floor(limit) !== limit)
+    throw expected("limit must be a whole number from 0 on, or Infinity", limit);
   if (except !== undefined && except !== null && typeof except !== "number")
     throw expected("except must be an entity or null", except);
   if (where !== undefined) {
     checkFunction(where, "where");
     refuseAsync(where, "where");
   }
-  return { except, where } as SearchOptions;
+  return { except, where, limit } as Options;
 }

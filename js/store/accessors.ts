@@ -15,6 +15,12 @@ import type { ColumnSet } from "./table.js";
 
 const { maxSlots, slotGeneration, slotRow, slotTable, slotWords } = layout;
 
+/** The test that `entity`, with its `index` and its `slot` among `slots`, is alive and in this table. */
+const isIn = (table: string) => `slot < slots.length &&
+  slots[slot + ${slotTable}] === ${table} &&
+  slots[slot + ${slotGeneration}] * ${maxSlots} + index === entity &&
+  entity > ${maxSlots - 1}`;
+
 /** What promises, test runners and loggers ask of any object. */
 const PROBES = new Set(["then", "asymmetricMatch", "$$typeof", "nodeType", "tagName", "inspect"]);
 
@@ -132,12 +138,39 @@ function cached<T>(flavour: Flavour): (access: Access) => T {
   };
 }
 
+const OF_ROW = {
+  members: "constructor(columns, row) { this.#columns = columns; this.#row = row; }",
+};
+
 /**
  * For a callback that only reads and writes fields. One is made for each row, and once the callback is
  * inlined, V8 allocates none.
  */
-export const rowAccessor = cached<new (columns: ColumnSet, row: number) => object>({
-  members: "constructor(columns, row) { this.#columns = columns; this.#row = row; }",
+export const rowAccessor = cached<new (columns: ColumnSet, row: number) => object>(OF_ROW);
+
+/** Likewise by handle, for reading. */
+export const glancing = cached<(state: ComponentState) => (entity: Entity) => object>({
+  ...OF_ROW,
+  result: `(state) => {
+    const { mirror } = state;
+    const last = { version: -1, table: -2, slots: mirror.slots, columns: state.columns };
+    function find(entity) {
+      const row = state.rowOf(entity);
+      if (state.isInTables) last.table = state.table;
+      last.version = mirror.version;
+      last.slots = mirror.slots;
+      last.columns = state.columns;
+      return row;
+    }
+    return (entity) => {
+      const { slots } = last;
+      const index = typeof entity === "number" ? entity & ${maxSlots - 1} : 0;
+      const slot = index * ${slotWords};
+      const isInLast = last.version === mirror.version && ${isIn("last.table")};
+      const row = isInLast ? slots[slot + ${slotRow}] : find(entity);
+      return new Accessor(last.columns, row);
+    };
+  }`,
 });
 
 export type SafeRowAccessorClass = new (
@@ -196,12 +229,7 @@ export const cursorClass = cached<CursorClass>({
         const slots = accessor.#slots;
         const index = entity & ${maxSlots - 1};
         const slot = index * ${slotWords};
-        if (
-          slot < slots.length &&
-          slots[slot + ${slotTable}] === accessor.#table &&
-          slots[slot + ${slotGeneration}] * ${maxSlots} + index === entity &&
-          entity > ${maxSlots - 1}
-        ) {
+        if (${isIn("accessor.#table")}) {
           accessor.#row = slots[slot + ${slotRow}];
           accessor.#entity = entity;
           return accessor;

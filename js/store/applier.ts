@@ -1,4 +1,4 @@
-import { layout } from "../host/addon.js";
+import { layout, type NativeStore } from "../host/addon.js";
 import { allocate, copyAs } from "../host/allocate.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { tryEach } from "../schema/errors/index.js";
@@ -34,7 +34,53 @@ export class Applier implements QueueTarget {
   /** The entities of the add or the remove that is about to be written, while user code runs. */
   #changing: readonly Entity[] | Set<Entity> | undefined = undefined;
 
+  /** Whether the store is listing the entities that it despawns. */
+  #listsDespawned = false;
+  #applyBuffered: ReturnType<NativeStore["bufferedApplier"]> | undefined;
+
   constructor(private readonly storage: StoreParts) {}
+
+  /** Whether the store may apply changes by itself, if they have no observers. */
+  get mayApplyInBulk(): boolean {
+    const { commandBuffer, mirror, mode } = this.storage;
+    return !mirror.eager && !mode.refusesWrites && commandBuffer.reactions === undefined;
+  }
+
+  /** To be called before it does so, and paired with `afterBulk`. */
+  beforeBulk(mayDespawn: boolean): void {
+    const { components, mirror, tell } = this.storage;
+    mirror.sync();
+    this.#listsDespawned =
+      mayDespawn && (tell.despawned !== undefined || components.withObjects.length > 0);
+    if (this.#listsDespawned) mirror.native.listDespawned();
+    mirror.giveHeader();
+  }
+
+  afterBulk(hasMovedRows: boolean): void {
+    const { components, mirror, tell } = this.storage;
+    mirror.takeHeader();
+    if (hasMovedRows) {
+      mirror.version++;
+      this.writes++;
+    }
+    const dead = this.#listsDespawned && !mirror.disposed ? mirror.native.takeDespawned() : null;
+    if (dead === null) return;
+    for (const state of components.withObjects) this.#releaseObjects(state, asEntities(dead));
+    for (let at = 0; at < dead.length; at++) tell.despawned?.(dead[at] as Entity);
+  }
+
+  applyRecords(words: Int32Array, length: number): void {
+    const { mirror } = this.storage;
+    this.beforeBulk(true);
+    try {
+      this.#applyBuffered ??= mirror.native.bufferedApplier();
+      this.#applyBuffered(words, length);
+    } catch (thrown) {
+      throw mirror.failure(thrown);
+    } finally {
+      this.afterBulk(true);
+    }
+  }
 
   /** Whether a despawn takes nothing but a record in the journal. */
   get despawnsPlainly(): boolean {
@@ -64,7 +110,7 @@ export class Applier implements QueueTarget {
       const entity = entities.next();
       journal.write(opSpawn, entity, bundles);
       this.writes++;
-      return [entities.take(entity)];
+      return [entities.take()];
     };
     return this.#spawnWith(1, bundles, spawn)[0];
   }

@@ -20,7 +20,7 @@ export function spawnMany(
     throw new EcsError("ENTITY_LIMIT", `${count} entities would pass the limit of ${maxSlots}`);
   storage.mode.checkWrite("a spawn");
   const packed = resolveAdded(storage, bundles);
-  if (storage.commandBuffer.queue === undefined) return storage.applier.spawnMany(count, packed);
+  if (!storage.commandBuffer.isIterating) return storage.applier.spawnMany(count, packed);
   storage.entities.reserve(count);
   const spawned = allocate(Float64Array, count);
   for (let at = 0; at < count; at++) spawned[at] = spawnResolved(storage, packed);
@@ -51,7 +51,7 @@ export function changeMany(
         return queue === undefined;
       }),
     );
-    if (commandBuffer.queue !== undefined) return;
+    if (commandBuffer.isIterating) return;
   }
   if (op === opDespawn) applier.despawn(now);
   else applier.change(op, now, bundles);

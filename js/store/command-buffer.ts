@@ -3,10 +3,12 @@ import { EcsError, isEcsError, suppressing } from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import { ChangeQueue, OP_CALLBACK } from "./change-queue.js";
 import type { StateParts } from "./component-state.js";
+import type { Components } from "./components.js";
 import type { Entities } from "./entities.js";
-import type { Tracer } from "./listeners.js";
+import type { Listeners, Tracer } from "./listeners.js";
 import { AHEAD_OF_CHANGES, APPLYING, BUFFERING, CALL, ITERATION, type Mode } from "./mode.js";
 import type { Reactions } from "./reactions.js";
+import { Records } from "./records.js";
 
 export const MAX_ROUNDS = 10_000;
 /** Observers that multiply their changes would fill memory long before the last round. */
@@ -16,9 +18,17 @@ const MAX_NESTED_QUEUES = 256;
 
 /** Where changes go when their turn has come. */
 export interface QueueTarget {
+  readonly mayApplyInBulk: boolean;
+  applyRecords(words: Int32Array, length: number): void;
   applyQueued(op: number, entity: Entity, bundles: readonly Packed[]): void;
   /** For a change that will never be applied. */
   abandon(op: number, entity: Entity): void;
+}
+
+interface BufferParts extends StateParts {
+  readonly components: Components;
+  readonly listeners: Listeners;
+  readonly tracer: Tracer | undefined;
 }
 
 /**
@@ -32,6 +42,10 @@ export class CommandBuffer {
   serial = 0;
   /** There during an edit. */
   reactions: Reactions | undefined = undefined;
+  /** They come before the queue's changes, which has none until they are spilt into it. */
+  readonly records: Records;
+  /** The listeners' revision when the records were opened. */
+  #unobservedAt = -1;
   readonly #mode: Mode;
   readonly #entities: Entities;
   #queue = new ChangeQueue();
@@ -41,32 +55,44 @@ export class CommandBuffer {
   #errors: unknown[] = [];
 
   constructor(
-    private readonly parts: StateParts & { readonly tracer: Tracer | undefined },
+    private readonly parts: BufferParts,
     private readonly target: QueueTarget,
   ) {
     this.#mode = parts.mode;
     this.#entities = parts.entities;
+    this.records = new Records(parts.components, parts.mode);
+  }
+
+  get isIterating(): boolean {
+    return this.#mode.isIn(ITERATION);
   }
 
   /** The queue of the iteration under way, if there is one. */
   get queue(): ChangeQueue | undefined {
-    return this.#mode.isIn(ITERATION) ? this.#queue : undefined;
+    return this.#mode.isIn(ITERATION) ? this.#spilt() : undefined;
   }
 
   get hasQueued(): boolean {
-    return this.#mode.isBuffering && (!this.#queue.isEmpty || this.#waiting.length > 0);
+    if (!this.#mode.isBuffering) return false;
+    return this.records.length > 0 || !this.#queue.isEmpty || this.#waiting.length > 0;
   }
 
   /** Must be paired with `end` or `abort`, which take its result. */
   begin(): number {
     const outer = this.#mode.enter(ITERATION | BUFFERING);
     if ((outer & ITERATION) === 0) this.serial++;
+    if ((outer & BUFFERING) === 0) {
+      this.records.isOpen = true;
+      this.#unobservedAt = this.parts.listeners.revision;
+    }
     return outer;
   }
 
   end(outer: number): void {
     try {
       if ((outer & (ITERATION | APPLYING)) !== 0) return;
+      this.records.isOpen = false;
+      if (this.records.length > 0) this.#settleRecords();
       if (!this.#queue.isEmpty) this.#settle();
       if (this.#errors.length > 0) throw this.#errors.pop();
     } finally {
@@ -118,7 +144,7 @@ export class CommandBuffer {
   defer(callback: () => void): void {
     this.parts.mirror.checkOpen();
     if (!this.#mode.isIn(ITERATION)) callback();
-    else this.#queue.push(OP_CALLBACK, 0 as Entity, callback);
+    else this.#spilt().push(OP_CALLBACK, 0 as Entity, callback);
   }
 
   /** The queue that a change to this entity must join, if any. */
@@ -130,12 +156,12 @@ export class CommandBuffer {
   queueDeciding(entity: Entity, info: ComponentInfo, target: number): ChangeQueue | undefined {
     if (!this.hasQueued) return undefined;
     const decides = (queue: ChangeQueue) => queue.willHave(entity, info, target) !== undefined;
-    return decides(this.#queue) ? this.#queue : this.#waiting.findLast(decides);
+    return decides(this.#spilt()) ? this.#queue : this.#waiting.findLast(decides);
   }
 
   /** Whether any queue, of this iteration or of those that it is inside of, passes a test. */
   anyQueue(test: (queue: ChangeQueue) => boolean): boolean {
-    return test(this.#queue) || this.#waiting.some(test);
+    return test(this.#spilt()) || this.#waiting.some(test);
   }
 
   notSettled(): EcsError {
@@ -147,6 +173,29 @@ export class CommandBuffer {
   #queueAwaitingSpawn(entity: Entity): ChangeQueue | undefined {
     if (this.#entities.tableOf(entity) >= 0) return undefined;
     return this.#waiting.find((queue) => queue.awaitsSpawn(entity));
+  }
+
+  #spilt(): ChangeQueue {
+    if (this.records.isOpen) this.records.spill(this.#queue);
+    return this.#queue;
+  }
+
+  #settleRecords(): void {
+    const { records, target, parts } = this;
+    if (!target.mayApplyInBulk || this.#unobservedAt !== parts.listeners.revision) {
+      records.spill(this.#queue);
+      return;
+    }
+    const { words, length, count } = records;
+    const mark = parts.tracer?.begin("flush", "queued changes", count) ?? 0;
+    records.close();
+    try {
+      target.applyRecords(words, length);
+    } catch (thrown) {
+      this.report(thrown);
+    } finally {
+      parts.tracer?.end(mark);
+    }
   }
 
   #settle(): void {

@@ -115,6 +115,18 @@ export class ComponentState {
     this.tell.writing?.(this.info, entity, target);
   }
 
+  /** To be called before the store writes to rows that it notes itself. */
+  openSome(): void {
+    this.checkWritable();
+    this.writeCount++;
+    if (this.writes !== undefined) this.writes.isDirty = true;
+  }
+
+  /** Whether an iteration under way may still write to it, without moving `writeCount` again. */
+  isOpenIn({ isIterating, serial }: { isIterating: boolean; serial: number }): boolean {
+    return isIterating && this.openedIn === serial;
+  }
+
   /** To be called for each write by handle. */
   wrote(entity: Entity): void {
     this.writeCount++;
@@ -132,7 +144,7 @@ export class ComponentState {
   }
 
   #findAtHome(entity: unknown, target: number): number {
-    if (this.info.kind !== "singleton") return this.#rowAtHome(entity, target);
+    if (this.info.storage !== "singleton") return this.#rowAtHome(entity, target);
     this.#goHome();
     return 0;
   }
@@ -158,7 +170,7 @@ export class ComponentState {
     this.table = home.id;
     this.columns = this.columnsIn(home.id) as ColumnSet;
     this.#atHome = this.mirror.version;
-    if (info.kind === "singleton") return;
+    if (info.storage === "singleton") return;
     this.#pages = home.bySource(info);
     this.#handles = home.handles;
     if (info.kind === "relation") this.#targets = home.targets(info);

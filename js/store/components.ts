@@ -1,4 +1,5 @@
 import { EcsError } from "../schema/errors/index.js";
+import { GridCodec } from "../schema/fields/grid.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
 import { ComponentState, type StateParts } from "./component-state.js";
@@ -10,18 +11,23 @@ const TARGET = {
   scalar: "f64",
   header: 0,
   holdsEntities: false,
+  repeats: 1,
 };
 
 function describeNatively({ id, name, kind, storage, traits, fields }: ComponentInfo) {
-  const described = fields.map(({ name, codec, initial }) => ({
-    name,
-    kind: codec.kind,
-    typeText: typeTextOf(codec),
-    scalar: codec.scalar,
-    header: codec.header * codec.Column.BYTES_PER_ELEMENT,
-    holdsEntities: codec.holdsEntities,
-    initial: [...new Uint8Array(codec.words(initial).buffer, 0, codec.width)],
-  }));
+  const described = fields.map(({ name, codec, initial }) => {
+    const unit = codec instanceof GridCodec ? codec.element : codec;
+    return {
+      name,
+      kind: codec.kind,
+      typeText: typeTextOf(codec),
+      scalar: codec.scalar,
+      header: codec.header * codec.Column.BYTES_PER_ELEMENT,
+      holdsEntities: codec.holdsEntities,
+      initial: [...new Uint8Array(unit.words(initial).buffer, 0, unit.width)],
+      repeats: codec.width / unit.width,
+    };
+  });
   if (storage === "relation") described.push({ ...TARGET, initial: Array(8).fill(0) });
   const { exclusive = false, onTargetDespawn = "clear" } = traits;
   const { version = 0, transient = false, acyclic = false } = traits;
@@ -44,12 +50,16 @@ export class Components {
   readonly #observers = new Map<ComponentInfo | null, number>();
   readonly #byId: (ComponentState | undefined)[] = [];
   /** Whether adding or removing it takes nothing but a record in the journal. */
-  readonly #isPlain: (boolean | undefined)[] = [];
+  readonly isPlain: (boolean | undefined)[] = [];
 
   constructor(private readonly parts: StateParts) {}
 
   stateOf(info: ComponentInfo): ComponentState {
     return (info.id < this.#byId.length && this.#byId[info.id]) || this.#register(info);
+  }
+
+  infoWithId(id: number): ComponentInfo {
+    return (this.#byId[id] as ComponentState).info;
   }
 
   /** The components of a table. */
@@ -58,13 +68,12 @@ export class Components {
     return Array.from(components, (id) => this.#byId[id] as ComponentState);
   }
 
-  arePlain(infos: readonly ComponentInfo[]): boolean {
-    const isPlain = this.#isPlain;
-    for (let at = 0; at < infos.length; at++) {
-      const { id } = infos[at];
-      if (id >= isPlain.length || isPlain[id] !== true) return false;
-    }
-    return true;
+  /** Whether any observer may hear of changes to these, or of despawns. */
+  areObserved(infos: readonly ComponentInfo[], withDespawns: boolean): boolean {
+    if (this.parts.tell.changing === undefined) return false;
+    if (withDespawns || this.areAllObserved) return true;
+    for (let at = 0; at < infos.length; at++) if (this.#observers.has(infos[at])) return true;
+    return false;
   }
 
   /** Counts an observer in or out. A change to what has any leaves the journal's fast path. */
@@ -90,7 +99,7 @@ export class Components {
 
   #classify(info: ComponentInfo): void {
     const isObserved = this.areAllObserved || this.#observers.has(info);
-    this.#isPlain[info.id] = info.bare.extras.length === 0 && !isObserved;
+    this.isPlain[info.id] = info.bare.extras.length === 0 && !isObserved;
   }
 
   #register(info: ComponentInfo): ComponentState {

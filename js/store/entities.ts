@@ -86,20 +86,29 @@ export class Entities {
     return (mirror.firstGeneration * maxSlots + index) as Entity;
   }
 
-  take(entity: Entity): Entity {
+  /** As `next` and then `take`, where there is capacity. */
+  takeNext(): Entity {
+    const { mirror } = this;
+    if (mirror.freeCount === 0) mirror.slots[mirror.usedSlots * slotWords + slotTable] = nowhere;
+    return this.take();
+  }
+
+  take(): Entity {
     const { mirror } = this;
     const { slots, freeRing } = mirror;
-    const at = (entity & INDEX_MASK) * slotWords + slotGeneration;
+    let index = mirror.usedSlots;
+    let generation = mirror.firstGeneration;
     if (mirror.freeCount > 0) {
+      index = freeRing[mirror.freeHead];
+      generation = -slots[index * slotWords + slotGeneration] | 0;
       mirror.freeCount--;
       mirror.freeHead = (mirror.freeHead + 1) & (freeRing.length - 1);
-      slots[at] = -slots[at];
     } else {
       mirror.usedSlots++;
-      slots[at] = mirror.firstGeneration;
     }
+    slots[index * slotWords + slotGeneration] = generation;
     mirror.alive++;
-    return entity;
+    return (generation * maxSlots + index) as Entity;
   }
 
   /** The entity must be alive. A slot that runs out of generations is never used again. */

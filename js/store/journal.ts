@@ -16,10 +16,22 @@ const FULL_WORDS = 16 * 1024;
 /** What `canRepeat` is asked about for a change without bundles. */
 export const NO_BUNDLE = {};
 
+/** Takes the changes that need nothing but a record. Until `end`, nothing has happened. */
+export interface RecordWriter {
+  /** Whether the last record is this change to another entity, with room after it for `repeat`. */
+  canRepeat(op: number, bundle: unknown): boolean;
+  repeat(entity: Entity): void;
+  /** These two give where the next bundle goes, or -1 if there is more to do. */
+  begin(): number;
+  put(at: number, bundle: unknown): number;
+  /** `only` is the record's bundle, or `NO_BUNDLE`, unless it has several. */
+  end(op: number, entity: Entity, at: number, only: unknown): void;
+}
+
 /** Writes structural changes for the store to apply when something is about to observe them. */
-export class Journal {
+export class Journal implements RecordWriter {
   #words: Int32Array = new Int32Array(0);
-  /** The last record's operation and only bundle, if `tryWrite` wrote it, and where it ends. */
+  /** The last record's operation and only bundle, if `end` closed it, and where it ends. */
   #op = -1;
   #bundle: unknown;
   #end = -1;
@@ -30,7 +42,6 @@ export class Journal {
     private readonly mode: Mode,
   ) {}
 
-  /** Whether the last record is this change to another entity, with room after it for `repeat`. */
   canRepeat(op: number, bundle: unknown): boolean {
     const end = this.#end;
     const isLast = bundle === this.#bundle && op === this.#op && end === this.mirror.journalLength;
@@ -44,31 +55,40 @@ export class Journal {
     this.#end = this.mirror.journalLength = end + 2;
   }
 
-  /** As `tryWrite`, in two words where it can. */
+  /** For bundles that take no more than a record. It does nothing, and returns false, if there is more to do. */
   tryAppend(op: number, entity: Entity, bundles: readonly Packed[]): boolean {
-    const bundle = bundles.length === 0 ? NO_BUNDLE : bundles[0];
-    if (bundles.length > 1 || !this.canRepeat(op, bundle))
-      return this.tryWrite(op, entity, bundles);
-    this.repeat(entity);
-    return true;
+    const only = bundles.length === 0 ? NO_BUNDLE : bundles.length === 1 ? bundles[0] : undefined;
+    if (only !== undefined && this.canRepeat(op, only)) {
+      this.repeat(entity);
+      return true;
+    }
+    let at = this.begin();
+    for (let i = 0; i < bundles.length && at >= 0; i++) at = this.put(at, bundles[i]);
+    if (at >= 0) this.end(op, entity, at, only);
+    return at >= 0;
   }
 
-  /** The common case in one pass. It does nothing, and returns false, if there is more to do. */
-  tryWrite(op: number, entity: Entity, bundles: readonly unknown[]): boolean {
+  begin(): number {
+    const { mirror } = this;
+    const at = mirror.journalLength + headWords;
+    return at > this.#words.length || mirror.eager || this.mode.refusesWrites ? -1 : at;
+  }
+
+  put(at: number, bundle: unknown): number {
+    return packedOf(bundle).writeTo(this.#words, at, this.components.isPlain);
+  }
+
+  end(op: number, entity: Entity, at: number, only: unknown): void {
+    const { mirror } = this;
     const out = this.#words;
-    let at = this.mirror.journalLength + headWords;
-    for (let i = 0; i < bundles.length; i++) {
-      const { components, words } = packedOf(bundles[i]);
-      if (at + words.length > out.length || !this.components.arePlain(components)) return false;
-      for (let word = 0; word < words.length; word++) out[at++] = words[word];
-    }
-    if (at > out.length || this.mirror.eager || this.mode.refusesWrites) return false;
-    this.#close(op, entity, at);
-    if (bundles.length > 1) return true;
-    this.#op = op;
-    this.#bundle = bundles.length === 0 ? NO_BUNDLE : bundles[0];
-    this.#end = at;
-    return true;
+    const start = mirror.journalLength;
+    out[start] = ((at - start) << opBits) | op;
+    out[start + 1] = entity & INDEX_MASK;
+    out[start + 2] = entity * PER_GENERATION;
+    this.#op = only === undefined ? -1 : op;
+    this.#bundle = only;
+    this.#end = mirror.journalLength = at;
+    if (!mirror.pending) mirror.touch();
   }
 
   /** If the store may refuse the change, it is applied at once and the refusal is thrown here. */
@@ -84,20 +104,8 @@ export class Journal {
       const { words } = bundles[i];
       for (let word = 0; word < words.length; word++) out[at++] = words[word];
     }
-    this.#close(op, entity, at);
+    this.end(op, entity, at, undefined);
     if (mirror.eager) mirror.sync();
-  }
-
-  #close(op: number, entity: Entity, end: number): void {
-    const { mirror } = this;
-    const out = this.#words;
-    const start = mirror.journalLength;
-    out[start] = ((end - start) << opBits) | op;
-    out[start + 1] = entity & INDEX_MASK;
-    out[start + 2] = entity * PER_GENERATION;
-    this.#end = -1;
-    mirror.journalLength = end;
-    mirror.touch();
   }
 
   #ensureCapacity(length: number): void {

@@ -61,6 +61,8 @@ export class Listeners {
     restored: undefined,
     disposing: undefined,
   };
+  /** Moves whenever a listener may have come or gone, as with each observer of structural changes. */
+  revision = 0;
   readonly #byHappening = new Map<Happening, Set<Heard>>();
 
   add(listener: Listener): void {
@@ -68,6 +70,7 @@ export class Listeners {
   }
 
   toggle(listener: Listener, listens: boolean): void {
+    this.revision++;
     for (const [key, heard] of Object.entries(listener) as [Happening, Heard][]) {
       const all = this.#byHappening.get(key) ?? new Set();
       if (listens === all.has(heard)) return;
@@ -95,5 +98,5 @@ export interface Tracer {
   system(name: string, start: number, end?: number): number;
   /** One thread's share of a system. */
   work(system: string, thread: string, start: number, duration: number): void;
-  event(name: string): void;
+  event(name: string, count: number): void;
 }

@@ -157,6 +157,18 @@ export class Mirror {
   }
 
   #exchange<T>(call: () => T): T {
+    this.giveHeader();
+    try {
+      return call();
+    } catch (thrown) {
+      throw this.failure(thrown);
+    } finally {
+      this.takeHeader();
+    }
+  }
+
+  /** To be called before a native call that drains the journal or settles handles. */
+  giveHeader(): void {
     this.checkOpen();
     const header = this.#header;
     header[wordSlots] = this.usedSlots;
@@ -165,16 +177,10 @@ export class Mirror {
     header[wordFreeCount] = this.freeCount;
     header[wordFreeRuns] = Math.min(this.freeRuns, this.freeCount);
     header[wordJournalLength] = this.journalLength;
-    try {
-      return call();
-    } catch (thrown) {
-      throw this.failure(thrown);
-    } finally {
-      if (!this.disposed) this.#takeHeader();
-    }
   }
 
-  #takeHeader(): void {
+  takeHeader(): void {
+    if (this.disposed) return;
     const header = this.#header;
     this.usedSlots = header[wordSlots];
     this.alive = header[wordAlive];

@@ -7,6 +7,7 @@ import type { Tracer } from "./listeners.js";
 import { Listeners } from "./listeners.js";
 import { type Limits, Mirror } from "./mirror.js";
 import { type GuardedCall, Mode, SAVE_HOOK, SYSTEM } from "./mode.js";
+import type { Records } from "./records.js";
 
 /** The parts through which JavaScript reaches one world's data. */
 export class Storage {
@@ -19,6 +20,7 @@ export class Storage {
   readonly journal: Journal;
   readonly applier: Applier;
   readonly commandBuffer: CommandBuffer;
+  readonly records: Records;
   readonly retention: number;
   /** There while the world is traced. */
   tracer: Tracer | undefined = undefined;
@@ -34,6 +36,7 @@ export class Storage {
     this.journal = new Journal(this.mirror, this.components, this.mode);
     this.applier = new Applier(this);
     this.commandBuffer = new CommandBuffer(this, this.applier);
+    this.records = this.commandBuffer.records;
   }
 
   /** Throws unless the world is open and the call is allowed now. */

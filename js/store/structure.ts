@@ -1,4 +1,4 @@
-// Structural changes to one entity. Each tries the journal alone first.
+// Structural changes to one entity. Each first tries to be a record and no more.
 
 import { layout } from "../host/addon.js";
 import { DISABLED } from "../schema/define.js";
@@ -6,7 +6,7 @@ import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
 import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
 import { NO_BUNDLES } from "./applier.js";
-import { NO_BUNDLE } from "./journal.js";
+import { NO_BUNDLE, type RecordWriter } from "./journal.js";
 import { checkCycles, checkTargets } from "./pairs.js";
 import type { Storage } from "./storage.js";
 
@@ -47,39 +47,55 @@ export function submit(
   else storage.applier.change(op, [entity], bundles);
 }
 
-/** Whether a change can be written as "the same again", which takes two words and no checks. */
-const canRepeat = ({ journal, mode }: Storage, op: number, bundle: unknown) =>
-  journal.canRepeat(op, bundle) && !mode.isBuffering;
+/** Where a change is written if it takes nothing but a record. */
+const writerOf = (storage: Storage) =>
+  storage.mode.isBuffering ? storage.records : storage.journal;
 
 /** Spawns what was spawned last, if that is this bundle and all is as it was. Otherwise gives 0. */
 export function spawnAgain(storage: Storage, bundle: unknown): Entity | 0 {
   const { entities } = storage;
-  if (!canRepeat(storage, opSpawn, bundle) || !entities.hasCapacity(1)) return 0;
-  const entity = entities.take(entities.next());
-  storage.journal.repeat(entity);
+  const writer = writerOf(storage);
+  if (!writer.canRepeat(opSpawn, bundle) || !entities.hasCapacity(1)) return 0;
+  const entity = entities.takeNext();
+  writer.repeat(entity);
   return entity;
 }
 
-/** Likewise adds or removes. */
+/** Likewise adds or removes. "The same again" takes two words and no checks. */
 export function changeAgain(
   storage: Storage,
   op: number,
   entity: Entity,
   bundle: unknown,
 ): boolean {
-  if (!canRepeat(storage, op, bundle) || storage.entities.slotOf(entity) < 0) return false;
-  storage.journal.repeat(entity);
+  const writer = writerOf(storage);
+  if (!writer.canRepeat(op, bundle) || storage.entities.slotOf(entity) < 0) return false;
+  writer.repeat(entity);
   return true;
 }
 
+// V8 makes no array of a rest parameter that is only indexed and spread. A second spread would cost
+// more than these loops do.
+
 export function spawn(storage: Storage, ...bundles: unknown[]): Entity {
-  const { entities, mode } = storage;
-  if (!mode.isBuffering && !storage.components.areAllObserved) {
-    const entity = entities.next();
-    if (storage.journal.tryWrite(opSpawn, entity, bundles)) return entities.take(entity);
-  }
-  return spawnResolved(storage, resolveAdded(storage, bundles));
+  const { entities } = storage;
+  const writer = writerOf(storage);
+  let at = storage.components.areAllObserved || !entities.hasCapacity(1) ? -1 : writer.begin();
+  for (let i = 0; i < bundles.length && at >= 0; i++) at = writer.put(at, bundles[i]);
+  if (at < 0) return spawnInFull(storage, ...bundles);
+  const entity = entities.takeNext();
+  writer.end(opSpawn, entity, at, bundles.length === 1 ? bundles[0] : undefined);
+  return entity;
 }
+
+function tryDespawn(writer: RecordWriter, entity: Entity): boolean {
+  const at = writer.begin();
+  if (at >= 0) writer.end(opDespawn, entity, at, NO_BUNDLE);
+  return at >= 0;
+}
+
+const spawnInFull = (storage: Storage, ...bundles: unknown[]) =>
+  spawnResolved(storage, resolveAdded(storage, bundles));
 
 export function spawnResolved(
   { applier, entities, mode, commandBuffer }: Storage,
@@ -88,30 +104,45 @@ export function spawnResolved(
   mode.checkWrite("a spawn");
   const { queue } = commandBuffer;
   if (queue === undefined) return applier.spawn(bundles);
-  const entity = entities.take(entities.next());
+  entities.reserve(1);
+  const entity = entities.takeNext();
   queue.push(opSpawn, entity, bundles);
   return entity;
 }
 
 export function despawn(storage: Storage, entity: Entity): void {
-  if (storage.applier.despawnsPlainly && changeAgain(storage, opDespawn, entity, NO_BUNDLE)) {
+  if (storage.mode.isBuffering) despawnLater(storage, entity);
+  else if (storage.applier.despawnsPlainly && changeAgain(storage, opDespawn, entity, NO_BUNDLE))
     storage.entities.release(entity);
-  } else if (storage.entities.isAliveHandle(entity)) despawnAlive(storage, entity);
+  else if (storage.entities.isAliveHandle(entity)) despawnNow(storage, entity);
 }
 
-function despawnAlive(storage: Storage, entity: Entity): void {
-  const isPlain = !storage.mode.isBuffering && storage.applier.despawnsPlainly;
-  if (isPlain && storage.journal.tryWrite(opDespawn, entity, NO_BUNDLES))
+function despawnNow(storage: Storage, entity: Entity): void {
+  if (storage.applier.despawnsPlainly && tryDespawn(storage.journal, entity))
     storage.entities.release(entity);
   else submit(storage, opDespawn, entity, NO_BUNDLES);
+}
+
+function despawnLater(storage: Storage, entity: Entity): void {
+  const { entities, records, tell } = storage;
+  if (!entities.isAliveHandle(entity)) return;
+  if (records.canRepeat(opDespawn, NO_BUNDLE)) records.repeat(entity);
+  else if (tell.changing !== undefined || !tryDespawn(records, entity))
+    submit(storage, opDespawn, entity, NO_BUNDLES);
 }
 
 export function add(storage: Storage, entity: Entity, ...bundles: unknown[]): void {
   const { entities } = storage;
   if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
-  if (!storage.mode.isBuffering && storage.journal.tryWrite(opAdd, entity, bundles)) return;
-  submit(storage, opAdd, entity, resolveAdded(storage, bundles));
+  const writer = writerOf(storage);
+  let at = writer.begin();
+  for (let i = 0; i < bundles.length && at >= 0; i++) at = writer.put(at, bundles[i]);
+  if (at >= 0) writer.end(opAdd, entity, at, bundles.length === 1 ? bundles[0] : undefined);
+  else addInFull(storage, entity, ...bundles);
 }
+
+const addInFull = (storage: Storage, entity: Entity, ...bundles: unknown[]) =>
+  submit(storage, opAdd, entity, resolveAdded(storage, bundles));
 
 export function insert(storage: Storage, entity: Entity, bundles: readonly unknown[]): void {
   const { components, commandBuffer } = storage;
@@ -133,8 +164,12 @@ export function insert(storage: Storage, entity: Entity, bundles: readonly unkno
 export function remove(storage: Storage, entity: Entity, ...definitions: unknown[]): void {
   for (let i = 0; i < definitions.length; i++) carriedOf(definitions[i]);
   if (!storage.entities.isAliveHandle(entity)) return;
-  if (!storage.mode.isBuffering && storage.journal.tryWrite(opRemove, entity, definitions)) return;
-  submit(storage, opRemove, entity, resolveRemoved(storage, definitions));
+  const writer = writerOf(storage);
+  let at = writer.begin();
+  for (let i = 0; i < definitions.length && at >= 0; i++) at = writer.put(at, definitions[i]);
+  if (at >= 0)
+    writer.end(opRemove, entity, at, definitions.length === 1 ? definitions[0] : undefined);
+  else submit(storage, opRemove, entity, resolveRemoved(storage, definitions));
 }
 
 const DISABLING = [DISABLED.bare];

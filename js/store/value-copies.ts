@@ -13,7 +13,7 @@ function copyOfRows(state: ComponentState, table: number, first: number, count: 
   const columns = state.columnsIn(table) as ComponentState["columns"];
   const { handles } = state.mirror.table(table);
   const entityAt = (row: number) =>
-    state.info.kind === "singleton" ? null : (handles[first + row] as Entity);
+    state.info.storage === "singleton" ? null : (handles[first + row] as Entity);
   const fields = state.info.fields.map(({ name, codec: { width } }) => {
     return { width, bytes: new SavedBytes(columns[name], first * width, count * width) };
   });

@@ -67,7 +67,9 @@ export class Backends {
     if (cause !== undefined) throw new EcsError("WORLD_HALTED", cause.message, { cause });
   }
 
+  /** A system over events has no tables to hand out. */
   answerFor(bound: Bound): Answer {
+    if (bound.system.events !== undefined) return undefined;
     for (const { backend, answers } of this.#attached) {
       if (!answers.has(bound)) {
         const body = prepare(backend, bound);

@@ -60,13 +60,13 @@ export class Binder {
   }
 
   #bodyOf(scope: SystemScope, query: LiveWalkable): Bound["body"] {
-    const { system, uses } = scope;
+    const { system, entries } = scope;
     if (system.kind === "kernel")
       return new KernelSystem(system, scope, LiveWalkable.selectionOf(query));
     if (system.kind === "parallel")
       return onCallingThread(backendSystemOf(scope) as ParallelSystem);
     const stage = scriptStage(system, scope, query);
-    return this.strictness.confine(this.surroundings.world, system, uses, stage);
+    return this.strictness.confine(this.surroundings.world, system, entries, stage);
   }
 }
 
@@ -77,7 +77,7 @@ export function unbind({ query, scope, releases = [] }: Partial<Bound>): void {
 }
 
 export function explanationOf({ system, body }: Bound): Explanation {
-  if (body instanceof KernelSystem) return body.kernel.explain();
+  if (body instanceof KernelSystem) return body.explain();
   const reason = `its body is ${system.kind}, which runs in JavaScript: only a kernel is compiled`;
   return { vectorized: false, lanes: 1, reason };
 }

@@ -14,7 +14,15 @@ type Touch = readonly [info: Declarable, writes: boolean];
 type Method = (...parameters: unknown[]) => unknown;
 
 /** The calls that write what they name, and how many of their arguments come before the value. */
-const WRITING = { set: 2, replace: 2, scatter: 2, markChanged: 2, singleton: 1, emit: 1 };
+const WRITING = {
+  set: 2,
+  replace: 2,
+  scatter: 2,
+  markChanged: 2,
+  singleton: 1,
+  tilemap: 1,
+  emit: 1,
+};
 /** The calls that need only a mention of what they name. A `write` term among it needs more. */
 const MENTIONING =
   `spawn spawnMany add addMany insert remove removeMany despawnMany take keep has get tryGet
@@ -45,6 +53,7 @@ function touchesOfUsed(used: Used): Touch[] {
   if (used.kind === "query") return touchesOfTerms(used.terms);
   if (used.kind === "template") return touchesOf(used.parts, false);
   if (used.kind === "spatial") return [[used.index, false]];
+  if (used.kind === "accumulator") return [[used.field.component, false]];
   if (!("info" in used)) return [];
   return [[used.info, "writable" in used ? used.writable : used.kind === "event"]];
 }
@@ -72,7 +81,7 @@ export class Strictness {
     if (!this.storage.checks || !system.placement.strict) return stage;
     if (!this.#isGuarding) this.#guardWorld(world);
     const touches = [
-      ...touchesOfTerms(system.shape.terms),
+      ...touchesOfTerms([...system.shape.terms, system.events?.definition]),
       ...uses.flatMap(([, it]) => touchesOfUsed(it)),
     ];
     const declared = new Map([...touches, ...touches.filter(([, writes]) => writes)]);

@@ -1,5 +1,7 @@
 // The stages of a world that is traced. Any other world has none of these wrappers.
+import { definitionsOf } from "../schema/system/uses.js";
 import type { Tracer } from "../store/listeners.js";
+import type { KernelSystem } from "./kernels.js";
 import type { Stage } from "./turns.js";
 
 /** The numbers in each record of `src/executor/timing.rs`. */
@@ -37,6 +39,19 @@ export function tellWork(
     totals[kernel] += duration;
   }
   return totals;
+}
+
+/** `sent` has a kernel's place, one of its sites and a count for each site that sent any. */
+export function tellEvents(
+  tracer: Tracer,
+  kernels: readonly KernelSystem[],
+  sent: readonly number[],
+): void {
+  for (let at = 0; at < sent.length; at += 3) {
+    const { effects, scope } = kernels[sent[at]];
+    const { used = 0 } = effects.find(({ site }) => site === sent[at + 1]) ?? {};
+    tracer.event(definitionsOf(scope.entries[used][1])[0].name, sent[at + 2]);
+  }
 }
 
 /**

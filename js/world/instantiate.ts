@@ -51,7 +51,7 @@ export function instantiate(storage: TrackedStorage, prefab: Entity): Entity {
     commandBuffer.hold(() => {
       const spawns = originals.map((original) => {
         const bundles: Packed[] = [];
-        copies.set(original, entities.take(entities.next()));
+        copies.set(original, entities.takeNext());
         commandBuffer.queue?.push(layout.opSpawn, copies.get(original) as Entity, bundles);
         return bundles;
       });

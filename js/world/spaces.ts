@@ -82,8 +82,7 @@ export class Spaces {
         // As an observer it is given an entity too, but no `this`.
         if (this === space && isHandle(extra))
           refuseExtra("a space's despawn", "it ends every member, and world.despawn one", extra);
-        const { queue } = storage.commandBuffer;
-        if (queue === undefined) {
+        if (!storage.commandBuffer.isIterating) {
           despawn(storage, anchor());
           if (!storage.entities.isAlive(anchor())) forget();
           return;

@@ -61,6 +61,7 @@ import {
   spawnAgain,
 } from "../store/structure.js";
 import { byName, itemsOf } from "../store/subject.js";
+import { resetTilemap, tilemapOf } from "../store/tilemaps.js";
 import { checkEntityFirst, get, markChanged, setField, setValues } from "../store/values.js";
 import { instantiate } from "./instantiate.js";
 import { observableOf } from "./observable.js";
@@ -311,6 +312,10 @@ const WorldClass = class World implements PublicWorld {
     return this.#cursorFor(access).at(NOBODY) as never;
   }
 
+  tilemap(tilemap: unknown) {
+    return tilemapOf(this.#stateOf("tilemap", tilemap), true) as never;
+  }
+
   gather(entities: EntityList, field: unknown, out?: unknown) {
     return gather(this.#storage, this.#listOf(entities), fieldOf(field), out) as never;
   }
@@ -341,7 +346,7 @@ const WorldClass = class World implements PublicWorld {
   // Queries and changes
 
   query(...terms: readonly unknown[]) {
-    return this.#parts.queries.of(new Shape(terms)) as never;
+    return this.#parts.queries.ofTerms(terms) as never;
   }
 
   reader(...terms: readonly unknown[]) {
@@ -411,8 +416,12 @@ const WorldClass = class World implements PublicWorld {
     this.#schedule.systemList.remove(systems.map(systemInfoOf));
   }
 
-  runSystem(system: unknown, dt = this.#schedule.clock.dt) {
-    this.#schedule.runAlone(systemInfoOf(system), dt);
+  runSystem(system: unknown, dt?: number) {
+    const info = systemInfoOf(system);
+    this.#schedule.runAlone(
+      info,
+      dt === undefined ? this.#schedule.clock.dt * info.placement.every : dt,
+    );
   }
 
   step() {
@@ -502,8 +511,10 @@ const WorldClass = class World implements PublicWorld {
     if (findInfo(extra)) refuseExtra("clear", "use despawnMany or removeMany with a query", extra);
     const storage = this.#storage;
     storage.check("clear");
-    for (const { info } of storage.components.byName.values())
+    for (const { info } of storage.components.byName.values()) {
       if (info.kind === "singleton") this.replace(info.definition);
+      else if (info.kind === "tilemap") resetTilemap(storage.components.stateOf(info));
+    }
     changeMany(storage, opDespawn, listAlive(storage), []);
   }
 

@@ -19,6 +19,8 @@ pub struct FieldDescription {
     pub holds_entities: bool,
     /// The bytes of the default value.
     pub initial: ReadonlyArray<u8>,
+    /// How often those fill a row. Only a singleton's may be repeated.
+    pub repeats: u32,
 }
 
 #[napi(object, object_to_js = false)]
@@ -47,11 +49,13 @@ impl TryFrom<FieldDescription> for Field {
         let FieldDescription { name, kind, type_text, holds_entities, initial, .. } = field;
         let (scalar, header) = (scalar_named(&field.scalar)?, field.header as usize);
         let is_whole = |bytes: usize| bytes.is_multiple_of(scalar.bytes());
-        if initial.len() <= header || !is_whole(header) || !is_whole(initial.len()) {
+        let repeats = field.repeats as usize;
+        if repeats == 0 || initial.len() <= header || !is_whole(header) || !is_whole(initial.len())
+        {
             return Err(Error::InvalidArgument(format!("{name} has a bad layout")));
         }
         let initial = initial.into_iter().map(Cell::new).collect();
-        Ok(Self { name, kind, type_text, scalar, header, holds_entities, initial })
+        Ok(Self { name, kind, type_text, scalar, header, holds_entities, initial, repeats })
     }
 }
 

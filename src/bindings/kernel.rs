@@ -7,12 +7,14 @@ use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
 use napi_derive::napi;
 
 use super::definitions::scalar_named;
+use super::kernel_data::DataShape;
 use super::values::{ArrayArgument, ReadonlyArray};
 use crate::error::{Error, Result};
 use crate::executor::Compiled;
 use crate::growth::{Grow, LARGE, admit, caught};
 use crate::kernel::{
-    self, Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use,
+    self, Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Presence, Record,
+    Subjects, Use,
 };
 
 #[napi(object, object_to_js = false)]
@@ -46,6 +48,8 @@ pub struct KernelParam {
     pub record: KernelRecord,
     pub writable: bool,
     pub optional: bool,
+    /// Whether some rows of one run may have it and others not.
+    pub by_row: bool,
 }
 
 #[napi(object, object_to_js = false)]
@@ -53,9 +57,14 @@ pub struct KernelUse {
     pub name: String,
     /// One that is not known says what kernels cannot use, such as "a resource".
     pub kind: String,
-    /// A number, a boolean as 0 or 1, a list's length, or an index's dimensions.
+    /// A number, a boolean as 0 or 1, how many numbers plain data has, an index's dimensions, or what
+    /// lies outside a tilemap. For an accumulator, whether it takes an entity.
     pub number: Option<f64>,
+    /// Or the name of a function of `math`.
     pub source: Option<String>,
+    pub shapes: Option<ReadonlyArray<DataShape>>,
+    /// Of a tilemap.
+    pub size: Option<(u32, u32)>,
     pub records: Option<ReadonlyArray<KernelRecord>>,
 }
 
@@ -64,6 +73,8 @@ pub struct KernelDescription {
     pub source: String,
     pub params: ReadonlyArray<KernelParam>,
     pub uses: ReadonlyArray<KernelUse>,
+    #[napi(ts_type = "\"entities\" | \"selected\" | \"events\"")]
+    pub subjects: String,
     pub hierarchy: Option<String>,
     pub single_precision: bool,
     pub stream: u32,
@@ -83,6 +94,7 @@ pub struct KernelEffect {
     pub method: String,
     pub entities: u32,
     pub fields: Vec<KernelGiven>,
+    pub has_parent: bool,
 }
 
 #[napi(object)]
@@ -90,6 +102,7 @@ pub struct KernelExplanation {
     pub vectorized: bool,
     pub lanes: u32,
     pub reason: Option<String>,
+    pub searches: bool,
 }
 
 fn convert_all<From, To: TryFrom<From, Error = Error>>(
@@ -130,12 +143,17 @@ impl TryFrom<KernelRecord> for Record {
 impl TryFrom<KernelParam> for Param {
     type Error = Error;
 
-    fn try_from(KernelParam { record, writable, optional }: KernelParam) -> Result<Self> {
-        Ok(Self { record: record.try_into()?, writable, optional })
+    fn try_from(KernelParam { record, writable, optional, by_row }: KernelParam) -> Result<Self> {
+        let presence = match (optional, by_row) {
+            (_, true) => Presence::ByRow,
+            (true, false) => Presence::ByRun,
+            (false, false) => Presence::Always,
+        };
+        Ok(Self { record: record.try_into()?, writable, presence })
     }
 }
 
-/// Moves a list's numbers from the front of `numbers` to `list`.
+/// Moves plain data's numbers from the front of `numbers` to `list`.
 fn convert_use(
     entry: KernelUse,
     numbers: &mut impl Iterator<Item = f64>,
@@ -149,9 +167,15 @@ fn convert_use(
         "number" => Use::Number(Constant(number)),
         "boolean" => Use::Bool(number != 0.0),
         "function" => Use::Function(entry.source.unwrap_or_default()),
-        "list" => {
+        "math" => Use::Math(entry.source),
+        "data" => {
             caught(|| list.add_all(numbers.take(number as usize)))?;
-            Use::List { length: list.len(), integers: list.iter().all(|it| it.fract() == 0.0) }
+            Use::Data(convert_all(entry.shapes.unwrap_or_default())?)
+        }
+        "accumulator" => Use::Accumulator { takes_entity: number != 0.0 },
+        "tilemap" => {
+            let (width, height) = entry.size.map_or((0, 0), |(x, y)| (x as usize, y as usize));
+            Use::Tilemap { record: record()?, width, height, outside: Constant(number) }
         }
         "singleton" => Use::Singleton(record()?),
         storage @ ("table" | "sparse") => {
@@ -171,7 +195,7 @@ pub struct JsKernel(pub(super) Arc<Compiled>);
 
 #[napi]
 impl JsKernel {
-    /// `numbers` are those of all the lists, one list after another.
+    /// `numbers` are those of all plain data, one entry after another.
     #[napi(
         constructor,
         catch_unwind,
@@ -183,23 +207,42 @@ impl JsKernel {
         numbers: ArrayArgument<'env>,
     ) -> napi::Result<Self> {
         retain_current_module_for_unload_safety();
-        let KernelDescription { source, params, uses, hierarchy, single_precision, stream } =
-            description;
+        let KernelDescription {
+            source,
+            params,
+            uses,
+            subjects,
+            hierarchy,
+            single_precision,
+            stream,
+        } = description;
         let mut numbers = numbers.cells::<f64>(env).iter().map(|cell| cell.get());
-        let mut lists = vec![Vec::new(); uses.len()];
+        let mut data = vec![Vec::new(); uses.len()];
         let uses = uses
             .into_iter()
-            .zip(&mut lists)
+            .zip(&mut data)
             .map(|(entry, list)| convert_use(entry, &mut numbers, list));
         let uses = uses.collect::<Result<_>>()?;
         let precision = if single_precision { Precision::F32 } else { Precision::Exact };
-        let spec =
-            KernelSpec { source, params: convert_all(params)?, uses, hierarchy, precision, stream };
+        let subjects = match subjects.as_str() {
+            "selected" => Subjects::Selected,
+            "events" => Subjects::Events,
+            _ => Subjects::Entities,
+        };
+        let spec = KernelSpec {
+            source,
+            params: convert_all(params)?,
+            uses,
+            subjects,
+            hierarchy,
+            precision,
+            stream,
+        };
         // The compiler's own allocations must not fail, so it starts only with the margin free.
         admit(LARGE)?;
         let code =
             kernel::compile(&spec).map_err(|error| Error::KernelCompile(error.to_string()))?;
-        Ok(Self(Arc::new(Compiled { code, spec, lists })))
+        Ok(Self(Arc::new(Compiled { code, spec, data })))
     }
 
     /// Lets tests reach the back ends that this CPU would not choose.
@@ -222,6 +265,7 @@ impl JsKernel {
                 method: effect.method.to_owned(),
                 entities: effect.entities as u32,
                 fields: fields.collect(),
+                has_parent: effect.has_parent,
             }
         });
         effects.collect()
@@ -230,6 +274,11 @@ impl JsKernel {
     #[napi(catch_unwind)]
     pub fn explain(&self) -> KernelExplanation {
         let it = self.0.code.explain();
-        KernelExplanation { vectorized: it.vectorized, lanes: it.lanes, reason: it.reason }
+        KernelExplanation {
+            vectorized: it.vectorized,
+            lanes: it.lanes,
+            reason: it.reason,
+            searches: self.0.code.searches().next().is_some(),
+        }
     }
 }

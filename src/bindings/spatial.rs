@@ -115,7 +115,7 @@ impl JsStore {
         })
     }
 
-    /// Makes the grid ready for kernels. Returns how often it has had to be built.
+    /// Builds the grid. Returns how often it has had to be built.
     #[napi(catch_unwind)]
     pub fn build_grid(&self, id: u32) -> napi::Result<f64> {
         self.state.reading(|State { spatial, .. }| {
@@ -157,7 +157,7 @@ struct Request {
     other: Point,
     distance: f64,
     except: Option<Handle>,
-    /// The most hits to rank.
+    /// The most results to give.
     limit: usize,
 }
 
@@ -189,8 +189,11 @@ impl Request {
         use Search::*;
         let &Self { search, point, other, distance, except, limit } = self;
         match search {
-            Within => forest.within(point, distance, except, found),
-            Count => found.push(forest.count(point, distance, except) as f64),
+            Within => {
+                forest.within(point, distance, except, found);
+                found.truncate(limit);
+            }
+            Count => found.push(forest.count(point, distance, except).min(limit) as f64),
             Nearest => list(&forest.nearest_hits(point, distance, except, limit), found),
             Raycast => list(&forest.raycast_hits(point, other, distance, except, limit), found),
             InBox => forest.in_box(point, other, except, found),
@@ -202,8 +205,8 @@ impl Request {
         use Search::*;
         let &Self { search, point, other, distance, except, limit } = self;
         match search {
-            Within => grid.within(point, distance, except, found),
-            Count => found.push(grid.count(point, distance, except) as f64),
+            Within => grid.within(point, distance, except, limit, found),
+            Count => found.push(grid.count(point, distance, except, limit) as f64),
             Nearest if limit == 1 => list(grid.nearest(point, distance, except).as_slice(), found),
             Nearest => list(&grid.nearest_hits(point, distance, except, limit), found),
             Raycast if limit == 1 => {

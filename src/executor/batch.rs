@@ -1,184 +1,205 @@
 //! A run of consecutive kernel systems.
 
-use std::cmp::Ordering;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::bound::BoundKernel;
-use super::chain::Run;
-use super::outcome::{Calls, Outcome};
+use super::effects::{Recipe, Refusal};
+use super::outcome::{Calls, Numbering, Outcome};
 use super::pool::Pool;
-use super::reach::Reach;
 use super::timing::Timings;
-use super::wave::{Wave, waves_of};
+use super::wave::{Setting, Wave, waves_of};
 use crate::error::{Error, Result};
-use crate::growth::{Collect, fallible};
-use crate::kernel::PassInfo;
+use crate::growth::{Grow, demand};
+use crate::kernel::{Fault, PassInfo};
 use crate::query::Queries;
 use crate::spatial::Index;
 use crate::store::Store;
-use crate::store::entities::{Handle, index_of};
+use crate::store::entities::Handle;
 
-/// A kernel that faulted, or could not be run.
+/// A kernel that faulted, could not be run, or had a call refused.
 pub struct Failure {
     /// Its place in the batch.
     pub kernel: usize,
     pub entity: Option<Handle>,
-    pub error: Error,
+    pub cause: Cause,
 }
 
-impl Failure {
-    fn of_row(bound: &BoundKernel, kernel: usize, entity: Handle, message: &str) -> Self {
-        let text = format!("system {:?} stopped at entity {entity}: {message}", bound.system);
-        Self { kernel, entity: Some(entity), error: Error::KernelFault(text) }
-    }
+pub enum Cause {
+    Own(Error),
+    /// What would have been thrown inside a JavaScript body.
+    Refused(Refusal),
+}
+
+/// What one run of a batch is told.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub pass: PassInfo,
+    /// That of an event which is sent now. See `store/changes/heard.rs`.
+    pub moment: f64,
+    /// The last moment that a reader need not remember.
+    pub settled: u64,
+    /// Whether the last kernel's calls are left to JavaScript, since something observes them.
+    pub leaves_calls: bool,
+}
+
+/// The calls that are left to JavaScript, in order.
+#[derive(Default)]
+pub struct LeftCalls {
+    /// For each call, its site and its arguments.
+    pub words: Vec<f64>,
+    /// For each call, the entity whose row made it, or the event's ordinal.
+    pub callers: Vec<f64>,
 }
 
 pub struct Batch {
     waves: Vec<Wave>,
-    picks_rows: bool,
-    calls: Calls,
-    failures: Vec<Failure>,
+    count: usize,
+    pub left: LeftCalls,
+    pub failures: Vec<Failure>,
     /// There while runs are timed.
-    timings: Option<Timings>,
+    pub timings: Option<Timings>,
+    /// Room for a kernel's structural changes.
+    records: Vec<u32>,
 }
 
 impl Batch {
-    pub fn new(kernels: Vec<BoundKernel>, picks_rows: bool) -> Self {
+    pub fn new(kernels: Vec<BoundKernel>) -> Self {
         assert!(
-            picks_rows || kernels.iter().all(|kernel| !kernel.looks_at_own_writes()),
+            kernels.iter().all(|kernel| kernel.picks_rows || !kernel.looks_at_own_writes()),
             "only in a hierarchy may a kernel read what it writes"
         );
-        let (calls, failures) = Default::default();
-        Self { waves: waves_of(kernels), picks_rows, calls, failures, timings: None }
+        let (left, failures, records) = Default::default();
+        Self {
+            count: kernels.len(),
+            waves: waves_of(kernels),
+            left,
+            failures,
+            timings: None,
+            records,
+        }
     }
 
-    pub fn take_effects(&mut self) -> Vec<f64> {
-        std::mem::take(&mut self.calls.words)
+    pub fn has_calls_or_events(&self) -> bool {
+        let mut kernels = self.waves.iter().flat_map(|wave| &wave.kernels);
+        kernels.any(|it| it.events.is_some() || it.kernel.code.effects().next().is_some())
     }
 
-    /// The entity whose row recorded this one of the last run's effects.
-    pub fn caller_of(&self, effect: usize) -> Option<Handle> {
-        self.calls.callers.get(effect).copied()
-    }
-
-    pub fn take_failures(&mut self) -> Vec<Failure> {
-        std::mem::take(&mut self.failures)
-    }
-
-    pub fn start_timing(&mut self) {
-        self.timings = Some(Timings::from_now());
-    }
-
-    pub fn take_timings(&mut self) -> Vec<f64> {
-        self.timings.take().map_or_else(Vec::new, |it| it.words)
-    }
-
-    /// A kernel that fails stops no other. Returns whether there are failures to take.
+    /// A kernel that fails stops no other. Returns whether rows may have moved.
     pub fn run(
         &mut self,
         store: &mut Store,
         queries: &mut Queries,
-        indexes: &[Index],
+        indexes: &mut [Index],
         pool: &Pool,
-        pass: PassInfo,
+        turn: Turn,
     ) -> Result<bool> {
-        if self.picks_rows {
-            self.run_picked(store, queries, indexes, pool, pass)?;
-        } else {
-            self.run_waves(store, queries, indexes, pool, pass);
-        }
-        Ok(!self.failures.is_empty())
-    }
-
-    fn run_waves(
-        &mut self,
-        store: &Store,
-        queries: &mut Queries,
-        indexes: &[Index],
-        pool: &Pool,
-        pass: PassInfo,
-    ) {
-        for Wave { first, kernels, reaches, copies, chains, pace } in &mut self.waves {
-            let searched = kernels[0].searched().and_then(|id| indexes.get(id)).map(Index::grid);
-            // Nothing has been written yet, so an allocation failure leaves the world whole.
-            let ready = fallible(|| {
-                let prepared = chains.prepare(kernels, store, queries, searched)?;
-                let reaching = kernels.iter().zip(copies).filter(|_| *reaches);
-                let reaches = reaching
-                    .map(|(bound, copies)| {
-                        Reach::new(bound, store, indexes, prepared.rows(), copies)
-                    })
-                    .try_listed()?;
-                Ok((prepared, reaches))
-            });
-            let mut outcome = Outcome::default();
-            match ready {
-                Ok((prepared, reaches)) => {
-                    let run = Run { pass, reaches: &reaches, is_timed: self.timings.is_some() };
-                    pace.run(prepared, pool, run, &mut outcome);
-                }
-                Err(error) => self.failures.extend((0..kernels.len()).map(|at| Failure {
-                    kernel: *first + at,
+        let (mut was_split, mut has_moved_rows) = (false, false);
+        for at in 0..self.waves.len() {
+            let (wave, mut outcome) = (&mut self.waves[at], Outcome::default());
+            let setting = Setting { pool, turn, is_timed: self.timings.is_some() };
+            match wave.run(store, queries, indexes, setting, &mut outcome) {
+                Ok(split) => was_split |= split,
+                Err(error) => self.failures.extend((0..wave.kernels.len()).map(|at| Failure {
+                    kernel: wave.first + at,
                     entity: None,
-                    error: error.clone(),
+                    cause: match error.clone() {
+                        error @ Error::ReaderOverflow { .. }
+                            if wave.kernels[at].events.is_some() =>
+                        {
+                            Cause::Refused(Refusal::Store(error))
+                        }
+                        error => Cause::Own(error),
+                    },
                 })),
             }
             if let Some(timings) = &mut self.timings {
-                timings.add_wave(kernels.len(), &outcome.stints);
+                timings.add_wave(wave.kernels.len(), &outcome.stints);
             }
-            if outcome.is_empty() {
-                continue;
-            }
-            let tables = store.tables().all();
-            let faults = outcome.settle(
-                &mut self.calls,
-                |a, b| if a == b { Ordering::Equal } else { tables[a].canonical_order(&tables[b]) },
-                |table, row| tables[table].handles()[row].get(),
-            );
-            for (at, entity, message) in faults {
-                self.failures.push(Failure::of_row(&kernels[at], *first + at, entity, &message));
+            if !outcome.is_empty() {
+                has_moved_rows |= self.settle(at, outcome, store, queries, turn)?;
             }
         }
+        pool.counters.batches.fetch_add(1, Relaxed);
+        if was_split {
+            pool.counters.parallel_batches.fetch_add(1, Relaxed);
+        }
+        Ok(has_moved_rows)
     }
 
-    /// Runs the only kernel over the rows that its query picks.
-    fn run_picked(
+    /// Notes a wave's faults, and makes its calls. Only its last kernel can move rows: returns whether it did.
+    fn settle(
         &mut self,
+        wave: usize,
+        mut outcome: Outcome,
         store: &mut Store,
         queries: &mut Queries,
-        indexes: &[Index],
-        pool: &Pool,
-        pass: PassInfo,
-    ) -> Result<()> {
-        let not_alone = || Error::InvalidArgument("a kernel over picked rows runs alone".into());
-        let [Wave { kernels, copies, chains, pace, .. }] = &mut self.waves[..] else {
-            return Err(not_alone());
-        };
-        let [bound] = &kernels[..] else { return Err(not_alone()) };
-        let selection = queries.select(bound.query, store, true)?;
-        let mut outcome = Outcome::default();
-        {
-            let (layers, reaches) = &mut fallible(|| {
-                let reach =
-                    Reach::new(bound, store, indexes, selection.rows().len(), &mut copies[0])?;
-                Ok((chains.prepare_picked(bound, selection, store)?, [reach]))
-            })?;
-            let run = Run { pass, reaches, is_timed: self.timings.is_some() };
-            for layer in layers {
-                pace.run(layer, pool, run, &mut outcome);
+        turn: Turn,
+    ) -> Result<bool> {
+        let mut has_moved_rows = false;
+        let mut since = self.timings.is_some().then(Instant::now);
+        outcome.settle(store);
+        let Wave { first, kernels, .. } = &self.waves[wave];
+        for (at, bound) in kernels.iter().enumerate() {
+            let kernel = first + at;
+            let numbering = match bound.events {
+                Some(_) => Numbering::Events,
+                None if bound.picks_rows => Numbering::Picked(queries.get(bound.query)?.rows()),
+                None => Numbering::Tables,
+            };
+            for (visit, Fault { row, message }) in
+                outcome.faults.iter().filter(|it| it.0.kernel == at)
+            {
+                let entity = numbering.entity_at((visit.origin, *row), store);
+                let place = entity.map_or(format!("event {row}"), |it| format!("entity {it}"));
+                let text = format!("system {:?} stopped at {place}: {message}", bound.system);
+                self.failures.push(Failure {
+                    kernel,
+                    entity,
+                    cause: Cause::Own(Error::KernelFault(text)),
+                });
+            }
+            let calls =
+                Calls { kernel: &bound.kernel.code, effects: outcome.effects_of(at), numbering };
+            if calls.effects.is_empty() {
+                continue;
+            }
+            bound.recipes.accumulate(&calls, store)?;
+            if turn.leaves_calls && kernel + 1 == self.count {
+                self.left.fill(bound, &calls, store);
+            } else {
+                has_moved_rows |= bound.recipes.moves_rows();
+                let refused =
+                    bound.recipes.make_calls(&calls, store, turn.moment, &mut self.records);
+                if let Some((refusal, entity)) = refused {
+                    self.failures.push(Failure { kernel, entity, cause: Cause::Refused(refusal) });
+                }
+                if let Some(timings) = &mut self.timings {
+                    let sent = calls.iter().filter(|call| bound.recipes.emits_at(call.site));
+                    sent.for_each(|call| {
+                        *timings.sent.entry((kernel, call.site)).or_default() += 1
+                    });
+                }
+            }
+            if let (Some(timings), Some(since)) = (&mut self.timings, &mut since) {
+                timings.add_calls(kernel, std::mem::replace(since, Instant::now()));
             }
         }
-        for (param, &component) in bound.kernel.spec.params.iter().zip(&bound.components) {
-            if param.writable {
-                store.touch(component, selection.rows().iter().map(|row| index_of(row.entity)));
+        Ok(has_moved_rows)
+    }
+}
+
+impl LeftCalls {
+    fn fill(&mut self, bound: &BoundKernel, calls: &Calls, store: &Store) {
+        self.callers.clear();
+        for call in calls.iter() {
+            if let Some(Recipe::Record { .. }) = bound.recipes.get(call.site) {
+                self.words.add(call.site as f64);
+                self.words.add_slice(call.numbers);
+                self.callers.add(calls.entity_at(call.row, store).unwrap_or(call.row.1 as f64));
             }
         }
-        if let Some(timings) = &mut self.timings {
-            timings.add_wave(1, &outcome.stints);
-        }
-        let entity_at = |_, turn: usize| selection.rows()[turn].entity;
-        let faults = outcome.settle(&mut self.calls, |_, _| Ordering::Equal, entity_at);
-        self.failures
-            .extend(faults.map(|(_, entity, message)| Failure::of_row(bound, 0, entity, &message)));
-        Ok(())
+        // For JavaScript's copy, without which the kernel would be half done.
+        demand(size_of_val(&self.words[..]));
     }
 }

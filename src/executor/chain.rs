@@ -30,11 +30,13 @@ pub enum Rows {
         order: Order,
     },
     Picked(Group),
+    /// Those that a reader has taken.
+    Events,
 }
 
 /// Chains share no row of a column that either writes.
 pub struct Chain {
-    /// A table's number.
+    /// The table's number, or 0 for picked rows and events.
     pub origin: usize,
     pub rows: Rows,
     pub cost: u64,
@@ -87,12 +89,10 @@ impl Chain {
                 // nothing that this one touches, nor touch what it writes.
                 unsafe {
                     match &self.rows {
-                        Rows::Table { order, .. } if order.rows.is_empty() => {
-                            launch.run(start..end, &mut call)
-                        }
-                        Rows::Table { order, .. } => {
+                        Rows::Table { order, .. } if !order.rows.is_empty() => {
                             launch.run_listed(order, start..end, &mut call)
                         }
+                        Rows::Table { .. } | Rows::Events => launch.run(start..end, &mut call),
                         Rows::Picked(group) => launch.run_listed(group, start..end, &mut call),
                     }
                 }

@@ -13,7 +13,7 @@ use super::listed::Listed;
 use super::reach::Reach;
 use crate::error::{Error, Result};
 use crate::growth::Grow;
-use crate::kernel::{Effects, Fault, Input, Kernel, PassInfo, Surroundings};
+use crate::kernel::{Effects, Fault, Input, Kernel, PassInfo, Presence, Surroundings};
 use crate::schema::FieldId;
 use crate::store::column::{Access, Column, by_width};
 use crate::store::entities::Handle;
@@ -65,7 +65,7 @@ impl Launch {
         bound: &BoundKernel,
         place: usize,
         present: Box<[bool]>,
-        source: impl Fn(&Input) -> Option<Column<'a>>,
+        source: impl Fn(usize, &Input) -> Option<Column<'a>>,
     ) -> Result<(Self, Vec<usize>)> {
         let Compiled { code, spec, .. } = &*bound.kernel;
         let params = &spec.params;
@@ -79,14 +79,19 @@ impl Launch {
         for (at, input) in code.inputs().iter().enumerate() {
             shapes[at] = match *input {
                 Input::Entities => Shape { width: size_of::<Handle>(), written: false },
-                Input::Field { param, .. } if !present[param] && params[param].optional => continue,
+                Input::Present(_) | Input::Selected => Shape { width: 1, written: false },
+                Input::Field { param, .. }
+                    if !present[param] && params[param].presence == Presence::ByRun =>
+                {
+                    continue;
+                }
                 Input::Field { param, field, written } => {
                     access.push((bound.components[param].field(field), written));
                     Shape { width: params[param].record.fields[field].width(), written }
                 }
             };
             let column =
-                source(input).filter(|it| it.width == shapes[at].width).ok_or_else(mismatch)?;
+                source(at, input).filter(|it| it.width == shapes[at].width).ok_or_else(mismatch)?;
             capacities[at] = column.bytes.len() / column.width;
             columns[at] = column.bytes.as_ptr().cast_mut().cast();
         }
@@ -149,8 +154,8 @@ impl Launch {
             }
             let fault = fault.map(|it| Fault { row: turns[it.row] as usize, ..it });
             call.fault = call.fault.take().into_iter().chain(fault).min_by_key(|it| it.row);
-            for (row, _) in &mut call.effects.calls[effects.0..] {
-                *row = turns[*row] as usize;
+            for recorded in &mut call.effects.calls[effects.0..] {
+                recorded.row = turns[recorded.row as usize];
             }
             for (at, shape, rows) in inputs.filter(|it| it.1.written && !is_in_place(it.2)) {
                 // SAFETY: as for the copy that this takes back.

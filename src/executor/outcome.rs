@@ -3,26 +3,37 @@
 use std::cmp::Ordering;
 
 use super::timing::Stint;
-use crate::growth::{Grow, Reserve, demand};
-use crate::kernel::{Effects, Fault};
+use crate::growth::{Grow, Reserve};
+use crate::kernel::{Effects, Fault, Kernel};
+use crate::query::Row;
+use crate::store::Store;
 use crate::store::entities::Handle;
 
 /// Where a kernel was run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Visit {
     /// The kernel's place in its wave.
     pub kernel: usize,
-    /// The table's number.
+    /// The table's number, or 0 if rows are not numbered by table.
     pub origin: usize,
 }
 
-/// The calls that a run has recorded, in the order in which JavaScript is to make them.
-#[derive(Default)]
-pub struct Calls {
-    /// For each call, its site and its arguments.
-    pub words: Vec<f64>,
-    /// For each call, the entity whose row made it.
-    pub callers: Vec<Handle>,
+/// How a run numbers its rows.
+#[derive(Clone, Copy)]
+pub enum Numbering<'a> {
+    Tables,
+    Picked(&'a [Row]),
+    Events,
+}
+
+impl Numbering<'_> {
+    pub fn entity_at(self, (origin, row): (usize, usize), store: &Store) -> Option<Handle> {
+        match self {
+            Self::Tables => Some(store.tables().all()[origin].handles()[row].get()),
+            Self::Picked(rows) => Some(rows[row].entity),
+            Self::Events => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,6 +42,39 @@ pub struct Outcome {
     pub effects: Vec<(Visit, Effects)>,
     /// Empty unless the run is timed.
     pub stints: Vec<Stint>,
+}
+
+/// One kernel's calls, by row and then by call.
+pub struct Calls<'a> {
+    pub kernel: &'a Kernel,
+    pub effects: &'a [(Visit, Effects)],
+    pub numbering: Numbering<'a>,
+}
+
+pub struct Call<'a> {
+    pub site: usize,
+    pub numbers: &'a [f64],
+    /// Its origin, and its number there.
+    pub row: (usize, usize),
+}
+
+impl<'a> Calls<'a> {
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Call<'a>> {
+        let kernel = self.kernel;
+        self.effects.iter().flat_map(move |(visit, effects)| {
+            effects.calls.iter().map(move |&call| {
+                let (site, numbers) = effects.get(call);
+                let numbers = &numbers[..kernel.arguments_at(site)];
+                Call { site, numbers, row: (visit.origin, call.row as usize) }
+            })
+        })
+    }
+
+    /// No row may have moved since the run.
+    pub fn entity_at(&self, row: (usize, usize), store: &Store) -> Option<Handle> {
+        self.numbering.entity_at(row, store)
+    }
 }
 
 impl Outcome {
@@ -44,43 +88,37 @@ impl Outcome {
         self.stints.room_for(other.stints.len()).append(&mut other.stints);
     }
 
-    /// Puts the effects in `calls`, by row and then by call, and gives each kernel's first fault.
-    /// An iteration comes to tables in `table_order`, and to those that tie in the order of their rows.
-    pub fn settle(
-        mut self,
-        calls: &mut Calls,
-        table_order: impl Fn(usize, usize) -> Ordering,
-        entity_at: impl Fn(usize, usize) -> Handle,
-    ) -> impl Iterator<Item = (usize, Handle, String)> {
+    /// Puts the effects in order, and keeps only each kernel's first fault.
+    pub fn settle(&mut self, store: &Store) {
+        let tables = store.tables().all();
         let order = |a: &Visit, b: &Visit| {
-            a.kernel.cmp(&b.kernel).then_with(|| table_order(a.origin, b.origin))
+            a.kernel.cmp(&b.kernel).then_with(|| match a.origin == b.origin {
+                true => Ordering::Equal,
+                false => tables[a.origin].canonical_order(&tables[b.origin]),
+            })
         };
-        calls.words.room_for(self.effects.iter().map(|(_, effects)| effects.words.len()).sum());
-        // For JavaScript's copy, without which the kernel would be half done.
-        demand(size_of::<f64>() * calls.words.capacity());
-        calls.callers.clear();
-        self.effects.sort_unstable_by(|a, b| order(&a.0, &b.0));
-        let mut by_row = Vec::new();
-        for visits in self.effects.chunk_by(|a, b| order(&a.0, &b.0).is_eq()) {
-            by_row.clear();
-            for (_, effects) in visits {
-                let mut rest = &effects.words[..];
-                for &(row, length) in &effects.calls {
-                    let (call, later) = rest.split_at(length);
-                    by_row.add(((row, by_row.len()), call));
-                    rest = later;
-                }
-            }
-            // A row's calls are in order already, which the key's last part keeps.
-            by_row.sort_unstable_by_key(|&(key, _)| key);
-            calls.words.extend(by_row.iter().flat_map(|&(_, call)| call));
-            let origin = visits[0].0.origin;
-            calls.callers.add_all(by_row.iter().map(|&((row, _), _)| entity_at(origin, row)));
-        }
         self.faults.sort_unstable_by(|a, b| order(&a.0, &b.0).then(a.1.row.cmp(&b.1.row)));
         self.faults.dedup_by_key(|(visit, _)| visit.kernel);
-        self.faults.into_iter().map(move |(visit, Fault { row, message })| {
-            (visit.kernel, entity_at(visit.origin, row), message)
-        })
+
+        let mut parts = std::mem::take(&mut self.effects);
+        parts.sort_unstable_by(|a, b| {
+            order(&a.0, &b.0).then(a.1.calls[0].row.cmp(&b.1.calls[0].row))
+        });
+        for visits in parts.chunk_by_mut(|a, b| a.0 == b.0) {
+            let rows = visits.iter().flat_map(|(_, it)| &it.calls).map(|call| call.row);
+            let is_sorted = rows.is_sorted();
+            let (kept, merged) = visits.split_at_mut(if is_sorted { visits.len() } else { 1 });
+            if !is_sorted {
+                merged.iter().for_each(|(_, effects)| kept[0].1.append(effects));
+                kept[0].1.sort();
+            }
+            self.effects.add_all(kept.iter_mut().map(|(visit, it)| (*visit, std::mem::take(it))));
+        }
+    }
+
+    /// Once it is settled.
+    pub fn effects_of(&self, kernel: usize) -> &[(Visit, Effects)] {
+        let start_of = |kernel| self.effects.partition_point(|(visit, _)| visit.kernel < kernel);
+        &self.effects[start_of(kernel)..start_of(kernel + 1)]
     }
 }

@@ -1,6 +1,5 @@
 //! Whether to split a run among threads, and how finely.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::chain::Run;
@@ -30,7 +29,14 @@ impl Default for Pace {
 }
 
 impl Pace {
-    pub fn run(&mut self, prepared: Prepared, pool: &Pool, run: Run, outcome: &mut Outcome) {
+    /// Returns whether it was split.
+    pub fn run(
+        &mut self,
+        prepared: Prepared,
+        pool: &Pool,
+        run: Run,
+        outcome: &mut Outcome,
+    ) -> bool {
         let work = prepared.work() as f64;
         let nanos = work * self.nanos_per_work;
         let work_per_call = || (CALL_NANOS / self.nanos_per_work) as u64;
@@ -38,7 +44,6 @@ impl Pace {
         let threads = if splits { pool.threads() as f64 } else { 1.0 };
         let started = (threads > 1.0 || self.runs.is_multiple_of(TIMED_EVERY)).then(Instant::now);
         self.runs = self.runs.wrapping_add(1);
-        pool.counters.batches.fetch_add(1, Relaxed);
 
         let tasks = (nanos / TASK_NANOS).min(threads * TASKS_PER_THREAD);
         if threads > 1.0 {
@@ -52,5 +57,6 @@ impl Pace {
             // A slow run may be a preemption, so the estimate rises gradually and falls at once.
             self.nanos_per_work = measured.min(self.nanos_per_work * 4.0).max(1e-4);
         }
+        threads > 1.0
     }
 }

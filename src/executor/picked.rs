@@ -22,6 +22,14 @@ pub struct Layers {
     pub ends: Vec<usize>,
 }
 
+impl Layers {
+    /// Puts all pieces in one.
+    pub fn make_one(&mut self) {
+        self.ends.clear();
+        self.ends.push(self.pieces.len());
+    }
+}
+
 /// A block that a chain points into, and the way to find it again.
 pub struct Anchor {
     argument: Argument,
@@ -137,8 +145,9 @@ fn chain_for(
     }
     let handles = Column { bytes: cells_of(&mut group.handles), width: size_of::<Handle>() };
     let present = homes.iter().map(Option::is_some).collect();
-    let (launch, capacities) = Launch::new(bound, 0, present, |input| match *input {
+    let (launch, capacities) = Launch::new(bound, 0, present, |_, input| match *input {
         Input::Entities => Some(handles),
+        Input::Present(_) | Input::Selected => None,
         Input::Field { param, field, .. } => {
             let (table, _) = homes[param]?;
             Some(table.column(table.position_of(bound.components[param].field(field))?))
@@ -147,13 +156,13 @@ fn chain_for(
     let lasts: Vec<_> = group.lists.iter().map(|rows| rows.iter().copied().max()).collect();
     for (input, capacity) in inputs.iter().zip(capacities) {
         let list = match *input {
-            Input::Entities => group.lists.len() - 1,
             Input::Field { param, .. } => homes[param].map_or(0, |(_, list)| list),
+            _ => group.lists.len() - 1,
         };
         lasts[list].filter(|&last| (last as usize) < capacity).ok_or_else(corrupt)?;
         group.list_of_input.push(list);
     }
-    Ok(Chain::new(first.table.index(), Rows::Picked(group), vec![launch]))
+    Ok(Chain::new(0, Rows::Picked(group), vec![launch]))
 }
 
 /// Every row that a chain lists is in its column, and none is listed twice for writing. A kernel that

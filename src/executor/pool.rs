@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::Result;
 use crate::kernel::{RuntimeWatch, runtime_is_ending};
+use crate::workers::Workers;
 use threads::Threads;
 
 pub const MAX_THREADS: usize = 256;
@@ -88,13 +89,22 @@ impl Pool {
                 std::thread::yield_now();
             }
         }
-        self.counters.parallel_batches.fetch_add(1, Relaxed);
         self.counters.tasks.fetch_add(count.into(), Relaxed);
         self.counters.pool_tasks.fetch_add(u64::from(count) - own as u64, Relaxed);
         let panic = job.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(payload) = panic {
             panic::resume_unwind(payload);
         }
+    }
+}
+
+impl Workers for Pool {
+    fn threads(&self) -> usize {
+        Pool::threads(self)
+    }
+
+    fn run(&self, count: u32, task: &(dyn Fn(usize) + Sync)) {
+        Pool::run(self, count, task);
     }
 }
 

@@ -1,20 +1,23 @@
 //! What a kernel reads beyond its own row, looked up for one run.
 
 use super::bound::BoundKernel;
-use super::nearby::{GridCopies, Nearby};
+use super::nearby::GridCopies;
+use super::pool::Pool;
 use super::readers::PairReader;
+use super::searcher::Searcher;
 use crate::error::{Error, Result};
-use crate::growth::Grow;
-use crate::kernel::{Found, Oracle, Search, SearchKind, Source, Span, Use};
+use crate::kernel::{Arguments, Found, Oracle, Search, Source, Span, Use};
 use crate::schema::ComponentId;
-use crate::spatial::{Grid, Hit, Index};
+use crate::spatial::Index;
 use crate::store::{Store, Table};
 
-/// What answers for one entry of `uses`.
-enum Answerer<'a> {
-    Nothing,
-    Set(PairReader<'a>),
-    Grid(&'a Grid),
+/// What a run of so many `rows` can reach.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub store: &'a Store,
+    pub indexes: &'a [Index],
+    pub pool: &'a Pool,
+    pub rows: usize,
 }
 
 /// The store stays borrowed, and so unmoved, for as long as the spans are used.
@@ -23,9 +26,10 @@ pub struct Reach<'a> {
     /// What the spans of `Source::Columns` and `Source::Presence` point at.
     columns: Vec<Vec<Span>>,
     presence: Vec<Vec<u8>>,
-    answerers: Vec<Answerer<'a>>,
-    /// By the site of a `within`.
-    nearby: Vec<Option<Nearby<'a>>>,
+    /// By the place of a relation in `uses`.
+    pairs: Vec<Option<PairReader<'a>>>,
+    /// By site.
+    searchers: Vec<Option<Searcher<'a>>>,
 }
 
 fn mismatch() -> Error {
@@ -38,44 +42,35 @@ impl<'a> Reach<'a> {
         spans: Vec::new(),
         columns: Vec::new(),
         presence: Vec::new(),
-        answerers: Vec::new(),
-        nearby: Vec::new(),
+        pairs: Vec::new(),
+        searchers: Vec::new(),
     };
 
-    /// For a run over this many `rows`.
     pub fn new(
         bound: &'a BoundKernel,
-        store: &'a Store,
-        indexes: &'a [Index],
-        rows: usize,
+        scene: Scene<'a>,
         copies: &'a mut Vec<GridCopies>,
     ) -> Result<Self> {
-        let answerers =
-            bound.kernel.spec.uses.iter().zip(&bound.uses).map(|((_, entry), &id)| match entry {
-                Use::Relation(_) | Use::Component { sparse: true, .. } => {
-                    store.sets().get(ComponentId(id)).map(PairReader::new).map(Answerer::Set)
-                }
-                Use::Spatial { .. } => indexes.get(id as usize).map(|it| Answerer::Grid(it.grid())),
-                _ => Some(Answerer::Nothing),
-            });
-        let mut reach = Self {
-            answerers: answerers.collect::<Option<_>>().ok_or_else(mismatch)?,
-            ..Self::NONE
-        };
-        for &source in bound.kernel.code.sources() {
-            let span = reach.span(source, bound, store)?;
+        let (mut reach, code) = (Self::NONE, &bound.kernel.code);
+        for (used, ((_, entry), &id)) in bound.kernel.spec.uses.iter().zip(&bound.uses).enumerate()
+        {
+            if let Use::Relation(_) = entry {
+                let set = scene.store.sets().get(ComponentId(id)).ok_or_else(mismatch)?;
+                put(&mut reach.pairs, used, PairReader::new(set));
+            }
+        }
+        for &source in code.sources() {
+            let span = reach.span(source, bound, scene.store)?;
             reach.spans.push(span);
         }
-        let searches = || bound.kernel.code.searches();
-        copies.resize_with(searches().count(), GridCopies::default);
-        for (Search { site, used, kind, .. }, copies) in searches().zip(copies) {
-            let (SearchKind::Within, &Answerer::Grid(grid)) = (kind, &reach.answerers[used]) else {
-                continue;
-            };
-            let nearby = Nearby::new(site, grid, rows, bound, store, copies);
-            nearby.spans().for_each(|(source, span)| reach.spans[source] = span);
-            reach.nearby.resize_with(reach.nearby.len().max(site + 1), || None);
-            reach.nearby[site] = Some(nearby);
+        copies.resize_with(code.searches().count(), GridCopies::default);
+        for (search, copies) in code.searches().zip(copies) {
+            let index = scene.indexes.get(bound.uses[search.used] as usize).ok_or_else(mismatch)?;
+            put(
+                &mut reach.searchers,
+                search.site,
+                Searcher::new(search, index, bound, scene, copies),
+            );
         }
         Ok(reach)
     }
@@ -93,8 +88,8 @@ impl<'a> Reach<'a> {
         let index = |used: usize| Result::Ok(set(used)?.index(false).ok_or_else(mismatch)?.parts());
         Ok(match source {
             Source::Slots => Span::of(store.entities().slots().words()),
-            Source::List { used } => Span::of(&bound.kernel.lists[used]),
-            Source::Found { .. } | Source::Nearby { .. } | Source::Unread => Span::EMPTY,
+            Source::Data { used } => Span::of(&bound.kernel.data[used]),
+            Source::Found { .. } | Source::Unread => Span::EMPTY,
             Source::Directory { used } => Span::of(index(used)?.0),
             Source::Pages { used } => Span::of(index(used)?.1),
             Source::Targets { used } => Span::of(set(used)?.all_targets()),
@@ -117,49 +112,18 @@ fn keep<T>(lists: &mut Vec<Vec<T>>, list: impl Iterator<Item = T>) -> Span {
     Span::of(&lists[lists.len() - 1])
 }
 
+fn put<T>(list: &mut Vec<Option<T>>, at: usize, item: T) {
+    list.resize_with(list.len().max(at + 1), || None);
+    list[at] = Some(item);
+}
+
 impl Oracle for Reach<'_> {
     fn has_pair(&self, used: usize, source: f64, target: f64) -> bool {
-        let Answerer::Set(pairs) = &self.answerers[used] else {
-            unreachable!("only sets have pairs")
-        };
-        pairs.has(source, target)
+        self.pairs[used].as_ref().expect("only a relation has pairs").has(source, target)
     }
 
-    fn search(
-        &self,
-        Search { site, used, kind, .. }: Search,
-        arguments: &[f64],
-        found: &mut Found,
-    ) -> usize {
-        let (Answerer::Grid(grid), &[x, y, z, ref direction @ .., distance, except, limit]) =
-            (&self.answerers[used], arguments)
-        else {
-            unreachable!("only grids are searched, and from a point");
-        };
-        let (point, except, limit) = ([x, y, z], (except != 0.0).then_some(except), limit as usize);
-        let mut list = |hits: &[Hit]| {
-            found.numbers.clear();
-            found.numbers.add_all(hits.iter().flat_map(|hit| [hit.entity, hit.distance]));
-            hits.len()
-        };
-        match (kind, direction) {
-            (SearchKind::Within, _) => {
-                let nearby = self.nearby[site].as_ref().expect("each `within` has one");
-                nearby.within(point, distance, except, found);
-                found.places.len()
-            }
-            (SearchKind::Count, _) => grid.count(point, distance, except),
-            (SearchKind::Nearest, _) if limit == 1 => {
-                list(grid.nearest(point, distance, except).as_slice())
-            }
-            (SearchKind::Nearest, _) => list(&grid.nearest_hits(point, distance, except, limit)),
-            (SearchKind::Raycast, &[x, y, z]) if limit == 1 => {
-                list(grid.raycast(point, [x, y, z], distance, except).as_slice())
-            }
-            (SearchKind::Raycast, &[x, y, z]) => {
-                list(&grid.raycast_hits(point, [x, y, z], distance, except, limit))
-            }
-            (SearchKind::Raycast, _) => unreachable!("a ray has a direction"),
-        }
+    fn search(&self, search: Search, arguments: Arguments, found: &mut Found, counts: &mut [f64]) {
+        let searcher = self.searchers[search.site].as_ref().expect("each search has one");
+        searcher.answer(arguments, found, counts);
     }
 }

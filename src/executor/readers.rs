@@ -8,10 +8,12 @@
 use super::bound::BoundKernel;
 use crate::schema::FieldId;
 use crate::store::Store;
-use crate::store::column::{Access, by_width};
 use crate::store::entities::{Handle, Slots, index_of};
 use crate::store::memory::{Bytes, cells_of, copy};
 use crate::store::sets::Set;
+
+/// A table and a row.
+pub type Home = (u32, u32);
 
 pub struct PairReader<'a>(&'a Set);
 
@@ -38,9 +40,8 @@ impl<'a> SlotReader<'a> {
         Self(store.entities().slots())
     }
 
-    /// Its table and row.
     #[inline]
-    pub fn home_of(&self, entity: Handle) -> (u32, u32) {
+    pub fn home_of(&self, entity: Handle) -> Home {
         let slot = self.0.get(index_of(entity));
         slot.map_or((u32::MAX, 0), |slot| (slot.table().0, slot.row() as u32))
     }
@@ -55,24 +56,23 @@ unsafe impl Sync for FieldReader<'_> {}
 impl<'a> FieldReader<'a> {
     /// For a kernel that searches, which is alone in its wave.
     pub fn new(field: FieldId, bound: &BoundKernel, store: &'a Store) -> Self {
-        assert!(bound.searched().is_some() && bound.written().all(|written| written != field));
+        assert!(
+            bound.indexes().next().is_some() && bound.written().all(|written| written != field)
+        );
         let tables = store.tables().all().iter();
         let columns =
             tables.map(|it| it.position_of(field).map_or(&[][..], |at| it.column(at).bytes));
         Self(columns.collect())
     }
 
-    /// Copies the value at each table and row that has one.
-    #[inline]
-    pub fn gather(&self, homes: &[(u32, u32)], width: usize, out: &mut [u8]) {
-        by_width!(width, |access| {
-            let width = access.width();
-            for (value, &(table, row)) in cells_of(out).chunks_exact(width).zip(homes) {
-                let (column, start) = (self.0.get(table as usize), row as usize * width);
-                if let Some(stored) = column.and_then(|it| it.get(start..start + width)) {
-                    copy(stored, value);
-                }
-            }
-        })
+    /// Zeros where there is no such value.
+    #[inline(always)]
+    pub fn get<const WIDTH: usize>(&self, (table, row): Home) -> [u8; WIDTH] {
+        let column = self.0.get(table as usize).copied().unwrap_or_default();
+        let mut value = [0; WIDTH];
+        if let Some(stored) = column.as_chunks::<WIDTH>().0.get(row as usize) {
+            copy(stored, cells_of(&mut value));
+        }
+        value
     }
 }

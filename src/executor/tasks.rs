@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::chain::{Chain, Piece, Run};
 use super::outcome::Outcome;
+use super::picked::Layers;
 use super::pool::Pool;
 
 /// Tasks start on multiples of this, so that no two threads write to one cache line.
@@ -16,18 +17,33 @@ pub struct Prepared<'a> {
     pieces: &'a [Piece],
 }
 
-impl<'a> Prepared<'a> {
+/// The same, in layers that are to run one after another.
+#[derive(Clone, Copy)]
+pub struct PreparedLayers<'a> {
+    chains: &'a [Chain],
+    layers: &'a Layers,
+}
+
+impl<'a> PreparedLayers<'a> {
     /// # Safety
-    /// The tables that have the chains' blocks are borrowed for `'a`. Each piece is within its
-    /// chain's rows, and overlaps no other.
-    pub unsafe fn new(chains: &'a [Chain], pieces: &'a [Piece]) -> Self {
-        Self { chains, pieces }
+    /// Whatever has the chains' columns is borrowed for `'a`. Each piece is within its chain's rows,
+    /// and overlaps no other.
+    pub unsafe fn new(chains: &'a [Chain], layers: &'a Layers) -> Self {
+        Self { chains, layers }
     }
 
-    pub fn rows(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.rows.len()).sum()
+    pub fn rows(self) -> usize {
+        self.layers.pieces.iter().map(|piece| piece.rows.len()).sum()
     }
 
+    pub fn each(self) -> impl Iterator<Item = Prepared<'a>> {
+        let Self { chains, layers: Layers { pieces, ends } } = self;
+        let starts = std::iter::once(&0).chain(ends);
+        starts.zip(ends).map(move |(&start, &end)| Prepared { chains, pieces: &pieces[start..end] })
+    }
+}
+
+impl Prepared<'_> {
     /// Rows times their cost.
     pub fn work(&self) -> u64 {
         self.pieces.iter().map(|it| self.chains[it.chain].cost * it.rows.len() as u64).sum()

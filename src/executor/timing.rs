@@ -26,11 +26,27 @@ pub struct Timings {
     kernels: usize,
     /// In fours: a kernel's place in its batch, a thread, a start and a length in milliseconds.
     pub words: Vec<f64>,
+    /// How many events each kernel sent from each of its sites.
+    pub sent: BTreeMap<(usize, usize), u32>,
+}
+
+fn millis(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
 }
 
 impl Timings {
     pub fn from_now() -> Self {
-        Self { origin: Instant::now(), kernels: 0, words: Vec::new() }
+        Self { origin: Instant::now(), kernels: 0, words: Vec::new(), sent: BTreeMap::new() }
+    }
+
+    /// The calling thread has been making a kernel's calls until now.
+    pub fn add_calls(&mut self, kernel: usize, since: Instant) {
+        self.words.extend([
+            kernel as f64,
+            0.0,
+            millis(since - self.origin),
+            millis(since.elapsed()),
+        ]);
     }
 
     /// A wave's kernels take turns on each tile. A thread's totals are laid end to end instead,
@@ -44,7 +60,6 @@ impl Timings {
             *began = stint.started.min(*began);
             totals[stint.kernel] += stint.length;
         }
-        let millis = |time: Duration| time.as_secs_f64() * 1e3;
         for (thread, (began, totals)) in threads {
             let mut start = began - self.origin;
             for (total, kernel) in totals.into_iter().zip(self.kernels..) {

@@ -7,10 +7,11 @@ use std::{fmt, thread};
 use hashbrown::HashSet;
 
 use super::diagnostic::Diagnostic;
+use super::effects::Effects;
 use super::emit::{self, Arguments, Code, FAULT_SITE_BITS, NO_FAULT, Target};
 use super::ir::{Column, Op};
 use super::links::{Effect, Links, Request, Search, Source};
-use super::session::{Effects, Oracle, Session, Span};
+use super::session::{Oracle, Session, Span};
 use super::{CompileError, KernelSpec, Use, limits, lower, narrow, rounds, runtime_is_ending};
 
 /// The rows that a kernel with long loops runs before it looks whether anybody still waits for it.
@@ -26,6 +27,10 @@ pub enum Input {
     },
     /// Handles, as doubles.
     Entities,
+    /// A byte for whether the row has a parameter that is there `ByRow`.
+    Present(usize),
+    /// A byte for whether the row is one of `Subjects::Selected`.
+    Selected,
 }
 
 /// What is the same for every row of a run.
@@ -110,30 +115,31 @@ impl Kernel {
         if !counted.is_empty() {
             lowered = lower(false, &counted)?;
         }
-        let searches = lowered.program.live_ops().any(|op| {
-            matches!(op, Op::Ask(site) if matches!(lowered.links.requests[site], Request::Search(_)))
-        });
-        if searches || target.is_scalar() {
+        if target.is_scalar() {
             lowered = lower(true, &counted)?;
         }
-        let program = narrow::narrow(&lowered.program);
+        let program = narrow::narrow(&lowered.program, target.is_scalar());
         let (mut sites, mut written) = (Vec::new(), Vec::new());
         written.extend(program.stores.iter().map(|&(column, _)| column));
         let mut sources = vec![Source::Unread; lowered.links.sources.len()];
         for op in program.live_ops() {
             match op {
-                Op::Peek(at, _) | Op::PeekTable(at, _) => sources[at] = lowered.links.sources[at],
+                Op::Peek(at, _) | Op::PeekTable(at, _) | Op::PeekRank(at, _) => {
+                    sources[at] = lowered.links.sources[at]
+                }
                 Op::Ask(site) | Op::Tell(site) => sites.push(site),
                 Op::SetElement(column, _) => written.push(column),
                 _ => {}
             }
         }
-        let emitted = emit::emit(&program, searches, target)?;
+        let emitted = emit::emit(&program, target)?;
         let inputs = emitted.columns.iter().map(|&column| match column {
             Column::Field { param, field, .. } => {
                 Input::Field { param, field, written: written.contains(&column) }
             }
             Column::Entities => Input::Entities,
+            Column::Present(param) => Input::Present(param),
+            Column::Selected => Input::Selected,
         });
         Ok(Self {
             inputs: inputs.collect(),
@@ -172,6 +178,20 @@ impl Kernel {
         })
     }
 
+    /// How many numbers the effect at this site records.
+    #[inline]
+    pub fn arguments_at(&self, site: usize) -> usize {
+        match &self.links.requests[site] {
+            Request::Effect(effect) => effect.length,
+            _ => 0,
+        }
+    }
+
+    /// Whether it needs an oracle.
+    pub fn asks(&self) -> bool {
+        self.sites.len() > self.effects().count()
+    }
+
     /// A rough static cost of a row, in simple operations.
     pub fn cost(&self) -> u32 {
         self.cost.max(1)
@@ -191,8 +211,8 @@ impl Kernel {
     /// # Safety
     ///
     /// - `present` has an entry for each parameter, and `columns` one for each of `inputs()`.
-    /// - Each column of a present parameter, and that of the entities, points at row 0 of at least
-    ///   `rows.end` rows of its width. Those of an absent parameter may be null.
+    /// - Each column but those of an absent parameter points at row 0 of at least
+    ///   `rows.end` rows of its width. Those may be null.
     /// - During the call nothing else writes these rows of the inputs, and no Rust reads these rows
     ///   of the written ones. Other rows are not touched.
     /// - Each span is alive and holds what its source says. Only machine code reads one, checking each

@@ -17,6 +17,10 @@ pub const MAX_LOWERING_WORK: usize = 1_000_000;
 pub const MAX_LITERAL_VALUES: usize = 256;
 /// A kernel with more operations than this gets scalar code only.
 pub const MAX_VECTORIZED_OPERATIONS: usize = 4_000;
+/// Nor may one of its calls have more numbers than this, since each lane's lie on the stack.
+pub const MAX_VECTORIZED_ARGUMENTS: usize = 512;
+/// With more approximate functions than this, all are called, since each is a hundred operations.
+pub const MAX_EXPANDED_CALLS: usize = 16;
 /// The times that one row may go round its loops, in one run.
 pub const MAX_ROUNDS: f64 = 10_000_000.0;
 /// What a search or an effect inside a loop counts as, since it takes far more time or memory.

@@ -5,13 +5,13 @@
 pub enum Source {
     /// The words of the entities' slots.
     Slots,
-    /// The doubles of a list.
-    List { used: usize },
+    /// The doubles of plain data.
+    Data { used: usize },
     /// A byte for each table: whether it has the component.
     Presence { used: usize },
     /// A field's column in each table.
     Columns { used: usize, field: usize },
-    /// The one column of a singleton's or a sparse component's field.
+    /// The one column of a tilemap, or of a singleton's or a sparse component's field.
     Column { used: usize, field: usize },
     /// For each page of entity indexes, its number in a set's index plus one, or 0.
     Directory { used: usize },
@@ -19,19 +19,19 @@ pub enum Source {
     Pages { used: usize },
     /// The target in each row of a relation's table.
     Targets { used: usize },
-    /// What a search has left, which the session keeps. See `Found`.
-    Found { site: usize },
-    /// A datum of the entity at each of the places that a `within` may leave.
-    Nearby { site: usize, datum: Datum },
+    /// A datum of a search's results, which the session keeps. See `Found`.
+    Found { site: usize, datum: Datum },
     /// One that the code turned out not to need.
     Unread,
 }
 
-/// What a kernel reads of the entities that a `within` finds.
+/// What a kernel reads of the entities that a search finds. Each is a double or a 32-bit word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Datum {
     Handle,
-    /// A byte: whether it has the component, which is in tables.
+    /// Of a ray's hit.
+    Distance,
+    /// For a `within`: whether it has the component, which is in tables.
     Presence {
         used: usize,
     },
@@ -51,20 +51,18 @@ pub enum Request {
     },
     /// Gives the number of results.
     Search(Search),
-    /// Takes a position and a place, and overwrites that result of a `within`.
-    Overwrite {
+    /// Takes two ranks among the results of a `within`, and copies the first result to the second.
+    Keep {
         site: usize,
     },
     Effect(Effect),
 }
 
-/// Takes a point of three coordinates, a ray's direction, a distance, a handle to leave out, and
-/// the most results that a search which ranks them is to give.
+/// Takes a point of three coordinates, a distance, a handle to leave out, the most results to give, the
+/// rank before which the last results stay as they are, and a ray's direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Search {
     pub site: usize,
-    /// That of its `Source::Found`.
-    pub source: usize,
     pub used: usize,
     pub kind: SearchKind,
 }
@@ -87,6 +85,10 @@ pub struct Effect {
     pub entities: usize,
     /// Those whose scalars follow, as they would be stored.
     pub fields: Vec<Given>,
+    /// Whether a parent's handle follows those, after a 1 if there is none and a 0 if there is.
+    pub has_parent: bool,
+    /// How many numbers that makes.
+    pub length: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

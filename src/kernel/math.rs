@@ -57,6 +57,10 @@ impl HostFunction {
         Some(Self(index)).filter(|function| *function != Self::REMAINDER)
     }
 
+    pub fn name(self) -> &'static str {
+        ROUTINES[self.0].0
+    }
+
     pub fn arity(self) -> usize {
         match ROUTINES[self.0].1 {
             Routine::Unary(_) => 1,

@@ -11,9 +11,13 @@
 
 mod cache;
 mod compiled;
+mod data;
 mod diagnostic;
+mod effects;
 mod emit;
+mod found;
 mod ir;
+mod lanes;
 mod limits;
 mod links;
 mod lower;
@@ -30,8 +34,16 @@ mod tests;
 
 pub use cache::{compile, limit_lanes};
 pub use compiled::{Explanation, Fault, Input, Kernel, PassInfo, Surroundings};
+pub use data::{Case, Series, Shape};
 pub use diagnostic::CompileError;
+pub use effects::{Effects, Recorded};
+pub use found::{Found, Results};
+pub use lanes::Arguments;
 pub use links::{Datum, Effect, Search, SearchKind, Source};
+pub use math::HostFunction;
 pub use runtime::{RuntimeWatch, runtime_is_ending, watch_runtime};
-pub use session::{Effects, Found, Oracle, Scalars, Span};
-pub use spec::{Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Record, Use};
+pub use session::{Oracle, Span};
+pub use spec::{
+    Constant, Field, Form, KernelSpec, Meaning, Member, Param, Precision, Presence, Record,
+    Subjects, Use,
+};

@@ -103,6 +103,13 @@ impl<'a> Plan<'a> {
         columns
     }
 
+    /// The most numbers that it hands to its session at once, for one row.
+    pub fn widest_call(&self) -> usize {
+        let nodes = self.operations().into_iter().map(|value| &self.program.graph[value]);
+        let calls = nodes.filter(|node| matches!(node.op, Op::Ask(_) | Op::Tell(_)));
+        calls.map(|node| node.args().len() - 1).max().unwrap_or(0)
+    }
+
     /// The nodes that are computed for each row, arguments first.
     pub fn operations(&self) -> Vec<Value> {
         let mut defined = Vec::new();
@@ -130,10 +137,12 @@ fn variations(graph: &Graph) -> Vec<Variation> {
     for value in graph.values() {
         let of_args = graph[value].args().iter().map(|arg| variations[arg.index()]);
         variations.push(match graph[value].op {
-            Op::Load(_) => Variation::Row,
+            Op::Load(_) | Op::Lane => Variation::Row,
             Op::Carried(id, _) => Variation::Round(id),
             Op::Loop(id) => Variation::inside(graph[id].parent),
-            op if op.is_masked() => of_args.fold(Variation::Row, Variation::max),
+            op if op.is_masked() || matches!(op, Op::PeekRank(..)) => {
+                of_args.fold(Variation::Row, Variation::max)
+            }
             _ => of_args.max().unwrap_or(Variation::Uniform),
         });
     }
@@ -281,9 +290,15 @@ impl Planner<'_> {
     }
 }
 
+/// Whether it is an approximate function's way out.
+fn is_rare(graph: &Graph, guarded: &[Action]) -> bool {
+    matches!(guarded.last(), Some(Action::Compute(it)) if matches!(graph[*it].op, Op::CallIf(_)))
+}
+
 fn cost(graph: &Graph, actions: &[Action]) -> u32 {
     let costs = actions.iter().map(|action| match action {
         Action::Compute(value) => graph[*value].op.cost(),
+        Action::Guard { actions, .. } if is_rare(graph, actions) => 1,
         Action::Guard { actions, .. } => cost(graph, actions),
         Action::Loop { body, advance, .. } => {
             cost(graph, body).saturating_add(cost(graph, advance)).saturating_mul(ASSUMED_ROUNDS)

@@ -5,8 +5,10 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::links::{Links, Request, Search, SearchKind, Source};
-use crate::growth::Grow;
+use super::effects::Effects;
+use super::found::{Found, Results};
+use super::lanes::Arguments;
+use super::links::{Links, Request, Search, Source};
 
 /// `length` elements. Compiled code checks every index against it, and reads zero beyond.
 #[derive(Clone, Copy)]
@@ -35,51 +37,8 @@ impl Span {
 /// Answers what compiled code cannot read in place. Arguments may be any doubles.
 pub trait Oracle {
     fn has_pair(&self, used: usize, source: f64, target: f64) -> bool;
-    /// Gives the number of results, and leaves them in `found` unless it only counts.
-    fn search(&self, search: Search, arguments: &[f64], found: &mut Found) -> usize;
-}
-
-/// The results of the last search at one site.
-#[derive(Default)]
-pub struct Found {
-    /// Of a search that ranks them: a handle and a distance for each.
-    pub numbers: Vec<f64>,
-    /// Of a `within`: where each is in the site's `Source::Nearby` spans.
-    pub places: Vec<u32>,
-    /// Those spans, in the order of their sources, unless the run was given them for the whole grid.
-    pub nearby: Vec<Scalars>,
-    /// Room for the table and row of each, while those are copied.
-    pub homes: Vec<(u32, u32)>,
-}
-
-/// A list of scalars of any one type.
-#[derive(Default)]
-pub struct Scalars {
-    words: Vec<u64>,
-    count: usize,
-}
-
-impl Scalars {
-    /// Gives the bytes of the new list, to be filled.
-    pub fn resize(&mut self, count: usize, width: usize) -> &mut [u8] {
-        self.count = 0;
-        self.words.resize_to((count * width).div_ceil(size_of::<u64>()), 0);
-        self.count = count;
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..count * width]
-    }
-
-    pub fn span(&self) -> Span {
-        Span { address: self.words.as_ptr().cast(), length: self.count }
-    }
-}
-
-/// Recorded effects. Those of one row are in the order of their calls.
-#[derive(Default)]
-pub struct Effects {
-    /// For each, its site and then its arguments.
-    pub words: Vec<f64>,
-    /// For each, its row and the number of its words.
-    pub calls: Vec<(usize, usize)>,
+    /// Gives each running lane's number of results, and leaves those in `found`.
+    fn search(&self, search: Search, arguments: Arguments, found: &mut Found, counts: &mut [f64]);
 }
 
 pub struct Session<'a> {
@@ -87,9 +46,9 @@ pub struct Session<'a> {
     oracle: &'a dyn Oracle,
     /// One for each source.
     given: &'a [Span],
-    /// For a kernel that searches, a copy of those, and the results by site.
+    /// For a kernel that searches, a copy of those, and by site its results and their sources.
     spans: Vec<Cell<Span>>,
-    found: Vec<Found>,
+    found: Vec<(Found, Vec<usize>)>,
     effects: &'a mut Effects,
     /// A panic cannot unwind through compiled code, so it waits here.
     panic: Option<Box<dyn Any + Send>>,
@@ -115,7 +74,13 @@ impl<'a> Session<'a> {
         }
         if self.found.is_empty() {
             self.spans.extend(self.given.iter().copied().map(Cell::new));
-            self.found.resize_with(self.links.requests.len(), Found::default);
+            self.found.resize_with(self.links.requests.len(), Default::default);
+            for (at, source) in self.links.sources.iter().enumerate() {
+                if let Source::Found { site, .. } = *source {
+                    self.found[site].0.data.push(Results::default());
+                    self.found[site].1.push(at);
+                }
+            }
         }
         self.spans.as_ptr().cast()
     }
@@ -126,70 +91,100 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn serve(&mut self, site: usize, row: usize, arguments: &[f64]) -> f64 {
+    #[inline]
+    fn serve(&mut self, site: usize, first_row: usize, arguments: Arguments, answers: &mut [f64]) {
         match self.links.requests[site] {
             Request::HasPair { used } => {
-                return self.oracle.has_pair(used, arguments[0], arguments[1]).into();
+                for lane in arguments.running() {
+                    let [source, target] = arguments.of(lane);
+                    answers[lane] = self.oracle.has_pair(used, source, target).into();
+                }
             }
-            Request::Search(search) => return self.search(search, arguments) as f64,
-            Request::Overwrite { site } => {
-                self.found[site].places[arguments[0] as usize] = arguments[1] as u32;
+            Request::Search(search) => self.search(search, arguments, answers),
+            Request::Keep { site } => {
+                for lane in arguments.running() {
+                    let [from, to] = arguments.of(lane).map(|rank: f64| rank as usize);
+                    let (found, sources) = &mut self.found[site];
+                    found.data[..sources.len()].iter_mut().for_each(|it| it.copy(lane, from, to));
+                }
             }
-            Request::Effect(_) => {
-                self.effects.words.add(site as f64);
-                self.effects.words.add_slice(arguments);
-                self.effects.calls.add((row, 1 + arguments.len()));
-            }
+            Request::Effect(_) => self.effects.record(site, first_row, arguments),
         }
-        0.0
     }
 
     /// A search may move its old results, so their spans are renewed even if it panics.
-    fn search(&mut self, search: Search, arguments: &[f64]) -> usize {
-        let found = &mut self.found[search.site];
-        let searched =
-            panic::catch_unwind(AssertUnwindSafe(|| self.oracle.search(search, arguments, found)));
-        let count = searched.unwrap_or_else(|payload| {
+    fn search(&mut self, search: Search, arguments: Arguments, counts: &mut [f64]) {
+        let (found, sources) = &mut self.found[search.site];
+        let searched = panic::catch_unwind(AssertUnwindSafe(|| {
+            self.oracle.search(search, arguments, found, counts)
+        }));
+        if let Err(payload) = searched {
             self.panic = Some(payload);
-            0
-        });
-        self.spans[search.source].set(match search.kind {
-            SearchKind::Within => Span::of(&found.places),
-            _ => Span::of(&found.numbers),
-        });
-        if !found.nearby.is_empty() {
-            let is_own = |source: &Source| matches!(*source, Source::Nearby { site, .. } if site == search.site);
-            let spans = self.links.sources.iter().zip(&self.spans).filter(|it| is_own(it.0));
-            spans.zip(&found.nearby).for_each(|((_, span), copy)| span.set(copy.span()));
+            counts.fill(0.0);
         }
-        count
+        for (&source, results) in sources.iter().zip(&found.data) {
+            self.spans[source].set(results.span());
+        }
     }
 }
 
-/// The one way from compiled code into its session.
+/// How many arguments a call has, and for how many lanes.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Extent(pub usize);
+
+impl Extent {
+    pub fn new(arguments: usize, lanes: usize) -> Self {
+        Self(arguments << u8::BITS | lanes)
+    }
+
+    fn lanes(self) -> usize {
+        usize::from(self.0 as u8)
+    }
+
+    /// Of the arguments, which is where the answers start.
+    pub fn doubles(self) -> usize {
+        (self.0 >> u8::BITS) * self.lanes()
+    }
+
+    pub fn room_bytes(self) -> usize {
+        (self.doubles() + self.lanes()) * size_of::<f64>()
+    }
+}
+
+/// The one way from compiled code into its session. It takes a vector's rows at once, of which those
+/// whose bits are in `running` count. The answer for any other is zero.
 ///
 /// # Safety
 ///
-/// `session` is the one that the code was called with, and `arguments` points at `count` doubles.
+/// `session` is the one that the code was called with. `room` has the extent's bytes, and starts with
+/// the first argument's value in each lane, then the second's, and so on.
 pub(super) unsafe extern "C" fn serve(
     session: *mut Session,
     site: usize,
-    row: usize,
-    arguments: *const f64,
-    count: usize,
-) -> f64 {
+    first_row: usize,
+    room: *mut f64,
+    extent: Extent,
+    running: u32,
+) {
     // SAFETY: `Kernel::run` lends its session to the code alone, which waits for this call and has
-    // just written the arguments to its own stack.
-    let (session, arguments) =
-        unsafe { (&mut *session, std::slice::from_raw_parts(arguments, count)) };
+    // just written the arguments to its own stack. The answers are written before they are borrowed.
+    let (session, numbers, answers) = unsafe {
+        let answers = room.add(extent.doubles());
+        answers.write_bytes(0, extent.lanes());
+        (
+            &mut *session,
+            std::slice::from_raw_parts(room, extent.doubles()),
+            std::slice::from_raw_parts_mut(answers, extent.lanes()),
+        )
+    };
     // The run has failed, and every later row would only fail again, slowly.
     if session.panic.is_some() {
-        return 0.0;
+        return;
     }
-    panic::catch_unwind(AssertUnwindSafe(|| session.serve(site, row, arguments))).unwrap_or_else(
-        |payload| {
-            session.panic = Some(payload);
-            0.0
-        },
-    )
+    let arguments = Arguments::new(numbers, extent.lanes(), running);
+    let served = AssertUnwindSafe(|| session.serve(site, first_row, arguments, answers));
+    if let Err(payload) = panic::catch_unwind(served) {
+        session.panic = Some(payload);
+    }
 }

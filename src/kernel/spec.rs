@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::Shape;
 use crate::schema::Scalar;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +12,7 @@ pub struct KernelSpec {
     /// One for each accessor argument, in order; `ctx` follows them. No component appears twice.
     pub params: Vec<Param>,
     pub uses: Vec<(String, Use)>,
+    pub subjects: Subjects,
     /// The name of the relation under which its query puts parents first.
     pub hierarchy: Option<String>,
     pub precision: Precision,
@@ -18,11 +20,31 @@ pub struct KernelSpec {
     pub stream: u32,
 }
 
+/// What the rows are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subjects {
+    Entities,
+    /// Entities, of which only those run that have their byte in a column of its own.
+    Selected,
+    /// Events, which have their ordinals in the place of handles.
+    Events,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
     pub record: Record,
     pub writable: bool,
-    pub optional: bool,
+    pub presence: Presence,
+}
+
+/// Which rows have a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Presence {
+    Always,
+    /// All rows of a run, or none.
+    ByRun,
+    /// Those that have their byte in a column of its own. The others have room for its fields too.
+    ByRow,
 }
 
 /// A definition that has fields.
@@ -74,10 +96,18 @@ pub enum Use {
     Bool(bool),
     /// A helper's source.
     Function(String),
-    /// Its numbers are given when the kernel runs.
-    List {
-        length: usize,
-        integers: bool,
+    /// `math`, or its function of this name.
+    Math(Option<String>),
+    Data(Vec<Shape>),
+    Accumulator {
+        takes_entity: bool,
+    },
+    /// Its record has one field, for a cell.
+    Tilemap {
+        record: Record,
+        width: usize,
+        height: usize,
+        outside: Constant,
     },
     Singleton(Record),
     Component {
@@ -139,6 +169,7 @@ impl Use {
         match self {
             Self::Singleton(record)
             | Self::Component { record, .. }
+            | Self::Tilemap { record, .. }
             | Self::Relation(record)
             | Self::Event(record) => std::slice::from_ref(record),
             Self::Template(records) => records,

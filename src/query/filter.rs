@@ -213,6 +213,17 @@ impl Test<'_> {
         }
     }
 
+    /// What it says of an entity that is in no set.
+    pub fn passes_outsiders(&self) -> bool {
+        match self {
+            Self::Known(result) => *result,
+            Self::All(parts) => parts.iter().all(Self::passes_outsiders),
+            Self::Any(parts) => parts.iter().any(Self::passes_outsiders),
+            Self::Not(part) => !part.passes_outsiders(),
+            Self::Member(..) | Self::Unseen(..) | Self::Undecided => false,
+        }
+    }
+
     pub fn passes(&self, entity: Handle) -> bool {
         match self {
             Self::Known(result) => *result,

@@ -1,6 +1,6 @@
 //! One query: its tables and, where it needs them, its rows in order, kept until an input changes.
 
-use super::filter::Filter;
+use super::filter::{Filter, Test};
 use super::hierarchy::{depths, parents_first};
 use super::rows::{Picker, Row};
 use super::sort::Sorter;
@@ -10,6 +10,7 @@ use crate::growth::{Grow, fallible};
 use crate::schema::ComponentId;
 use crate::store::changes::Subscription;
 use crate::store::entities::Handle;
+use crate::store::sets::Set;
 use crate::store::{Store, Table, TableId};
 
 /// Where the values of one of a query's arguments are.
@@ -31,6 +32,14 @@ pub struct Definition {
     pub hierarchy: Option<(ComponentId, u32)>,
 }
 
+#[derive(PartialEq)]
+enum Staleness {
+    Current,
+    /// Only where the rows' values are, in a set that does not decide which rows match.
+    Places,
+    Rows,
+}
+
 pub struct Selection {
     definition: Definition,
     matches: Matches,
@@ -39,7 +48,7 @@ pub struct Selection {
     ordered: Option<Vec<Row>>,
     depths: Vec<u32>,
     layer_ends: Vec<usize>,
-    /// Moves whenever the rows or their order are new.
+    /// Moves whenever the rows, their order or the places of their values are new.
     revision: u64,
     /// The tables' numbering and `moves` when the rows were picked.
     picked_at: Option<(u64, u64)>,
@@ -72,6 +81,25 @@ impl Selection {
     pub fn tables(&mut self, store: &Store, verdicts: &[bool]) -> &[TableId] {
         self.matches.update(&self.definition.filter, store.tables(), verdicts);
         self.matches.list()
+    }
+
+    /// What is left of its filter for the rows of one table.
+    pub fn test_in<'a>(&self, table: usize, store: &'a Store) -> Test<'a> {
+        let subject = self.matches.subject(TableId(table as u32), store.tables());
+        self.definition.filter.test(subject, Some(store))
+    }
+
+    /// The sets that its filter asks about.
+    pub fn sets_tested<'a>(&self, store: &'a Store) -> Vec<&'a Set> {
+        let mut sets = Vec::new();
+        self.definition.filter.visit_leaves(&mut |leaf| match leaf {
+            Filter::Member(id, _) => sets.extend(store.sets().get(*id)),
+            Filter::Related(_) => {
+                sets.extend(store.sets().all().iter().filter(|it| it.is_relation()))
+            }
+            _ => {}
+        });
+        sets
     }
 
     /// As of the last `select`.
@@ -134,7 +162,8 @@ impl Selection {
             store.take_backlog(subscription)?;
         }
         let is_reader = removed.is_some() || !inboxes.is_empty();
-        let picks = is_reader || self.has_stale_rows(store);
+        let staleness = if is_reader { Staleness::Rows } else { self.staleness(store) };
+        let picks = staleness == Staleness::Rows;
         if picks {
             self.picked_at = None;
             self.rows.clear();
@@ -146,38 +175,37 @@ impl Selection {
         }
         let computed = self.order(store, picks)?;
         self.picked_at = Some((store.tables().numbering(), store.tables().moves()));
-        self.was_copied &= !computed;
-        self.revision += u64::from(computed);
+        if computed || staleness == Staleness::Places {
+            (self.was_copied, self.revision) = (false, self.revision + 1);
+        }
         for subscription in inboxes.into_iter().filter(|_| consumes) {
             store.take_inbox(subscription)?;
         }
         Ok(computed)
     }
 
-    fn has_stale_rows(&self, store: &Store) -> bool {
+    fn staleness(&self, store: &Store) -> Staleness {
         let tables = store.tables();
         let Some((_, moves)) = self.picked_at.filter(|at| at.0 == tables.numbering()) else {
-            return true;
+            return Staleness::Rows;
         };
         if moves == tables.moves() {
-            return false;
+            return Staleness::Current;
         }
         let has_moved = |id: TableId| tables.all()[id.index()].moved_at() > moves;
         let set_has_moved = |id| store.sets().get(id).is_some_and(|set| has_moved(set.table));
-        let mut stale = self.matches.list().iter().any(|&id| has_moved(id))
+        let is_displaced =
+            |it: &Argument| matches!(*it, Argument::InSet(id, _) if set_has_moved(id));
+        if self.matches.list().iter().any(|&id| has_moved(id))
             || self.definition.hierarchy.is_some_and(|(relation, _)| set_has_moved(relation))
-            || self
-                .arguments()
-                .iter()
-                .any(|it| matches!(*it, Argument::InSet(id, _) if set_has_moved(id)));
-        self.definition.filter.visit_leaves(&mut |leaf| match leaf {
-            Filter::Member(id, _) => stale |= set_has_moved(*id),
-            Filter::Related(_) => {
-                stale |= store.sets().all().iter().any(|set| has_moved(set.table))
-            }
-            _ => {}
-        });
-        stale
+            || self.sets_tested(store).iter().any(|set| has_moved(set.table))
+        {
+            Staleness::Rows
+        } else if self.arguments().iter().any(is_displaced) {
+            Staleness::Places
+        } else {
+            Staleness::Current
+        }
     }
 
     /// Returns whether the rows or their order are new.

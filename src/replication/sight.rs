@@ -25,7 +25,7 @@ pub fn look(
     let centre =
         if radius == f64::INFINITY { Some([0.0; 3]) } else { from.map(|it| scene.position(it)) };
     found.clear();
-    centre.into_iter().for_each(|centre| grid.within(centre, radius, None, found));
+    centre.into_iter().for_each(|centre| grid.within(centre, radius, None, usize::MAX, found));
     near.add_entities(found);
     // The grid took its handles from a column that a user can overwrite.
     near.keep_below(scene.ledger.heads.len());

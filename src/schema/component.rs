@@ -15,13 +15,15 @@ pub struct Field {
     pub header: usize,
     /// Whether the scalars are handles, with 0 for none.
     pub holds_entities: bool,
-    /// The bytes of the default value.
+    /// The bytes of the default value: a tilemap's, of each of its cells.
     pub initial: Rc<[Cell<u8>]>,
+    /// How often those fill a row.
+    pub repeats: usize,
 }
 
 impl Field {
     pub fn width(&self) -> usize {
-        self.initial.len()
+        self.initial.len() * self.repeats
     }
 }
 

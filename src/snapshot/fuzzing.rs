@@ -34,6 +34,7 @@ fn sealed(format: &Format, body: &[u8]) -> Vec<Vec<Cell<u8>>> {
 fn component_like(Head { name, kind, holds_objects, version, fields }: Head) -> Component {
     let fields = fields.into_iter().map(|field| Field {
         initial: vec![Cell::new(0); field.width.min(MAX_WIDTH)].into(),
+        repeats: 1,
         name: field.name,
         kind: String::new(),
         type_text: field.type_text,

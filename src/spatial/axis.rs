@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::geometry::{Bounds, TWO_52, round};
+use super::geometry::{Bounds, SLACK, TWO_52, round};
 
 const CELLS_PER_POINT: f64 = 4.0;
 /// With more points than this in the average cell, the cells are made smaller than was asked.
@@ -105,6 +105,14 @@ impl Axis {
         let cell = if cell > 0.0 { cell } else { 0.0 };
         let cell = if cell < self.last { cell } else { self.last };
         round(cell) as usize
+    }
+
+    /// On an axis that does not wrap, a little less than the distance to any point in a cell.
+    #[inline]
+    pub fn gap(&self, coordinate: f64, cell: usize) -> f64 {
+        let apart = ((coordinate - self.origin) * self.cells_per_unit - 0.5 - cell as f64).abs();
+        let cells = apart * (1.0 - SLACK) - 0.501;
+        if cells > 0.0 && cells < f64::MAX { cells / self.cells_per_unit } else { 0.0 }
     }
 
     /// For `clamped` alone: an axis that gives the same cells up to `max`, and if it can, has no end.

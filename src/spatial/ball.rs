@@ -1,15 +1,13 @@
 //! The hot loop of `within` and `count`. Neither the length of a run nor the outcome of a test can be
 //! predicted, so points are tested in blocks of one size, with vectors, into the bits of a mask.
 
-use super::geometry::{Bounds, Point, SQUARABLE, is_within};
+use std::ops::Range;
+
+use super::geometry::{Point, SQUARABLE, is_within};
 use super::layer::{BLOCK, Layer};
 use super::points::Points;
 use super::vectors::{Block, Vectors};
-use crate::growth::Reserve;
 use crate::store::entities::Handle;
-
-const BITS_PER_BLOCK: usize = BLOCK.next_power_of_two();
-const BLOCKS: usize = u64::BITS as usize / BITS_PER_BLOCK;
 
 pub struct Ball {
     pub centre: Point,
@@ -18,43 +16,38 @@ pub struct Ball {
     pub except: Handle,
 }
 
-/// The points that passed the test, in a few blocks.
-#[derive(Default)]
-pub struct Found {
-    mask: u64,
-    starts: [usize; BLOCKS],
+/// The points of one block that passed the test.
+#[derive(Clone, Copy)]
+pub struct Passed {
+    pub start: usize,
+    pub mask: u32,
 }
 
-impl Found {
+impl Passed {
     #[inline(always)]
-    pub fn count(&self) -> usize {
+    pub fn count(self) -> usize {
         self.mask.count_ones() as usize
     }
 
     #[inline(always)]
-    pub fn list(&self, entities: &[Handle], out: &mut Vec<Handle>) {
-        out.room_for(self.count()).extend(self.points().map(|at| entities[at]));
-    }
-
-    #[inline(always)]
-    pub fn places(&self, first: usize, out: &mut Vec<u32>) {
-        out.room_for(self.count()).extend(self.points().map(|at| (first + at) as u32));
-    }
-
-    #[inline(always)]
-    fn points(&self) -> impl Iterator<Item = usize> {
-        let mut mask = self.mask;
+    pub fn points(mut self) -> impl Iterator<Item = usize> {
         (0..self.count()).map(move |_| {
-            let bit = mask.trailing_zeros() as usize;
-            mask &= mask - 1;
-            self.starts[bit / BITS_PER_BLOCK % BLOCKS] + bit % BITS_PER_BLOCK
+            let bit = self.mask.trailing_zeros() as usize;
+            self.mask &= self.mask - 1;
+            self.start + bit
         })
     }
 }
 
 impl Ball {
+    /// Goes on while `take` says so, and returns whether it came to the end.
     #[inline(always)]
-    pub fn search(&self, vectors: impl Vectors, layer: &Layer, take: impl FnMut(&Found)) {
+    pub fn search(
+        &self,
+        vectors: impl Vectors,
+        layer: &Layer,
+        take: impl FnMut(Passed) -> bool,
+    ) -> bool {
         if self.distance + layer.max_radius > SQUARABLE {
             return self.scan::<true, true, true>(vectors, layer, take);
         }
@@ -71,42 +64,47 @@ impl Ball {
         &self,
         vectors: impl Vectors,
         layer: &Layer,
-        mut take: impl FnMut(&Found),
-    ) {
-        let (mut found, mut blocks) = (Found::default(), 0);
-        layer.runs_in::<DEEP>(
-            Bounds::at(self.centre).widened(self.distance),
+        mut take: impl FnMut(Passed) -> bool,
+    ) -> bool {
+        layer.runs_around::<DEEP>(
+            self.centre,
+            self.distance,
             #[inline(always)]
-            |mut run| {
-                while !run.is_empty() {
-                    if blocks == BLOCKS {
-                        take(&found);
-                        (found.mask, blocks) = (0, 0);
-                    }
-                    let in_run = (1 << run.len().min(BLOCK)) - 1;
-                    let passed = if VAST {
-                        self.test_vast(&layer.points, run.start)
-                    } else {
-                        vectors.test::<DEEP, SIZED>(
-                            self,
-                            Block::at::<DEEP, SIZED>(&layer.points, run.start),
-                        )
-                    };
-                    found.mask |= (passed & in_run) << (blocks * BITS_PER_BLOCK);
-                    found.starts[blocks % BLOCKS] = run.start;
-                    blocks += 1;
-                    run.start += BLOCK;
-                }
-            },
-        );
-        take(&found);
+            |run| self.scan_run::<DEEP, SIZED, VAST>(vectors, &layer.points, run, &mut take),
+        )
     }
 
-    fn test_vast(&self, points: &Points, start: usize) -> u64 {
+    /// An empty run is tested too, which costs less than a branch that cannot be predicted.
+    #[inline(always)]
+    pub fn scan_run<const DEEP: bool, const SIZED: bool, const VAST: bool>(
+        &self,
+        vectors: impl Vectors,
+        points: &Points,
+        Range { mut start, end }: Range<usize>,
+        mut take: impl FnMut(Passed) -> bool,
+    ) -> bool {
+        loop {
+            let in_run = (1 << (end - start).min(BLOCK)) - 1;
+            let passed = if VAST {
+                self.test_vast(points, start)
+            } else {
+                vectors.test::<DEEP, SIZED>(self, Block::at::<DEEP, SIZED>(points, start))
+            };
+            if !take(Passed { start, mask: passed & in_run }) {
+                return false;
+            }
+            start += BLOCK;
+            if start >= end {
+                return true;
+            }
+        }
+    }
+
+    fn test_vast(&self, points: &Points, start: usize) -> u32 {
         (start..start + BLOCK).rfold(0, |mask, at| {
             let passes = points.entities[at] != self.except
                 && is_within(self.centre, points.position(at), self.distance + points.radius(at));
-            mask << 1 | u64::from(passes)
+            mask << 1 | u32::from(passes)
         })
     }
 }

@@ -1,10 +1,13 @@
 //! Sorts points into layers by radius, so that a few large ones do not widen every search.
 
 use super::geometry::{Point, is_finite};
-use super::layer::{Layer, Scratch};
+use super::layer::Layer;
 use super::points::Points;
+use super::sorting::Sorter;
+use super::vectors::with_vectors;
 use crate::growth::Grow;
 use crate::store::entities::Handle;
+use crate::workers::Workers;
 
 pub const LAYERS: usize = 8;
 /// How much larger the radii of a layer may be than those of the one before.
@@ -16,7 +19,7 @@ pub struct Grid {
     flat: bool,
     /// None of them is empty.
     pub(super) layers: Vec<Layer>,
-    scratch: Scratch,
+    sorter: Sorter,
     members: [Vec<u32>; LAYERS],
     selected: Points,
 }
@@ -29,7 +32,19 @@ impl Grid {
 
     /// All of them, with those that are near each other mostly close together.
     pub fn entities(&self) -> impl Iterator<Item = Handle> {
-        self.layers.iter().flat_map(|layer| &layer.points.entities[..layer.count]).copied()
+        self.entity_lists().flatten().copied()
+    }
+
+    /// The same, in lists that are not empty.
+    pub fn entity_lists(&self) -> impl Iterator<Item = &[Handle]> {
+        self.layers.iter().map(|layer| &layer.points.entities[..layer.count])
+    }
+
+    /// By its place among `entities`.
+    #[inline]
+    pub fn entity_at(&self, place: usize) -> Handle {
+        let layer = self.layers.iter().rfind(|layer| layer.first_place <= place);
+        layer.map_or(0.0, |layer| layer.points.entities[place - layer.first_place])
     }
 
     pub fn size(&self) -> usize {
@@ -37,11 +52,11 @@ impl Grid {
     }
 
     /// Replaces the contents. Positions that are not finite are left out.
-    pub fn rebuild(&mut self, points: &Points) {
+    pub fn rebuild(&mut self, points: &Points, workers: &dyn Workers) {
         self.flat = points.z.is_empty();
         if points.len() > 0 && self.is_one_layer(points) {
             self.layers.resize_with(1, Layer::default);
-            return self.layers[0].rebuild(points, self.cell_size, &mut self.scratch);
+            return self.layers[0].rebuild(points, self.cell_size, &mut self.sorter, workers);
         }
         self.members.iter_mut().for_each(Vec::clear);
         for place in (0..points.len()).filter(|&place| is_finite(points.position(place))) {
@@ -55,7 +70,7 @@ impl Grid {
             layer.first_place = places;
             places += members.len();
             self.selected.gather(points, members);
-            layer.rebuild(&self.selected, self.cell_size, &mut self.scratch);
+            layer.rebuild(&self.selected, self.cell_size, &mut self.sorter, workers);
         }
     }
 
@@ -73,10 +88,14 @@ impl Grid {
 
     fn is_one_layer(&self, points: &Points) -> bool {
         // Without an early exit, these loops are vectorised.
-        let below =
-            |list: &[f64], limit| list.iter().fold(true, |all, it| all & (it.abs() <= limit));
-        [&points.x, &points.y, &points.z].iter().all(|list| below(list, f64::MAX))
-            && below(&points.radius, self.cell_size)
+        #[inline(always)]
+        fn below(list: &[f64], limit: f64) -> bool {
+            list.iter().fold(true, |all, it| all & (it.abs() <= limit))
+        }
+        with_vectors!(|_| below(&points.x, f64::MAX)
+            & below(&points.y, f64::MAX)
+            & below(&points.z, f64::MAX)
+            & below(&points.radius, self.cell_size))
     }
 }
 

@@ -13,7 +13,8 @@ use crate::query::{Queries, QueryId, Row};
 use crate::schema::{FieldId, Scalar};
 use crate::store::entities::{Handle, index_of};
 use crate::store::memory::{Bytes, cast};
-use crate::store::{Store, Table};
+use crate::store::{Store, Table, TableId};
+use crate::workers::{Alone, Workers};
 
 /// x, y, z and the radius.
 type Fields = [Option<FieldId>; 4];
@@ -29,6 +30,9 @@ pub struct Index {
     fields: Fields,
     points: Points,
     previous: Points,
+    /// That of the last whole capture, and at the last `prepare` its tables that had rows.
+    query: Option<QueryId>,
+    tables: Vec<TableId>,
     /// Where the store's trail was at the last capture.
     mark: Option<u64>,
     /// Where in `points` each entity index is, if it is there. Only a patch needs them.
@@ -61,7 +65,7 @@ impl Index {
     ) -> Result<()> {
         let fields = self.fields;
         store.drain()?;
-        self.mark = None;
+        (self.mark, self.query) = (None, Some(query));
         let next = &mut self.previous;
         next.clear();
         if picks_rows {
@@ -185,9 +189,34 @@ impl Index {
         Ok(())
     }
 
+    /// Readies the grid for a kernel. No row has moved since the last capture.
+    pub fn prepare(
+        &mut self,
+        store: &Store,
+        queries: &mut Queries,
+        workers: &dyn Workers,
+    ) -> Result<()> {
+        self.build_on(workers);
+        self.tables.clear();
+        let Some(query) = self.query else { return Ok(()) };
+        let has_rows = |id: &&TableId| store.tables().all()[id.index()].count() > 0;
+        self.tables
+            .add_all(queries.get(query)?.tables(store, &[]).iter().filter(has_rows).copied());
+        Ok(())
+    }
+
+    /// As of the last `prepare`: every entity in the grid is in one of these.
+    pub fn tables(&self) -> &[TableId] {
+        &self.tables
+    }
+
     pub fn build(&mut self) {
+        self.build_on(&Alone);
+    }
+
+    fn build_on(&mut self, workers: &dyn Workers) {
         if !self.is_built {
-            self.grid.rebuild(&self.points);
+            self.grid.rebuild(&self.points, workers);
             self.is_built = true;
             self.builds += 1;
         }

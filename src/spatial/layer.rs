@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::axis::{Axis, Layout, coarse_size, layout};
-use super::geometry::Bounds;
+use super::geometry::{Bounds, Point, SLACK, SQUARABLE};
 use super::points::Points;
+use super::sorting::Sorter;
 use super::tree::Tree;
-use crate::growth::{Collect, Grow};
-use crate::store::entities::index_of;
+use super::vectors::with_vectors;
+use crate::growth::Collect;
+use crate::workers::Workers;
 
 /// How many points are tested at once. Few runs are longer.
 pub const BLOCK: usize = 12;
@@ -37,77 +39,35 @@ pub struct Layer {
     wasted: AtomicUsize,
 }
 
-/// Room for sorting, kept between rebuilds.
-#[derive(Default)]
-pub struct Scratch {
-    cells: Vec<u32>,
-    order: Vec<u32>,
-}
-
 impl Layer {
+    /// With more rows of cells than this, a search trims each to the chord of its circle.
+    pub const FEW_ROWS: usize = 5;
+
     /// `source` has at least one point, and only finite ones.
-    pub fn rebuild(&mut self, source: &Points, cell_size: f64, scratch: &mut Scratch) {
-        let ranges = [&source.x, &source.y, &source.z].map(|list| range(list));
-        self.bounds = Bounds { min: ranges.map(|it| it.0), max: ranges.map(|it| it.1) };
-        self.max_radius = source.radius.iter().fold(0.0, |max, radius| radius.max(max));
+    pub fn rebuild(
+        &mut self,
+        source: &Points,
+        cell_size: f64,
+        sorter: &mut Sorter,
+        workers: &dyn Workers,
+    ) {
+        let [x, y, z, (_, max_radius)] = with_vectors!(|_| {
+            [range(&source.x), range(&source.y), range(&source.z), range(&source.radius)]
+        });
+        self.bounds = Bounds { min: [x.0, y.0, z.0], max: [x.1, y.1, z.1] };
+        self.max_radius = if max_radius > 0.0 { max_radius } else { 0.0 };
         self.count = source.len();
         (self.tree, self.wasted) = Default::default();
         let (fine, coarse) = layouts(self.bounds, self.count, self.max_radius, cell_size);
-        let is_coarse = coarse.is_some_and(|layout| {
-            self.count_cells(layout, source, scratch);
-            is_even(self.starts.iter().map(|&count| u64::from(count).pow(2)).sum(), self.count)
-        });
-        if !is_coarse {
-            self.count_cells(fine, source, scratch);
+        for (layout, is_last) in coarse.map(|it| (it, false)).into_iter().chain([(fine, true)]) {
+            (self.axes, self.cell_size) = layout;
+            sorter.sort(self.axes, source, (&mut self.points, &mut self.starts), workers);
+            let mates = self.starts.windows(2).map(|ends| u64::from(ends[1] - ends[0]).pow(2));
+            if is_last || is_even(mates.sum(), self.count) {
+                break;
+            }
         }
-        self.sort(source, scratch);
-        scratch.order.add_all([0; BLOCK]);
-        self.points.gather(source, &scratch.order);
         self.points.radius.iter_mut().for_each(|radius| *radius = radius.max(0.0));
-    }
-
-    /// Finds each point's cell, and leaves each cell's count where its end belongs.
-    fn count_cells(
-        &mut self,
-        layout: Layout,
-        source: &Points,
-        Scratch { cells, .. }: &mut Scratch,
-    ) {
-        (self.axes, self.cell_size) = layout;
-        cells.clear();
-        cells.resize_to(source.len(), 0);
-        let mut stride = 1;
-        for (axis, list) in self.axes.into_iter().zip([&source.x, &source.y, &source.z]) {
-            for (cell, &coordinate) in cells.iter_mut().zip(list) {
-                *cell += axis.cell(coordinate) as u32 * stride;
-            }
-            stride *= axis.cells as u32;
-        }
-        self.starts.clear();
-        self.starts.resize_to(stride as usize + 1, 0);
-        for &cell in cells.iter() {
-            self.starts[cell as usize + 1] += 1;
-        }
-    }
-
-    fn sort(&mut self, source: &Points, Scratch { cells, order }: &mut Scratch) {
-        // Each count becomes its cell's start, and then moves up to its end.
-        let ends = &mut self.starts[1..];
-        let mut total = 0;
-        for entry in ends.iter_mut() {
-            total += std::mem::replace(entry, total);
-        }
-        order.resize_to(cells.len(), 0);
-        for (place, &cell) in cells.iter().enumerate() {
-            let end = &mut ends[cell as usize];
-            order[*end as usize] = place as u32;
-            *end += 1;
-        }
-        if !source.entities.is_sorted_by_key(|&entity| index_of(entity)) {
-            for cell in order.chunk_by_mut(|&a, &b| cells[a as usize] == cells[b as usize]) {
-                cell.sort_unstable_by_key(|&place| index_of(source.entities[place as usize]));
-            }
-        }
     }
 
     /// For a search that is about to test so many points more than it should have to.
@@ -120,44 +80,118 @@ impl Layer {
         })
     }
 
-    /// Visits runs of points, each point at most once, among them all that touch `region`.
+    /// Whether it is 2D, and no axis wraps.
     #[inline(always)]
-    pub fn runs(&self, region: Bounds, visit: impl FnMut(Range<usize>)) {
-        self.runs_in::<true>(region, visit);
+    pub fn is_plane(&self) -> bool {
+        self.points.z.is_empty() && !self.axes[0].wraps && !self.axes[1].wraps
     }
 
-    /// As `runs`, sparing the work on z where it is known to be 0.
+    /// In a plane: along each axis, the first and the last cell that each lane's circle can reach.
     #[inline(always)]
-    pub fn runs_in<const DEEP: bool>(&self, region: Bounds, mut visit: impl FnMut(Range<usize>)) {
+    pub fn cells_around<const LANES: usize>(
+        &self,
+        centres: [&[f64; LANES]; 2],
+        distances: &[f64; LANES],
+    ) -> [[[u32; LANES]; 2]; 2] {
+        let mut cells = [[[0; LANES]; 2]; 2];
+        for ((axis, centres), [first, last]) in self.axes.iter().zip(centres).zip(&mut cells) {
+            for lane in 0..LANES {
+                let at = Bounds::at([centres[lane]; 3]);
+                let Bounds { min, max } = at.widened(distances[lane]).widened(self.max_radius);
+                (first[lane], last[lane]) =
+                    (axis.clamped(min[0]) as u32, axis.clamped(max[0]) as u32);
+            }
+        }
+        cells
+    }
+
+    /// The points of some cells in one row.
+    #[inline(always)]
+    pub fn run(&self, row: usize, cells: Range<usize>) -> Range<usize> {
+        let first = row * self.axes[0].cells;
+        self.starts[first + cells.start] as usize..self.starts[first + cells.end] as usize
+    }
+
+    /// Visits runs of points, each point at most once, among them all that touch `region`.
+    #[inline(always)]
+    pub fn runs(&self, region: Bounds, mut visit: impl FnMut(Range<usize>)) {
+        self.runs_in::<true>(
+            region,
+            None,
+            #[inline(always)]
+            |run| {
+                visit(run);
+                true
+            },
+        );
+    }
+
+    /// The same for a ball, sparing the work on z where it is known to be 0. It goes on while `visit`
+    /// says so, and returns whether it came to the end.
+    #[inline(always)]
+    pub fn runs_around<const DEEP: bool>(
+        &self,
+        centre: Point,
+        distance: f64,
+        visit: impl FnMut(Range<usize>) -> bool,
+    ) -> bool {
+        let ball = Some((centre, distance + self.max_radius));
+        self.runs_in::<DEEP>(Bounds::at(centre).widened(distance), ball, visit)
+    }
+
+    #[inline(always)]
+    fn runs_in<const DEEP: bool>(
+        &self,
+        region: Bounds,
+        ball: Option<(Point, f64)>,
+        mut visit: impl FnMut(Range<usize>) -> bool,
+    ) -> bool {
         let Bounds { min, max } = region.widened(self.max_radius);
         if (0..2 + usize::from(DEEP))
             .any(|axis| min[axis] > self.bounds.max[axis] || max[axis] < self.bounds.min[axis])
         {
-            return;
+            return true;
         }
         let [x, y, z] = &self.axes;
-        let run = |row: usize, cells: &Range<usize>| {
-            self.starts[row * x.cells + cells.start] as usize
-                ..self.starts[row * x.cells + cells.end] as usize
-        };
-        if !x.wraps && !y.wraps && (!DEEP || z.cells == 1) {
-            let columns = x.clamped(min[0])..x.clamped(max[0]) + 1;
-            for row in y.clamped(min[1])..y.clamped(max[1]) + 1 {
-                visit(run(row, &columns));
+        if !x.wraps && !y.wraps && (!DEEP || !z.wraps) {
+            let cells = |axis: &Axis, min: f64, max: f64| axis.clamped(min)..axis.clamped(max) + 1;
+            let (columns, rows) = (cells(x, min[0], max[0]), cells(y, min[1], max[1]));
+            let ball = ball.filter(|&(_, reach)| {
+                rows.len() > Self::FEW_ROWS && (1.0 / SQUARABLE..SQUARABLE).contains(&reach)
+            });
+            for plane in if DEEP { cells(z, min[2], max[2]) } else { 0..1 } {
+                for row in rows.clone() {
+                    let columns = ball.map_or(columns.clone(), |(centre, reach)| {
+                        let apart = [
+                            y.gap(centre[1], row),
+                            if DEEP { z.gap(centre[2], plane) } else { 0.0 },
+                        ];
+                        let left = reach * reach * (1.0 + SLACK)
+                            - apart[0] * apart[0]
+                            - apart[1] * apart[1];
+                        let half = left.max(0.0).sqrt();
+                        cells(x, centre[0] - half, centre[0] + half)
+                    });
+                    if !visit(self.run(plane * y.cells + row, columns)) {
+                        return false;
+                    }
+                }
             }
-            return;
+            return true;
         }
         let [columns, wrapped] = x.span(min[0], max[0]);
         let rows = y.span(min[1], max[1]);
         let planes = if DEEP { z.span(min[2], max[2]) } else { [0..1, 0..0] };
         for plane in planes.into_iter().flatten() {
             for row in rows.clone().into_iter().flatten() {
-                visit(run(plane * y.cells + row, &columns));
-                if !wrapped.is_empty() {
-                    visit(run(plane * y.cells + row, &wrapped));
+                for cells in [&columns, &wrapped].into_iter().filter(|cells| !cells.is_empty()) {
+                    if !visit(self.run(plane * y.cells + row, cells.clone())) {
+                        return false;
+                    }
                 }
             }
         }
+        true
     }
 }
 
@@ -181,10 +215,11 @@ pub fn is_even(mates: u64, count: usize) -> bool {
     mates <= MAX_CELL_MATES * count as u64
 }
 
-/// The least and the greatest of finite numbers; zeros for none.
+/// The least and the greatest of those that are not NaN; zeros for none.
+#[inline(always)]
 fn range(list: &[f64]) -> (f64, f64) {
     const LANES: usize = 8;
-    let first = list.first().copied().unwrap_or(0.0);
+    let first = list.iter().copied().find(|it| !it.is_nan()).unwrap_or(0.0);
     let (mut min, mut max) = ([first; LANES], [first; LANES]);
     let mut include = |values: &[f64]| {
         for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(values) {
@@ -193,7 +228,9 @@ fn range(list: &[f64]) -> (f64, f64) {
         }
     };
     let (blocks, rest) = list.as_chunks::<LANES>();
-    blocks.iter().for_each(|block| include(block));
+    for block in blocks {
+        include(block);
+    }
     include(rest);
     (min.into_iter().fold(first, f64::min), max.into_iter().fold(first, f64::max))
 }

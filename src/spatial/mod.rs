@@ -13,8 +13,10 @@ mod index;
 mod layer;
 mod order;
 mod overlap;
+mod places;
 mod points;
 mod ranked;
+mod sorting;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -24,4 +26,5 @@ pub use forest::Forest;
 pub use geometry::Point;
 pub use grid::Grid;
 pub use index::Index;
+pub use places::{Balls, LANES, Places};
 pub use ranked::Hit;

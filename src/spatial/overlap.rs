@@ -1,52 +1,56 @@
 //! The queries that give everything in a region, in the grid's own order.
 
-use super::ball::{Ball, Found};
+use super::ball::{Ball, Passed};
 use super::geometry::{Bounds, Point, is_within};
 use super::grid::Grid;
 use super::layer::Layer;
-use super::vectors::{Pairs, Vectors};
+use super::vectors::{Vectors, with_vectors};
 use crate::growth::Grow;
 use crate::store::entities::{Handle, index_of};
 
 impl Grid {
-    /// Appends the entities within `distance` of `point`.
+    /// Appends the entities within `distance` of `point`, up to `limit` of them.
     pub fn within(
         &self,
         point: Point,
         distance: f64,
         except: Option<Handle>,
+        limit: usize,
         out: &mut Vec<Handle>,
     ) {
+        let end = out.len().saturating_add(limit);
         self.search(
             point,
             distance,
             except,
             #[inline(always)]
-            |layer, found| found.list(&layer.points.entities, out),
+            |layer, passed| {
+                out.add_all(passed.points().map(|at| layer.points.entities[at]));
+                out.len() < end
+            },
         );
+        out.truncate(end);
     }
 
-    /// As `within`, with each entity's place in `entities` instead of its handle.
-    pub fn places_within(
+    pub fn count(
         &self,
         point: Point,
         distance: f64,
         except: Option<Handle>,
-        out: &mut Vec<u32>,
-    ) {
+        limit: usize,
+    ) -> usize {
+        let mut count = 0;
         self.search(
             point,
             distance,
             except,
             #[inline(always)]
-            |layer, found| found.places(layer.first_place, out),
+            |_, passed| {
+                count += passed.count();
+                count < limit
+            },
         );
-    }
-
-    pub fn count(&self, point: Point, distance: f64, except: Option<Handle>) -> usize {
-        let mut count = 0;
-        self.search(point, distance, except, |_, found| count += found.count());
-        count
+        count.min(limit)
     }
 
     /// Appends the entities that touch a box. Its sides may be infinite.
@@ -81,7 +85,8 @@ impl Grid {
                     continue;
                 }
                 near.clear();
-                self.within(points.position(at), distance + points.radius(at), except, &mut near);
+                let reach = distance + points.radius(at);
+                self.within(points.position(at), reach, except, usize::MAX, &mut near);
                 for &other in near.iter().filter(|&&other| index_of(other) > index_of(entity)) {
                     visit(entity, other)?;
                 }
@@ -90,24 +95,18 @@ impl Grid {
         Ok(())
     }
 
+    /// Goes on while `take` says so, and returns whether it came to the end.
     #[inline(always)]
-    fn search(
+    pub(super) fn search(
         &self,
         point: Point,
         distance: f64,
         except: Option<Handle>,
-        take: impl FnMut(&Layer, &Found),
-    ) {
-        let Some(centre) = self.centre(point, distance) else { return };
+        take: impl FnMut(&Layer, Passed) -> bool,
+    ) -> bool {
+        let Some(centre) = self.centre(point, distance) else { return true };
         let ball = Ball { centre, distance, except: except.unwrap_or(f64::NAN) };
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = super::vectors::Avx2::detect() {
-            return avx2.enabled(
-                #[inline(always)]
-                || self.search_with(avx2, &ball, take),
-            );
-        }
-        self.search_with(Pairs, &ball, take);
+        with_vectors!(|vectors| self.search_with(vectors, &ball, take))
     }
 
     #[inline(always)]
@@ -115,15 +114,19 @@ impl Grid {
         &self,
         vectors: impl Vectors,
         ball: &Ball,
-        mut take: impl FnMut(&Layer, &Found),
-    ) {
+        mut take: impl FnMut(&Layer, Passed) -> bool,
+    ) -> bool {
         for layer in &self.layers {
-            ball.search(
+            let goes_on = ball.search(
                 vectors,
                 layer,
                 #[inline(always)]
-                |found| take(layer, found),
+                |passed| take(layer, passed),
             );
+            if !goes_on {
+                return false;
+            }
         }
+        true
     }
 }

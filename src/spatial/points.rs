@@ -78,7 +78,14 @@ impl Points {
         self.lists().into_iter().map(bits).eq(other.lists().map(bits))
     }
 
-    fn lists(&self) -> [&[f64]; 5] {
+    /// Gives the lists that `source` has this length, and any values.
+    pub(super) fn resize_like(&mut self, source: &Points, length: usize) {
+        for (list, source) in self.lists_mut().into_iter().zip(source.lists()) {
+            list.resize_to(if source.is_empty() { 0 } else { length }, 0.0);
+        }
+    }
+
+    pub(super) fn lists(&self) -> [&[f64]; 5] {
         [&self.entities, &self.x, &self.y, &self.z, &self.radius]
     }
 

@@ -34,7 +34,25 @@ impl Hit {
 
 impl Grid {
     pub fn nearest(&self, point: Point, max: f64, except: Option<Handle>) -> Option<Hit> {
-        self.rank_around(point, max, except, None)
+        // Within a cell or two, testing everything at once is quicker than going outward.
+        let (mut best, mut work) = (None, 0);
+        let has_seen_all = max <= 2.0 * self.cell_size
+            && self.search(
+                point,
+                max,
+                except,
+                #[inline(always)]
+                |Layer { points, .. }, passed| {
+                    for at in passed.points() {
+                        let apart = distance(self.project(point), points.position(at));
+                        let distance = (apart - points.radius(at)).max(0.0);
+                        best.offer(Hit { entity: points.entities[at], distance });
+                    }
+                    work += STRETCH_COST + 2 * passed.count();
+                    work <= DESCENT_COST / 2
+                },
+            );
+        if has_seen_all { best } else { self.rank_around(point, max, except, None) }
     }
 
     /// The `limit` nearest, in order. A filter that refuses them all asks again for more.

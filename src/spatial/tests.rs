@@ -37,7 +37,7 @@ fn grid_of<'a>(
     cell_size: f64,
 ) -> Grid {
     let mut grid = Grid::new(cell_size);
-    grid.rebuild(&points_of(spheres, deep));
+    grid.rebuild(&points_of(spheres, deep), &crate::workers::Alone);
     grid
 }
 
@@ -127,23 +127,34 @@ proptest! {
                 (is_finite(a) && max >= 0.0 && is_within(a, position, max + radius))
                     .then(|| (distance(a, position) - radius).max(0.0))
             });
-            let within = listed(|out| grid.within(first, max, except, out));
-            prop_assert_eq!(&within, &listed(|out| reversed.within(first, max, except, out)));
+            let within = listed(|out| grid.within(first, max, except, usize::MAX, out));
+            prop_assert_eq!(&within, &listed(|out| reversed.within(first, max, except, usize::MAX, out)));
             prop_assert_eq!(&within, &listed(|out| forest.within(first, max, except, out)));
             prop_assert_eq!(forest.count(first, max, except), near.len());
             prop_assert_eq!(forest.nearest_hits(first, max, except, 5), &near[..near.len().min(5)]);
-            let (all, mut places): (Vec<_>, _) = (grid.entities().collect(), Vec::new());
-            grid.places_within(first, max, except, &mut places);
-            prop_assert!(places.iter().map(|&place| &all[place as usize]).eq(&within));
+            let (all, mut places): (Vec<_>, _) = (grid.entities().collect(), Places::default());
+            let limits = [f64::INFINITY, 0.0, 1.0, 2.0, 3.0, 5.0, 13.0, 40.0];
+            let centres = first.map(|at| [at; LANES]);
+            let balls = Balls { centres, distances: [max; LANES], except: [entity(skipped); LANES], limits };
+            grid.places_within(&balls, 0..LANES, &mut places);
+            for (lane, limit) in limits.into_iter().map(|it| it as usize).enumerate() {
+                let wanted = &within[..within.len().min(limit)];
+                prop_assert!(places.of(lane).iter().map(|&place| &all[place as usize]).eq(wanted));
+                prop_assert_eq!(listed(|out| grid.within(first, max, except, limit, out)), wanted);
+                prop_assert_eq!(grid.count(first, max, except, limit), wanted.len());
+            }
             if let Some(centre) = grid.centre(first, max) {
                 let ball = ball::Ball { centre, distance: max, except: entity(skipped) };
                 let by_pairs = listed(|out| {
-                    grid.search_with(vectors::Pairs, &ball, |layer, found| found.list(&layer.points.entities, out));
+                    grid.search_with(vectors::Pairs, &ball, |layer, passed| {
+                        out.extend(passed.points().map(|at| layer.points.entities[at]));
+                        true
+                    });
                 });
                 prop_assert_eq!(&within, &by_pairs);
             }
             prop_assert_eq!(by_index(within), entities(&near));
-            prop_assert_eq!(grid.count(first, max, except), near.len());
+            prop_assert_eq!(grid.count(first, max, except, usize::MAX), near.len());
             prop_assert_eq!(grid.nearest(first, max, except), near.first().copied());
             prop_assert_eq!(grid.nearest_hits(first, max, except, 5), &near[..near.len().min(5)]);
 
@@ -171,7 +182,10 @@ fn distances_are_inclusive_and_reach_the_surface() {
     let spheres = [([3.0, 4.0, 0.0], 0.0), ([-7.0, 0.0, 0.0], 2.0), ([0.0, 5.5, 0.0], 0.0)];
     let grid = grid_of(spheres.iter().enumerate(), false, 1.0);
     let hit = |index, distance| Some(Hit { entity: entity(index), distance });
-    assert_eq!(by_index(listed(|out| grid.within([0.0; 3], 5.0, None, out))), [0, 1].map(entity));
+    assert_eq!(
+        by_index(listed(|out| grid.within([0.0; 3], 5.0, None, usize::MAX, out))),
+        [0, 1].map(entity)
+    );
     assert_eq!(grid.nearest([0.0; 3], INFINITY, None), hit(0, 5.0));
     assert_eq!(grid.raycast([0.0; 3], [6.0, 8.0, 0.0], 5.0, None), hit(0, 5.0));
     assert_eq!(grid.raycast([0.0; 3], [-0.1, 0.0, 0.0], INFINITY, None), hit(1, 5.0));
@@ -183,7 +197,10 @@ fn distances_are_inclusive_and_reach_the_surface() {
 fn vast_distances_do_not_overflow() {
     let spheres = [([3e300, 0.0, 0.0], 0.0), ([0.0, -1e300, 0.0], 0.0)];
     let grid = grid_of(spheres.iter().enumerate(), false, 1.0);
-    assert_eq!([1e299, 2e300, INFINITY].map(|max| grid.count([0.0; 3], max, None)), [0, 1, 2]);
+    assert_eq!(
+        [1e299, 2e300, INFINITY].map(|max| grid.count([0.0; 3], max, None, usize::MAX)),
+        [0, 1, 2]
+    );
     let nearest = grid.nearest([0.0; 3], INFINITY, None);
     assert_eq!(nearest, Some(Hit { entity: entity(1), distance: 1e300 }));
     let struck = grid.raycast([0.0; 3], [1.0, 0.0, 0.0], INFINITY, None);

@@ -26,8 +26,35 @@ impl<'a> Block<'a> {
 
 pub trait Vectors: Copy {
     /// A bit for each point that is not the ball's exception and `is_within` a squarable distance.
-    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64;
+    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u32;
+
+    /// The first word of every record, then the second, and so on.
+    #[inline(always)]
+    fn transpose(self, records: [&[u32; 4]; 8]) -> [[u32; 8]; 4] {
+        std::array::from_fn(|word| records.map(|record| record[word]))
+    }
 }
+
+/// Evaluates `$body` with the widest `Vectors` that the CPU has. What is inlined into it may use them too.
+macro_rules! with_vectors {
+    (|$vectors:pat_param| $body:expr) => {
+        'done: {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(avx2) = $crate::spatial::vectors::Avx2::detect() {
+                break 'done avx2.enabled(
+                    #[inline(always)]
+                    || {
+                        let $vectors = avx2;
+                        $body
+                    },
+                );
+            }
+            let $vectors = $crate::spatial::vectors::Pairs;
+            $body
+        }
+    };
+}
+pub(super) use with_vectors;
 
 /// Two doubles at a time, which every CPU can do.
 #[derive(Clone, Copy)]
@@ -35,7 +62,7 @@ pub struct Pairs;
 
 impl Vectors for Pairs {
     #[inline(always)]
-    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64 {
+    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u32 {
         // Two sums of floats, which the compiler may not regroup, stay in the two lanes of one vector.
         let mut sums = [0.0; 2];
         for pair in 0..BLOCK / 2 {
@@ -49,7 +76,7 @@ impl Vectors for Pairs {
                 *sum += if passes { f64::from(1 << at) } else { 0.0 };
             }
         }
-        round(sums[0] + sums[1]).into()
+        round(sums[0] + sums[1])
     }
 }
 
@@ -77,10 +104,10 @@ mod avx2 {
 
         /// Code that is inlined into `work` may use them too.
         #[inline]
-        pub fn enabled(self, work: impl FnOnce()) {
+        pub fn enabled<T>(self, work: impl FnOnce() -> T) -> T {
             #[target_feature(enable = "avx2,bmi1,popcnt")]
-            fn call(work: impl FnOnce()) {
-                work();
+            fn call<T>(work: impl FnOnce() -> T) -> T {
+                work()
             }
             // SAFETY: `self` was made by `detect`.
             unsafe { call(work) }
@@ -89,7 +116,7 @@ mod avx2 {
 
     impl Vectors for Avx2 {
         #[inline(always)]
-        fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u64 {
+        fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u32 {
             let mut mask = 0;
             for first in (0..BLOCK).step_by(LANES) {
                 // SAFETY: `self` was made by `detect`, and each load is of a slice of four doubles.
@@ -112,9 +139,28 @@ mod avx2 {
                         _mm256_cmp_pd::<_CMP_NEQ_UQ>(entities, _mm256_set1_pd(ball.except)),
                     ))
                 };
-                mask |= (passed as u64) << first;
+                mask |= (passed as u32) << first;
             }
             mask
+        }
+
+        #[inline(always)]
+        fn transpose(self, records: [&[u32; 4]; 8]) -> [[u32; 8]; 4] {
+            // SAFETY: `self` was made by `detect`, each load is of a whole record, and the vectors
+            // have the size of the arrays, which any bits are valid for.
+            unsafe {
+                let at = |lane: usize| records[lane].as_ptr().cast();
+                let (a, b) = (_mm256_loadu2_m128i(at(4), at(0)), _mm256_loadu2_m128i(at(5), at(1)));
+                let (c, d) = (_mm256_loadu2_m128i(at(6), at(2)), _mm256_loadu2_m128i(at(7), at(3)));
+                let (ab_low, ab_high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+                let (cd_low, cd_high) = (_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+                std::mem::transmute([
+                    _mm256_unpacklo_epi64(ab_low, cd_low),
+                    _mm256_unpackhi_epi64(ab_low, cd_low),
+                    _mm256_unpacklo_epi64(ab_high, cd_high),
+                    _mm256_unpackhi_epi64(ab_high, cd_high),
+                ])
+            }
         }
     }
 }

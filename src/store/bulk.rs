@@ -11,6 +11,7 @@ use super::mover::{MAX_RUN, Mover, Values};
 use super::record::{Op, Words};
 use super::table::TableId;
 use super::tables::Needs;
+use super::transition::Transition;
 use crate::error::{Error, Result};
 
 impl Store {
@@ -113,16 +114,12 @@ impl Store {
                 continue;
             };
             let transition = self.transition(op, from, items)?;
-            let (slots, source) = (self.entities.slots(), &self.tables.all()[from.index()]);
             let values = Values { items: bytes_of(items), stride: 0 };
-            let rows = &source.handles()[..source.count()];
-            let is_whole = || entities.get(..rows.len()).is_some_and(|listed| same(listed, rows));
-            let moves_whole = transition.is_plain && transition.to != from && !rows.is_empty();
-            let moved = if moves_whole && is_whole() {
-                Mover { slots, tables: &self.tables, transition: &transition, values }
-                    .whole_table(source);
-                rows.len()
+            let moved = if let Some(count) = self.whole_table_in(&transition, entities) {
+                self.move_whole_table(&transition, values);
+                count
             } else {
+                let slots = self.entities.slots();
                 let is_there =
                     |it: &&Cell<Handle>| slots.alive(it.get()).is_some_and(|it| it.table() == from);
                 let run = &entities[..entities.iter().take(MAX_RUN).take_while(is_there).count()];
@@ -131,6 +128,25 @@ impl Store {
             entities = &entities[moved..];
         }
         Ok(())
+    }
+
+    /// The rows of the transition's source, if `entities` start with all of them and they can go at once.
+    #[inline]
+    pub(super) fn whole_table_in(
+        &self,
+        transition: &Transition,
+        entities: &[Cell<Handle>],
+    ) -> Option<usize> {
+        let source = self.tables.get(transition.from)?;
+        let rows = &source.handles()[..source.count()];
+        let moves = transition.is_plain && transition.to != transition.from && !rows.is_empty();
+        (moves && same(entities.get(..rows.len())?, rows)).then_some(rows.len())
+    }
+
+    /// The destination has room.
+    pub(super) fn move_whole_table(&self, transition: &Transition, values: Values) {
+        Mover { slots: self.entities.slots(), tables: &self.tables, transition, values }
+            .whole_table(&self.tables.all()[transition.from.index()]);
     }
 
     /// Every live entity, by index.

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::memory::{Bytes, cast, copy};
+use crate::schema::Field;
 
 /// One value for each row, `width` bytes each.
 #[derive(Clone, Copy)]
@@ -94,9 +95,14 @@ impl<'a> Column<'a> {
         match self.width {
             4 => repeat::<[u8; 4]>(self.bytes, value),
             8 => repeat::<[u8; 8]>(self.bytes, value),
+            2 => repeat::<[u8; 2]>(self.bytes, value),
             1 => repeat::<[u8; 1]>(self.bytes, value),
             width => self.bytes.chunks_exact(width).for_each(|row| copy(&value[..width], row)),
         }
+    }
+
+    pub fn fill_with_default(self, field: &Field) {
+        Self { width: field.initial.len(), ..self }.fill(&field.initial);
     }
 
     /// Writes to each of `rows` in turn a value that lies `stride` bytes after the one before.

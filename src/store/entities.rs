@@ -180,6 +180,7 @@ impl Entities {
     }
 
     /// Fills `out` with new handles, placed in `table` from `row` on. The caller has made room.
+    #[inline]
     pub fn allocate(&self, header: &Header, out: &[Cell<Handle>], table: TableId, mut row: usize) {
         let slots = self.slots().0;
         let mut revive = |entity: &Cell<Handle>, index: usize, generation: i32| {
@@ -196,10 +197,32 @@ impl Entities {
         for (entity, index) in fresh.iter().zip(first..) {
             revive(entity, index, header.get(Word::FirstGeneration) as i32);
         }
-        header.set(Word::FreeHead, (header.get(Word::FreeHead) + reused.len()) % self.capacity);
+        header
+            .set(Word::FreeHead, (header.get(Word::FreeHead) + reused.len()) & (self.capacity - 1));
         header.set(Word::FreeCount, header.get(Word::FreeCount) - reused.len());
         header.set(Word::Slots, first + fresh.len());
         header.set(Word::Alive, header.get(Word::Alive) + out.len());
+    }
+
+    /// As `allocate` for one, giving its index and its generation.
+    #[inline(always)]
+    pub fn allocate_without_row(&self, header: &Header) -> (u32, u32) {
+        let (slots, free) = (self.slots().0, header.get(Word::FreeCount));
+        let (index, generation) = if free > 0 {
+            let head = header.get(Word::FreeHead) & (self.capacity - 1);
+            let index = self.ring()[head].get() as usize;
+            header.set(Word::FreeHead, (head + 1) & (self.capacity - 1));
+            header.set(Word::FreeCount, free - 1);
+            (index, slots[index][GENERATION].get().wrapping_neg())
+        } else {
+            let index = header.get(Word::Slots);
+            header.set(Word::Slots, index + 1);
+            (index, header.get(Word::FirstGeneration) as i32)
+        };
+        slots[index][GENERATION].set(generation);
+        Slot(&slots[index]).place(TableId::NOWHERE, 0);
+        header.set(Word::Alive, header.get(Word::Alive) + 1);
+        (index as u32, generation as u32)
     }
 
     /// Ends the life of those that are alive. Their rows are the caller's to remove.

@@ -1,6 +1,8 @@
 //! A world's data: entities, tables, and the journal through which they change.
 
+pub mod accumulate;
 mod apply;
+mod buffered;
 mod bulk;
 mod by_handle;
 mod capacity;
@@ -28,6 +30,7 @@ mod transitions;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use buffered::Buffered;
 use by_handle::Located;
 use changes::Changes;
 use entities::{Entities, Handle, MAX_SLOTS};
@@ -46,7 +49,8 @@ use transition::{Sources, Transition};
 use transitions::Transitions;
 
 use crate::error::Result;
-use crate::schema::{Component, ComponentId, Registry, Storage};
+use crate::growth::admit;
+use crate::schema::{Component, ComponentId, Field, Registry, Storage};
 
 const FIRST_SLOTS: usize = 16;
 
@@ -79,6 +83,7 @@ pub struct Store {
     published: (u64, usize),
     run_rows: Box<[u32; MAX_RUN]>,
     located: Located,
+    buffered: Buffered,
     run_members: IndexSet,
 }
 
@@ -102,6 +107,7 @@ impl Store {
             largest_new_table: column_bytes(size_of::<Handle>(), FIRST_CAPACITY),
             published: (0, 0),
             located: Located::default(),
+            buffered: Buffered::default(),
             run_members: IndexSet::default(),
             run_rows: Box::new([0; MAX_RUN]),
         })
@@ -162,8 +168,12 @@ impl Store {
 
     pub fn register(&mut self, id: ComponentId, component: Component) -> Result<()> {
         let columns = component.fields.iter().map(|it| column_bytes(it.width(), FIRST_CAPACITY));
-        let bytes: usize = columns.sum();
-        let storage = component.storage;
+        let (mut bytes, storage) = (columns.sum(), component.storage);
+        if storage == Storage::Singleton {
+            // Its one row is allocated now, and a tilemap's is large.
+            admit(component.fields.iter().map(Field::width).sum())?;
+            bytes = 0;
+        }
         self.registry.insert(id, component)?;
         self.largest_new_table += bytes;
         if !matches!(storage, Storage::Table | Storage::Event) {

@@ -197,7 +197,7 @@ impl Table {
     /// For a table of one component, which has these fields.
     pub(super) fn write_defaults(&self, fields: &[Field], row: usize) {
         for (position, field) in fields.iter().enumerate() {
-            self.column(position).range(row, 1).fill(&field.initial);
+            self.column(position).range(row, 1).fill_with_default(field);
         }
     }
 

@@ -21,6 +21,7 @@ fn store() -> Store {
     let initial = 7u32.to_le_bytes().map(Cell::new).into();
     let [name, kind, type_text] = ["value", "u32", "\"u32\""].map(String::from);
     let value = Field {
+        repeats: 1,
         name,
         kind,
         type_text,

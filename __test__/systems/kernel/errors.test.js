@@ -64,8 +64,8 @@ describe("a kernel that cannot be compiled is refused when it is added", () => {
   });
 
   test("for a function without source", () => {
-    const kernel = (p, _, { abs }) => abs(p.x);
-    refusal(() => added(kernel, { uses: { abs: Math.abs } }), "KERNEL_COMPILE", /no source/);
+    const kernel = (p, _, { sin }) => sin(p.x);
+    refusal(() => added(kernel, { uses: { sin: Math.sin } }), "KERNEL_COMPILE", /no source/);
   });
 });
 

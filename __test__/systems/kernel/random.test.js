@@ -1,9 +1,9 @@
-import { Executor, not, sortBy } from "colonnade";
+import { Executor, not, or, sortBy } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { WIDEST } from "./back-ends.js";
 import { randomKernel, uses } from "./generator.js";
 import { Dice, expectSameAsV8 } from "./harness.js";
-import { Burn, expectSameWorld, Unit } from "./scene.js";
+import { Burn, expectSameWorld, Marked, Owes, Unit } from "./scene.js";
 import { randomSceneKernel } from "./scene-generator.js";
 
 /** For a longer search: `KERNEL_CASES=20000 KERNEL_SEED=7 npx vitest run kernel/random`. */
@@ -81,6 +81,13 @@ describe("random kernels that reach beyond their row leave the world that `each`
   test("on rows that the query picks and sorts", { timeout: NO_TIME_LIMIT }, () => {
     const terms = [not(Burn), sortBy(Unit.small, "desc")];
     searchScenes(Math.ceil(CASES / 10), () => ({ terms }));
+  });
+
+  test("on whole tables, of which sparse terms select some rows", {
+    timeout: NO_TIME_LIMIT,
+  }, () => {
+    const choices = [[not(Burn)], [or(Marked, Burn)], [not(Owes), or(not(Burn), Marked)]];
+    searchScenes(Math.ceil(CASES / 6), (at) => ({ terms: choices[at % 3] }));
   });
 
   test("on four threads", { timeout: NO_TIME_LIMIT }, () => {

@@ -2,7 +2,7 @@
 import { Dice, fromSource } from "./harness.js";
 import { GEARS, MOODS } from "./scene.js";
 
-/** The oracle throws at an index out of range, where plain JavaScript gives undefined. */
+/** The oracle throws at an index out of range, where plain JavaScript would compute with undefined. */
 const CHECKED = `
   const check = (list, at) => { if (!(Number.isInteger(at) && at >= 0 && at < list.length)) throw new RangeError(); };
   const get = (list, at) => (check(list, at), list[at]);
@@ -36,7 +36,7 @@ class Writer {
 
   get(depth, list, length) {
     const at = this.index(depth, length);
-    return this.checked ? `get(${list}, ${at})` : `${list}[${at}]`;
+    return this.checked ? `get(${list}, ${at})` : `(+${list}[${at}])`;
   }
 
   put(depth, list, length, value) {
@@ -63,10 +63,15 @@ class Writer {
     ]);
     const numbers = Array.from({ length: point }, small);
     if (method === "raycast") numbers.push(1, ...Array.from({ length: point - 1 }, small));
+    const limited = [
+      () => `, { limit: ${dice.below(4)}, except: ctx.entity }`,
+      () => `, { limit: (${this.number(depth - 1)}) & 3, where: (it) => it % 3 !== 0 }`,
+    ];
     const options = this.choose(0, [
       () => "",
       () => `, { except: ${this.entity(depth - 1)} }`,
       () => `, { where: (it) => it % 3 !== 0 || ctx.Stats.has(it) }`,
+      ...(["within", "count"].includes(method) ? limited : []),
     ]);
     return `ctx.${index}.${method}(${numbers}, ${1 + dice.below(4)}${options})`;
   }
@@ -127,8 +132,20 @@ class Writer {
           ),
         () => this.through(depth, "Burn", (it) => `${it}.heat`, 3),
         () => `u.grow(${this.number(depth - 1)})`,
+        () => `ctx.Ground.get(${this.number(depth - 1)}, ${this.number(depth - 1)})`,
+        () => `ctx.math.${dice.pick(["sin", "cos", "atan", "tanh"])}(${this.number(depth - 1)})`,
+        () => `ctx.math.${dice.pick(["atan2", "hypot"])}(x, ${this.number(depth - 1)})`,
+        () => `ctx.byMood[${this.mood(depth - 1)}].speed`,
+        () => `(ctx.primes[${this.number(depth - 1)}] ?? -1)`,
+        () => `${this.weapon(depth)}.${dice.pick(["damage", "spread.length"])}`,
+        () => `(${this.weapon(depth)}.bonus?.crit ?? 0)`,
+        () => `(ctx.weapons[${this.number(depth - 1)}]?.spread[${this.index(depth, 3)}] ?? 9)`,
       ],
     );
+  }
+
+  weapon(depth) {
+    return `ctx.weapons[(${this.number(depth - 1)} >>> 0) % 3]`;
   }
 
   mood(depth) {
@@ -141,6 +158,7 @@ class Writer {
       [
         () => `(${this.test(depth - 1)} ? ${this.mood(depth - 1)} : ${this.mood(depth - 1)})`,
         () => this.through(depth, "Stats", (it) => `${it}.mood`, '"calm"'),
+        () => `${this.weapon(depth)}.mood`,
       ],
     );
   }
@@ -155,7 +173,7 @@ class Writer {
         () => dice.pick(this.entities),
       ],
       [
-        () => this.get(depth, "u.pals", 2),
+        () => `(u.pals[${this.index(depth, 2)}] ?? null)`,
         () => `ctx.${dice.pick(["Owes", "ChildOf"])}.target(${this.living(depth - 1)})`,
         () => this.through(depth, "Stats", (it) => `${it}.boss`, null),
       ],
@@ -171,6 +189,7 @@ class Writer {
     const { dice } = this;
     return this.choose(depth, [
       () => "u.flag",
+      () => `${this.weapon(depth)}.pierces`,
       () => `ctx.random() < 0.${1 + dice.below(8)}`,
       () => `${this.number(depth - 1)} < ${this.number(depth - 1)}`,
       () => `${this.mood(depth - 1)} ${dice.pick(["===", "!=="])} ${this.mood(depth - 1)}`,
@@ -201,6 +220,11 @@ class Writer {
       () => `ctx.Owes.remove(${entity()}, ${entity()});`,
       () => `ctx.Shout.emit({ by: ${entity()}, volume: ${number()}, mood: ${this.mood(1)} });`,
       () => "ctx.Ping.emit();",
+      () => `ctx.${this.dice.pick(["hurt", "cool", "bump"])}(${entity()}, ${number()});`,
+      () => `ctx.${this.dice.pick(["hurt", "bump"])}(${entity()}, ${number()} * 9000);`,
+      () => `ctx.heaviest(${number()});`,
+      () =>
+        `ctx.drops[(${number()} >>> 0) % 3].spawn({ Stats: { power: x } }, { parent: ${entity()} });`,
       () =>
         `ctx.Spark.spawn({ Stats: { rank: (${number()}) >>> 0 }, Burn: { pair: [x, ${number()}] } });`,
     ]);
@@ -245,6 +269,8 @@ class Writer {
         () => `u.trio = [u.trio[1], ${this.number(2)}, u.trio[0]];`,
         () => this.effect(),
         () => this.effect(),
+        () => this.effect(),
+        () => this.effect(),
         () =>
           `if (${this.test(2)}) ${dice.pick(this.inLoop ? ["break", "continue", "return"] : ["return"])};`,
       ],
@@ -262,6 +288,10 @@ class Writer {
             this.numbers,
           ),
         () => this.loop(depth, (it) => `const ${it} of u.pals`, this.entities),
+        () => {
+          const weapon = this.weapon(1);
+          return this.loop(depth, (it) => `const ${it} of ${weapon}.spread`, this.numbers);
+        },
       ],
     );
   }

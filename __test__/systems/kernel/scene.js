@@ -1,11 +1,13 @@
 // A world with every kind of thing that `uses` can reach, to run one body in as `kernel` and as `each`.
 import {
+  accumulate,
   ChildOf,
   component,
   event,
   explain,
   includeDisabled,
   isEcsError,
+  math,
   optional,
   relation,
   singleton,
@@ -13,6 +15,7 @@ import {
   t,
   tag,
   template,
+  tilemap,
   World,
   write,
 } from "colonnade";
@@ -74,6 +77,7 @@ export const Rules = singleton("Rules", {
 export const Shout = event("Shout", { by: t.ref(), volume: t.f32(), mood: t.enum(MOODS) });
 export const Ping = event("Ping");
 export const Spark = template(Stats({ power: 9 }), Burn, Marked);
+const Ground = tilemap("Ground", t.i16(), { width: 5, height: 3, outside: -7 });
 
 /** Bodies take `(u, pack, ctx)`. */
 const query = [write(Unit), optional(write(Pack))];
@@ -81,6 +85,18 @@ const uses = {
   ...{ Stats, Burn, Marked, Owes, ChildOf, Rules, Shout, Ping, Spark },
   primes: [2, 3, 5, 7, 11],
   curve: Float32Array.of(0.1, -2.5, 1e9),
+  ...{ Ground, math },
+  weapons: [
+    { damage: 3, mood: "wild", spread: [0.5, -1], pierces: true },
+    { damage: 0.1, mood: "calm", spread: [], bonus: { crit: 2 } },
+    { damage: -8, mood: "wary", spread: [4, 5, 6], bonus: null, pierces: false },
+  ],
+  byMood: { calm: { speed: 1 }, wary: { speed: 2.5 }, wild: { speed: 7 } },
+  drops: [Spark, template(Stats({ rank: 4 })), template(Stats, Pack)],
+  hurt: accumulate(Stats.power),
+  cool: accumulate(Burn.heat, "min"),
+  bump: accumulate(Unit.small),
+  heaviest: accumulate(Rules.gravity, "max"),
 };
 
 export function freshWorld(options) {
@@ -129,6 +145,7 @@ function populate(world, count, seed) {
     all.push(entity);
   }
   world.set(Rules, { gravity: 9.81, mood: "wary", king: someone(), odds: [3, 1, 4] });
+  world.tilemap(Ground).data.set(Array.from({ length: 15 }, (_, at) => at * at - 20));
   world.despawnMany(doomed);
 }
 
@@ -136,7 +153,7 @@ function populate(world, count, seed) {
 function describeWorld(world) {
   const show = (_, value) =>
     typeof value === "number" ? `${Object.is(value, -0) ? "-" : ""}${value}` : value;
-  return Array.from(world.query(includeDisabled()), (entity) => {
+  const rows = Array.from(world.query(includeDisabled()), (entity) => {
     const values = [Unit, Pack, Stats, Burn].map((it) => world.tryGet(entity, it));
     const debts = Array.from(world.targets(entity, Owes), (to) => [
       to,
@@ -149,15 +166,26 @@ function describeWorld(world) {
     ];
     return JSON.stringify([entity, values, debts, rest], show);
   });
+  return [...rows, JSON.stringify(world.get(Rules), show), `the next is ${world.spawn()}`];
 }
 
-function play(body, { count = 83, seed = 1, ticks = 2, executor, terms = [], prepare, more } = {}) {
+function play(body, options = {}) {
+  const {
+    count = 83,
+    seed = 1,
+    ticks = 2,
+    executor,
+    terms = [],
+    prepare,
+    more,
+    observed,
+  } = options;
   const world = new World({ executor, seed });
   try {
     populate(world, count, seed);
     prepare?.(world);
     const log = [];
-    for (const definition of [Stats, Burn, Marked, Owes]) {
+    for (const definition of observed ? [Stats, Burn, Marked, Owes] : []) {
       for (const kind of ["add", "remove"])
         world.on(kind, definition, (entity) => log.push(`${kind} ${entity}`));
     }
@@ -197,18 +225,26 @@ export function expectSameWorld(kernel, { oracle = kernel, ...options } = {}) {
       threw = true;
     }
   };
-  const expected = play({ each }, options);
-  return onEveryBackEnd(() => {
-    const actual = play({ kernel }, options);
+  const expected = play({ each }, { ...options, observed: true });
+  // Without observers, changes are applied in bulk.
+  const unobserved = { ...expected, log: expected.log.filter((line) => line.startsWith("event")) };
+  function expectSame(body, observed) {
+    const [actual, wanted] = [
+      play(body, { ...options, observed }),
+      observed ? expected : unobserved,
+    ];
     const where = `in ${actual.explanation.lanes} lanes, with seed ${options.seed}, after\n${kernel}\n`;
     for (const part of ["state", "log"]) {
-      const at = actual[part].findIndex((line, at) => line !== expected[part][at]);
-      expect(actual[part][at], where).toBe(expected[part][at]);
-      expect(actual[part].length, where).toBe(expected[part].length);
+      const at = actual[part].findIndex((line, at) => line !== wanted[part][at]);
+      expect(actual[part][at], where).toBe(wanted[part][at]);
+      expect(actual[part].length, where).toBe(wanted[part].length);
     }
-    expect(actual.faulted, `whether a row faulted ${where}`).toBe(threw);
+    expect(actual.faulted, `whether a row faulted ${where}`).toBe(threw && "kernel" in body);
     return actual;
-  });
+  }
+  expectSame({ each }, false);
+  const { log } = expectSame({ kernel }, true);
+  return { ...onEveryBackEnd(() => expectSame({ kernel }, false)), log };
 }
 
 /** The message with which a kernel is refused. */

@@ -48,10 +48,13 @@ describe.each([
     "const hit = deep.raycast(x, y, 0, u.small, 1, 0, 30, { except: entity }); u.friend = hit?.entity ?? null; u.n = hit?.distance ?? -1",
     "for (let i = 1; i < 4; i++) { const hit = deep.raycast(x, y, 0, i, -1, 0, 50, { where: (e) => !Stats.has(e) }); if (hit) { u.n = hit.distance; if (random() < 0.1) ctx.despawn(hit.entity); break } }",
     "const hit = flat.raycast(x, y, 0, 1, 9, { except: entity }); if (hit !== null) u.n = hit.distance",
+    "for (const e of flat.within(x, y, 6, { limit: 3 })) u.n = u.n / 2 + Flat.at(e).x; u.small = deep.count(x, y, 0, 9, { limit: u.small & 7 })",
+    "for (const e of flat.within(x, y, 6, { limit: 2, where: (e) => (u.n++, Stats.has(e)) })) u.small++",
+    "u.small = flat.count(x, y, 5, { limit: 0 }) + flat.count(x, y, 5, { limit: Infinity }) + flat.count(x, y, 5, { limit: undefined })",
   ])("%s", (source) => {
     const run = expectSameWorld(body(source), { more, prepare: scatter, executor, count });
     expect(run.faulted).toBe(false);
-    expect(run.explanation.reason).toContain("spatial index");
+    expect(run.explanation.vectorized).toBe(true);
   });
 });
 
@@ -64,10 +67,18 @@ test.each([
     const executor = new Executor({ threads });
     const runs = Array.from({ length: cases }, (_, seed) => {
       const { kernel, oracle } = randomSceneKernel(seed, true);
-      return expectSameWorld(kernel, { oracle, seed, more, prepare: scatter, executor, count });
+      const run = expectSameWorld(kernel, {
+        oracle,
+        seed,
+        more,
+        prepare: scatter,
+        executor,
+        count,
+      });
+      return { ...run, searches: /ctx\.(flat|deep)/.test(kernel) };
     });
-    const searching = runs.filter((run) => run.explanation.reason?.includes("spatial index"));
-    expect(searching.length).toBeGreaterThan(cases / 2);
+    const searching = runs.filter((run) => run.searches && run.explanation.vectorized);
+    expect(searching.length).toBeGreaterThan(cases / 3);
   },
 );
 

@@ -160,7 +160,7 @@ test("a kernel over picked rows, runSystem and a nested runPhase are traced", ()
 
 test.each([
   ["SYSTEM_FAILED", { run: fail }],
-  ["KERNEL_FAULT", { query: [Health], uses: { l: [1] }, kernel: (h, { l }) => l[h.now] }],
+  ["KERNEL_FAULT", { query: [Health], uses: { l: [1] }, kernel: (h, { l }) => l[h.now] + 1 }],
 ])("a step that ends in %s is traced, and leaves nothing open", (code, body) => {
   const { world, recorder } = traced(system({ name: "bad", ...body }), idle("next"));
   world.spawn(Health);

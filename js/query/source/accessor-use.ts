@@ -31,7 +31,7 @@ function isViewUsedInPlace(source: Outline, at: number): boolean {
   return after === "=" || (after === "." && source.text(at + 2) === "length");
 }
 
-class Proof {
+export class Proof {
   /** Those that are being proved, or have been. */
   readonly #methods = new Set<string>();
 
@@ -40,11 +40,12 @@ class Proof {
     private readonly checks: boolean,
   ) {}
 
-  holdsFor(source: Outline, parameter: Parameter): boolean {
-    if (typeof parameter !== "string") return parameter.every(([key]) => this.#givesCopy(key));
+  /** A variable is declared at the token `declaredAt`. */
+  holdsFor(source: Outline, parameter: Parameter, declaredAt = -1): boolean {
+    if (typeof parameter !== "string") return parameter.every(([key]) => this.givesCopy(key));
     return source
       .mentions(parameter)
-      .every((at) => !source.isInClosure(at) && this.#holdsAt(source, at));
+      .every((at) => at === declaredAt || (!source.isInClosure(at) && this.#holdsAt(source, at)));
   }
 
   #holdsAt(source: Outline, at: number): boolean {
@@ -72,7 +73,7 @@ class Proof {
     return this.access.info.fields.find(({ name }) => name === key)?.codec.kind;
   }
 
-  #givesCopy(key: string): boolean {
+  givesCopy(key: string): boolean {
     const kind = this.#kindOf(key);
     return kind !== undefined && !VIEWS.has(kind);
   }

@@ -8,7 +8,7 @@ import type { Term, Write } from "../terms.js";
 import type {
   AccessorOf,
   AnyComponent,
-  AnyRelation,
+  AnyObjectComponent,
   AnySingleton,
   Bundle,
   EventChannel,
@@ -22,8 +22,10 @@ import type {
   SchemaOf,
   Tag,
   Template,
+  Tilemap,
   Values,
 } from "../types.js";
+import type { TilemapAccess } from "./entities.js";
 import type { Query } from "./query.js";
 import type { BaseContext, Present } from "./schedule.js";
 import type { KernelSpatial, Spatial } from "./spatial.js";
@@ -37,25 +39,28 @@ export interface UsedQuery<Terms extends readonly Term[] = readonly Term[]>
 export interface UsedReader<S extends Schema = Schema>
   extends Phantom<{ kind: "used reader"; schema: S }> {}
 
-/** What only a JavaScript body can use. */
-type ScriptOnly = Write<AnyComponent | AnySingleton> | UsedQuery | UsedReader | Resource;
+/** What `accumulate(field)` makes. */
+export interface Accumulator<Owner = "component" | "singleton">
+  extends Phantom<{ kind: "accumulator"; owner: Owner }> {}
 
 /** What `uses` can hold. A function for a kernel may see only its parameters. */
-export type Usable =
-  | number
-  | boolean
-  | readonly number[]
-  | NumberArray
-  | ((...parameters: never[]) => unknown)
-  | AnySingleton
-  | AnyComponent
-  | Tag
-  | AnyRelation
-  | EventChannel
-  | Template
-  | SpatialIndex
-  | ScriptOnly;
-export type Uses = { readonly [key: string]: Usable };
+export type Uses = { readonly [key: string]: number | boolean | string | null | object };
+
+type NeverUsed =
+  | AnyObjectComponent
+  | Phantom<{ kind: "field" | "filter" | "optional" | "removed" | "system" | "set" }>
+  | ReadonlyMap<unknown, unknown>
+  | ReadonlySet<unknown>
+  | Date
+  | PromiseLike<unknown>;
+
+/** Refuses the objects that are known to be no entry. */
+export type CheckedUses<U> = {
+  [Key in keyof U]: U[Key] extends NeverUsed ? "this cannot be in a system's uses" : U[Key];
+};
+
+/** Stands for an entry on a kernel's context, so that the error says why it cannot be used. */
+export interface NotInKernels<Why extends string> extends Phantom<{ kind: "refused"; why: Why }> {}
 
 /** A tag on the context. */
 export interface TagAccess {
@@ -92,12 +97,14 @@ type NamedPatches<Parts> = Parts extends readonly [infer First, ...infer Rest]
   ? NamedPatch<First> & NamedPatches<Rest>
   : unknown;
 
+interface Spawner<Parts> {
+  spawn(values?: object & NamedPatches<Parts>, options?: { parent?: Entity | null }): void;
+}
+
 /** Definitions come first, since some of them are functions too. */
 type Entry<T> =
-  T extends Write<infer C extends AnyComponent | AnySingleton>
-    ? C extends AnyComponent
-      ? ComponentAccess<SchemaOf<C>, AccessorOf<C>>
-      : AccessorOf<C>
+  T extends Write<infer C extends AnyComponent | AnySingleton | Tilemap>
+    ? WritableEntry<C>
     : T extends AnyComponent
       ? ComponentAccess<SchemaOf<T>, ReadonlyAccessorOf<T>>
       : T extends AnySingleton
@@ -108,37 +115,60 @@ type Entry<T> =
             ? RelationAccess<S>
             : OtherEntry<T>;
 
+type WritableEntry<C> = C extends AnyComponent
+  ? ComponentAccess<SchemaOf<C>, AccessorOf<C>>
+  : C extends Tilemap<infer Data>
+    ? TilemapAccess<Data>
+    : AccessorOf<C & AnySingleton>;
+
 type OtherEntry<T> =
   T extends EventChannel<infer S>
     ? { emit(values?: Patch<S>): void }
     : T extends UsedReader<infer S>
       ? { each(visit: (event: Readonly<Values<S>>) => void): void }
-      : T extends Template<infer Parts>
-        ? { spawn(values?: object & NamedPatches<Parts>): void }
+      : T extends Accumulator<infer Owner>
+        ? Owner extends "singleton"
+          ? (value: number) => void
+          : (entity: Entity | null, value: number) => void
         : T extends UsedQuery<infer Terms>
           ? Query<Terms>
           : T extends Resource<infer Value>
             ? Value
-            : T extends NumberArray
-              ? ReadonlyColumn<T>
-              : T extends readonly number[]
-                ? readonly number[]
-                : T;
+            : T extends Tilemap
+              ? Pick<TilemapAccess, "get" | "width" | "height">
+              : DataEntry<T>;
+
+type DataEntry<T> =
+  T extends Template<infer Parts>
+    ? Spawner<Parts>
+    : T extends NumberArray
+      ? ReadonlyColumn<T>
+      : T extends number | boolean | string | ((...parameters: never[]) => unknown)
+        ? T
+        : { readonly [Key in keyof T]: DataEntry<T[Key]> };
+
+type KernelEntry<T> =
+  T extends Write<AnyComponent | AnySingleton | Tilemap>
+    ? NotInKernels<"a kernel cannot use write(…): use accumulate, or run the system as each">
+    : T extends UsedQuery
+      ? NotInKernels<"a kernel cannot use a query: run the system as each">
+      : T extends UsedReader
+        ? NotInKernels<"a kernel cannot use a reader: give the system events, or run it as each">
+        : T extends Resource
+          ? NotInKernels<"a kernel cannot use a resource: use a singleton, or run the system as each">
+          : T extends SpatialIndex<infer D>
+            ? KernelSpatial<D>
+            : Entry<T>;
 
 type Entries<U> = {
   readonly [Key in keyof U]: U[Key] extends SpatialIndex<infer D> ? Spatial<D> : Entry<U[Key]>;
 };
-type KernelEntries<U> = {
-  readonly [Key in keyof U as U[Key] extends ScriptOnly ? never : Key]: U[Key] extends SpatialIndex<
-    infer D
-  >
-    ? KernelSpatial<D>
-    : Entry<U[Key]>;
-};
 
-export type KernelContext<U = unknown> = BaseContext & {
-  readonly entity: Entity;
-} & KernelEntries<U>;
+/** That of a kernel that runs for events. */
+export type EventContext<U = unknown> = BaseContext & {
+  readonly [Key in keyof U]: KernelEntry<U[Key]>;
+};
+export type KernelContext<U = unknown> = EventContext<U> & { readonly entity: Entity };
 export type RunContext<Terms extends readonly Term[] = [], U = unknown> = ScriptContext<Terms> &
   Entries<U>;
 export type EachContext<Terms extends readonly Term[] = [], U = unknown> = RunContext<Terms, U> & {

@@ -20,6 +20,7 @@ import type {
   ReadonlyColumn,
   Resource,
   SchemaOf,
+  Tilemap,
   ValueOf,
   WithFields,
 } from "../types.js";
@@ -127,6 +128,17 @@ export interface RelationCalls {
   backrefs(target: Entity, field: Field): EntityArray;
 }
 
+/** A tilemap in one world. Coordinates are floored. */
+export interface TilemapAccess<Data extends NumberArray = NumberArray> {
+  readonly width: number;
+  readonly height: number;
+  /** Beyond the edge, and for NaN, it gives the tilemap's `outside`. */
+  get(x: number, y: number): number;
+  set(x: number, y: number, value: number): void;
+  /** The cells themselves, by rows. */
+  readonly data: Data;
+}
+
 /** Random access to one component, with no allocation. */
 export interface Cursor<Accessor> {
   /** The cursor's one accessor, pointed at this entity. */
@@ -159,6 +171,7 @@ export interface ValueCalls extends Pick<WorldReader, "get" | "tryGet"> {
   accessor<C extends AnyComponent | Pair>(entity: Entity, component: C): ReadonlyAccessorOf<C>;
   /** A live, writable view. */
   singleton<S extends AnySingleton>(singleton: S): AccessorOf<S>;
+  tilemap<Data extends NumberArray>(tilemap: Tilemap<Data>): TilemapAccess<Data>;
   /** One field of many entities, all of which must have the component. */
   gather<Type extends FieldType<unknown, NumberArray>>(
     entities: EntityList,

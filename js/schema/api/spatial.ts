@@ -6,6 +6,11 @@ export interface SearchOptions {
   readonly where?: (entity: Entity) => boolean;
 }
 
+interface LimitedOptions extends SearchOptions {
+  /** Stops after so many, in the search's order. */
+  readonly limit?: number;
+}
+
 export interface RayHit {
   readonly entity: Entity;
   /** To the entity's surface: 0 from inside it. */
@@ -14,7 +19,7 @@ export interface RayHit {
 
 type Point<D> = D extends 3 ? [x: number, y: number, z: number] : [x: number, y: number];
 type Direction<D> = D extends 3 ? [dx: number, dy: number, dz: number] : [dx: number, dy: number];
-type Around<D> = [...Point<D>, distance: number, options?: SearchOptions];
+type Around<D, Options = LimitedOptions> = [...Point<D>, distance: number, options?: Options];
 type Box<D> = D extends 3
   ? [minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number]
   : [minX: number, minY: number, maxX: number, maxY: number];
@@ -24,7 +29,7 @@ export interface KernelSpatial<Dimensions extends 2 | 3> {
   within(...search: Around<Dimensions>): Iterable<Entity> & ArrayLike<Entity>;
   count(...search: Around<Dimensions>): number;
   /** Ties go to the lower entity index. */
-  nearest(...search: Around<Dimensions>): Entity | null;
+  nearest(...search: Around<Dimensions, SearchOptions>): Entity | null;
   /** The direction may have any length but 0. */
   raycast(
     ...search: [

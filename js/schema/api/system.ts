@@ -1,7 +1,16 @@
 import type { EntityArray } from "../entity.js";
 import type { AccessorsOf, ColumnsOf, Term } from "../terms.js";
+import type { EventChannel, ReadonlyAccessor } from "../types.js";
 import type { ParallelBody } from "./backend.js";
-import type { ChunksContext, EachContext, KernelContext, RunContext, Uses } from "./context.js";
+import type {
+  CheckedUses,
+  ChunksContext,
+  EachContext,
+  EventContext,
+  KernelContext,
+  RunContext,
+  Uses,
+} from "./context.js";
 import type { Finished, OneOrMany, Phase, SystemSet } from "./schedule.js";
 import type { SetOptions, World } from "./world.js";
 
@@ -19,6 +28,16 @@ interface Bodies<Terms extends readonly Term[], U> {
   /** Run on workers, if the world has any, once a range of rows. */
   parallel: ParallelBody;
 }
+
+/** Those of a system that has `events`. Each runs once an event. */
+interface EventBodies<Event, U> {
+  kernel: (event: Event, context: EventContext<U>) => Finished;
+  each: (event: Event, context: RunContext<[], U>) => Finished;
+}
+
+type BodiesFor<Terms extends readonly Term[], U, E> = [E] extends [EventChannel<infer S>]
+  ? ExactlyOne<EventBodies<ReadonlyAccessor<S>, U>> & { query?: never }
+  : ExactlyOne<Bodies<Terms, U>>;
 
 /** The type of the JavaScript function that a `parallel` body names. `U` is its context's `uses`. */
 export type ParallelFunction<Terms extends readonly Term[], U = unknown> = (
@@ -41,6 +60,8 @@ export type SchedulingOptions = SetOptions & {
   sets?: OneOrMany<SystemSet>;
   /** Of the systems that may run next, the highest does. The default is 0. */
   priority?: number;
+  /** Runs it in each nth tick only, with a `dt` of n ticks. */
+  every?: number;
   /** With `checks` on, the world refuses it all that `query` and `uses` do not declare. */
   strict?: boolean;
   onAdded?: (world: World) => Finished;
@@ -48,16 +69,24 @@ export type SchedulingOptions = SetOptions & {
   onRemoved?: (world: World) => Finished;
 };
 
-export type SystemOptions<Terms extends readonly Term[], U extends Uses> = {
+type CommonOptions<Terms, U> = {
   /** Unique in a world. */
   name: string;
   query?: Terms;
   /** Each key appears on the context, with the value that it has when the system is added. */
-  uses?: U;
+  uses?: U & NoInfer<CheckedUses<U>>;
   /** `"f32"` makes a kernel compute in single precision, at twice the lanes. */
   precision?: "exact" | "f32";
-} & SchedulingOptions &
+} & SchedulingOptions;
+
+export type SystemOptions<Terms extends readonly Term[], U extends Uses> = CommonOptions<Terms, U> &
   ExactlyOne<Bodies<NoInfer<Terms>, NoInfer<U>>>;
+
+/** Those, or the options of a system over events. As one type, and no overloads, it gives clear errors. */
+export type AnySystemOptions<Terms extends readonly Term[], U, E> = CommonOptions<Terms, U> & {
+  /** In the place of a query: the body runs once for each event that it has not seen, in order. */
+  events?: E;
+} & BodiesFor<NoInfer<Terms>, NoInfer<U>, NoInfer<E>>;
 
 /** How a system runs. */
 export interface Explanation {
@@ -67,4 +96,6 @@ export interface Explanation {
   lanes: number;
   /** Why it is not vectorised. */
   reason?: string;
+  /** What is copied for a kernel and back in each run, and why. Most work in place. */
+  copies?: string;
 }

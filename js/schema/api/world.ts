@@ -77,7 +77,7 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Pick<Worl
   /** The definitions that this world has met. */
   definitions(): Definition[];
   definition(name: string): Definition | undefined;
-  /** Despawns every entity and resets singletons. All else stays, and so does the memory. */
+  /** Despawns every entity and resets singletons and tilemaps. All else stays, and so does the memory. */
   clear(): void;
   /** Gives back the memory of empty tables, spare rows and pooled objects. */
   compact(): void;

@@ -1,4 +1,5 @@
 import type { Codec } from "./codec.js";
+import { GridCodec } from "./grid.js";
 import { EnumCodec } from "./scalars.js";
 import { BufferCodec, BytesCodec, ListCodec } from "./sequences.js";
 
@@ -9,10 +10,13 @@ export interface TypeDescription {
   readonly members?: readonly (string | number)[];
   /** Of a string or bytes. */
   readonly maxBytes?: number;
-  /** Of a tuple, an array or a buffer. */
+  /** Of a tuple, an array, a buffer or a tilemap. */
   readonly element?: TypeDescription;
   /** Of a tuple or a buffer; of an array, its most. */
   readonly length?: number;
+  /** Of a tilemap. */
+  readonly width?: number;
+  readonly height?: number;
 }
 
 export function describeType(codec: Codec): TypeDescription {
@@ -23,5 +27,7 @@ export function describeType(codec: Codec): TypeDescription {
     return { type, element: describeType(codec.element), length: codec.max };
   if (codec instanceof BufferCodec)
     return { type, element: { type: codec.scalar }, length: codec.cells };
+  if (codec instanceof GridCodec)
+    return { type, element: { type: codec.scalar }, width: codec.columns, height: codec.rows };
   return { type };
 }

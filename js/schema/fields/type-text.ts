@@ -1,8 +1,9 @@
 // A field's type as snapshots spell it, such as `["tuple","f32",3]`.
 import type { Codec } from "./codec.js";
+import { GridCodec } from "./grid.js";
 import { EnumCodec } from "./scalars.js";
 import { BufferCodec, BytesCodec, ListCodec } from "./sequences.js";
-import { type FieldTypeInfo, t } from "./types.js";
+import { FieldTypeInfo, t } from "./types.js";
 
 const texts = new WeakMap<Codec, string>();
 
@@ -12,6 +13,7 @@ function spelling(codec: Codec): unknown {
     return [kind, codec.members, ...(codec.names ? [codec.names] : [])];
   if (codec instanceof BytesCodec) return [kind, codec.max];
   if (codec instanceof ListCodec) return [kind, spelling(codec.element), codec.max];
+  if (codec instanceof GridCodec) return [kind, codec.scalar, codec.columns, codec.rows];
   return codec instanceof BufferCodec ? [kind, codec.scalar, codec.cells] : kind;
 }
 
@@ -21,7 +23,9 @@ export function typeTextOf(codec: Codec): string {
 }
 
 function typeOf(spelt: unknown, isElement = false): FieldTypeInfo {
-  const [kind, first, second] = Array.isArray(spelt) ? spelt : [spelt];
+  const [kind, first, second, third] = Array.isArray(spelt) ? spelt : [spelt];
+  if (kind === "tilemap" && !isElement)
+    return new FieldTypeInfo(new GridCodec(typeOf(first, true).codec, second, third));
   const make = new Map(Object.entries(t)).get(kind) as (...given: unknown[]) => FieldTypeInfo;
   if (!Array.isArray(spelt)) return make();
   if (["tuple", "array", "buffer"].includes(kind) && !isElement)

@@ -13,7 +13,7 @@ export function placeOf(module: unknown): string | undefined {
 }
 
 function canCross(used: Used, isWasm: boolean): boolean {
-  if (used.kind === "list") return !isWasm;
+  if (used.kind === "data") return !isWasm && used.templates.length === 0;
   if (used.kind !== "singleton") return used.kind === "number" || used.kind === "boolean";
   const areNumbers = used.info.fields.every(({ codec }) => codec.isSingle && codec.kind !== "enum");
   return !used.writable && (areNumbers || !isWasm);
@@ -46,7 +46,7 @@ export function parallelBodyOf(
     if (canCross(used, isWasm)) continue;
     const kinds = isWasm
       ? "numbers, booleans and read-only singletons of those"
-      : "numbers, booleans, lists and read-only singletons";
+      : "numbers, booleans, plain data and read-only singletons";
     const message = `uses.${key} of ${owner} cannot reach another thread: this body takes only ${kinds}`;
     throw new EcsError("INVALID_DEFINITION", message);
   }

@@ -22,13 +22,23 @@ export interface Placement extends Rules {
   readonly phase: string;
   readonly sets: readonly string[];
   readonly priority: number;
+  readonly every: number;
   readonly strict: boolean;
   readonly onAdded: Hook | undefined;
   readonly onRemoved: Hook | undefined;
 }
 
 export const RULES = ["before", "after", "runIf"];
-export const PLACEMENT = [...RULES, "phase", "sets", "priority", "strict", "onAdded", "onRemoved"];
+export const PLACEMENT = [
+  ...RULES,
+  "phase",
+  "sets",
+  "priority",
+  "every",
+  "strict",
+  "onAdded",
+  "onRemoved",
+];
 
 export const listed = (oneOrMany: unknown): unknown[] => [oneOrMany ?? []].flat();
 
@@ -55,10 +65,12 @@ export function rulesOf(options: Options, owner: string, isSystem: IsSystem): Ru
 }
 
 export function placementOf(options: Options, owner: string, isSystem: IsSystem): Placement {
-  const { phase = "fixed", priority = 0, strict = false } = options;
+  const { phase = "fixed", priority = 0, every = 1, strict = false } = options;
   if (typeof phase !== "string") throw invalid("phase must be a phase's name", owner, phase);
   if (typeof priority !== "number" || !Number.isFinite(priority))
     throw invalid("priority must be a finite number", owner, priority);
+  if (typeof every !== "number" || !Number.isSafeInteger(every) || every < 1)
+    throw invalid("every must be a whole number of ticks, from 1 on,", owner, every);
   if (typeof strict !== "boolean") throw invalid("strict must be a boolean", owner, strict);
   const sets = listed(options.sets).map((set) => {
     if (set instanceof SetInfo) return set.name;
@@ -71,6 +83,7 @@ export function placementOf(options: Options, owner: string, isSystem: IsSystem)
     phase,
     sets,
     priority,
+    every,
     strict,
     onAdded: hook("onAdded"),
     onRemoved: hook("onRemoved"),

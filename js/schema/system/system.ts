@@ -1,7 +1,7 @@
 import type { ParallelBody } from "../api/backend.js";
 import type { Uses } from "../api/context.js";
 import type { System } from "../api/schedule.js";
-import type { SystemOptions } from "../api/system.js";
+import type { AnySystemOptions } from "../api/system.js";
 import {
   checkFunction,
   checkName,
@@ -13,8 +13,10 @@ import {
   printByLabel,
   refuseAsync,
 } from "../errors/index.js";
+import { type ComponentInfo, findInfo } from "../info.js";
 import { Shape } from "../shape.js";
 import type { Term } from "../terms.js";
+import type { EventChannel } from "../types.js";
 import { parallelBodyOf } from "./parallel.js";
 import { PLACEMENT, type Placement, placementOf } from "./placement.js";
 import { snapshotUses } from "./uses.js";
@@ -22,7 +24,7 @@ import { snapshotUses } from "./uses.js";
 export type Callback = (...parameters: never[]) => unknown;
 
 const BODIES = ["kernel", "each", "chunks", "run", "parallel"] as const;
-const OPTIONS = ["name", "query", "uses", "precision", ...PLACEMENT, ...BODIES];
+const OPTIONS = ["name", "query", "events", "uses", "precision", ...PLACEMENT, ...BODIES];
 
 export class SystemInfo {
   readonly name: string;
@@ -31,13 +33,15 @@ export class SystemInfo {
   readonly body!: Callback;
   readonly parallel: Required<ParallelBody> | undefined;
   readonly shape: Shape;
+  /** The event for each of which its body runs, in the place of a query. */
+  readonly events: ComponentInfo | undefined;
   readonly uses: Record<string, unknown>;
   readonly placement: Placement;
   readonly singlePrecision: boolean;
 
   constructor(options: Record<string, unknown>) {
     checkOptions(options, "a system", OPTIONS);
-    const { name, query, uses = {}, precision = "exact" } = options;
+    const { name, query, events, uses = {}, precision = "exact" } = options;
     checkName(name, "a system");
     this.name = name;
     const invalid = (rule: string, value: unknown) =>
@@ -55,7 +59,15 @@ export class SystemInfo {
       if (this.kind !== "kernel") refuseAsync(this.body, this[LABEL]);
     }
 
-    if (!Array.isArray(query) && (query !== undefined || this.kind !== "run"))
+    if (events !== undefined) {
+      this.events = findInfo(events);
+      if (this.events?.kind !== "event") throw invalid("events must be an event", events);
+      if (query !== undefined || !["kernel", "each"].includes(this.kind)) {
+        const message = `${this[LABEL]} has events, so it takes kernel or each, and no query`;
+        throw new EcsError("INVALID_DEFINITION", message);
+      }
+    }
+    if (!Array.isArray(query) && (query !== undefined || (this.kind !== "run" && !this.events)))
       throw invalid("query must be a list of terms", query);
     this.shape = new Shape([...(query ?? [])]);
     if (this.kind === "chunks" || this.kind === "parallel")
@@ -84,7 +96,8 @@ export const isSystem = (value: unknown): value is SystemInfo => value instanceo
 export function system<
   const Terms extends readonly Term[] = [],
   U extends Uses = Record<never, never>,
->(options: SystemOptions<Terms, U>): System {
+  E extends EventChannel | undefined = undefined,
+>(options: AnySystemOptions<Terms, U, E>): System {
   return Object.freeze(new SystemInfo(options)) as unknown as System;
 }
 

@@ -3,6 +3,7 @@
 import type { BackendParameter, BackendSystem, Chunk } from "../../schema/api/backend.js";
 import type { BackendRun } from "../../schema/api/world.js";
 import { describe } from "../../schema/definitions.js";
+import { findInfo } from "../../schema/info.js";
 import type { AnySingleton } from "../../schema/types.js";
 
 export type ParallelSystem = Extract<BackendSystem, { kind: "parallel" }>;
@@ -31,8 +32,7 @@ export type RowFunction = (
   runValues: RunValues,
 ) => void;
 
-const isConstant = (value: unknown) =>
-  Object(value) !== value || Array.isArray(value) || ArrayBuffer.isView(value);
+const isConstant = (value: unknown) => findInfo(value) === undefined;
 
 function defaultsOf(singleton: unknown): Record<string, unknown> {
   const { fields } = describe(singleton as AnySingleton);

@@ -1,10 +1,11 @@
 // Turns the saved values of a definition that has changed into those of the present one.
 
 import type { SavedDefinition } from "../../host/addon.js";
-import { copyAs } from "../../host/allocate.js";
+import { allocate, copyAs } from "../../host/allocate.js";
 import { calling } from "../../schema/errors/check.js";
 import { EcsError, isDictionary, show } from "../../schema/errors/index.js";
 import type { Codec, NumberArray } from "../../schema/fields/codec.js";
+import { GridCodec } from "../../schema/fields/grid.js";
 import { EnumCodec } from "../../schema/fields/scalars.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
 import { codecOfText, typeTextOf } from "../../schema/fields/type-text.js";
@@ -21,6 +22,7 @@ interface Source {
   readonly bytes: Uint8Array;
   /** Whether the present field of that name can take its bytes. */
   readonly isAlike: boolean;
+  readonly codec: Codec;
   readonly read: (row: number) => unknown;
 }
 
@@ -65,7 +67,7 @@ function sourcesOf(saved: SavedDefinition, info: ComponentInfo, values: Uint8Arr
       return Array.isArray(value) ? value.map((it) => members.get(it)) : members.get(value);
     };
     const isAlike = !!field && typeTextOf(field.codec) === typeText && !names.reachInto(path);
-    sources.set(name, { path, name, bytes, isAlike, read });
+    sources.set(name, { path, name, bytes, isAlike, codec, read });
   }
   return { sources, targets: values.subarray(end) };
 }
@@ -82,9 +84,26 @@ function survives(codec: Codec, value: unknown): boolean {
   const stored = codec.load(column, 0, EVERYTHING_LIVES);
   const isAlike = (a: unknown, b: unknown) => a === b || Object.is(a, b);
   if (typeof value !== "object" || value === null) return isAlike(stored, value);
-  return Array.from(value as unknown[]).every(
+  return (value as unknown[]).every(
     (it, at) => typeof it !== "number" || isAlike(it, (stored as unknown[])[at]),
   );
+}
+
+/** A tilemap's cells keep their places. Only those that hold the default may be cut off. */
+function resized({ codec: old, path }: Source, field: FieldInfo, value: unknown, remedy: string) {
+  const now = field.codec;
+  if (!(old instanceof GridCodec && now instanceof GridCodec)) return value;
+  const cells = allocate(Float64Array, now.cells).fill(field.initial as number);
+  const [blank] = new old.Column([field.initial as number]);
+  (value as NumberArray).forEach((cell, at) => {
+    const [x, y] = [at % old.columns, Math.floor(at / old.columns)];
+    if (x < now.columns && y < now.rows) cells[y * now.columns + x] = cell;
+    else if (!Object.is(cell, blank)) {
+      const size = `${now.columns} × ${now.rows}`;
+      throw mismatch(`${path} has a cell at (${x}, ${y}), beyond ${size}: use drop, or ${remedy}`);
+    }
+  });
+  return cells;
 }
 
 function migrated(info: ComponentInfo, from: number, sources: Map<string, Source>, row: number) {
@@ -134,7 +153,7 @@ export function convert(
           `migrate of ${info.name} gave a wrong value: ${field.wrongValue(value).message}`,
         );
       if (value === undefined) {
-        value = source ? source.read(row) : field.initial;
+        value = source ? resized(source, field, source.read(row), remedy) : field.initial;
         if (source && !survives(codec, value)) {
           const type = `t.${codec.kind}, which takes ${codec.wants}`;
           const message = `${source.path} holds ${show(value)}, which would not survive as ${type}`;

@@ -53,10 +53,11 @@ export class Collector implements Tracer {
     span.duration = duration;
   }
 
-  event(name: string): void {
+  event(name: string, count: number): void {
     const known = this.#events.get(name);
-    if (known === undefined) this.#events.set(name, this.#add("event", name, performance.now(), 1));
-    else known.count++;
+    if (known === undefined)
+      this.#events.set(name, this.#add("event", name, performance.now(), count));
+    else known.count += count;
   }
 
   /** Hands over what has ended. What is still open stays for the next call. */

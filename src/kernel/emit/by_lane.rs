@@ -1,6 +1,7 @@
-//! Operations that are done for one lane after another: gathers, scatters and calls.
+//! Operations that take a vector apart: gathers, scatters and calls into the session.
 
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use cranelift_frontend::FunctionBuilder;
 
 use super::memory::Memory;
@@ -8,6 +9,8 @@ use super::outside::only_if;
 use super::scalar::OneRow;
 use super::walk::{Lanes, Operand, Registers, Rows};
 use crate::kernel::ir::{Node, Op};
+use crate::kernel::session::Extent;
+use crate::schema::Scalar;
 
 /// Gives no registers for an operation that has no value.
 pub fn emit(
@@ -18,26 +21,16 @@ pub fn emit(
     args: &[&Operand],
     rows: Rows,
 ) -> Registers {
-    let count = lanes.count();
-    let skippable = matches!(node.op, Op::Tell(_)) && count > 1;
-    let any = skippable.then(|| lanes.any(builder, args[0], true));
-    let mut each_lane = |builder: &mut FunctionBuilder| -> Vec<clif::Value> {
-        let results = (0..count).map(|lane| {
-            let args: Vec<_> = args.iter().map(|arg| lanes.lane(builder, arg, lane)).collect();
-            let row = builder.ins().iadd_imm_s(rows.row, i64::from(rows.ahead + lane));
-            one_row(builder, memory, node, &args, row, skippable)
-        });
-        results.collect()
-    };
-    if let Some(any) = any {
-        only_if(builder, any, true, |builder| each_lane(builder).pop());
-        return Vec::new();
+    if let Op::Ask(site) | Op::Tell(site) = node.op {
+        return call_session(builder, lanes, memory, site, node, args, rows);
     }
-    let results = each_lane(builder);
-    match node.op {
-        Op::Tell(_) | Op::SetElement(..) => Vec::new(),
-        _ => lanes.assemble(builder, node.ty, &results),
-    }
+    let results = (0..lanes.count()).filter_map(|lane| {
+        let args: Vec<_> = args.iter().map(|arg| lanes.lane(builder, arg, lane)).collect();
+        let row = builder.ins().iadd_imm_s(rows.row, i64::from(rows.ahead + lane));
+        one_row(builder, memory, node, &args, row)
+    });
+    let results: Vec<_> = results.collect();
+    if results.is_empty() { results } else { lanes.assemble(builder, node.ty, &results) }
 }
 
 fn one_row(
@@ -46,22 +39,57 @@ fn one_row(
     node: &Node,
     args: &[clif::Value],
     row: clif::Value,
-    rare: bool,
-) -> clif::Value {
+) -> Option<clif::Value> {
     match node.op {
-        Op::Ask(site) | Op::Tell(site) => only_if(builder, args[0], rare, |builder| {
-            Some(memory.outside.call(builder, site, row, &args[1..]))
-        }),
         Op::Element(column, _) => {
             let address = memory.element(builder, column, row, args[1]);
-            OneRow.load(builder, column.scalar(), node.ty, address)[0]
+            OneRow.load(builder, column.scalar(), node.ty, address).pop()
         }
-        Op::SetElement(column, _) => only_if(builder, args[0], rare, |builder| {
-            let address = memory.element(builder, column, row, args[1]);
-            let value = Operand { registers: vec![args[2]], uniform: None };
-            OneRow.store(builder, column.scalar(), &value, address);
+        Op::SetElement(column, _) => {
+            only_if(builder, args[0], |builder| {
+                let address = memory.element(builder, column, row, args[1]);
+                let value = Operand { registers: vec![args[2]], uniform: None };
+                OneRow.store(builder, column.scalar(), &value, address);
+            });
             None
-        }),
-        _ => memory.outside.peek(builder, node, args),
+        }
+        _ => memory.outside.peek(builder, &mut OneRow, node, args).pop(),
     }
+}
+
+fn call_session(
+    builder: &mut FunctionBuilder,
+    lanes: &mut impl Lanes,
+    memory: &Memory,
+    site: usize,
+    node: &Node,
+    args: &[&Operand],
+    rows: Rows,
+) -> Registers {
+    let (running, numbers, count) = (args[0], &args[1..], lanes.count() as usize);
+    let extent = Extent::new(numbers.len(), count);
+    let answers = memory.outside.room(builder, extent.doubles());
+    let has_answers = matches!(node.op, Op::Ask(_));
+    if has_answers {
+        let zeros = Operand { registers: lanes.constant(builder, node.ty, 0.0), uniform: None };
+        lanes.store(builder, Scalar::F64, &zeros, answers);
+    }
+    let any = lanes.any(builder, running, true);
+    only_if(builder, any, |builder| {
+        for (place, number) in numbers.iter().enumerate() {
+            let address = memory.outside.room(builder, place * count);
+            lanes.store(builder, Scalar::F64, number, address);
+        }
+        let mut bits = builder.ins().iconst(types::I32, 0);
+        for lane in 0..lanes.count() {
+            let mask = lanes.lane(builder, running, lane);
+            let is_running = builder.ins().icmp_imm_u(IntCC::NotEqual, mask, 0);
+            let bit = builder.ins().uextend(types::I32, is_running);
+            let bit = builder.ins().ishl_imm_u(bit, i64::from(lane));
+            bits = builder.ins().bor(bits, bit);
+        }
+        let first_row = builder.ins().iadd_imm_s(rows.row, i64::from(rows.ahead));
+        memory.outside.call(builder, site, first_row, extent, bits);
+    });
+    if has_answers { lanes.load(builder, Scalar::F64, node.ty, answers) } else { Vec::new() }
 }

@@ -17,7 +17,9 @@ use super::simd::{LANES, Simd};
 use super::walk::{Lanes, Rows, Walk};
 use crate::kernel::PassInfo;
 use crate::kernel::ir::{Column, Op, Value};
+use crate::kernel::lanes::MAX_LANES;
 use crate::kernel::plan::Plan;
+use crate::kernel::session::Extent;
 
 const MAX_UNROLL: u32 = 4;
 pub const MAX_ROWS_IN_A_TURN: u32 = MAX_UNROLL * LANES;
@@ -58,7 +60,8 @@ pub fn build(
         unreachable!("the signature has seven parameters");
     };
 
-    let outside = Outside::new(&mut builder, &scalar.program.graph, spans, session);
+    let largest = Extent::new(scalar.widest_call(), if vector.is_some() { MAX_LANES } else { 1 });
+    let outside = Outside::new(&mut builder, largest, spans, session);
     let memory = Memory::new(&mut builder, columns, pointers, present, outside);
     let uniforms = uniforms(&mut builder, scalar, &memory, pass);
     let [row, first_fault] = [(); 2].map(|()| builder.declare_var(types::I64));
@@ -97,7 +100,7 @@ pub fn copies_in_a_turn(plan: &Plan) -> u32 {
 pub fn gains_by_interleaving(plan: &Plan) -> bool {
     let graph = &plan.program.graph;
     let operations = plan.operations();
-    // A call is made for each lane, and spills every register.
+    // A call spills every register, and a search keeps the results of only one vector.
     let calls = operations.iter().any(|&value| matches!(graph[value].op, Op::Call(_) | Op::Ask(_)));
     if calls || operations.len() > MAX_INTERLEAVED_OPERATIONS {
         return false;
@@ -133,7 +136,7 @@ fn uniforms(
             op => {
                 let args: Vec<clif::Value> = node.args().iter().map(|arg| computed[arg]).collect();
                 if op.is_by_lane() {
-                    memory.outside.peek(builder, node, &args)
+                    memory.outside.peek(builder, &mut OneRow, node, &args)[0]
                 } else {
                     scalar::compute(builder, op, node.ty, &args)
                 }

@@ -33,7 +33,7 @@ mod walk;
 pub use jit::{Arguments, Code, Target};
 
 use super::ir::{Column, Program};
-use super::limits::MAX_VECTORIZED_OPERATIONS;
+use super::limits::{MAX_VECTORIZED_ARGUMENTS, MAX_VECTORIZED_OPERATIONS};
 use super::plan::Plan;
 use super::{CompileError, Explanation};
 
@@ -52,15 +52,14 @@ pub struct Emitted {
     pub explanation: Explanation,
 }
 
-/// A session keeps one row's results of a search, so a program that `searches` is scalar.
-pub fn emit(program: &Program, searches: bool, target: Target) -> Result<Emitted, CompileError> {
+pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> {
     let isa = target.isa()?;
     let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
     let operations = scalar.operations().len();
     let reason = if target.is_scalar() || !isa.has_round() {
         Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
-    } else if searches {
-        Some("it searches a spatial index, which is done one row at a time".to_owned())
+    } else if scalar.widest_call() > MAX_VECTORIZED_ARGUMENTS {
+        Some(format!("one of its calls is given more than {MAX_VECTORIZED_ARGUMENTS} numbers"))
     } else if operations > MAX_VECTORIZED_OPERATIONS {
         Some(format!(
             "it has {operations} operations once its helpers are inlined, and only kernels of up to {MAX_VECTORIZED_OPERATIONS} are vectorised"

@@ -1,4 +1,4 @@
-//! One row's reads of what lies beyond it, and its calls into the session.
+//! Reads of what lies beyond the rows, and calls into the session.
 
 use std::mem::offset_of;
 
@@ -10,78 +10,93 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::FunctionBuilder;
 
 use super::memory::{ACCESS, Address};
-use super::scalar::{OneRow, type_of};
-use super::walk::Lanes;
-use crate::kernel::ir::{Graph, Node, Op};
-use crate::kernel::session::{self, Span};
+use super::walk::{Lanes, Registers};
+use crate::kernel::ir::{Node, Op};
+use crate::kernel::lanes::MAX_LANES;
+use crate::kernel::session::{self, Extent, Span};
 
 pub struct Outside {
     spans: clif::Value,
     session: clif::Value,
-    /// Room for the arguments of any one call.
-    arguments: StackSlot,
+    /// For the arguments and the answers of any one call.
+    room: StackSlot,
 }
 
 impl Outside {
     pub fn new(
         builder: &mut FunctionBuilder,
-        graph: &Graph,
+        largest: Extent,
         spans: clif::Value,
         session: clif::Value,
     ) -> Self {
-        let most = graph.values().map(|value| graph[value].args().len()).max().unwrap_or(0);
-        let bytes = (most * size_of::<f64>()) as u32;
-        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3);
-        Self { spans, session, arguments: builder.create_sized_stack_slot(slot) }
+        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, largest.room_bytes() as u32, 3);
+        Self { spans, session, room: builder.create_sized_stack_slot(slot) }
     }
 
-    /// A `Peek` or a `PeekTable`. It is safe whatever its arguments hold.
+    /// One row's `Peek` or `PeekTable`, or all lanes' `PeekRank`. It is safe whatever its arguments hold.
     pub fn peek(
         &self,
         builder: &mut FunctionBuilder,
+        lanes: &mut impl Lanes,
         node: &Node,
         args: &[clif::Value],
-    ) -> clif::Value {
-        let (Op::Peek(source, scalar) | Op::PeekTable(source, scalar)) = node.op else {
+    ) -> Registers {
+        let (Op::Peek(source, scalar)
+        | Op::PeekTable(source, scalar)
+        | Op::PeekRank(source, scalar)) = node.op
+        else {
             unreachable!("not a read of a source");
         };
         let [outside, after] = [(); 2].map(|()| builder.create_block());
         let mut span = Address { base: self.spans, offset: (source * size_of::<Span>()) as i32 };
-        if let Op::PeekTable(..) = node.op {
-            span = element(builder, span, args[1], size_of::<Span>(), outside);
+        let mut index = args[0];
+        match node.op {
+            Op::PeekTable(..) => span = element(builder, span, args[1], size_of::<Span>(), outside),
+            // The span has whole ranks, so one that has the first lane's has them all.
+            Op::PeekRank(..) => {
+                index = builder.ins().ishl_imm_u(index, i64::from(MAX_LANES.ilog2()))
+            }
+            _ => {}
         }
-        let address = element(builder, span, args[0], scalar.bytes(), outside);
-        let value = OneRow.load(builder, scalar, node.ty, address)[0];
-        builder.ins().jump(after, &[BlockArg::Value(value)]);
+        let leave = |builder: &mut FunctionBuilder, registers: Registers| {
+            let args: Vec<_> = registers.into_iter().map(BlockArg::Value).collect();
+            builder.ins().jump(after, &args);
+        };
+        let address = element(builder, span, index, scalar.bytes(), outside);
+        let value = lanes.load(builder, scalar, node.ty, address);
+        leave(builder, value);
 
         builder.set_cold_block(outside);
         builder.switch_to_block(outside);
-        let zero = OneRow.constant(builder, node.ty, 0.0)[0];
-        builder.ins().jump(after, &[BlockArg::Value(zero)]);
+        let zero = lanes.constant(builder, node.ty, 0.0);
+        leave(builder, zero);
         builder.switch_to_block(after);
-        builder.append_block_param(after, type_of(builder, value))
+        let types = lanes.register_types(node.ty);
+        types.into_iter().map(|ty| builder.append_block_param(after, ty)).collect()
+    }
+
+    /// The address of one of a call's doubles.
+    pub fn room(&self, builder: &mut FunctionBuilder, place: usize) -> Address {
+        let base = builder.ins().stack_addr(types::I64, self.room, 0);
+        Address { base, offset: (place * size_of::<f64>()) as i32 }
     }
 
     pub fn call(
         &self,
         builder: &mut FunctionBuilder,
         site: usize,
-        row: clif::Value,
-        args: &[clif::Value],
-    ) -> clif::Value {
-        let arguments = builder.ins().stack_addr(types::I64, self.arguments, 0);
-        for (place, &arg) in args.iter().enumerate() {
-            builder.ins().store(ACCESS, arg, arguments, (place * size_of::<f64>()) as i32);
-        }
+        first_row: clif::Value,
+        extent: Extent,
+        running: clif::Value,
+    ) {
         let mut signature = Signature::new(builder.func.signature.call_conv);
         signature.params = vec![AbiParam::new(types::I64); 5];
-        signature.returns = vec![AbiParam::new(types::F64)];
+        signature.params.push(AbiParam::new(types::I32));
         let signature = builder.import_signature(signature);
-        let [serve, site, count] = [session::serve as *const () as usize, site, args.len()]
+        let [serve, site, extent] = [session::serve as *const () as usize, site, extent.0]
             .map(|constant| builder.ins().iconst(types::I64, constant as i64));
-        let args = [self.session, site, row, arguments, count];
-        let call = builder.ins().call_indirect(signature, serve, &args);
-        builder.inst_results(call)[0]
+        let args = [self.session, site, first_row, self.room(builder, 0).base, extent, running];
+        builder.ins().call_indirect(signature, serve, &args);
     }
 }
 
@@ -107,23 +122,16 @@ fn element(
     Address { base: builder.ins().iadd(start, distance), offset: 0 }
 }
 
-/// Runs `emit`'s code if `condition` is not zero. Gives its double, or else zero.
+/// Runs `emit`'s code if `condition` is not zero.
 pub fn only_if(
     builder: &mut FunctionBuilder,
     condition: clif::Value,
-    rare: bool,
-    emit: impl FnOnce(&mut FunctionBuilder) -> Option<clif::Value>,
-) -> clif::Value {
+    emit: impl FnOnce(&mut FunctionBuilder),
+) {
     let [taken, after] = [(); 2].map(|()| builder.create_block());
-    let result = builder.append_block_param(after, types::F64);
-    let zero = builder.ins().f64const(0.0);
-    builder.ins().brif(condition, taken, &[], after, &[BlockArg::Value(zero)]);
-    if rare {
-        builder.set_cold_block(taken);
-    }
+    builder.ins().brif(condition, taken, &[], after, &[]);
     builder.switch_to_block(taken);
-    let value = emit(builder).unwrap_or_else(|| builder.ins().f64const(0.0));
-    builder.ins().jump(after, &[BlockArg::Value(value)]);
+    emit(builder);
+    builder.ins().jump(after, &[]);
     builder.switch_to_block(after);
-    result
 }

@@ -138,6 +138,7 @@ pub fn compute(
     match (op, args) {
         (Op::Const(bits), _) => constant(builder, ty, f64::from_bits(bits)),
         (Op::Call(function), _) => call(builder, function, args),
+        (Op::CallIf(function), _) => call(builder, function, &args[1..]),
         (Op::Not, &[a]) => builder.ins().bxor_imm_u(a, 1),
         // Cranelift would branch to select a float, and what decides it is often unpredictable.
         (Op::Select, &[condition, a, b]) if result.is_float() => {

@@ -162,7 +162,7 @@ impl Lanes for Simd {
             (Op::Shl | Op::Shr | Op::Ushr, [a, Operand { uniform: Some(count), .. }]) => {
                 vec![elementwise(builder, op, &[a.registers[0], *count])]
             }
-            (Op::Shl | Op::Shr | Op::Ushr | Op::Clz | Op::Call(_), _) => {
+            (Op::Shl | Op::Shr | Op::Ushr | Op::Clz | Op::Call(_) | Op::CallIf(_), _) => {
                 self.lane_by_lane(builder, node, args)
             }
             (Op::Convert | Op::ConvertUnsigned, [a]) => convert(builder, node, &a.registers),

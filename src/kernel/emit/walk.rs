@@ -153,16 +153,25 @@ impl<'a, 'f, L: Lanes> Walk<'a, 'f, L> {
 
     fn compute(&mut self, value: Value, rows: Rows) {
         let node = self.node(value);
-        let registers = if let Op::Load(column) = node.op {
-            let address = self.memory.address(self.builder, column, rows.row, rows.ahead);
-            self.lanes.load(self.builder, column.scalar(), node.ty, address)
-        } else {
-            let args: Vec<&Operand> = node.args().iter().map(|arg| &self.values[arg]).collect();
-            if node.op.is_by_lane() {
-                by_lane::emit(self.builder, &mut self.lanes, self.memory, node, &args, rows)
-            } else {
-                self.lanes.compute(self.builder, node, &args)
+        let Self { builder, lanes, memory, .. } = self;
+        let args: Vec<&Operand> = node.args().iter().map(|arg| &self.values[arg]).collect();
+        let registers = match node.op {
+            Op::Load(column) => {
+                let address = memory.address(builder, column, rows.row, rows.ahead);
+                lanes.load(builder, column.scalar(), node.ty, address)
             }
+            Op::Lane => {
+                let numbers = (0..lanes.count()).map(i64::from);
+                let numbers: Vec<_> =
+                    numbers.map(|it| builder.ins().iconst(types::I32, it)).collect();
+                lanes.assemble(builder, node.ty, &numbers)
+            }
+            Op::PeekRank(..) => {
+                let rank = lanes.lane(builder, args[0], 0);
+                memory.outside.peek(builder, lanes, node, &[rank])
+            }
+            op if op.is_by_lane() => by_lane::emit(builder, lanes, memory, node, &args, rows),
+            _ => lanes.compute(builder, node, &args),
         };
         self.define(value, registers);
     }

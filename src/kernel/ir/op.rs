@@ -21,6 +21,10 @@ pub enum Column {
         optional: bool,
     },
     Entities,
+    /// A byte for whether the row has this parameter.
+    Present(usize),
+    /// A byte for whether the row runs.
+    Selected,
 }
 
 impl Column {
@@ -28,6 +32,7 @@ impl Column {
         match self {
             Self::Field { scalar, .. } => scalar,
             Self::Entities => Scalar::F64,
+            Self::Present(_) | Self::Selected => Scalar::U8,
         }
     }
 }
@@ -48,6 +53,10 @@ pub enum Op {
     Peek(usize, Scalar),
     /// The same of a source that has a span for each table. It takes the index, then the table.
     PeekTable(usize, Scalar),
+    /// Each lane's result of a search, at a rank that is the same in all lanes. It waits as `Peek` does.
+    PeekRank(usize, Scalar),
+    /// The row's place in its vector.
+    Lane,
 
     // These take the rows that are running first. The number keeps effects from being shared.
     /// The row's element at an index.
@@ -105,6 +114,8 @@ pub enum Op {
     /// The low half of a double's bits.
     LowBits,
     CopySign,
+    /// As `Call`, after a first argument that says which rows need it. The others get any value.
+    CallIf(HostFunction),
     /// `b < a ? b : a`, which is one instruction where `Min` is several.
     PickLess,
     /// `a < b ? b : a`.
@@ -131,7 +142,7 @@ impl Op {
     /// Roughly how many additions it is worth.
     pub fn cost(self) -> u32 {
         match self {
-            Self::Call(_) | Self::Ask(_) => 60,
+            Self::Call(_) | Self::CallIf(_) | Self::Ask(_) => 60,
             Self::PeekTable(..) | Self::Tell(_) => 8,
             Self::Peek(..) | Self::Element(..) | Self::SetElement(..) => 4,
             Self::Div | Self::Sqrt => 6,

@@ -120,7 +120,7 @@ impl Lowering<'_> {
             let Some(default) = &element.default else {
                 return Ok(value);
             };
-            let missing = this.is(&value, |kind| *kind == Kind::Undefined);
+            let missing = this.is(&value, Kind::is_undefined);
             this.branch(missing, |this| this.expression(default), |_| Ok(value))
         })
         .map(drop)

@@ -81,13 +81,15 @@ impl Lowering<'_> {
             ));
         }
         for variant in self.require_present(value, at)?.variants() {
-            let given = self.length(&variant.kind).and_then(|it| self.graph.as_constant(it));
-            if given != Some(length as f64) {
-                return self.refuse(
-                    at,
-                    format!("{name} holds {length} elements: give it an array of as many"),
-                );
-            }
+            let message = format!("{name} holds {length} elements: give it an array of as many");
+            let given = self.length(&variant.kind);
+            let fits = given.map(|it| self.graph.apply_constant(Op::Eq, it, length as f64));
+            let Some(fits) = fits.filter(|&fits| fits != Value::FALSE) else {
+                return self.refuse(at, message);
+            };
+            let misfits = self.graph.not(fits);
+            let misfits = self.graph.and(variant.when, misfits);
+            self.fault_if(misfits, at, message)?;
         }
         let scalars = (0..length).map(|index| {
             let index = self.literal(index as f64).into();
@@ -105,7 +107,7 @@ impl Lowering<'_> {
         value: &Dynamic,
         at: Position,
     ) -> Outcome<Value> {
-        let value = self.refine(value);
+        let value = self.require_in_range(value, at)?;
         let encoded: Vec<_> =
             value.variants().iter().map(|it| self.encode_kind(field, &it.kind)).collect();
         let mut result = None;

@@ -1,13 +1,13 @@
 //! The context, and the methods of what `uses` puts on it.
 
 use super::Lowering;
+use super::builtin::Namespace;
 use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use super::expression::boolean;
 use super::member::list;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Column, Op, Type, Value};
-use crate::kernel::links::{Given, Request};
-use crate::kernel::{Constant, Effect, Use};
+use crate::kernel::{Constant, Subjects, Use};
 
 const FUNCTIONS: [&str; 5] = ["random", "isAlive", "despawn", "enable", "disable"];
 /// What `ctx` has in a JavaScript body and not in a kernel.
@@ -26,6 +26,7 @@ fn methods_of(entry: &Use) -> &'static [&'static str] {
         Use::Relation(_) => &["target", "has", "add", "remove"],
         Use::Event(_) => &["emit"],
         Use::Template(_) => &["spawn"],
+        Use::Tilemap { .. } => &["get"],
         Use::Spatial { .. } => &["within", "count", "nearest", "raycast"],
         _ => &[],
     }
@@ -35,12 +36,6 @@ pub fn argument(arguments: &[Dynamic], place: usize) -> Dynamic {
     arguments.get(place).cloned().unwrap_or_else(|| Kind::Undefined.into())
 }
 
-/// An effect, and the numbers that are recorded for it.
-struct Call {
-    effect: Effect,
-    numbers: Vec<Value>,
-}
-
 impl Lowering<'_> {
     pub fn read_context(&mut self, name: &str, at: Position) -> Outcome<Dynamic> {
         if let Some(index) = self.spec.uses.iter().position(|(key, _)| key == name) {
@@ -48,6 +43,12 @@ impl Lowering<'_> {
                 Use::Number(Constant(number)) => Ok(self.literal(*number).into()),
                 Use::Bool(flag) => Ok(boolean(*flag)),
                 Use::Function(_) => Ok(Kind::Helper(index).into()),
+                Use::Math(None) => Ok(Kind::Namespace(Namespace::Math).into()),
+                Use::Math(Some(function)) => self.read_namespace(Namespace::Math, function, at),
+                Use::Data(_) => self.data(index, at),
+                Use::Accumulator { .. } => {
+                    Ok(Kind::Intrinsic(Intrinsic { used: Some(index), name: "accumulate" }).into())
+                }
                 Use::Singleton(_) => Ok(self.accessor_of(Owner::Used(index))),
                 Use::Unsupported(what) => self.refuse(at, format!(
                     "`{name}` is {what}, which a kernel cannot use: run the system as `each` instead"
@@ -64,6 +65,9 @@ impl Lowering<'_> {
                 Number::float(self.round_to_precision(dt))
             }
             "tick" => Number::integer(self.graph.add(Op::Tick, Type::F64, &[])),
+            "entity" if self.spec.subjects == Subjects::Events => {
+                return self.refuse(at, "a system over events has no `entity`: put one in a `t.ref()` field of the event");
+            }
             "entity" => Number::integer(self.load(Column::Entities)),
             _ if ONLY_IN_JAVASCRIPT.contains(&name) => {
                 return self.refuse(
@@ -89,6 +93,13 @@ impl Lowering<'_> {
 
     pub fn read_used(&mut self, used: usize, name: &str, at: Position) -> Outcome<Dynamic> {
         let (key, entry) = &self.spec.uses[used];
+        match (entry, name) {
+            (&Use::Tilemap { width, .. }, "width") => return Ok(self.literal(width as f64).into()),
+            (&Use::Tilemap { height, .. }, "height") => {
+                return Ok(self.literal(height as f64).into());
+            }
+            _ => {}
+        }
         let methods = methods_of(entry).iter().copied();
         match methods.clone().find(|&method| method == name) {
             Some(name) => Ok(Kind::Intrinsic(Intrinsic { used: Some(used), name }).into()),
@@ -110,6 +121,7 @@ impl Lowering<'_> {
             (Some((used, &Use::Spatial { dimensions })), _) => {
                 self.search(used, dimensions, name, arguments, at)
             }
+            (Some((used, Use::Tilemap { .. })), _) => Ok(self.tile(used, arguments, at)?.into()),
             (_, "random") if arguments.len() > 1 => self.refuse(
                 at,
                 "`random` has no use for a range: scale its result, which is from 0 up to 1",
@@ -139,18 +151,14 @@ impl Lowering<'_> {
                 Ok(self.merge(found, &Number::integer(target).into(), &Kind::Null.into()))
             }
             _ => {
-                let effect = Effect { used, method: name, entities: 0, fields: Vec::new() };
-                let mut call = Call { effect, numbers: Vec::new() };
-                self.gather(&mut call, arguments, at)?;
-                self.tell(Request::Effect(call.effect), &call.numbers);
-                self.spend_on_call();
+                self.record_effect(used, name, arguments, at)?;
                 Ok(Kind::Undefined.into())
             }
         }
     }
 
     /// Null and undefined become numbers that are never alive.
-    fn handle(&mut self, arguments: &[Dynamic], place: usize, at: Position) -> Outcome<Value> {
+    pub fn handle(&mut self, arguments: &[Dynamic], place: usize, at: Position) -> Outcome<Value> {
         match arguments.get(place) {
             Some(entity) => Ok(self.number_of(entity, at)?.value),
             None => self.refuse(
@@ -160,7 +168,12 @@ impl Lowering<'_> {
         }
     }
 
-    fn live_handle(&mut self, arguments: &[Dynamic], place: usize, at: Position) -> Outcome<Value> {
+    pub fn live_handle(
+        &mut self,
+        arguments: &[Dynamic],
+        place: usize,
+        at: Position,
+    ) -> Outcome<Value> {
         let entity = self.handle(arguments, place, at)?;
         let alive = self.is_alive(entity);
         self.fault_unless(
@@ -194,67 +207,5 @@ impl Lowering<'_> {
             format!("the entity given here has no {name}: test it with `has`"),
         )?;
         Ok(Kind::Location(Location::Record(Owner::Used(used)), entity).into())
-    }
-
-    /// Checks an effect's arguments as the call would in JavaScript.
-    fn gather(&mut self, call: &mut Call, arguments: &[Dynamic], at: Position) -> Outcome<()> {
-        let entry = call.effect.used.map(|used| &self.spec.uses[used].1);
-        let method = call.effect.method;
-        call.effect.entities = match (entry, method) {
-            (_, "emit" | "spawn") => 0,
-            (Some(Use::Relation(_)), "remove") => arguments.len().clamp(1, 2),
-            (Some(Use::Relation(_)), _) => 2,
-            _ => 1,
-        };
-        let may_be_dead = matches!(method, "despawn" | "remove");
-        for place in 0..call.effect.entities {
-            let read = if may_be_dead { Self::handle } else { Self::live_handle };
-            call.numbers.push(read(self, arguments, place, at)?);
-        }
-        let values = argument(arguments, call.effect.entities);
-        let Some(entry) = entry.filter(|_| method != "remove") else { return Ok(()) };
-        let Use::Template(records) = entry else {
-            return self.gather_fields(call, entry, 0, &values, at);
-        };
-        for (name, values) in self.properties(&values, at)? {
-            let Some(record) = records.iter().position(|record| record.name == *name) else {
-                let known = list(records.iter().map(|record| record.name.as_str()));
-                return self
-                    .refuse(at, format!("the template has no `{name}`: use one of {known}"));
-            };
-            self.gather_fields(call, entry, record, &values, at)?;
-        }
-        Ok(())
-    }
-
-    fn gather_fields(
-        &mut self,
-        call: &mut Call,
-        entry: &Use,
-        place: usize,
-        values: &Dynamic,
-        at: Position,
-    ) -> Outcome<()> {
-        let record = &entry.records()[place];
-        for (name, value) in self.properties(values, at)? {
-            let (position, field) = self.field_named(record, &name, at)?;
-            let value = self.refine(&value);
-            let missing = self.is(&value, |kind| *kind == Kind::Undefined);
-            if missing == Value::TRUE {
-                continue;
-            }
-            let optional = missing != Value::FALSE;
-            if optional {
-                call.numbers.push(self.number_of(&Kind::Bool(missing).into(), at)?.value);
-            }
-            let (mut scalars, given) = (Vec::new(), self.graph.not(missing));
-            self.when(given, |this| {
-                this.encode_whole(record, field, &value, at).map(|it| scalars = it)
-            })?;
-            scalars.resize(field.length(), self.graph.number(0.0));
-            call.numbers.extend(scalars);
-            call.effect.fields.push(Given { record: place, field: position, optional });
-        }
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use super::Lowering;
 use super::builtin::{Builtin, Namespace};
 use super::call::ClosureId;
 use super::context::Intrinsic;
+use super::data::DataCase;
 use crate::kernel::ir::Value;
 use crate::kernel::syntax::Name;
 
@@ -36,10 +37,10 @@ pub enum Kind {
     Number(Number),
     /// A string, which is always known when compiling.
     Text(Name),
-    /// With the number that tells which one a row holds: a handle, a count, or else zero.
+    /// With the number that tells which one a row holds: a handle, a count, an ordinal, or else zero.
     Location(Location, Value),
     Context,
-    /// An entry of `uses` that is a list or has methods, by index.
+    /// An entry of `uses` that has methods, by index.
     Used(usize),
     Intrinsic(Intrinsic),
     Namespace(Namespace),
@@ -66,8 +67,13 @@ pub enum Location {
     Elements(Owner, usize),
     /// An accessor's method, by its place in `uses`.
     Method(Owner, usize),
-    /// What `within` gave, by source.
+    /// What `within` gave, by site.
     Found(usize),
+    /// An array or an object of plain data.
+    Data(DataCase),
+    /// What an index out of range gives, with the site of its fault. It can be tested, as undefined can,
+    /// but any other use is that fault.
+    Beyond,
 }
 
 /// An array or an object. It cannot be changed, so it needs no identity.
@@ -90,8 +96,12 @@ pub struct Variant {
 pub struct Dynamic(Rc<[Variant]>);
 
 impl Kind {
+    pub fn is_undefined(&self) -> bool {
+        matches!(self, Self::Undefined | Self::Location(Location::Beyond, _))
+    }
+
     pub fn is_nullish(&self) -> bool {
-        matches!(self, Self::Undefined | Self::Null)
+        self.is_undefined() || *self == Self::Null
     }
 
     pub fn is_function(&self) -> bool {
@@ -119,13 +129,17 @@ impl Kind {
 
     pub fn describe(&self) -> &'static str {
         match self {
-            Self::Uninitialized | Self::Undefined => "undefined",
+            Self::Uninitialized | Self::Undefined | Self::Location(Location::Beyond, _) => {
+                "undefined"
+            }
             Self::Null => "null",
             Self::Bool(_) => "a boolean",
             Self::Number(_) => "a number",
             Self::Text(_) => "a string",
             Self::Location(Location::Record(_), _) => "a component",
             Self::Location(Location::Elements(..) | Location::Found(_), _) => "an array",
+            Self::Location(Location::Data(case), _) if case.is_array => "an array",
+            Self::Location(Location::Data(_), _) => "an object",
             Self::Used(_) => "an entry of `uses`",
             Self::Context => "the context",
             Self::Builtin(_)

@@ -1,14 +1,13 @@
-//! What can be indexed: array literals, tuples, buffers, lists in `uses` and a search's results.
+//! What can be indexed: array literals, tuples, buffers, plain data in `uses` and a search's results.
 
 use super::Lowering;
 use super::assign::Mode;
 use super::dynamic::{Dynamic, Kind, Location, Number, Owner};
 use super::flow::Jump;
+use super::search::Rank;
 use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Op, Type, Value};
-use crate::kernel::syntax::ForOf;
-use crate::kernel::{Source, Use};
-use crate::schema::Scalar;
+use crate::kernel::syntax::{ForOf, Name};
 
 impl Lowering<'_> {
     /// None if it has no elements.
@@ -19,10 +18,9 @@ impl Lowering<'_> {
                 self.record(owner).fields[field].length()
             }
             Kind::Location(Location::Found(_), count) => return Some(count),
-            Kind::Used(used) => match self.spec.uses[used].1 {
-                Use::List { length, .. } => length,
-                _ => return None,
-            },
+            Kind::Location(Location::Data(case), ordinal) => {
+                return self.data_length(case, ordinal);
+            }
             _ => return None,
         };
         Some(self.graph.number(length as f64))
@@ -49,11 +47,62 @@ impl Lowering<'_> {
             Kind::Literal(literal) if literal.keys.is_none() => {
                 this.choose(&literal.values, index, Kind::Undefined.into(), at)
             }
+            Kind::Literal(literal) => {
+                let keys: Vec<_> = literal.properties().map(|(key, _)| key.clone()).collect();
+                this.look_up(kind, &keys, index, at)
+            }
+            &Kind::Location(Location::Data(case), _) if !case.is_array => {
+                this.look_up(kind, &this.data_keys(case), index, at)
+            }
             _ => {
-                let index = this.checked_index(kind, index, at)?;
-                this.element(kind, index, at)
+                let (word, inside, message) = this.try_index(kind, index, at)?;
+                let site = this.fault_site(at, message).value;
+                let element = this.element(kind, Rank { index: word, is_shared: false }, at)?;
+                Ok(this.merge(inside, &element, &Kind::Location(Location::Beyond, site).into()))
             }
         })
+    }
+
+    /// An object's property, by an enum's member or by a number.
+    fn look_up(
+        &mut self,
+        object: &Kind,
+        keys: &[Name],
+        index: &Dynamic,
+        at: Position,
+    ) -> Outcome<Dynamic> {
+        let mut result = Dynamic::default();
+        for variant in self.require_in_range(index, at)?.variants() {
+            let mut found = Kind::Undefined.into();
+            match &variant.kind {
+                Kind::Text(key) => found = self.property_of(object, key, at)?,
+                Kind::Number(number) => {
+                    for key in keys {
+                        let spelt = key.parse::<i64>().ok().filter(|it| it.to_string() == **key);
+                        let Some(spelt) = spelt else { continue };
+                        self.count_work(at)?;
+                        let chosen = self.graph.apply_constant(Op::Eq, number.value, spelt as f64);
+                        let value = self.property_of(object, key, at)?;
+                        found = self.merge(chosen, &value, &found);
+                    }
+                }
+                _ => {}
+            }
+            result = self.merge(variant.when, &found, &result);
+        }
+        Ok(result)
+    }
+
+    /// Faults the rows in which `value` came of an index out of range, and gives it without them.
+    pub fn require_in_range(&mut self, value: &Dynamic, at: Position) -> Outcome<Dynamic> {
+        let mut variants = self.refine(value).variants().to_vec();
+        for variant in &variants {
+            if let Kind::Location(Location::Beyond, site) = variant.kind {
+                self.jump_if(variant.when, &Jump::Fault, Number::integer(site).into(), at)?;
+            }
+        }
+        variants.retain(|variant| !matches!(variant.kind, Kind::Location(Location::Beyond, _)));
+        Ok(Dynamic::new(variants))
     }
 
     pub fn write_element(
@@ -69,7 +118,8 @@ impl Lowering<'_> {
                 return this.refuse(at, "a kernel can assign by index only to a tuple or a buffer: name the field, or keep the values in `let` variables");
             };
             let (column, record) = (this.column(this.writable(owner, at)?, field), this.record(owner));
-            let index = this.checked_index(kind, index, at)?;
+            let (index, inside, message) = this.try_index(kind, index, at)?;
+            this.fault_unless(inside, at, message)?;
             let scalar = this.encode(record, &record.fields[field], value, at)?;
             this.effect(Op::SetElement(column, this.graph.len()), &[index, scalar]);
             Ok(Dynamic::default())
@@ -93,31 +143,32 @@ impl Lowering<'_> {
         Ok(result)
     }
 
-    /// Faults the rows in which `index` names no element.
-    fn checked_index(&mut self, kind: &Kind, index: &Dynamic, at: Position) -> Outcome<Value> {
+    /// The index as a word, the rows in which it names an element, and what to tell the others.
+    fn try_index(
+        &mut self,
+        kind: &Kind,
+        index: &Dynamic,
+        at: Position,
+    ) -> Outcome<(Value, Value, String)> {
         let length = self.require_length(kind, at)?;
-        let index = self.refine(index);
-        let no_number = self.is(&index, |kind| !matches!(kind, Kind::Number(_)));
+        let index = self.require_in_range(index, at)?;
+        let is_number = self.is(&index, |kind| matches!(kind, Kind::Number(_)));
         let index = self.number_of(&index, at)?.value;
         let graph = &mut self.graph;
         let word = graph.apply_constant(Op::Ushr, index, 0.0);
         let (whole, below) =
             (graph.apply(Op::Eq, &[word, index]), graph.apply(Op::Lt, &[word, length]));
         let inside = graph.and(whole, below);
-        let outside = graph.not(inside);
-        let outside = graph.or(no_number, outside);
-        let message = match graph.as_constant(length) {
-            Some(length) => {
-                format!("this index is out of range: keep it a whole number below {length}")
-            }
-            None => "this index is out of range: keep it a whole number below `length`".to_owned(),
-        };
-        self.fault_if(outside, at, message)?;
-        Ok(word)
+        let end = graph.as_constant(length).map_or("`length`".to_owned(), |it| it.to_string());
+        let message = format!(
+            "this index is out of range: keep it a whole number below {end}, or give a fallback with `??`"
+        );
+        Ok((word, graph.and(is_number, inside), message))
     }
 
-    /// `index` is in range for the rows that are running.
-    fn element(&mut self, kind: &Kind, index: Value, at: Position) -> Outcome<Dynamic> {
+    /// An index out of range gives any value.
+    fn element(&mut self, kind: &Kind, rank: Rank, at: Position) -> Outcome<Dynamic> {
+        let index = rank.index;
         Ok(match *kind {
             Kind::Literal(ref literal) => self.choose(
                 &literal.values,
@@ -132,13 +183,11 @@ impl Lowering<'_> {
                 };
                 self.decode(&self.record(owner).fields[field], stored)
             }
-            Kind::Location(Location::Found(source), count) => {
-                self.found_entity(source, index, count).into()
+            Kind::Location(Location::Found(site), count) => {
+                self.found_entity(site, rank, count).into()
             }
-            Kind::Used(used) => {
-                let integer = matches!(self.spec.uses[used].1, Use::List { integers: true, .. });
-                Number { value: self.peek(Source::List { used }, Scalar::F64, index), integer }
-                    .into()
+            Kind::Location(Location::Data(case), ordinal) => {
+                self.data_element(case, ordinal, index, at)?
             }
             _ => unreachable!("only what has a length has elements"),
         })
@@ -162,7 +211,7 @@ impl Lowering<'_> {
             this.count_to(length, at, &|this, index| {
                 this.in_scope(this.scope, |this| {
                     this.hoist(&source.declarations);
-                    let element = this.element(kind, index, at)?;
+                    let element = this.element(kind, Rank { index, is_shared: true }, at)?;
                     this.destructure(&source.pattern, element, mode)?;
                     this.enclose(Jump::continues(&source.labels), |this| this.block(&source.body))
                 })

@@ -80,7 +80,7 @@ impl<'a> Lowering<'a> {
             Owner::Param(param) if self.spec.params[param].writable => Ok(param),
             Owner::Param(_) => self.refuse(at, format!("{name} is read-only here: ask for `write({name})` in the query")),
             Owner::Used(_) => self.refuse(at, format!(
-                "a kernel can only read {name} through `uses`: emit an event, or run the system as `each` instead"
+                "a kernel can only read {name} through `uses`: change it with `accumulate`, emit an event, or run the system as `each` instead"
             )),
         }
     }

@@ -43,7 +43,7 @@ impl Lowering<'_> {
         Ok(test)
     }
 
-    /// Runs `body` for each index below `length`.
+    /// Runs `body` for each index below `length`. All lanes have the same one, even those that have left.
     pub fn count_to(
         &mut self,
         length: Value,
@@ -76,7 +76,7 @@ impl Lowering<'_> {
     fn lower_until_settled(&mut self, at: Position, body: Body<Self>) -> Outcome<()> {
         self.enclose(vec![Jump::Break(None)], |this| {
             let entry = this.take_state();
-            let (first_closure, first_source) = (this.closures.len(), this.links.sources.len());
+            let (first_closure, first_site) = (this.closures.len(), this.links.requests.len());
             let kept_nodes = this.graph.len() - this.discarded;
             let kept_loops = this.loops.sites.len();
             let mut shapes = Shapes::new();
@@ -87,7 +87,7 @@ impl Lowering<'_> {
                 let round = this.round(body, &entry, &shapes)?;
                 let states = round.exits.iter().map(|(_, exit)| exit).chain([&round.end]);
                 let is_new = |kind: &Kind| matches!(kind, Kind::Closure(id) if id.0 >= first_closure);
-                let is_overwritten = |kind: &Kind| matches!(kind, Kind::Location(Location::Found(source), _) if *source >= first_source);
+                let is_overwritten = |kind: &Kind| matches!(kind, Kind::Location(Location::Found(site), _) if *site >= first_site);
                 for (_, value) in states.flat_map(|state| changes(&entry, state)) {
                     if value.contains(is_new) {
                         return this.refuse(at, "a function made in this loop outlives its round: declare it before the loop, or with `const` inside it");

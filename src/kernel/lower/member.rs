@@ -8,7 +8,7 @@ use crate::kernel::syntax::Name;
 impl Lowering<'_> {
     /// Faults the rows in which `object` is null or undefined, and gives it without them.
     pub fn require_present(&mut self, object: &Dynamic, at: Position) -> Outcome<Dynamic> {
-        let object = self.refine(object);
+        let object = self.require_in_range(object, at)?;
         let Some(missing) = object.variants().iter().find(|variant| variant.kind.is_nullish())
         else {
             return Ok(object);
@@ -47,7 +47,7 @@ impl Lowering<'_> {
         Ok(result)
     }
 
-    fn property_of(&mut self, kind: &Kind, name: &str, at: Position) -> Outcome<Dynamic> {
+    pub fn property_of(&mut self, kind: &Kind, name: &str, at: Position) -> Outcome<Dynamic> {
         match (kind, self.length(kind)) {
             (_, Some(length)) if name == "length" => Ok(Number::integer(length).into()),
             (_, Some(_)) => self.refuse(
@@ -56,6 +56,9 @@ impl Lowering<'_> {
             ),
             (&Kind::Location(Location::Record(owner), handle), _) => {
                 self.read_member(owner, handle, name, at)
+            }
+            (&Kind::Location(Location::Data(case), ordinal), _) => {
+                self.data_property(case, ordinal, name, at)
             }
             (Kind::Context, _) => self.read_context(name, at),
             (Kind::Used(used), _) => self.read_used(*used, name, at),
@@ -74,12 +77,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// Those of an object literal that is given as values or options. Undefined has none.
+    /// Those of an object that is given as values or options. Undefined has none.
     pub fn properties(&mut self, object: &Dynamic, at: Position) -> Outcome<Vec<(Name, Dynamic)>> {
-        let object = self.refine(object);
+        let object = self.require_in_range(object, at)?;
         let kinds: Vec<&Kind> = object.variants().iter().map(|variant| &variant.kind).collect();
         match kinds[..] {
             [] | [Kind::Undefined] => Ok(Vec::new()),
+            [&Kind::Location(Location::Data(case), ordinal)] if !case.is_array => {
+                self.data_properties(case, ordinal, at)
+            }
             [Kind::Literal(literal)] if literal.keys.is_some() => {
                 let all: Vec<_> = literal.properties().collect();
                 let last = all.iter().enumerate().filter(|&(place, (key, _))| all[place + 1..].iter().all(|later| later.0 != *key));
@@ -91,7 +97,7 @@ impl Lowering<'_> {
 }
 
 impl Literal {
-    fn properties(&self) -> impl Iterator<Item = (&Name, &Dynamic)> {
+    pub fn properties(&self) -> impl Iterator<Item = (&Name, &Dynamic)> {
         self.keys.iter().flatten().zip(&self.values)
     }
 }

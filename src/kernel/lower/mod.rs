@@ -10,7 +10,9 @@ mod builtin;
 mod call;
 mod codec;
 mod context;
+mod data;
 mod dynamic;
+mod effect;
 mod element;
 mod expression;
 mod field;
@@ -23,6 +25,7 @@ mod reach;
 mod scope;
 mod search;
 mod statement;
+mod tilemap;
 
 use std::collections::BTreeMap;
 
@@ -33,7 +36,7 @@ use super::ir::{Column, Graph, LoopId, Op, Program, Type, Value};
 use super::limits::{MAX_GRAPH_NODES, MAX_LOWERING_WORK, MAX_OPERATIONS};
 use super::links::Links;
 use super::rounds::Loops;
-use super::{Form, KernelSpec, syntax};
+use super::{Form, KernelSpec, Presence, Subjects, syntax};
 use budget::Budget;
 use call::{Closure, ClosureId};
 use dynamic::{Dynamic, Kind, Location, Number, Owner};
@@ -118,7 +121,11 @@ pub fn lower(spec: &KernelSpec, one_row: bool, counted: &HashSet<Position>) -> O
     arguments.push(Kind::Context.into());
     let kernel = lowering.close_over(kernel, None);
     let fault = lowering.enclose_with_result(Jump::Fault, |lowering| {
-        lowering.inline(kernel, None, &arguments)?;
+        let runs = match spec.subjects {
+            Subjects::Selected => lowering.is_set(Column::Selected),
+            Subjects::Entities | Subjects::Events => Value::TRUE,
+        };
+        lowering.when(runs, |lowering| lowering.inline(kernel, None, &arguments).map(drop))?;
         Ok(lowering.literal(0.0).into())
     })?;
     Ok(lowering.finish(&columns, &fault))
@@ -133,12 +140,17 @@ impl Lowering<'_> {
             field,
             scalar: own.scalar,
             length: own.length(),
-            optional: term.optional,
+            optional: term.presence == Presence::ByRun,
         }
     }
 
     fn load(&mut self, column: Column) -> Value {
         self.graph.add(Op::Load(column), Type::F64, &[])
+    }
+
+    fn is_set(&mut self, flags: Column) -> Value {
+        let byte = self.load(flags);
+        self.graph.apply(Op::Truthy, &[byte])
     }
 
     fn open_fields(&mut self) -> Vec<Column> {
@@ -165,10 +177,11 @@ impl Lowering<'_> {
 
     fn accessor(&mut self, param: usize) -> Dynamic {
         let accessor = self.accessor_of(Owner::Param(param));
-        if !self.spec.params[param].optional {
-            return accessor;
-        }
-        let present = self.graph.add(Op::Present(param), Type::Bool, &[]);
+        let present = match self.spec.params[param].presence {
+            Presence::Always => Value::TRUE,
+            Presence::ByRun => self.graph.add(Op::Present(param), Type::Bool, &[]),
+            Presence::ByRow => self.is_set(Column::Present(param)),
+        };
         self.merge(present, &accessor, &Kind::Null.into())
     }
 

@@ -43,7 +43,7 @@ impl Lowering<'_> {
 
     pub fn number_of(&mut self, value: &Dynamic, at: Position) -> Outcome<Number> {
         let mut result: Option<Number> = None;
-        for variant in self.refine(value).variants() {
+        for variant in self.require_in_range(value, at)?.variants() {
             let number = match &variant.kind {
                 Kind::Number(number) => *number,
                 Kind::Bool(flag) => {
@@ -61,6 +61,15 @@ impl Lowering<'_> {
             }));
         }
         Ok(result.unwrap_or_else(|| self.literal(0.0)))
+    }
+
+    /// Faults the rows in which it is no number, where a call would throw in JavaScript.
+    pub fn strict_number(&mut self, given: &Dynamic, callee: &str, at: Position) -> Outcome<Value> {
+        let given = self.require_in_range(given, at)?;
+        let number = self.number_of(&given, at)?.value;
+        let other = self.is(&given, |kind| !matches!(kind, Kind::Number(_)));
+        self.fault_if(other, at, format!("`{callee}` is given something other than a number"))?;
+        Ok(number)
     }
 
     pub fn truthy(&mut self, value: &Dynamic) -> Value {
@@ -111,14 +120,16 @@ impl Lowering<'_> {
         right: &Expr,
     ) -> Outcome<Dynamic> {
         use BinaryOperator as B;
-        let (right_at, right) = (right.at, self.expression(right)?);
         if operator.is_equality() {
+            let right = self.expression(right)?;
             let strict = matches!(operator, B::StrictEquality | B::StrictInequality);
             let equal = self.equals(left, &right, strict, left_at)?;
             let negated = matches!(operator, B::Inequality | B::StrictInequality);
             return Ok(Kind::Bool(if negated { self.graph.not(equal) } else { equal }).into());
         }
-        let (left, right) = (self.number_of(left, left_at)?, self.number_of(&right, right_at)?);
+        let left = self.require_in_range(left, left_at)?;
+        let (right_at, right) = (right.at, self.expression(right)?);
+        let (left, right) = (self.number_of(&left, left_at)?, self.number_of(&right, right_at)?);
         Ok(self.numeric(operator, left, right))
     }
 
@@ -212,6 +223,10 @@ impl Lowering<'_> {
                 let opposite = self.graph.not(*b);
                 return Ok(self.graph.select(*a, *b, opposite));
             }
+            _ if a.is_undefined() && b.is_undefined() => true,
+            _ if a.is_nullish() || b.is_nullish() => {
+                a == b || (!strict && a.is_nullish() && b.is_nullish())
+            }
             (Kind::Literal(_), Kind::Literal(_)) | (Kind::Location(..), Kind::Location(..))
                 if !(is_parameter(a) && is_parameter(b)) =>
             {
@@ -221,7 +236,6 @@ impl Lowering<'_> {
                 );
             }
             _ if strict => a == b,
-            _ if a.is_nullish() || b.is_nullish() => a.is_nullish() && b.is_nullish(),
             _ if is_primitive(a) || is_primitive(b) => {
                 let (a, b) = (
                     self.number_of(&a.clone().into(), at)?,

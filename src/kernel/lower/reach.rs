@@ -143,7 +143,7 @@ impl Lowering<'_> {
             return self.graph.apply(Op::Le, &[zero, row]);
         }
         let present = match self.found.get(&handle) {
-            Some(&Some(nearby)) => self.peek_nearby(nearby, Datum::Presence { used }, Scalar::U8),
+            Some(&Some(nearby)) => self.peek_found(nearby, Datum::Presence { used }, Scalar::I32),
             _ => {
                 let table = self.slot_word(handle, TABLE);
                 self.peek(Source::Presence { used }, Scalar::U8, table)
@@ -165,7 +165,9 @@ impl Lowering<'_> {
         if let (Use::Component { sparse: false, .. }, Some(&Some(nearby)), None) =
             (entry, self.found.get(&handle), element)
         {
-            return self.peek_nearby(nearby, Datum::Field { used, field }, own.scalar);
+            let widened =
+                if own.scalar.bytes() < size_of::<i32>() { Scalar::I32 } else { own.scalar };
+            return self.peek_found(nearby, Datum::Field { used, field }, widened);
         }
         let (mut index, table) = match entry {
             Use::Component { sparse: true, .. } => (self.row_in_set(used, handle), None),

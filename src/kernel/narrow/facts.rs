@@ -1,6 +1,7 @@
 //! What can be said of a number without running the kernel.
 
 use crate::kernel::ir::{Column, Op};
+use crate::kernel::lanes::MAX_LANES;
 use crate::kernel::math::{fround, round};
 use crate::schema::Scalar;
 use crate::store::entities::MAX_SLOTS;
@@ -56,7 +57,7 @@ impl Facts {
     fn column(column: Column) -> Self {
         match column {
             Column::Entities => Self::integers(0.0, SAFE_IN_DOUBLE),
-            Column::Field { scalar, .. } => Self::stored(scalar),
+            _ => Self::stored(column.scalar()),
         }
     }
 
@@ -156,7 +157,10 @@ impl Facts {
             (Op::Tick, _) => Self::integers(0.0, MAX_TICK),
             (Op::Seed, _) => Self::integers(-SAFE_IN_DOUBLE, SAFE_IN_DOUBLE),
             (Op::Load(column) | Op::Element(column, _), _) => Self::column(column),
-            (Op::Peek(_, scalar) | Op::PeekTable(_, scalar), _) => Self::stored(scalar),
+            (Op::Peek(_, scalar) | Op::PeekTable(_, scalar) | Op::PeekRank(_, scalar), _) => {
+                Self::stored(scalar)
+            }
+            (Op::Lane, _) => Self::integers(0.0, (MAX_LANES - 1) as f64),
             (Op::IndexOf, _) => Self::integers(0.0, (MAX_SLOTS - 1) as f64),
             (Op::Ask(_), _) => Self::integers(0.0, MAX_SLOTS as f64),
             (Op::Clz, _) => Self::integers(0.0, 32.0),

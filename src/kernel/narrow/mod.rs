@@ -6,12 +6,14 @@
 //! asks for are dead code, which planning leaves out.
 
 mod analysis;
+mod approximate;
 mod expand;
 mod facts;
 
 use hashbrown::HashMap;
 
 use super::ir::{Column, Graph, LoopId, Node, Op, Program, Type, Value};
+use super::limits::MAX_EXPANDED_CALLS;
 use super::math::{fround, is_power_of_two, to_int32};
 use crate::schema::Scalar;
 pub use analysis::analyze;
@@ -35,9 +37,12 @@ struct Narrowing<'a> {
     facts: Vec<Facts>,
     forms: Vec<Forms>,
     loops: HashMap<LoopId, LoopId>,
+    expands_calls: bool,
 }
 
-pub fn narrow(program: &Program) -> Program {
+/// For `one_row` at a time, calling an approximate function is as quick as spelling it out.
+pub fn narrow(program: &Program, one_row: bool) -> Program {
+    let calls = program.live_ops().filter(|op| matches!(op, Op::Call(_) | Op::Rem)).count();
     let (old, live) = (&program.graph, program.liveness());
     let mut narrowing = Narrowing {
         old,
@@ -46,6 +51,7 @@ pub fn narrow(program: &Program) -> Program {
         live,
         forms: vec![Forms::default(); old.len()],
         loops: HashMap::new(),
+        expands_calls: !one_row && calls <= MAX_EXPANDED_CALLS,
     };
     for value in old.values() {
         if narrowing.live[value.index()] {
@@ -165,7 +171,8 @@ impl Narrowing<'_> {
         let translated = match node.op {
             Op::Const(_) | Op::Load(_) => return Forms::default(),
             Op::Dt | Op::Tick | Op::Seed | Op::Present(_) => self.new.add(node.op, node.ty, &[]),
-            op if op.is_by_lane() => self.by_lane(op, args),
+            Op::Lane => self.new.add(node.op, Type::I32, &[]),
+            op if op.is_by_lane() || matches!(op, Op::PeekRank(..)) => self.by_lane(op, args),
             Op::IndexOf => {
                 let handle = self.form(args[0], Type::F64);
                 expand::index_of(&mut self.new, handle)
@@ -209,7 +216,9 @@ impl Narrowing<'_> {
 
     fn by_lane(&mut self, op: Op, args: &[Value]) -> Value {
         let ty = match op {
-            Op::Peek(_, scalar) | Op::PeekTable(_, scalar) => register_type(scalar),
+            Op::Peek(_, scalar) | Op::PeekTable(_, scalar) | Op::PeekRank(_, scalar) => {
+                register_type(scalar)
+            }
             Op::Element(column, _) | Op::SetElement(column, _) => register_type(column.scalar()),
             _ => Type::F64,
         };
@@ -287,7 +296,13 @@ impl Narrowing<'_> {
             return self.new.select(condition, args[0], args[1]);
         }
         let facts: Vec<Facts> = operands.iter().map(|&operand| self.facts(operand)).collect();
-        expand::arithmetic(&mut self.new, node.op, &args, &facts)
+        let computed = expand::arithmetic(&mut self.new, node.op, &args, &facts);
+        match self.new[computed].op {
+            Op::Call(function) if self.expands_calls => {
+                approximate::expand(&mut self.new, function, &args).unwrap_or(computed)
+            }
+            _ => computed,
+        }
     }
 
     /// The narrowest type in which all of `values` compare as they do in JavaScript.

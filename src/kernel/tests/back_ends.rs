@@ -106,7 +106,7 @@ fn takes_eight_rows_where_the_cpu_can_unless_it_both_loops_and_calls() {
         let widths = [Target::HOST, WITHOUT_AVX2, SCALAR].map(|target| lanes(body, target));
         assert_eq!(widths, [widest, 4, 1], "{body}");
     }
-    assert_eq!(lanes("for (let i = 0; i < b.u8; i++) a.f64 = Math.sin(a.f64)", Target::HOST), 4);
+    assert_eq!(lanes("for (let i = 0; i < b.u8; i++) a.f64 = Math.tan(a.f64)", Target::HOST), 4);
 }
 
 #[test]

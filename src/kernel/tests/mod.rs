@@ -5,7 +5,9 @@ mod errors;
 mod narrowing;
 mod table;
 
-use super::{Constant, Field, Form, KernelSpec, Meaning, Param, Precision, Record, Use};
+use super::{
+    Constant, Field, Form, KernelSpec, Meaning, Param, Precision, Presence, Record, Subjects, Use,
+};
 use crate::schema::Scalar;
 
 /// A kernel over `A`, writable, `B`, read-only, and `C`, optional and writable. Each has a field
@@ -24,10 +26,11 @@ fn spec(source: &str) -> KernelSpec {
             methods: Vec::new(),
         },
         writable,
-        optional,
+        presence: if optional { Presence::ByRun } else { Presence::Always },
     };
     KernelSpec {
         source: source.into(),
+        subjects: Subjects::Entities,
         hierarchy: None,
         params: vec![param("A", true, false), param("B", false, false), param("C", true, true)],
         uses: vec![

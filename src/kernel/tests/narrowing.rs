@@ -8,7 +8,7 @@ use crate::kernel::narrow::narrow;
 fn operations(body: &str, precision: Precision) -> Vec<(Op, Type)> {
     let mut spec = with_body(body);
     spec.precision = precision;
-    let program = narrow(&lower(&spec, false, &Default::default()).unwrap().program);
+    let program = narrow(&lower(&spec, false, &Default::default()).unwrap().program, false);
     let live = program.liveness();
     let nodes = program
         .graph

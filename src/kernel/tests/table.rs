@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use region::Protection;
 
-use crate::kernel::{Effects, Fault, Found, Input, Kernel, Oracle, PassInfo, Search, Surroundings};
+use crate::kernel::{
+    Arguments, Effects, Fault, Found, Input, Kernel, Oracle, PassInfo, Search, Surroundings,
+};
 use crate::schema::Scalar;
 
 pub const ROWS: usize = 79;
@@ -39,7 +41,7 @@ impl Oracle for Alone {
         panic!("the kernel asked for a pair")
     }
 
-    fn search(&self, search: Search, _: &[f64], _: &mut Found) -> usize {
+    fn search(&self, search: Search, _: Arguments, _: &mut Found, _: &mut [f64]) {
         panic!("the kernel made {search:?}")
     }
 }
@@ -138,6 +140,7 @@ fn run(
         Input::Field { param, .. } if !present[param] => std::ptr::null_mut(),
         Input::Field { param, field, .. } => fields[param * Scalar::ALL.len() + field].as_mut_ptr(),
         Input::Entities => entities.as_mut_ptr().cast(),
+        Input::Present(_) | Input::Selected => unreachable!("these kernels have no overlay"),
     });
     let columns: Vec<*mut u8> = columns.collect();
     let pass = PassInfo { dt: 1.0 / 60.0, tick: 77.0, seed: 5.0 };

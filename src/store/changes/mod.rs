@@ -52,6 +52,10 @@ impl Changes {
         self.watches.keys().copied()
     }
 
+    pub fn is_watched(&self, component: ComponentId) -> bool {
+        self.watches.contains_key(&component)
+    }
+
     pub(super) fn watch(&self, component: ComponentId) -> Option<&Watch> {
         self.watches.get(&component)
     }

@@ -165,7 +165,9 @@ impl Store {
         let own = home.map(|table| rows_in(table, id, component, purpose)).unwrap_or_default();
         let is_untouched = head.kind == Kind::Singleton
             && own.columns.iter().zip(&component.fields).all(|(column, field)| {
-                same::<u8>(column, &Data::Borrowed(&field.initial).canonical(field))
+                let (first, rest) = column.split_at(field.initial.len());
+                same::<u8>(first, &Data::Borrowed(&field.initial).canonical(field))
+                    && same::<u8>(rest, &column[..rest.len()])
             });
         let (compared, marked) = match purpose {
             Purpose::Snapshot | Purpose::Measure => self.last_compared(id, component)?,

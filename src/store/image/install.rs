@@ -232,12 +232,12 @@ impl Store {
         for (id, component) in self.registry.by_name() {
             let is_singleton = Kind::of(component.storage) == Kind::Singleton;
             let Some(table) = self.tables.find(&[id]).filter(|_| is_singleton) else { continue };
-            let columns = component.fields.iter().map(|it| super::Data::Borrowed(&it.initial));
-            fill(
-                &self.tables.all()[table.index()],
-                id,
-                &Rows { count: 1, columns: columns.collect() },
-            );
+            let home = &self.tables.all()[table.index()];
+            for (position, field) in home.positions_of(id).zip(&component.fields) {
+                for column in [Some(position), home.shadow_of(position)].into_iter().flatten() {
+                    home.column(column).range(0, 1).fill_with_default(field);
+                }
+            }
             self.tables.set_count(table, 1);
         }
     }

@@ -82,6 +82,23 @@ impl Walk<'_> {
         self.pairwise(VEX_Vpand_ymm_ymm_ymmm256, &read, &inside)
     }
 
+    /// The span has whole ranks. Past them, every part is read from the zeros.
+    pub fn peek_rank(&mut self, source: usize, scalar: Scalar, rank: Value) -> Vec<Vector> {
+        assert_eq!(self.rows().vectors, 1, "a search keeps the results of one vector");
+        let (rank, span) = (self.vectors(rank)[0], self.span(source));
+        put!(self.listing, VEX_Vmovd_rm32_xmm, EAX, rank.low());
+        put!(self.listing, Shl_rm32_imm8, EAX, LANES.ilog2() as u8);
+        put!(self.listing, Cmp_r64_rm64, RAX, span.plus(offset_of!(Span, length)));
+        put!(self.listing, Mov_r64_rm64, RSI, span.plus(offset_of!(Span, address)));
+        let parts = (0..scalar.bytes() / WORD).map(|part| {
+            let start = Address::indexed(RSI, RAX, scalar.bytes()).plus(part * VECTOR_BYTES);
+            put!(self.listing, Lea_r64_m, RCX, start);
+            put!(self.listing, Cmovae_r64_rm64, RCX, RDI);
+            self.listing.make(VEX_Vmovups_ymm_ymmm256, &[Address::new(RCX, 0).into()])
+        });
+        parts.collect()
+    }
+
     /// An index out of range leads to zeros, which are both an empty span and the value to give.
     fn peek_table(
         &mut self,

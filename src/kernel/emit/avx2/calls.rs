@@ -9,10 +9,17 @@ use super::walk::Walk;
 use super::{LANES, callees};
 use crate::kernel::ir::{Node, Op, Value};
 use crate::kernel::math::HostFunction;
+use crate::kernel::session::Extent;
 use crate::schema::Scalar;
 
 impl Walk<'_> {
-    pub fn call_function(&mut self, function: HostFunction, args: &[Value]) -> Vec<Vector> {
+    /// Leaves out the lanes in which the `needed` condition is not as wanted.
+    pub fn call_function(
+        &mut self,
+        function: HostFunction,
+        args: &[Value],
+        needed: Option<(Value, bool)>,
+    ) -> Vec<Vector> {
         let args: Vec<_> = args.iter().map(|&arg| self.vectors(arg)).collect();
         assert_eq!(args.len(), function.arity());
         let callee = match function.arity() {
@@ -33,7 +40,7 @@ impl Walk<'_> {
             call(self, lanes);
             return vec![self.listing.make(VEX_Vbroadcastsd_ymm_m64, &[lanes.into()])];
         };
-        let (condition, wanted) = self.needed.unzip();
+        let (condition, wanted) = needed.unzip();
         let needed = condition.map(|condition| self.vectors(condition)).zip(wanted);
         let results = (0..rows.vectors).flat_map(|vector| {
             let lanes = self.lay_out_doubles(&args, vector);
@@ -51,21 +58,24 @@ impl Walk<'_> {
     pub fn call_session(&mut self, site: usize, node: &Node) -> Vec<Vector> {
         let running = self.vectors(node.args()[0]);
         let args: Vec<_> = node.args()[1..].iter().map(|&arg| self.vectors(arg)).collect();
+        let extent = Extent::new(args.len(), LANES);
         let results = running.into_iter().enumerate().flat_map(|(vector, running)| {
             self.lanes_where(running, true);
             self.unless(Je_rel32_64, |walk| {
                 let lanes = walk.lay_out_doubles(&args, vector);
-                walk.stack.lanes(callees::room_to_serve(args.len()));
+                walk.stack.lanes(extent.room_bytes());
                 walk.call(callees::serve as *const (), |walk| {
                     put!(walk.listing, Mov_r64_rm64, RDI, SESSION);
                     put!(walk.listing, Mov_r64_imm64, RSI, Arg::quad(site));
                     put!(walk.listing, Lea_r64_m, RDX, walk.first_row(vector));
                     put!(walk.listing, Lea_r64_m, RCX, lanes);
-                    put!(walk.listing, Mov_r64_imm64, R8, Arg::quad(args.len()));
+                    put!(walk.listing, Mov_r64_imm64, R8, Arg::quad(extent.0));
                     put!(walk.listing, Mov_r32_rm32, R9D, EAX);
                 });
                 match node.op {
-                    Op::Ask(_) => walk.load_doubles(lanes.plus(args.len() * callees::BYTES)),
+                    Op::Ask(_) => {
+                        walk.load_doubles(lanes.plus(extent.doubles() * size_of::<f64>()))
+                    }
                     _ => Vec::new(),
                 }
             })

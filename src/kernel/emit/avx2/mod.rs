@@ -47,11 +47,12 @@ mod walk;
 
 use super::jit::Assembled;
 use crate::kernel::ir::{Column, Op};
+use crate::kernel::lanes::MAX_LANES;
 use crate::kernel::plan::Plan;
 use crate::kernel::session::{Session, Span};
 use crate::kernel::{CompileError, PassInfo};
 
-pub const LANES: usize = 8;
+pub const LANES: usize = MAX_LANES;
 /// Its variables lie on JavaScript's stack, of which a Node worker keeps only 192 KiB beyond V8's limit.
 const MAX_STACK_BYTES: usize = 64 * 1024;
 
@@ -70,7 +71,7 @@ pub fn is_available() -> bool {
     std::arch::is_x86_feature_detected!("avx2")
 }
 
-/// Not a plan with both loops and calls. A loop would call for all eight lanes until the last has
+/// Not a plan with both loops and calls that most rows make. A loop would call for all eight lanes until the last has
 /// left, which is slower than for four, and a lane that a call left out could keep it going for ever.
 pub fn takes(plan: &Plan) -> bool {
     let graph = &plan.program.graph;

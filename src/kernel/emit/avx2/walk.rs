@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use iced_x86::Code::{self, *};
 use iced_x86::Register::{AL, EAX};
 
+use super::LANES;
 use super::listing::{Item, Listing, Vector, put};
 use super::stack::Stack;
 use crate::kernel::ir::{Column, Graph, Op, Slot, Type, Value};
@@ -58,7 +59,7 @@ pub struct Walk<'a> {
     /// Masks in their other shape, made on every path to here.
     pub reshaped: Vec<(Value, Vec<Vector>)>,
     /// The innermost guard's condition, and what it wants. A call leaves out the other lanes.
-    pub needed: Option<(Value, bool)>,
+    needed: Option<(Value, bool)>,
 }
 
 impl<'a> Walk<'a> {
@@ -131,7 +132,15 @@ impl<'a> Walk<'a> {
         let node = &self.graph[value];
         match node.op {
             Op::Load(column) => self.load(column, node.ty),
-            Op::Call(function) => self.call_function(function, node.args()),
+            Op::Call(function) => self.call_function(function, node.args(), self.needed),
+            Op::CallIf(function) => {
+                self.call_function(function, &node.args()[1..], Some((node.args()[0], true)))
+            }
+            Op::PeekRank(source, scalar) => self.peek_rank(source, scalar, node.args()[0]),
+            Op::Lane => {
+                let numbers: Vec<u32> = (0..LANES as u32).collect();
+                vec![self.listing.constant(bytemuck::cast_slice(&numbers)); self.parts(node.ty)]
+            }
             Op::Ask(site) | Op::Tell(site) => self.call_session(site, node),
             op if op.is_by_lane() => self.by_lane(node),
             _ => self.operate(node),
