@@ -43,6 +43,17 @@ export const inGroup = (group, details, entrants) =>
 export const colonnadeF32 = (variant, { options, ...details } = {}) =>
   colonnade(variant, { options: { ...options, precision: "f32" }, tolerance: 1e-6, ...details });
 
+/** An entrant has one thread, as a peer has. This adds its twin on two, whose target is `factor`. */
+export const onOneThreadAndTwo = (entrant, factor) => [
+  entrant,
+  {
+    ...entrant,
+    variant: [entrant.variant, "2 threads"].filter(Boolean).join(", "),
+    options: { ...entrant.options, threads: 2 },
+    target: entrant.target && { ...entrant.target, limit: factor },
+  },
+];
+
 export const labelOf = ({ library, variant }) => (variant ? `${library}, ${variant}` : library);
 
 export const FASTEST_PEER = "the fastest peer";

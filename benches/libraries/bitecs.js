@@ -3,13 +3,14 @@
 // A snapshot is restored onto the entities that it was taken of, which spares making them.
 import * as bit from "bitecs";
 import { createSnapshotDeserializer, createSnapshotSerializer } from "bitecs/serialization";
+import { horde } from "./bitecs/horde.js";
 import { indexedAccess, overEntityLists, storeWriter, typedStores } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
-import { announcing, columnSum, propagation, sortedDigest } from "./shared/views.js";
+import { announcing, columnSum, parentArray, sortedDigest } from "./shared/views.js";
 
 const id = (entity) => entity;
 
-export function createWorld(schema, { capacity }) {
+export function createWorld(schema, { capacity, onlyWalks }) {
   const world = bit.createWorld();
   const stores = typedStores(schema, capacity + 1);
 
@@ -80,12 +81,8 @@ export function createWorld(schema, { capacity }) {
     sortedDigest: ([keyName, key], [name, field]) =>
       sortedDigest([...matching([keyName, name])()], stores[keyName][key], stores[name][field]),
     setParent: (child, parent) => bit.addComponent(world, child, ChildOf(parent)),
-    propagator() {
-      const terms = [stores.Local, stores.Global, bit.Hierarchy(ChildOf)];
-      const parentOf = (entity) => bit.getRelationTargets(world, entity, ChildOf)[0];
-      const propagate = propagation(stores, parentOf, id);
-      return () => propagate(bit.query(world, terms));
-    },
+    ...(onlyWalks && parentArray(stores, capacity, id, matching(["Local", "Global"]))),
+    horde: (size) => horde(world, size, capacity + 1),
     despawn: (entity) => bit.removeEntity(world, entity),
     adder(name, values) {
       const component = stores[name];

@@ -3,6 +3,7 @@ import {
   component,
   Executor,
   generationOf,
+  has,
   history,
   system,
   t,
@@ -11,6 +12,7 @@ import {
   write,
 } from "../../index.js";
 import { flocking } from "./colonnade/flocking.js";
+import { horde } from "./colonnade/horde.js";
 import { serve } from "./colonnade/replication.js";
 import { viewCalls } from "./colonnade/views.js";
 import { mapValues } from "./shared/adapter.js";
@@ -51,14 +53,14 @@ function age(world, count, generation) {
 /**
  * Options, beside the workload's `capacity`:
  * - `body`, `precision`: those of every system
- * - `threads`: an executor of that size, in place of the default one
+ * - `threads`: the size of its executor, 1 by default
  * - `generation`: what the handles start from
  * - `newBundles`: makes the bundles for each call, in place of a template
  * - `bulk`: "query" gives `addMany` and `removeMany` a query, in place of a list of entities
  */
 export function createWorld(schema, options) {
-  const { capacity, body = "kernel", precision, threads, generation = 0, newBundles } = options;
-  const executor = threads && new Executor({ threads });
+  const { capacity, body = "kernel", precision, threads = 1, generation = 0, newBundles } = options;
+  const executor = defineOnce(threads, () => new Executor({ threads }));
   const world = new World({ tickRate: TICK_RATE, checks: false, capacity, executor });
   age(world, capacity, generation);
 
@@ -93,6 +95,25 @@ export function createWorld(schema, options) {
       world.scatter(entities, components[name][field], values),
     addSystem: (pass) => world.addSystems(defineOnce(pass, () => defineSystem(pass))),
     addFlocking: (rules) => world.addSystems(...flocking(components, rules)),
+    horde: (size) => horde(world, size),
+    changer({ query, spawn, add, remove }) {
+      const uses = {
+        ...components,
+        ...(spawn && { New: template(...Object.keys(spawn).map((it) => components[it])) }),
+      };
+      let [key, call] = ["despawn", "despawn(entity)"];
+      if (spawn) [key, call] = ["New", `New.spawn(${JSON.stringify(spawn)})`];
+      if (add) [key, call] = [add[0], `${add[0]}.add(entity, ${JSON.stringify(add[1])})`];
+      if (remove) [key, call] = [remove, `${remove}.remove(entity)`];
+      const terms = [has(...query.map((name) => components[name]))];
+      const changing = system({
+        name: call,
+        query: terms,
+        uses,
+        [body]: compile(`({ ${key}, entity }) => { ${call}; }`),
+      });
+      return () => world.runSystem(changing);
+    },
     async attachWorkers(count) {
       const { attachWorkers } = await import("../../dist/tools/workers/index.js");
       await attachWorkers(world, { count });

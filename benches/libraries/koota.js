@@ -1,6 +1,5 @@
 // Cached queries and direct access to the stores, which skips koota's change events.
 // It copies its list of pending removals for each one it applies, so removing many is quadratic.
-// It has no query by depth, so a hierarchy is sorted once and its list kept.
 import {
   createChanged,
   createWorld as createKootaWorld,
@@ -11,11 +10,11 @@ import {
 } from "koota";
 import { indexedAccess, mapValues, overEntityLists, storeWriter } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
-import { announcing, columnSum, propagation, sortedDigest } from "./shared/views.js";
+import { announcing, columnSum, parentArray, sortedDigest } from "./shared/views.js";
 
 const id = (entity) => `${entity}.id()`;
 
-export function createWorld(schema) {
+export function createWorld(schema, { capacity, onlyWalks }) {
   const world = createKootaWorld();
   const traits = mapValues(schema, (fields) => trait(mapValues(fields, () => 0)));
   // A store exists once an entity has had its trait.
@@ -70,13 +69,7 @@ export function createWorld(schema) {
       return sortedDigest(ids, stores[keyName][key], stores[name][field]);
     },
     setParent: (child, parent) => child.add(ChildOf(parent)),
-    propagator() {
-      const parentOf = (entity) => entity.targetFor(ChildOf);
-      const depth = (entity) => (entity === undefined ? 0 : 1 + depth(parentOf(entity)));
-      const entities = [...matching(["Local", "Global"])()].sort((a, b) => depth(a) - depth(b));
-      const propagate = propagation(stores, parentOf, id);
-      return () => propagate(entities);
-    },
+    ...(onlyWalks && parentArray(stores, capacity, (it) => it.id(), matching(["Local", "Global"]))),
     despawn: (entity) => entity.destroy(),
     adder(name, values) {
       const configured = traits[name](values);

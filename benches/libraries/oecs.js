@@ -1,6 +1,6 @@
 // Archetype tables of typed arrays. `get_field` and `set_field` beat its refs, which allocate.
 import { ECS } from "@oasys/oecs";
-import { inSequence, mapValues, oneByOne } from "./shared/adapter.js";
+import { backwards, inSequence, mapValues, oneByOne } from "./shared/adapter.js";
 import { tableLoop } from "./shared/loops.js";
 
 export function createWorld(schema, { capacity }) {
@@ -47,6 +47,14 @@ export function createWorld(schema, { capacity }) {
     remover(name) {
       const component = components[name];
       return (entity) => world.remove_component(entity, component);
+    },
+    visitor(names, visit) {
+      const [query, loop] = [matching(names), backwards(visit)];
+      return () => {
+        const tables = [];
+        query.for_each((table) => tables.push([table, table.entity_count]));
+        for (const [table, count] of tables) loop(table.entity_ids, count);
+      };
     },
     counter(names) {
       const query = matching(names);

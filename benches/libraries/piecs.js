@@ -1,6 +1,6 @@
 // piecs tracks membership only; values are in typed arrays indexed by entity id.
 import { buildQuery, createArchetypeSystem, createEntitySystem, World } from "piecs/dist/index.mjs";
-import { indexedAccess, mapValues, storeWriter, typedStores } from "./shared/adapter.js";
+import { backwards, indexedAccess, mapValues, storeWriter, typedStores } from "./shared/adapter.js";
 import { indexedLoop } from "./shared/loops.js";
 
 export function createWorld(schema, { capacity }) {
@@ -9,6 +9,13 @@ export function createWorld(schema, { capacity }) {
   const stores = typedStores(schema, capacity);
   const matching = (names) => buildQuery((query) => query.every(...names.map((name) => ids[name])));
   world.initialize();
+
+  /** Only a system's query is kept current. */
+  function current(names) {
+    const query = matching(names);
+    world.registerSystem(createArchetypeSystem(() => {}, query));
+    return query;
+  }
 
   function spawner(values) {
     const archetype = world.prefabricate(Object.keys(values).map((name) => ids[name]));
@@ -40,10 +47,14 @@ export function createWorld(schema, { capacity }) {
       const id = ids[name];
       return (entity) => world.removeComponent(entity, id);
     },
+    visitor(names, visit) {
+      const [query, loop] = [current(names), backwards(visit)];
+      return () => {
+        for (const { entities } of query.archetypes.slice()) loop(entities);
+      };
+    },
     counter(names) {
-      const query = matching(names);
-      // Only a system's query is kept current.
-      world.registerSystem(createArchetypeSystem(() => {}, query));
+      const query = current(names);
       return () => query.archetypes.reduce((sum, { entities }) => sum + entities.length, 0);
     },
   };

@@ -1,17 +1,17 @@
-import { colonnade, FASTEST_PEER, speedOf } from "../harness/entrants.js";
+import { colonnade, FASTEST_PEER, onOneThreadAndTwo, speedOf } from "../harness/entrants.js";
 import { forestPeers, plantForest, schema } from "./shared/forest.js";
 
 export default {
   name: "hierarchy",
-  work: "Set the global position of each of 100,000 entities to its parent's plus its own local one, parents first, in trees of 1,000.",
+  work: "Set the global position of each of 100,000 entities to its parent's plus its own local one, parents first, in trees of 1,000. The peers keep an array of parents, and a list that they sort once.",
   size: 100_000,
   entrants: [
-    colonnade("kernel", { target: speedOf(FASTEST_PEER, 2) }),
+    ...onOneThreadAndTwo(colonnade("kernel", { target: speedOf(FASTEST_PEER, 2) })),
     colonnade("each", { options: { body: "each" }, target: speedOf(FASTEST_PEER, 2) }),
     ...forestPeers,
   ],
   prepare({ createWorld, size }) {
-    const world = createWorld(schema, { capacity: size });
+    const world = createWorld(schema, { capacity: size, onlyWalks: true });
     let nodes;
     let propagate;
     return {

@@ -3,10 +3,12 @@ import allocation from "./allocation.js";
 import alternate from "./alternate.js";
 import cascade from "./cascade.js";
 import changes from "./changes.js";
+import churn from "./churn.js";
 import entityCycle from "./entity-cycle.js";
 import fragIter from "./frag-iter.js";
 import generations from "./generations.js";
 import hierarchy from "./hierarchy.js";
+import horde from "./horde.js";
 import integrate from "./integrate.js";
 import manyComponents from "./many-components.js";
 import memory from "./memory.js";
@@ -28,10 +30,12 @@ import workers from "./workers.js";
 
 /** In the order of the report. */
 export const workloads = [
+  horde,
   integrate,
   steer,
   entityCycle,
   addRemove,
+  churn,
   randomAccess,
   alternate,
   memory,

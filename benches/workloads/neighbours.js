@@ -14,10 +14,9 @@ export default {
   size: 50_000,
   entrants: [
     colonnade("kernel", { target: speedOf("javascript", 3) }),
-    colonnade("1 thread", { options: { threads: 1 }, target: speedOf("javascript") }),
-    colonnade("2 threads", {
+    colonnade("kernel, 2 threads", {
       options: { threads: 2 },
-      target: speedOf("colonnade, 1 thread", 1.7),
+      target: speedOf("colonnade, kernel", 1.7),
     }),
     { library: "javascript" },
   ],

@@ -1,4 +1,10 @@
-import { bytesWithin, colonnade, inGroup, speedOf } from "../harness/entrants.js";
+import {
+  bytesWithin,
+  colonnade,
+  inGroup,
+  onOneThreadAndTwo,
+  speedOf,
+} from "../harness/entrants.js";
 import { combine, noise, weigh } from "./shared/data.js";
 
 const SIDE = 1000;
@@ -39,10 +45,9 @@ export default {
   size: 10_000,
   entrants: [
     ...inGroup("a tick", {}, [
-      colonnade(undefined, { target: speedOf(RIVAL, 10) }),
+      ...onOneThreadAndTwo(colonnade(undefined, { target: speedOf(RIVAL) }), 10),
       quantised(speedOf(RIVAL)),
       unreliable(speedOf(RIVAL)),
-      colonnade("1 thread", { options: { threads: 1 }, target: speedOf(RIVAL) }),
       rival,
     ]),
     ...inGroup("its bytes", { measures: "bytes" }, [
@@ -59,7 +64,10 @@ export default {
     ...inGroup(
       "1,000 clients",
       {},
-      withOptions({ clients: 1000 }, [colonnade(undefined, { target: speedOf(RIVAL) }), rival]),
+      withOptions({ clients: 1000 }, [
+        ...onOneThreadAndTwo(colonnade(undefined, { target: speedOf(RIVAL) })),
+        rival,
+      ]),
     ),
     ...inGroup(
       "decoding a packet",

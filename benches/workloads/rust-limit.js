@@ -2,7 +2,7 @@ import { colonnade, colonnadeF32, inGroup, speedOf } from "../harness/entrants.j
 import { passes, prepareMotion } from "./shared/motion.js";
 
 function entrants(loop) {
-  const options = { loop, threads: 1 };
+  const options = { loop };
   const single = colonnadeF32("kernel f32", { options, target: speedOf("rust, f32") });
   return [
     colonnade("kernel", { options, target: speedOf("rust") }),

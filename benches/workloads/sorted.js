@@ -9,7 +9,7 @@ const entrants = [
 
 export default {
   name: "sorted",
-  work: "Walk 100,000 entities in the order of a field. The peers keep their list and sort it again, which is quick when it is nearly in order.",
+  work: "Walk 100,000 entities in the order of a field. The peers keep their list, and sort it again only when a write has set a flag.",
   size: 100_000,
   entrants: [
     ...inGroup("no keys changed", {}, entrants),
@@ -30,7 +30,7 @@ export default {
           draws = (draws + 1) | 0;
           setScore(chosen[i], Math.floor(noise(draws) * SCORES));
         }
-        digest = digestInOrder(digest);
+        digest = digestInOrder(digest, chosen.length > 0);
       },
       checksum: () => digest,
     };

@@ -7,7 +7,7 @@ export default {
   entrants: Object.keys(passes).flatMap((loop) =>
     [100_000, 1_000_000].flatMap((size) =>
       inGroup(`${loop}, ${size.toLocaleString("en")}`, { size }, [
-        colonnade("1 thread", { options: { loop, threads: 1 } }),
+        colonnade("1 thread", { options: { loop } }),
         colonnade("2 threads", {
           options: { loop, threads: 2 },
           target: speedOf("colonnade, 1 thread"),

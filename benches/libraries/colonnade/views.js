@@ -2,12 +2,12 @@
 import { ChildOf, changed, hierarchy, system, write } from "../../../index.js";
 import { compile, digestStep } from "../shared/loops.js";
 
-const placing = (Local, Global) =>
+const placing = (Local, Global, body) =>
   system({
     name: "place",
     query: [Local, write(Global), hierarchy(ChildOf)],
     uses: { parents: ChildOf, globals: Global },
-    kernel(local, global, { entity, parents, globals }) {
+    [body]: (local, global, { entity, parents, globals }) => {
       const parent = parents.target(entity);
       if (parent) {
         const above = globals.at(parent);
@@ -44,24 +44,8 @@ export function viewCalls(world, components, { incrementer, addSystem }, body) {
     setParent: (child, parent) => world.add(child, ChildOf(parent)),
     propagator() {
       const { Local, Global } = components;
-      if (body === "kernel") {
-        world.addSystems(placing(Local, Global));
-        return () => world.step();
-      }
-      const query = world.query(Local, write(Global)).hierarchy(ChildOf);
-      const globals = world.cursor(Global);
-      const place = (local, global, entity) => {
-        const parent = world.target(entity, ChildOf);
-        if (parent) {
-          const above = globals.at(parent);
-          global.x = above.x + local.x;
-          global.y = above.y + local.y;
-        } else {
-          global.x = local.x;
-          global.y = local.y;
-        }
-      };
-      return () => query.each(place);
+      world.addSystems(placing(Local, Global, body));
+      return () => world.step();
     },
   };
 }

@@ -27,6 +27,13 @@ export function inSequence(makeSystem) {
   };
 }
 
+/** A loop over a live list, which an entity may leave as it is visited. */
+export const backwards = (visit) =>
+  compile(
+    "(list, count = list.length) => { for (let i = count - 1; i >= 0; i--) visit(list[i]); }",
+    { visit },
+  );
+
 /** Systems and counts, where `matching(names)` gives a function that lists a query's entities. */
 export function overEntityLists(matching, makeLoop) {
   return {
@@ -35,6 +42,10 @@ export function overEntityLists(matching, makeLoop) {
       const loop = makeLoop(pass);
       return () => loop(entities());
     }),
+    visitor(names, visit) {
+      const [entities, loop] = [matching(names), backwards(visit)];
+      return () => loop(entities());
+    },
     counter(names) {
       const entities = matching(names);
       return () => entities().length;

@@ -24,8 +24,9 @@ export const sortedDigest = (ids, keys, column) =>
   compile(
     `(() => {
       const byKey = (a, b) => keys[a] - keys[b] || a - b;
-      return (digest) => {
-        ids.sort(byKey);
+      ids.sort(byKey);
+      return (digest, isDirty) => {
+        if (isDirty) ids.sort(byKey);
         for (let i = 0; i < ids.length; i++) digest = ${digestStep("digest", "column[ids[i]]")};
         return digest;
       };
@@ -33,22 +34,26 @@ export const sortedDigest = (ids, keys, column) =>
     { ids, keys, column },
   );
 
-/** A function of a list of entities, parents first. The sums are whole numbers, exact in any type. */
-export const propagation = ({ Local, Global }, parentOf, id) =>
-  compile(
-    `(entities) => {
-      for (let i = 0; i < entities.length; i++) {
-        const id = ${id("entities[i]")};
-        const parent = parentOf(entities[i]);
-        if (parent === undefined) {
-          x[id] = localX[id];
-          y[id] = localY[id];
-        } else {
-          const above = ${id("parent")};
-          x[id] = x[above] + localX[id];
-          y[id] = y[above] + localY[id];
-        }
-      }
-    }`,
-    { ...Global, localX: Local.x, localY: Local.y, parentOf },
-  );
+/** A hierarchy that is only walked needs no relation. The sums are whole numbers, exact in any type. */
+export function parentArray(stores, capacity, idOf, listAll) {
+  const parents = new Int32Array(capacity + 2).fill(-1);
+  const depth = (id) => (id < 0 ? 0 : 1 + depth(parents[id]));
+  const source = `() => {
+    for (let i = 0; i < ids.length; i++) {
+      const id = ids[i];
+      const above = parents[id];
+      x[id] = above < 0 ? localX[id] : x[above] + localX[id];
+      y[id] = above < 0 ? localY[id] : y[above] + localY[id];
+    }
+  }`;
+  return {
+    setParent(child, parent) {
+      parents[idOf(child)] = idOf(parent);
+    },
+    propagator() {
+      const ids = Int32Array.from(listAll(), idOf).sort((a, b) => depth(a) - depth(b) || a - b);
+      const { Local, Global } = stores;
+      return compile(source, { ...Global, localX: Local.x, localY: Local.y, parents, ids });
+    },
+  };
+}

@@ -7,11 +7,8 @@ export const forEachEntity = (call) =>
     call,
   });
 
-/** The target is for values prepared once, as the peers' are; making them anew is shown beside it. */
+/** The target is for values written in the call, as users write them; prepared ones are shown beside it. */
 export const singleCallEntrants = (rival, factor) => [
-  colonnade("one at a time", { target: speedOf(rival, factor) }),
-  colonnade("one at a time, new bundles", {
-    options: { newBundles: true },
-    target: speedOf(rival),
-  }),
+  colonnade("one at a time", { options: { newBundles: true }, target: speedOf(rival, factor) }),
+  colonnade("one at a time, prepared values", { target: speedOf(rival) }),
 ];

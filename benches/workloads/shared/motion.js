@@ -1,5 +1,12 @@
 // Moving bodies: 16 bytes an entity. libraries/loops.rs has the same data and passes in Rust.
-import { colonnade, colonnadeF32, FASTEST_PEER, peers, speedOf } from "../../harness/entrants.js";
+import {
+  colonnade,
+  colonnadeF32,
+  FASTEST_PEER,
+  onOneThreadAndTwo,
+  peers,
+  speedOf,
+} from "../../harness/entrants.js";
 import { Population } from "./data.js";
 
 export const schema = {
@@ -56,11 +63,11 @@ export function prepareMotion({ createWorld, size, options }) {
 export function motionEntrants(loop, factors) {
   const details = (body, factor) => ({
     options: { loop, body },
-    target: factor && speedOf(FASTEST_PEER, factor),
+    target: speedOf(FASTEST_PEER, factor),
   });
   return [
-    colonnade("kernel", details("kernel", factors.kernel)),
-    colonnadeF32("kernel f32", details("kernel", factors.f32)),
+    ...onOneThreadAndTwo(colonnade("kernel", details("kernel")), factors.kernel),
+    ...onOneThreadAndTwo(colonnadeF32("kernel f32", details("kernel")), factors.f32),
     colonnade("chunks", details("chunks", factors.chunks)),
     colonnade("each", details("each", factors.each)),
     ...peers().map((peer) => ({ ...peer, options: { loop } })),
