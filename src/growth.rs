@@ -6,7 +6,7 @@
 //! is lost.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::hash::Hash;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -96,6 +96,7 @@ macro_rules! reserve {
     };
 }
 
+reserve!([T: Ord] BinaryHeap<T>, T);
 reserve!([T] Vec<T>, T);
 reserve!([T] VecDeque<T>, T);
 reserve!([] String, u8);

@@ -130,7 +130,7 @@ test("a lost update is sent again, though a later packet is acknowledged", () =>
   game.tick(10);
   expect(crowd.map((it) => client.replica.get(it, Health.now))).toEqual([1, ...Array(58).fill(2)]);
   game.tick();
-  expect(client.packets.at(-1).length).toBe(13);
+  expect(client.packets.at(-1).length).toBe(17);
 });
 
 test("packets that outgrow their buffers have the same bytes, and only their own", () => {

@@ -120,7 +120,7 @@ describe("reading", () => {
       world.set(entity, Path.x, x);
       game.tick();
     }
-    expect([replica.get(entity, Path.x), packets.at(-2).length]).toEqual([Math.fround(12.34), 9]);
+    expect([replica.get(entity, Path.x), packets.at(-2).length]).toEqual([Math.fround(12.34), 12]);
   });
 
   test("300 definitions, and 256 fields, are not mistaken for each other", () => {

@@ -2,6 +2,7 @@
 import { component, event, t, World } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { runModule } from "../support/child.js";
+import { refusal } from "../support/fixtures.js";
 import {
   deliver,
   drain,
@@ -109,12 +110,12 @@ describe.each(MODES)("%s", (_, mode) => {
     game.tick();
     expect([seen(replica).length > 7, replica.get(Match.round)]).toEqual([true, 2]);
     expect(seen(replica)).toEqual(line.slice(-replica.entityCount));
-    const log = listen(replica, ["change"]);
+    const [log, random] = [listen(replica, ["change"]), randomness(0)];
     for (let tick = 0; tick < 200; tick++) {
       world.scatter(
         line,
         Position.y,
-        line.map(() => (tick + 1) / 1000),
+        line.map(() => random.next()),
       );
       game.tick();
     }
@@ -126,7 +127,7 @@ describe.each(MODES)("%s", (_, mode) => {
     expect(Math.min(...lengths)).toBeGreaterThan(160);
 
     world.despawnMany(line.slice(0, 100));
-    game.tick();
+    game.tick(2);
     expect(seen(replica)).toEqual(line.slice(100));
   });
 
@@ -193,7 +194,7 @@ describe("acknowledgements", () => {
       ...[new Uint8Array(0), new Uint8Array(1 << 24), own.slice(1), packets[1]],
       ...[4n, 131n, 2n ** 32n + 3n, 2n ** 64n - 1n].map(of),
       other.replica.ack(),
-      altered(of(3n), (view) => view.setUint8(0, 2)),
+      altered(of(3n), (view) => view.setUint8(0, 1)),
       ...Array.from(own, (_, at) => of(3n).map((byte, place) => (place === at ? byte ^ 1 : byte))),
       ...Array.from({ length: 2000 }, () => sealed(own.slice(0, -4).map(() => random.below(256)))),
     ];
@@ -207,7 +208,7 @@ describe("acknowledgements", () => {
     const { game, entity, clients } = twoClients();
     const lie = altered(clients[0].replica.ack(), (view) => view.setBigUint64(5, 3n, true));
     expect(clients[0].peer.ack(lie)).toBe(true);
-    game.tick();
+    refusal(() => game.tick(), "BAD_PACKET", /builds on a packet that this replica lacks/);
     expect(clients.map((it) => it.replica.get(entity, Health.now))).toEqual([100, 1]);
   });
 
@@ -240,7 +241,7 @@ describe("acknowledgements", () => {
       acks.push(replica.ack());
       peer.ack(acks[tick - delay]);
     }
-    expect([restores.length, packets.at(-1).length]).toEqual([1, 14]);
+    expect([restores.length, packets.at(-1).length]).toEqual([1, 18]);
   });
 
   test("that stop make the peer start again, without what died meanwhile", () => {

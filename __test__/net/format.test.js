@@ -4,13 +4,13 @@ import { Replica } from "colonnade/client";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { refusal } from "../support/fixtures.js";
 import { partsOf } from "./play.js";
-import { CARRIED, DEFINITIONS, record } from "./recording.js";
+import { CARRIED, DEFINITIONS, Floor, record } from "./recording.js";
 import { Game, Health, MODES, Position, sealed, seen } from "./support.js";
 
 afterEach(() => vi.restoreAllMocks());
 
 const fixture = (name) =>
-  readFileSync(new URL(`fixtures/version-1-${name}.txt`, import.meta.url), "utf8")
+  readFileSync(new URL(`fixtures/version-2-${name}.txt`, import.meta.url), "utf8")
     .trim()
     .split(/\r?\n/);
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
@@ -18,12 +18,13 @@ const hex = (bytes) => Buffer.from(bytes).toString("hex");
 /** A line for each packet: its bytes, the acknowledgement, and what the replica then holds. */
 function lineOf(packet, replica) {
   const parts = seen(replica).map((entity) => [entity, partsOf(replica, entity, CARRIED)]);
+  const cells = [...replica.tilemap(Floor).data.entries()].filter(([, it]) => it !== 1);
   const spelt = (_, value) =>
     typeof value === "number" && !Number.isFinite(value) ? `${value}` : value;
-  return `${hex(packet)} ${hex(replica.ack())} ${JSON.stringify(parts, spelt)}`;
+  return `${hex(packet)} ${hex(replica.ack())} ${JSON.stringify(parts, spelt)} ${cells}`;
 }
 
-describe.each(MODES)("version 1, %s", (name, { reliable }) => {
+describe.each(MODES)("version 2, %s", (name, { reliable }) => {
   test("is what a server writes", () => {
     vi.spyOn(crypto, "getRandomValues").mockImplementation((array) => array.fill(0x0a0b0c0d));
     const lines = [];
@@ -58,7 +59,7 @@ describe.each(MODES)("version 1, %s", (name, { reliable }) => {
 test("a client names another version, and what is no bytes", () => {
   const [packet] = record(true);
   const replica = new Replica(DEFINITIONS);
-  refusal(() => replica.apply(sealed([2, ...packet.slice(1, -4)])), "REPLICA_MISMATCH", /format 2/);
+  refusal(() => replica.apply(sealed([1, ...packet.slice(1, -4)])), "REPLICA_MISMATCH", /format 1/);
   for (const other of [new Blob([packet]), "text", [...packet], undefined]) {
     refusal(() => replica.apply(other), "INVALID_ARGUMENT", /binaryType/);
   }

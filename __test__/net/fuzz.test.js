@@ -3,9 +3,8 @@ import { deepStrictEqual, ok } from "node:assert/strict";
 import { ANY, ChildOf, component, hierarchy, isEcsError, t, write } from "colonnade";
 import { Replica } from "colonnade/client";
 import { expect, test } from "vitest";
-import { refusal } from "../support/fixtures.js";
 import { partsOf } from "./play.js";
-import { CARRIED, DEFINITIONS, record } from "./recording.js";
+import { CARRIED, DEFINITIONS, Floor, record } from "./recording.js";
 import { drain, Game, MODES, randomness, sealed, seen } from "./support.js";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
@@ -41,7 +40,14 @@ function stateOf(replica) {
     replica.entityCount === seen(replica).length &&
       seen(replica).every((it) => replica.isAlive(it)),
   );
-  return [replica.tick, replica.ack(), contents(replica), contents(replica.at(replica.tick - 1.5))];
+  const cells = replica.tilemap(Floor).data.slice();
+  return [
+    replica.tick,
+    replica.ack(),
+    cells,
+    contents(replica),
+    contents(replica.at(replica.tick - 1.5)),
+  ];
 }
 
 function fuzz(seed, packets, counts) {
@@ -90,14 +96,12 @@ test.each(MODES)(
   0,
 );
 
-test("a number that is no member of its enum is refused, and a server never sends one", () => {
+test("a number that is no member of its enum arrives as the first", () => {
   const Mood = component("Mood", { now: t.enum(["calm", "wild"]) });
   const game = new Game({ components: [Mood] });
-  const { replica, packets } = game.join();
+  const { replica } = game.join();
   const entity = game.world.spawn(Mood({ now: "wild" }));
-  game.encode();
-  refusal(() => replica.apply(sealed([...packets[0].slice(0, -5), 17])), "BAD_PACKET", /17/);
-  replica.apply(packets[0]);
+  game.send();
   game.world.query(write(Mood)).chunks((mood) => mood.now.fill(17));
   game.send();
   expect(replica.get(entity, Mood.now)).toBe("calm");

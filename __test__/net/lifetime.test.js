@@ -279,5 +279,5 @@ test("a handle column that has been overwritten does not upset interest", () => 
     .query(write(Position))
     .chunks(({ x }) => new Float64Array(x.buffer, 0, 1).fill(2 ** 24 + 40));
   net.encode((_, bytes) => replica.apply(bytes));
-  expect(replica.query(Position).count).toBe(9);
+  expect(replica.query(Position).count).toBe(10);
 });

@@ -1,23 +1,25 @@
-// Under random play, loss, repeats and reordering, every replica comes to equal what its peer may
+// Under random play, rollbacks, loss, repeats and reordering, every replica comes to equal what its peer may
 // see, and never holds anything else.
 import { deepStrictEqual, ok } from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { ANY, history, indexOf, or, World } from "colonnade";
+import { ANY, ChildOf, history, indexOf, or, World } from "colonnade";
 import { test } from "vitest";
 import {
   allowed,
   asRead,
+  ballsOf,
   CARRIED,
   EVENTS,
+  Ground,
   hasFields,
   isInView,
   OPTIONS,
-  ownerOf,
+  owns,
   Play,
   partsOf,
   TOWERS,
 } from "./play.js";
-import { Burning, drain, Game, Health, Match, randomness, Secret, seen } from "./support.js";
+import { Burning, drain, Game, Health, Match, randomness, Secret, seen, Team } from "./support.js";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 12);
 const TICKS = 50;
@@ -25,10 +27,6 @@ const DEFINITIONS = CARRIED.map((it) => it.component);
 
 const contentsOf = (replica) =>
   new Map(seen(replica).map((entity) => [entity, partsOf(replica, entity, DEFINITIONS)]));
-
-function readable(view) {
-  return new Map([...view].map(([entity, parts]) => [entity, asRead(parts, (it) => view.has(it))]));
-}
 
 /** A copy of a replica that learns only from observers. */
 function follow(replica) {
@@ -58,64 +56,74 @@ function follow(replica) {
 
 class Client {
   overrides = new Map();
-  /** What it may see, by tick. */
+  /** What it may see at each encode, and the one that each packet is from. */
   views = [];
   packets = [];
   acks = [];
-  /** The serial numbers of the events that it may get, and of those that it got. */
+  #viewOf = new Map();
+  #applied;
+  /** The serial numbers of the events that it may get, with their ticks those that it must, and those that it got. */
   addressed = new Set();
+  due = new Map();
   heard = new Set();
-  #saw = new Set();
+  #balls = [];
+  #wereHidden = [];
   /** What it might have at the last encode, and what has died while it might. */
   #allowed = new Set();
   #died = new Set();
 
-  constructor(game, options) {
-    const { peer, replica } = game.join(options, { historyTicks: 4 });
-    Object.assign(this, { world: game.world, peer, replica, copy: follow(replica) });
+  constructor(game, options, peerOptions) {
+    const { peer, replica } = game.join(peerOptions, { historyTicks: 4 });
+    Object.assign(this, { world: game.world, options, peer, replica, copy: follow(replica) });
     this.readers = EVENTS.map((it) => replica.reader(it));
     replica.on("exit", replica.query(), (entity, reason) => {
       ok(reason === "left" || this.#mayKnowDead(entity), `the hidden death of ${entity}`);
     });
   }
 
-  /** A later handle of the same slot tells of the death too. */
+  /** Another handle of the same slot tells of the death too. */
   #mayKnowDead(entity) {
-    const isLater = (it) => it > entity && indexOf(it) === indexOf(entity);
+    const isLater = (it) => it !== entity && indexOf(it) === indexOf(entity);
     return this.#died.has(entity) || this.views.some((it) => [...it.entities.keys()].some(isLater));
   }
 
   override(entity, isShown) {
     this.peer[isShown === undefined ? "reset" : isShown ? "show" : "hide"](entity);
+    if (this.overrides.get(entity) === false) this.#wereHidden.push(entity);
     if (isShown === undefined) this.overrides.delete(entity);
     else this.overrides.set(entity, isShown);
-    if (isShown === false) for (const set of [this.#saw, this.#allowed]) set.delete(entity);
+    if (isShown === false) this.#allowed.delete(entity);
   }
 
   /** To be called just before each encode. */
-  expect(events, lastOwners) {
+  expect(events) {
     const { world, peer } = this;
-    const entities = allowed(world, this);
-    this.views[world.tick] = { entities, match: world.get(Match) };
-    const sees = new Set([...entities.keys()].filter((it) => isInView(world, this, it)));
-    for (const { channel, about, serial } of events) {
-      const isAlive = world.isAlive(about);
-      const owner = isAlive ? ownerOf(world, about) : lastOwners.get(about);
-      const rules = [
-        true,
-        [about, owner].includes(peer.entity),
-        (isAlive ? sees : this.#saw).has(about),
-      ];
-      if (rules[EVENTS.indexOf(channel)]) this.addressed.add(serial);
+    const [entities, balls] = [allowed(world, this), ballsOf(world, peer)];
+    const cells = world.tilemap(Ground).data.slice();
+    this.views.push({ tick: world.tick, entities, match: world.get(Match), cells });
+    for (const { channel, serial, team, tick, facts } of events) {
+      const isOwn = facts.entity === peer.entity || owns(this, facts);
+      const isOfTeam = team === world.tryGet(peer.entity, Team.id);
+      const wasHidden = facts.line.some((it) => this.#wereHidden.includes(it.entity));
+      const maySee = !wasHidden && isInView(facts, this, [...balls, ...this.#balls]);
+      const sees = maySee && facts.isPublic && isInView(facts, this, balls);
+      if ([true, isOwn, maySee, isOfTeam][EVENTS.indexOf(channel)]) this.addressed.add(serial);
+      if ([true, isOwn, sees, isOfTeam][EVENTS.indexOf(channel)]) this.due.set(serial, tick);
     }
-    this.#saw = sees;
+    [this.#balls, this.#wereHidden] = [balls, []];
     for (const entity of this.#allowed) if (!world.isAlive(entity)) this.#died.add(entity);
     this.#allowed = new Set(entities.keys());
+  }
+
+  sent(bytes) {
+    this.packets.push(bytes);
+    this.#viewOf.set(bytes, this.views.length - 1);
   }
 
   receive(bytes) {
     const { replica, peer } = this;
     const isApplied = replica.apply(bytes);
+    if (isApplied) this.#applied = this.#viewOf.get(bytes);
     this.acks.push(replica.ack());
     const contents = contentsOf(replica);
     deepStrictEqual(this.copy, contents);
@@ -126,22 +134,19 @@ class Client {
     if (peer.maxBytes === Infinity) return this.checkEqual();
     // A budget lets entities lag, each by itself.
     for (const [entity, parts] of isApplied ? contents : []) {
-      const wasAllowed = ({ entities }, tick) =>
-        tick <= replica.tick &&
-        entities.has(entity) &&
-        isDeepStrictEqual(
-          asRead(entities.get(entity), (it) => contents.has(it)),
-          parts,
-        );
-      ok(this.views.some(wasAllowed), `entity ${entity} at tick ${replica.tick}`);
+      const read = (it) => asRead(it, (target) => contents.has(target));
+      const wasAllowed = ({ entities }) =>
+        entities.has(entity) && isDeepStrictEqual(read(entities.get(entity)), parts);
+      ok(this.views.slice(0, this.#applied + 1).some(wasAllowed), `entity ${entity}`);
     }
   }
 
   checkEqual() {
-    const { entities, match } = this.views[this.replica.tick];
-    deepStrictEqual(contentsOf(this.replica), readable(entities));
-    deepStrictEqual(this.replica.get(Match), match);
-    deepStrictEqual(this.replica.entityCount, entities.size);
+    const { replica } = this;
+    const { tick, entities, match, cells } = this.views[this.#applied];
+    deepStrictEqual(contentsOf(replica), entities);
+    deepStrictEqual([replica.get(Match), replica.tilemap(Ground).data], [match, cells]);
+    deepStrictEqual([replica.tick, replica.entityCount], [tick, entities.size]);
   }
 
   /** Moves some of what is in flight, in either direction. */
@@ -163,26 +168,38 @@ function run(seed, options) {
   const random = randomness(seed);
   // With a limit in reach, each change is applied at once.
   const world = new World(random.pick([{}, { maxBytes: 500_000 }]));
-  const game = new Game(OPTIONS, { world, origin: random.pick([0, 2 ** 32 - 9, 2 ** 53 - 999]) });
+  const config = { ...OPTIONS, owner: random.pick([OPTIONS.owner, ChildOf]) };
+  const game = new Game(config, { world, origin: random.pick([0, 2 ** 32 - 9, 2 ** 53 - 999]) });
   const { net } = game;
   const play = new Play(world, random);
   for (let i = 0; i < 15; i++) play.spawn();
-  const towers = net.view({ sources: world.query(TOWERS.term), radius: TOWERS.radius });
+  const past = history(world, { ticks: 5 });
+  const towers = TOWERS.radii.map((radius) =>
+    net.view({ sources: world.query(TOWERS.term), radius }),
+  );
   const eyes = () => ({
     entity: play.someone(),
     radius: random.pick([0, 10, 20, 99]),
-    views: random.pick([[], [towers]]),
+    mask: random.below(4),
+    views: towers.filter(() => random.chance(0.4)),
   });
-  const clients = [0, 1, 2].map(() => new Client(game, { ...options, ...eyes() }));
+  const clients = [0, 1, 2].map(() => new Client(game, config, { ...options, ...eyes() }));
+  // These spawns are not run again, so one that gets an undone handle is a stranger.
+  play.onSpawn = (entity) => clients.map((it) => it.override(entity, undefined));
+
+  function rollBack() {
+    const to = past.oldest + random.below(world.tick - past.oldest + 1);
+    past.rollback(to);
+    play.events = [];
+    for (const { due } of clients)
+      for (const [serial, tick] of due) if (tick >= to) due.delete(serial);
+  }
 
   function tick(faults) {
     world.step();
-    for (const client of clients) client.expect(play.events, play.owners);
+    for (const client of clients) client.expect(play.events);
     play.events = [];
-    play.owners = new Map(
-      Array.from(world.query().includeDisabled(), (it) => [it, ownerOf(world, it)]),
-    );
-    net.encode((peer, bytes) => clients.find((it) => it.peer === peer).packets.push(bytes));
+    net.encode((peer, bytes) => clients.find((it) => it.peer === peer).sent(bytes));
     for (const client of clients) client.transport(random, options.reliable ? 0 : faults);
   }
 
@@ -194,17 +211,19 @@ function run(seed, options) {
       () => client.override(play.someone(), random.pick([true, false, undefined])),
       () => client.peer.update(eyes()),
       () => Object.assign(client.peer, { paused: random.chance(0.4) }),
+      () => random.chance(0.5) && rollBack(),
       () => net.teleport(play.someone()),
       () => random.chance(0.2) && client.peer.resync(),
     ])();
     tick(faults);
   }
   for (const client of clients) client.peer.paused = false;
-  for (let turn = 0; turn < (options.maxBytes ? 30 : 1); turn++) tick(0);
+  for (let turn = 0; turn < (options.maxBytes ? 60 : 1); turn++) tick(0);
   for (const client of clients) {
     deepStrictEqual(client.replica.tick, world.tick);
     client.checkEqual();
-    if (options.reliable) deepStrictEqual(client.heard, client.addressed);
+    const missed = [...client.due.keys()].filter((it) => !client.heard.has(it));
+    if (options.reliable) deepStrictEqual(missed, []);
   }
   world.dispose();
 }
@@ -232,7 +251,6 @@ test("a few changes in large tables are all found, also across rollbacks", () =>
   const random = randomness(0);
   const game = new Game({ components: [Health, Burning, Secret] });
   const { world } = game;
-  // Enough of them that pieces are made ahead.
   const replicas = [0, 1, 2, 3].map(() => game.join().replica);
   const all = [...world.spawnMany(600, Health), ...world.spawnMany(400, Health, Secret)];
   const past = history(world, { ticks: 3 });

@@ -69,19 +69,19 @@ test.each(Array.from({ length: RUNS }, (_, seed) => seed))(
   run,
 );
 
-test("after a spawn, a query looks at that entity alone, also in the past", () => {
+test("after a spawn, a query judges each kind of entity once, also in the past", () => {
   const game = new Game({ components: [Position] });
   const { replica } = game.join();
   game.world.spawnMany(3000, Position);
   game.tick();
   let looks = 0;
   const counted = where(() => ++looks);
-  expect([replica.query(counted).count, looks]).toEqual([3000, 3000]);
+  expect([replica.query(counted).count, looks]).toEqual([3000, 1]);
 
   game.world.spawn(Position);
   game.tick();
   expect([replica.query(counted).count, replica.at(1.5).query(counted).count]).toEqual([
     3001, 3000,
   ]);
-  expect(looks).toBe(3001);
+  expect(looks).toBe(1);
 });

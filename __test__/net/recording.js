@@ -1,5 +1,5 @@
 // The sessions whose packets are kept in fixtures/. Nothing here may change within a wire format.
-import { ChildOf, component, event, relation, singleton, t, tag } from "colonnade";
+import { ChildOf, component, event, relation, singleton, t, tag, tilemap } from "colonnade";
 import { Game } from "./support.js";
 
 const Pose = component("Pose", { x: t.f32(), y: t.f32(), turn: t.f64() });
@@ -19,7 +19,8 @@ const Lit = tag("Lit");
 const Debt = relation("Debt", { fields: { gold: t.u16() } });
 const Clock = singleton("Clock", { left: t.f32() });
 const Boom = event("Boom", { at: t.ref(), size: t.f32() });
-export const DEFINITIONS = [Pose, Stats, Lit, Debt, ChildOf, Clock, Boom];
+export const Floor = tilemap("Floor", t.u16().default(1), { width: 20, height: 10 });
+export const DEFINITIONS = [Pose, Stats, Lit, Debt, ChildOf, Floor, Clock, Boom];
 export const CARRIED = DEFINITIONS.slice(0, 5);
 
 /** Calls `look` with the client after each packet. */
@@ -37,6 +38,7 @@ export function record(reliable, look = () => {}) {
     name: "Zoë",
   };
   const lists = { blob: Uint8Array.of(7), friends: [b, null], words: ["a", ""], wave: [-300, 2] };
+  const crowd = [];
   const steps = [
     () => world.add(a, Stats({ ...stats, ...lists }), Debt(b, { gold: 300 }), Debt(c)),
     () => world.scatter([a, b, c], Pose.x, [1.5, -2, NaN]),
@@ -45,6 +47,12 @@ export function record(reliable, look = () => {}) {
     () => world.emit(Boom, { at: b, size: 2 }),
     () => world.set(Clock.left, 0.25),
     () => net.teleport(a),
+    ...[1, 2, 3].map((x) => () => world.scatter([a, c], Pose.y, [x * 5, x * x])),
+    () => [0, 2, 19].map((x) => world.tilemap(Floor).set(x, x >> 1, 300 + x)),
+    () =>
+      client.peer.update({ maxBytes: 64 }) ?? crowd.push(...world.spawnMany(12, Pose({ x: 0.1 }))),
+    () => world.despawnMany(crowd),
+    () => client.peer.update({ maxBytes: Infinity }),
     () => world.remove(a, Debt(b), Pose),
     () => client.peer.hide(b),
     () => world.despawn(c),

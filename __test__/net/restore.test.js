@@ -32,7 +32,7 @@ describe.each(MODES)("%s", (_, mode) => {
     for (const { replica } of clients) {
       expect([replica.tick, seen(replica)]).toEqual([2, [stays, dies]]);
       expect([replica.get(stays, Health.now), replica.get(Match.round)]).toEqual([1, 1]);
-      expect(replica.at(0).tick).toBe(2);
+      expect(replica.at(0).tick).toBe(1);
     }
     expect(readers.map((it) => it.count)).toEqual([1, 0]);
     world.emit(Hit);

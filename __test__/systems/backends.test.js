@@ -171,3 +171,18 @@ test("a backend that breaks the rules is refused", () => {
   refusal(() => kept.runDefault(), "NOT_ALLOWED_NOW");
   expect(world.tick).toBe(4);
 });
+
+test("a backend can keep what `at` gives, however the system's own body reads", () => {
+  const world = new World();
+  const entities = [1, 2].map((now) => world.spawn(Health({ now })));
+  const run = ({ Health }) => Health.at(entities[0]).now;
+  world.addSystems(system({ name: "read", uses: { Health }, run }));
+  world.step();
+  let kept;
+  const keep = ({ context }) => {
+    kept = entities.map((it) => context.Health.at(it)).map((it) => ({ ...it }).now);
+  };
+  world.schedule.attachBackend(taking("read", keep));
+  world.step();
+  expect(kept).toEqual([1, 2]);
+});

@@ -171,3 +171,18 @@ test("`explain` tells what is copied for a kernel, and why", () => {
   expect(copies(Slow)).toMatch(/its rows are copied: they must have Slow/);
   expect(copies(sortBy(Position.y))).toMatch(/its rows are copied: sortBy/);
 });
+
+test.each([
+  "b.u8 / 2 - 2",
+  "b.bool",
+  "b.bool ? null : undefined",
+  "b.bool ? 0 / 0 : b.i8 / 0",
+  "b.bool ? 1e21 : 1e-7",
+  "b.bool ? -0 : 1e20",
+])("an object is indexed as in JavaScript by %s", (index) => {
+  const keys = [0, 0.5, -1.5, true, false, null, undefined, NaN, Infinity, -Infinity, 1e21, 1e-7];
+  const strangers = ["1.0", "-0", "1e20", "inf", "nan", "+1"];
+  const table = Object.fromEntries([...keys, 1e20, ...strangers].map((key, at) => [key, at]));
+  const kernel = fromSource(`(a, b, c, { table }) => { a.f64 = table[${index}] ?? -1; }`);
+  expect(expectSameAsV8(kernel, { uses: { table } }).faulted).toBe(false);
+});

@@ -73,7 +73,7 @@ export default {
       "decoding a packet",
       {},
       withOptions({ clients: 1, decodes: true }, [
-        colonnade(undefined, { target: speedOf(RIVAL) }),
+        colonnade(undefined, { target: speedOf(RIVAL, 2) }),
         quantised(speedOf(RIVAL)),
         colonnade("no history", { options: { historyTicks: 0 }, target: speedOf(RIVAL) }),
         rival,

@@ -9,7 +9,7 @@ mod wire;
 
 use std::collections::BTreeSet;
 
-use ack::{ACK_BYTES, WINDOW, Window, packet_bit};
+use ack::{ACK_BYTES, WINDOW, Window};
 use colonnade_fuzz::growth;
 
 const STREAM: u32 = 0;
@@ -51,9 +51,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let (given, more) = more.split_at(length.min(more.len()));
         let mut message = given.to_vec();
         match action % 4 {
-            // Each packet's capture is its own number.
             0 => (0..*amount).for_each(|_| {
-                window.sent(model.next);
+                window.sent();
                 model.next += 1;
             }),
             1 => {
@@ -75,9 +74,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             || (model.next.saturating_sub(WINDOW)..model.next).filter(|&it| model.is_open(it));
         let confirmed = |packet: &u64| model.acknowledged.contains(packet);
         for packet in open() {
-            assert_eq!(window.confirmed(packet_bit(packet)), Some(packet).filter(confirmed));
+            assert_eq!(window.is_acknowledged(packet), confirmed(&packet));
         }
-        assert_eq!(window.confirmed(!0), open().rfind(confirmed));
         let newest = model.acknowledged.last().filter(|&&it| it >= model.first);
         assert_eq!(window.is_exhausted(), model.next - newest.unwrap_or(&model.first) > WINDOW);
         rest = more;

@@ -13,8 +13,9 @@ import type { TrackedStorage } from "./tracked-storage.js";
 /** Sending is not a structural change, so it happens at once even in an iteration. */
 export function emit(storage: TrackedStorage, event: Packed): void {
   storage.mode.checkWrite("an event");
-  storage.components.stateOf(event.components[0]);
+  const { witnesses } = storage.components.stateOf(event.components[0]);
   storage.journal.write(layout.opEmit, storage.moments.now as Entity, [event]);
+  if (witnesses > 0) storage.mirror.sync();
   storage.tracer?.event(event.components[0].name, 1);
 }
 

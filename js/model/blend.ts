@@ -10,15 +10,19 @@ const TURN = 2 * Math.PI;
 export const isFloat = ({ scalar, holdsEntities }: Codec): boolean =>
   !holdsEntities && (scalar === "f32" || scalar === "f64");
 
+export function mixNumbers(from: number, to: number, share: number, isAngle: boolean): number {
+  const apart = to - from;
+  if (apart === 0 || !Number.isFinite(apart)) return from;
+  return from + share * (isAngle ? apart - TURN * Math.round(apart / TURN) : apart);
+}
+
 function mix(from: unknown, to: unknown, share: number, isAngle: boolean): unknown {
   if (typeof from !== "number") {
     const [first, second] = [from as number[], to as number[]];
     if (first.length !== second.length) return from;
     return first.map((element, at) => mix(element, second[at], share, isAngle));
   }
-  const apart = (to as number) - from;
-  if (apart === 0 || !Number.isFinite(apart)) return from;
-  return from + share * (isAngle ? apart - TURN * Math.round(apart / TURN) : apart);
+  return mixNumbers(from, to as number, share, isAngle);
 }
 
 /** Floats are linear unless listed, and everything else steps. */

@@ -52,10 +52,10 @@ export interface Observable {
 function definitionOf(host: Observable, event: ObservedEvent, subject: unknown): Partial<Observer> {
   if (subject === ANY) return {};
   const own = findInfo(subject);
-  const isSingleton = own?.kind === "singleton" && event === "change";
+  const isSingleton = own?.storage === "singleton" && event === "change";
   const { info, target } = (isSingleton ? { info: own, target: 0 } : carriedAccess(subject)) ?? {};
   if (info === undefined) {
-    const singleton = event === "change" ? "a singleton, " : "";
+    const singleton = event === "change" ? "a singleton, a tilemap, " : "";
     throw expected(`"${event}" takes a component, a tag, a relation, ${singleton}or ANY`, subject);
   }
   host.checkDefinition(info);

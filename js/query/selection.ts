@@ -151,18 +151,11 @@ export class Selection {
 
   /** To be called when an iteration or a kernel is about to write to whole tables. */
   openTables(at: number): void {
-    const state = this.states[at];
-    state.checkWritable();
-    state.writeCount++;
-    state.openedIn = this.storage.commandBuffer.serial;
-    state.writes?.tables(this.#native?.id);
+    this.#open(at).writes?.tables(this.#native?.id);
   }
 
   openRows(at: number, { count, handles }: Rows): void {
-    const state = this.states[at];
-    state.checkWritable();
-    state.writeCount++;
-    state.openedIn = this.storage.commandBuffer.serial;
+    const state = this.#open(at);
     for (let row = 0; state.writes !== undefined && row < count; row++)
       state.writes.entity(handles[row]);
   }
@@ -213,6 +206,15 @@ export class Selection {
     }
     if (storage.entities.tableOf(entity) < 0) return false;
     return matches(shape.condition, subjectOf(storage, entity), storage.entities);
+  }
+
+  #open(at: number): ComponentState {
+    const state = this.states[at];
+    state.checkWritable();
+    state.writeCount++;
+    state.openedIn = this.storage.commandBuffer.serial;
+    state.recentWrites?.noteOpening(this.#native?.id ?? 0);
+    return state;
   }
 
   /** Otherwise the store reads every key, to see whether any has changed. */

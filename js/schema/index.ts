@@ -17,6 +17,7 @@ export type {
   ExitReason,
   Read,
   ReadonlyQuery,
+  ReadonlyTilemap,
   WorldReader,
 } from "./api/reader.js";
 export type { Phase, PhaseOptions, StartOptions, System, SystemSet } from "./api/schedule.js";

@@ -67,6 +67,11 @@ export class FieldInfo {
     this.initial = type.initial;
   }
 
+  /** Among its definition's fields. */
+  get position(): number {
+    return this.id - this.component.id - 1;
+  }
+
   get path(): string {
     return `${this.component.name}.${this.name}`;
   }

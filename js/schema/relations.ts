@@ -2,7 +2,7 @@ import { define, newInfo, traitsOf } from "./define.js";
 import type { Fields, Migration, OldValues, SchemaFrom } from "./definitions.js";
 import { INDEXES } from "./entity.js";
 import { expected, show } from "./errors/index.js";
-import { type ComponentInfo, Packed } from "./info.js";
+import { type ComponentInfo, infoOfKind, Packed } from "./info.js";
 import { ANY, type NoFields, type Relation } from "./types.js";
 
 export interface RelationOptions<F extends Fields, Exclusive extends boolean, Old = OldValues>
@@ -66,3 +66,5 @@ export const ChildOf: Relation<NoFields, true> = relation("ChildOf", {
 
 /** Links what `instantiate` makes to what it copied. */
 export const IsA: Relation<NoFields, true> = relation("IsA", { exclusive: true, acyclic: true });
+
+export const CHILD_OF = infoOfKind("relation", ChildOf);

@@ -184,7 +184,7 @@ function watched(definition: unknown, taker: string): ComponentInfo {
 function change(test: "added" | "changed", [definition, extra, next]: unknown[]): Change {
   checkOneDefinition(test, extra, next);
   const own = findInfo(definition);
-  const info = test === "changed" && own?.kind === "singleton" ? own : watched(definition, test);
+  const info = test === "changed" && own?.storage === "singleton" ? own : watched(definition, test);
   const unseen = Condition.of({ test, info }, `${test}${info.id}`);
   return asTerm(info.isCarried ? Condition.combine("and", [Condition.has(info), unseen]) : unseen);
 }
@@ -193,9 +193,9 @@ function change(test: "added" | "changed", [definition, extra, next]: unknown[])
 export const added: (definition: Carried) => Change = (...given) => change("added", given);
 /**
  * Selects entities that have gained it, or whose value differs, since this reader's last iteration.
- * For a singleton that has changed, it selects all.
+ * For a singleton or a tilemap that has changed, it selects all.
  */
-export const changed: (definition: Carried | AnySingleton) => Change = (...given) =>
+export const changed: (definition: Carried | AnySingleton | Tilemap) => Change = (...given) =>
   change("changed", given);
 
 /** Selects entities that have lost it since this reader's last iteration, and gives its last value. */

@@ -1,6 +1,6 @@
 import { define, newInfo, traitsOf } from "./define.js";
 import type { VersionOptions } from "./definitions.js";
-import { show } from "./errors/index.js";
+import { expected, show } from "./errors/index.js";
 import type { NumberArray } from "./fields/codec.js";
 import { GridCodec } from "./fields/grid.js";
 import { type FieldType, FieldTypeInfo, typeInfoOf } from "./fields/types.js";
@@ -33,3 +33,25 @@ export function tilemap<Data extends NumberArray>(
 }
 
 export const gridOf = ({ fields }: ComponentInfo) => fields[0].codec as GridCodec;
+
+/** A cell's place by rows, and -1 beyond the edge. `src/kernel/lower/tilemap.rs` must match it. */
+export function placeFinder(info: ComponentInfo): (x: unknown, y: unknown) => number {
+  const { columns, rows } = gridOf(info);
+  return (x, y) => {
+    if (typeof x !== "number" || typeof y !== "number")
+      throw expected(`a cell of ${info.name} is two numbers`, typeof x === "number" ? y : x);
+    return x >= 0 && x < columns && y >= 0 && y < rows ? (y | 0) * columns + (x | 0) : -1;
+  };
+}
+
+export function cellReader(info: ComponentInfo, cells: NumberArray) {
+  const placeOf = placeFinder(info);
+  const { outside = 0 } = info.traits;
+  return (x: number, y: number): number => {
+    const place = placeOf(x, y);
+    return place < 0 ? outside : cells[place];
+  };
+}
+
+/** Each is a cell's place and its value. */
+export type Strokes = readonly (readonly [number, number])[];

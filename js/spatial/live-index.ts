@@ -3,11 +3,23 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { Selection } from "../query/selection.js";
 import { Condition } from "../schema/conditions.js";
-import type { FieldInfo } from "../schema/info.js";
+import type { Entity } from "../schema/entity.js";
+import type { ComponentInfo, FieldInfo } from "../schema/info.js";
+import { CHILD_OF } from "../schema/relations.js";
 import { Shape } from "../schema/shape.js";
 import type { SpatialInfo } from "../schema/spatial.js";
 import type { ComponentState } from "../store/component-state.js";
 import { Patches } from "./patches.js";
+
+export const readBy = ({ axes, radius }: SpatialInfo): ComponentInfo[] => [
+  ...new Set([axes[0].component, (radius ?? axes[0]).component]),
+];
+
+/** The entities that an index holds. */
+export function selectionOf(storage: TrackedStorage, info: SpatialInfo): Selection {
+  const terms = [...readBy(info).map((component) => Condition.has(component)), ...info.filter];
+  return new Selection(storage, new Shape(terms));
+}
 
 /** A spatial index in one world. */
 export class LiveIndex {
@@ -25,11 +37,9 @@ export class LiveIndex {
     private readonly storage: TrackedStorage,
     readonly info: SpatialInfo,
   ) {
-    const { axes, radius, cellSize, filter } = info;
-    const read = [...new Set([axes[0].component, (radius ?? axes[0]).component])];
-    this.states = read.map((component) => storage.components.stateOf(component));
-    const terms = [...read.map((component) => Condition.has(component)), ...filter];
-    this.#selection = new Selection(storage, new Shape(terms));
+    const { axes, radius, cellSize } = info;
+    this.states = readBy(info).map((component) => storage.components.stateOf(component));
+    this.#selection = selectionOf(storage, info);
     const { native } = storage.mirror;
     const ids = axes.map(({ id }) => id);
     this.id = native.addSpatialIndex(ids, radius?.id, cellSize);
@@ -37,17 +47,12 @@ export class LiveIndex {
     this.#patches = new Patches(storage, this.id, this.#selection, this.states);
   }
 
-  /** For a native caller that searches its grid. */
-  prepare(): void {
-    this.capture();
-    this.storage.mirror.native.buildGrid(this.id);
-  }
-
   /** Captures positions part of the way to those in `later`. No writes may come between. */
   captureBetween(
     later: TrackedStorage,
     fraction: number,
     blends: (field: FieldInfo) => boolean,
+    jumped: Iterable<Entity>,
   ): void {
     const { axes, radius } = this.info;
     this.#capturedAt = Number.NaN;
@@ -56,7 +61,14 @@ export class LiveIndex {
     for (const { info } of this.states) later.components.stateOf(info);
     const [x, y, z, r] = [axes[0], axes[1], axes[2], radius].map((it) => !!it && blends(it));
     const { native } = this.storage.mirror;
-    native.blendPositions(this.id, later.mirror.native, fraction, [x, y, z, r]);
+    native.blendPositions(
+      this.id,
+      later.mirror.native,
+      fraction,
+      [x, y, z, r],
+      CHILD_OF.id,
+      [...jumped].sort((a, b) => a - b),
+    );
   }
 
   ask(exchange: Float64Array): number {

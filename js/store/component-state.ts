@@ -33,7 +33,9 @@ export class ComponentState {
   openedIn = -1;
   /** There while someone needs its values compared. */
   writes: Writes | undefined = undefined;
-  /** There once a spatial index reads it. */
+  /** For an event: how many replicators address it by the world as it is when it is sent. */
+  witnesses = 0;
+  /** There once a spatial index or a replicator reads it. */
   recentWrites: RecentWrites | undefined = undefined;
   readonly mirror: Mirror;
   readonly tell: Listeners["tell"];

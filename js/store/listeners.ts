@@ -25,6 +25,8 @@ export interface Listener {
   writing?(info: ComponentInfo, entity?: Entity, target?: number): void;
   /** A comparison has found changes that observers wait for. */
   compared?(differences: Differences): void;
+  /** Nothing is to be blended on an entity's way to this tick. */
+  teleported?(tick: number, entity: Entity): void;
   /** An observer that depends on an entity. One that has ended by a death may still be stopped. */
   observerMade?(observer: Observer): void;
   observerEnded?(observer: Observer, why: "stopped" | "death"): void;
@@ -53,6 +55,7 @@ export class Listeners {
     despawned: undefined,
     writing: undefined,
     compared: undefined,
+    teleported: undefined,
     observerMade: undefined,
     observerEnded: undefined,
     passStarting: undefined,
@@ -95,8 +98,9 @@ export interface Tracer {
   /** A phase lasts until the next one, or until the end of what holds it. */
   enterPhase(name: string): void;
   /** For a span whose times are known only afterwards. Without an end, it is left open. */
-  system(name: string, start: number, end?: number): number;
+  system(name: string, start: number): number;
+  endAt(mark: number, time: number): void;
   /** One thread's share of a system. */
   work(system: string, thread: string, start: number, duration: number): void;
-  event(name: string, count: number): void;
+  event(name: string, count: number, time?: number): void;
 }

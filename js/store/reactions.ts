@@ -2,16 +2,17 @@
 
 import { SPACE } from "../schema/define.js";
 import type { Entity } from "../schema/entity.js";
-import type { Packed } from "../schema/info.js";
+import type { ComponentInfo, Packed } from "../schema/info.js";
 import type { StateParts } from "./component-state.js";
 import type { Components } from "./components.js";
 import type { List, Listener, Listeners } from "./listeners.js";
-import { copiesOf, type ValueCopy } from "./value-copies.js";
+import { type Cell, copiesOf, type ValueCopy } from "./value-copies.js";
 
 /** It may read the world, which is then as it was before the change. */
 export interface Witness {
   /** `null` stands for the singletons. */
   changing(entity: Entity | null): void;
+  painting(cell: Cell): void;
   /** Gets all that a despawn takes. */
   dying(entities: Entity[]): void;
   spawned(entity: Entity): void;
@@ -24,6 +25,8 @@ export class Reactions {
   isUnderWay = false;
   /** Of what the running callbacks have opened for writing, oldest first. */
   readonly #copies: ValueCopy[] = [];
+  /** The tilemaps of which those have all cells. */
+  readonly #wholeMaps = new Set<ComponentInfo>();
   readonly #toldChanges = new Map<object, Set<string>>();
   #depth = 0;
 
@@ -84,6 +87,8 @@ export class Reactions {
 
   readonly #copier: Listener = {
     writing: (info, entity, target) => {
+      if (this.#wholeMaps.has(info)) return;
+      if (info.kind === "tilemap" && target === undefined) this.#wholeMaps.add(info);
       const state = this.storage.components.stateOf(info);
       for (const copy of copiesOf(state, entity, target)) this.#copies.push(copy);
     },
@@ -93,11 +98,15 @@ export class Reactions {
   #settleWrites(first = 0): void {
     const { witness } = this;
     const copies = this.#copies.splice(first);
-    const written = new Set<Entity | null>();
-    for (const copy of copies.toReversed()) copy.swap((entity) => written.add(entity));
+    this.#wholeMaps.clear();
+    const written = new Set<Entity | null | Cell>();
+    for (const copy of copies.toReversed()) copy.swap((what) => written.add(what));
     if (witness === undefined) return;
     try {
-      for (const entity of written) witness.changing(entity);
+      for (const what of written) {
+        if (what === null || typeof what === "number") witness.changing(what);
+        else witness.painting(what);
+      }
     } finally {
       for (const copy of copies) copy.swap();
     }

@@ -1,12 +1,36 @@
 // Copies of values that are about to be written. They hold only until a row moves.
 import { SavedBytes } from "../host/memory.js";
 import type { Entity } from "../schema/entity.js";
+import type { ComponentInfo } from "../schema/info.js";
 import type { ComponentState } from "./component-state.js";
 import type { ObjectStore } from "./objects.js";
+import { cellsOf } from "./tilemaps.js";
 
 export interface ValueCopy {
   /** Trades places with the world's values, and tells whose differ. A singleton's entity is `null`. */
-  swap(onDifference?: (entity: Entity | null) => void): void;
+  swap(onDifference?: (what: Entity | null | Cell) => void): void;
+}
+
+/** One of a tilemap's. */
+export interface Cell {
+  readonly info: ComponentInfo;
+  readonly place: number;
+}
+
+function copyOfCells(state: ComponentState, only: number | undefined): ValueCopy {
+  const first = only ?? 0;
+  const live = cellsOf(state).subarray(first, only === undefined ? undefined : only + 1);
+  const copy = live.slice();
+  return {
+    swap(onDifference) {
+      for (let at = 0; at < live.length; at++) {
+        if (Object.is(live[at], copy[at])) continue;
+        [live[at], copy[at]] = [copy[at], live[at]];
+        state.writeCount++;
+        onDifference?.({ info: state.info, place: first + at });
+      }
+    },
+  };
 }
 
 function copyOfRows(state: ComponentState, table: number, first: number, count: number): ValueCopy {
@@ -21,6 +45,7 @@ function copyOfRows(state: ComponentState, table: number, first: number, count: 
     swap(onDifference) {
       for (const { width, bytes } of fields) {
         if (!bytes.differ) continue;
+        state.writeCount++;
         const { live, copy } = bytes;
         for (let at = 0; at < live.length; at++) {
           const byte = live[at];
@@ -48,9 +73,10 @@ function copyOfObject(objects: ObjectStore, entity: Entity): ValueCopy {
   };
 }
 
-/** Of one entity's component or pair or, without an entity, of all that have it. */
+/** Of one entity's component or pair or, without an entity, of all that have it. A tilemap's `target` is a cell. */
 export function copiesOf(state: ComponentState, entity?: Entity, target?: number): ValueCopy[] {
   const { mirror, objects } = state;
+  if (state.info.kind === "tilemap") return [copyOfCells(state, target)];
   if (entity !== undefined) {
     const row = state.find(entity, target);
     if (row < 0) return [];

@@ -92,6 +92,7 @@ export class Backends {
       this.host.stop();
     };
     const selection = LiveWalkable.selectionOf(query);
+    if (runDefault !== undefined) scope.lendContext();
     return backendStage({ scope, selection, runDefault, halt }, body);
   }
 

@@ -111,12 +111,22 @@ export class SystemScope {
           continue;
         Object.defineProperty(this.context, key, {
           enumerable: true,
+          configurable: used.kind === "component",
           ...this.#property(key, used),
         });
       }
     } catch (thrown) {
       this.release();
       throw thrown;
+    }
+  }
+
+  /** For code other than the body, whose source has shown how it reads. */
+  lendContext(): void {
+    for (const [key, used] of this.uses) {
+      if (used.kind !== "component" || used.writable) continue;
+      const value = componentEntry(this.surroundings.storage, used.info, "read");
+      Object.defineProperty(this.context, key, { value });
     }
   }
 

@@ -179,9 +179,11 @@ class KernelCall {
     const calledAt = performance.now();
     native.startTiming();
     const error = this.#call(dt, tick);
-    tellEvents(tracer, this.kernels, native.sentEvents());
+    const sent = native.sentEvents();
     const work = tellWork(tracer, names, calledAt, native.takeTimings());
-    const mark = tellKernels(tracer, names, start, work);
+    const mark = tellKernels(tracer, names, start, work, (kernel, at) =>
+      tellEvents(tracer, this.kernels[kernel], sent, kernel, at),
+    );
     try {
       return this.#leavesCalls ? this.#makeCalls(error) : error;
     } finally {

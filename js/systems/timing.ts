@@ -44,13 +44,15 @@ export function tellWork(
 /** `sent` has a kernel's place, one of its sites and a count for each site that sent any. */
 export function tellEvents(
   tracer: Tracer,
-  kernels: readonly KernelSystem[],
+  { effects, scope }: KernelSystem,
   sent: readonly number[],
+  place: number,
+  time: number,
 ): void {
   for (let at = 0; at < sent.length; at += 3) {
-    const { effects, scope } = kernels[sent[at]];
+    if (sent[at] !== place) continue;
     const { used = 0 } = effects.find(({ site }) => site === sent[at + 1]) ?? {};
-    tracer.event(definitionsOf(scope.entries[used][1])[0].name, sent[at + 2]);
+    tracer.event(definitionsOf(scope.entries[used][1])[0].name, sent[at + 2], time);
   }
 }
 
@@ -63,15 +65,15 @@ export function tellKernels(
   names: readonly string[],
   start: number,
   work: readonly number[],
+  within: (kernel: number, time: number) => void,
 ): number {
   const elapsed = performance.now() - start;
   const total = work.reduce((sum, it) => sum + it, 0);
-  const last = names.length - 1;
-  let from = start;
-  for (let at = 0; at < last; at++) {
-    const to = from + elapsed * (total > 0 ? work[at] / total : 1 / names.length);
-    tracer.system(names[at], from, to);
-    from = to;
+  for (let at = 0, from = start; ; at++) {
+    const mark = tracer.system(names[at], from);
+    within(at, from);
+    if (at === names.length - 1) return mark;
+    from += elapsed * (total > 0 ? work[at] / total : 1 / names.length);
+    tracer.endAt(mark, from);
   }
-  return tracer.system(names[last], from);
 }

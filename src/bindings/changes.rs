@@ -21,13 +21,7 @@ pub fn subscription(component: u32, id: u32) -> Subscription {
 impl JsStore {
     #[napi(catch_unwind)]
     pub fn subscribe(&self, component: u32, interest: u32) -> napi::Result<u32> {
-        let all = [
-            Interest::Added,
-            Interest::Changed,
-            Interest::Backlog,
-            Interest::Compared,
-            Interest::Deaths,
-        ];
+        let all = [Interest::Added, Interest::Changed, Interest::Backlog, Interest::Compared];
         let interest = *all.get(interest as usize).ok_or(Error::Corrupt("an unknown interest"))?;
         self.state.with(|state| state.store.subscribe(ComponentId(component), interest))
     }

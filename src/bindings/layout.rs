@@ -75,7 +75,6 @@ layout! {
     interest_changed: Interest::Changed,
     interest_backlog: Interest::Backlog,
     interest_compared: Interest::Compared,
-    interest_deaths: Interest::Deaths,
     filter_where: FilterOp::Where,
     filter_member: FilterOp::Member,
     filter_related: FilterOp::Related,

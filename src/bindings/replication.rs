@@ -16,7 +16,9 @@ use super::values::{ArrayArgument, Doubles};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
 use crate::growth::{Collect, caught, fallible};
-use crate::replication::{self, ACK_BYTES, Replicator, Request};
+use crate::query::QueryId;
+use crate::replication::{ACK_BYTES, Replicator, Request, Settings, Stats, ViewRequest, Writes};
+use crate::schema::ComponentId;
 
 #[derive(Clone)]
 struct Shared(Rc<RefCell<Option<Replicator>>>);
@@ -31,13 +33,31 @@ fn copied<T: bytemuck::Pod>(array: &[Cell<T>]) -> Result<Vec<T>> {
     caught(|| array.iter().map(Cell::get).listed())
 }
 
+fn writes_of(mut numbers: &[Cell<f64>]) -> Option<Writes> {
+    let mut list = || {
+        let length = numbers.split_off_first()?.get() as usize;
+        numbers.split_off(..length)
+    };
+    let scan = |[component, query]: &[Cell<f64>; 2]| {
+        (
+            ComponentId(component.get() as u32),
+            Some(QueryId(query.get() as u32)).filter(|it| it.0 != 0),
+        )
+    };
+    Some(Writes {
+        scans: list()?.as_chunks().0.iter().map(scan).listed(),
+        indexes: list()?.iter().map(|it| it.get() as u32).listed(),
+        teleported: list()?.iter().map(Cell::get).listed(),
+    })
+}
+
 #[napi(js_name = "Replicator")]
 pub struct JsReplicator {
     replicator: Shared,
     state: SharedState,
     pool: Arc<Pool>,
     /// Those of the next `encode`.
-    views: RefCell<Vec<replication::SharedView>>,
+    views: RefCell<Vec<ViewRequest>>,
 }
 
 #[napi]
@@ -49,8 +69,8 @@ impl JsReplicator {
         plan: ReplicationConfig,
         origin: f64,
     ) -> napi::Result<Self> {
-        let replicator = store.state.drained(|State { store, .. }| {
-            Replicator::new(plan.resolve(store.registry())?, store, origin as u64)
+        let replicator = store.state.drained(|State { store, queries, .. }| {
+            Replicator::new(plan.resolve(store.registry())?, store, queries, origin as u64)
         })?;
         Ok(Self {
             replicator: Shared(Rc::new(RefCell::new(Some(replicator)))),
@@ -70,22 +90,56 @@ impl JsReplicator {
     pub fn configure(
         &self,
         id: u32,
-        entity: f64,
         radius: f64,
+        margin: f64,
+        mask: u32,
         is_paused: bool,
         max_bytes: Option<u32>,
     ) -> napi::Result<()> {
-        Ok(self.replicator.with(|it| {
-            let peer = it.peer(id)?;
-            (peer.eyes.entity, peer.eyes.radius) = (entity, radius);
-            (peer.is_paused, peer.max_bytes) = (is_paused, max_bytes.map(|it| it as usize));
-            Ok(())
-        })?)
+        let settings = Settings {
+            radius,
+            margin,
+            mask,
+            is_paused,
+            max_bytes: max_bytes.map(|it| it as usize),
+        };
+        Ok(self.replicator.with(|it| it.peer(id).map(|peer| peer.configure(settings)))?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_entity(&self, id: u32, entity: Option<f64>) -> napi::Result<()> {
+        Ok(self.replicator.with(|it| it.set_entity(id, entity))?)
+    }
+
+    /// None while a rollback has undone it.
+    #[napi(catch_unwind)]
+    pub fn entity_of(&self, id: u32) -> napi::Result<Option<f64>> {
+        Ok(self.replicator.with(|it| Ok(it.peer(id)?.eyes.entity()))?)
     }
 
     #[napi(catch_unwind)]
     pub fn set_override(&self, id: u32, entity: f64, is_shown: Option<bool>) -> napi::Result<()> {
-        Ok(self.replicator.with(|it| it.peer(id).map(|it| it.set_override(entity, is_shown)))?)
+        Ok(self.replicator.with(|it| it.set_override(id, entity, is_shown))?)
+    }
+
+    /// Of one peer or of all: the packets, the bytes, the entities in view and waiting, and then
+    /// the bits of each definition.
+    #[napi(catch_unwind, ts_return_type = "Float64Array")]
+    pub fn stats(&self, id: Option<u32>) -> napi::Result<Doubles> {
+        let (Stats { packets, bytes, bits }, (in_view, waiting)) =
+            self.replicator.with(|it| it.stats(id))?;
+        let all = [packets, bytes, in_view as u64, waiting as u64].into_iter().chain(bits);
+        Ok(Doubles(all.map(|it| it as f64).collect()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end_tick(&self, tick: f64) -> napi::Result<()> {
+        self.state.drained(|state| {
+            self.replicator.with(|it| {
+                it.end_tick(&state.store, tick as u64);
+                Ok(())
+            })
+        })
     }
 
     #[napi(catch_unwind)]
@@ -123,30 +177,30 @@ impl JsReplicator {
 
     #[napi(
         catch_unwind,
-        ts_args_type = "radius: number, sources: Float64Array, peers: Uint32Array"
+        ts_args_type = "id: number, sources: Float64Array, radii: Float64Array, margin: number, peers: Uint32Array"
     )]
     pub fn add_shared_view<'env>(
         &self,
         env: &'env Env,
-        radius: f64,
+        id: u32,
         sources: ArrayArgument<'env>,
+        radii: ArrayArgument<'env>,
+        margin: f64,
         peers: ArrayArgument<'env>,
     ) -> napi::Result<()> {
         // An allocation failure ends the capture, so the views before it must not wait for the next.
         let mut views = self.views.take();
-        views.push(replication::SharedView {
-            sources: copied(sources.cells(env))?,
-            radius,
-            peers: copied(peers.cells(env))?,
-        });
+        let (sources, radii) = (copied(sources.cells(env))?, copied(radii.cells(env))?);
+        views.push(ViewRequest { id, sources, radii, margin, peers: copied(peers.cells(env))? });
         self.views.replace(views);
         Ok(())
     }
 
-    /// Returns the length of each peer's packet, by its number. The index must have been built.
+    /// Returns the length of each peer's packet, by its number. `writes` has three lists, each after
+    /// its length: components, each with a query or 0; entity indexes; and teleported entities.
     #[napi(
         catch_unwind,
-        ts_args_type = "tick: number, settled: number, indexes: number, index: number | undefined, teleported: Float64Array",
+        ts_args_type = "tick: number, settled: number, indexes: number, interest: number | undefined, writes: Float64Array",
         ts_return_type = "Float64Array"
     )]
     pub fn encode<'env>(
@@ -155,23 +209,21 @@ impl JsReplicator {
         tick: f64,
         settled: f64,
         indexes: u32,
-        index: Option<u32>,
-        teleported: ArrayArgument<'env>,
+        interest: Option<u32>,
+        writes: ArrayArgument<'env>,
     ) -> napi::Result<Doubles> {
-        let (views, teleported) = (self.views.take(), copied(teleported.cells(env))?);
-        self.state.drained(|State { store, spatial, .. }| {
-            let index = index.map(|id| super::spatial::index(spatial, id)).transpose()?;
-            let grid = index.map(|index| index.grid());
-            let request = Request {
-                tick: tick as u64,
-                settled: settled as u64,
-                indexes: indexes as usize,
-                grid,
-                views: &views,
-                teleported: &teleported,
-            };
+        let views = self.views.take();
+        self.state.drained(|State { store, queries, .. }| {
             self.replicator.with(|it| {
-                it.encode(store, &self.pool, request)?;
+                let request = Request {
+                    tick: tick as u64,
+                    settled: settled as u64,
+                    indexes: indexes as usize,
+                    interest: interest.map(QueryId),
+                    writes: &writes_of(writes.cells(env)).ok_or(Error::Corrupt("a bad length"))?,
+                    views: &views,
+                };
+                it.encode(store, queries, &self.pool, request)?;
                 Ok(Doubles(it.packet_lengths().map(|length| length as f64).collect()))
             })
         })

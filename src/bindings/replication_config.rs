@@ -4,10 +4,11 @@ use napi_derive::napi;
 
 use super::values::ReadonlyArray;
 use crate::error::{Error, Result};
+use crate::query::QueryId;
 use crate::replication::Format;
 use crate::replication::config::{
-    Address, ChannelConfig, Config, Deaths, EVERYONE, FIRST_TEAM, IN_VIEW, MAX_TEAMS, OWNER,
-    PartConfig,
+    Address, ChannelConfig, Config, EVERYONE, FIRST_TEAM, IN_VIEW, Interest, MAX_TEAMS, OWNER,
+    Ownership, PartConfig, TilemapConfig,
 };
 use crate::schema::{ComponentId, FieldId, Registry};
 use crate::store::changes::Subscription;
@@ -25,20 +26,31 @@ pub struct Listed {
     pub fields: ReadonlyArray<FieldFormat>,
     #[napi(ts_type = "'view' | 'all' | 'owner' | 'sameAs' | 'seeing'")]
     pub to: String,
-    /// The number of the field that `to` names.
+    /// The field of an event that `to` names, and that of a component.
+    pub own_key: Option<u32>,
     pub key: Option<u32>,
     /// An event has one.
     pub subscription: Option<u32>,
+    pub is_tilemap: bool,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct InterestConfig {
+    pub axes: ReadonlyArray<u32>,
+    pub radius: Option<u32>,
+    pub cell_size: f64,
+    pub query: u32,
 }
 
 #[napi(object, object_to_js = false)]
 pub struct ReplicationConfig {
     pub listed: ReadonlyArray<Listed>,
-    pub axes: ReadonlyArray<u32>,
+    pub interest: Option<InterestConfig>,
     pub owner: Option<u32>,
-    /// To the deaths of the entities that have it, if an event goes to owners.
-    pub owner_subscription: Option<u32>,
+    pub are_ancestors_owners: bool,
+    pub mask: Option<u32>,
     pub disabled: u32,
+    pub child_of: u32,
     pub manifest: ReadonlyArray<u8>,
 }
 
@@ -47,22 +59,29 @@ impl ReplicationConfig {
         let mut config = Config {
             parts: Vec::new(),
             channels: Vec::new(),
-            axes: self.axes.into_iter().map(FieldId).collect(),
-            owner: self.owner.map(FieldId),
-            deaths: None,
+            tilemaps: Vec::new(),
+            interest: self.interest.map(|it| Interest {
+                axes: it.axes.into_iter().map(FieldId).collect(),
+                radius: it.radius.map(FieldId),
+                cell_size: it.cell_size,
+                query: QueryId(it.query).into(),
+            }),
+            ownership: match self.owner {
+                Some(field) => Ownership::Named(FieldId(field)),
+                None if self.are_ancestors_owners => Ownership::Ancestors,
+                None => Ownership::Themselves,
+            },
+            mask: self.mask.map(FieldId),
             teams: Vec::new(),
             disabled: ComponentId(self.disabled),
+            child_of: ComponentId(self.child_of),
             jump_audiences: !0,
             manifest: self.manifest.0,
         };
-        if let (Some(field), Some(id)) = (config.owner, self.owner_subscription) {
-            let subscription = Subscription { component: registry.owner(field)?, id };
-            config.deaths = Some(Deaths { subscription, field });
-        }
         for listed in self.listed {
             listed.add_to(&mut config, registry)?;
         }
-        if let Some(&axis) = config.axes.first() {
+        if let Some(&axis) = config.interest.as_ref().and_then(|it| it.axes.first()) {
             let position = registry.owner(axis)?;
             let part = config.parts.iter().find(|part| part.component == position);
             config.jump_audiences = part.map_or(!EVERYONE, |part| part.audience);
@@ -73,31 +92,37 @@ impl ReplicationConfig {
 
 impl Listed {
     fn add_to(self, config: &mut Config, registry: &Registry) -> Result<()> {
-        let component = ComponentId(self.component);
-        let fields = registry.component(component)?.fields.iter().zip(self.fields);
-        let width = |format: &FieldFormat| format.text_width.map(|width| width as usize);
-        let formats =
-            fields.map(|(field, it)| Format::new(field, it.step, it.members, width(&it))).collect();
-        let key = self.key.map(FieldId);
-        if let Some(subscription) = self.subscription {
-            let position = |key| (0..).take(256).find(|&at| Some(component.field(at)) == key);
-            let address = match (&*self.to, position(key)) {
-                ("owner", Some(field)) => Address::Owner(field),
-                ("seeing", Some(field)) => Address::Seeing(field),
-                ("all", _) => Address::Everyone,
-                _ => return Err(Error::Corrupt("an unknown address")),
-            };
-            config.channels.push(ChannelConfig { component, formats, address, subscription });
+        let (component, listed) = (ComponentId(self.component), config.listed());
+        if self.is_tilemap {
+            config.tilemaps.push(TilemapConfig { component, listed });
             return Ok(());
         }
-        let audience = match (&*self.to, key) {
+        let fields = registry.component(component)?.fields.iter().zip(self.fields);
+        let width = |format: &FieldFormat| format.text_width.map(|width| width as usize);
+        let formats: Vec<_> =
+            fields.map(|(field, it)| Format::new(field, it.step, it.members, width(&it))).collect();
+        let team = self.key.map(|key| team(&mut config.teams, FieldId(key))).transpose()?;
+        if let Some(id) = self.subscription {
+            let own = (0..formats.len()).find(|&at| Some(component.field(at).0) == self.own_key);
+            let address = match (&*self.to, own, team) {
+                ("owner", Some(field), _) => Address::Owner(field),
+                ("seeing", Some(field), _) => Address::Seeing(field),
+                ("sameAs", Some(field), Some(team)) => Address::SameAs(field, team),
+                ("all", ..) => Address::Everyone,
+                _ => return Err(Error::Corrupt("an unknown address")),
+            };
+            let subscription = Subscription { component, id };
+            config.channels.push(ChannelConfig { listed, formats, address, subscription });
+            return Ok(());
+        }
+        let audience = match (&*self.to, team) {
             ("view", _) => IN_VIEW,
             ("all", _) => EVERYONE,
             ("owner", _) => OWNER,
-            ("sameAs", Some(key)) => FIRST_TEAM << team(&mut config.teams, key)?,
+            ("sameAs", Some(team)) => FIRST_TEAM << team,
             _ => return Err(Error::Corrupt("an unknown audience")),
         };
-        config.parts.push(PartConfig { component, formats, audience });
+        config.parts.push(PartConfig { component, listed, formats, audience });
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use super::values::{ArrayArgument, ReadonlyArray};
 use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::query::QueryId;
-use crate::schema::FieldId;
+use crate::schema::{ComponentId, FieldId};
 use crate::spatial::{Forest, Grid, Hit, Index, Point};
 use crate::store::entities::Handle;
 
@@ -106,10 +106,17 @@ impl JsStore {
         later: &JsStore,
         fraction: f64,
         blends: (bool, bool, bool, bool),
+        child_of: u32,
+        jumped: ReadonlyArray<f64>,
     ) -> napi::Result<()> {
         later.state.drained(|later| {
             let blend = |state: &mut State| {
-                Ok(index(&mut state.spatial, id)?.blend(&later.store, fraction, blends.into()))
+                Ok(index(&mut state.spatial, id)?.blend(
+                    [&state.store, &later.store],
+                    fraction,
+                    blends.into(),
+                    (ComponentId(child_of), &jumped),
+                ))
             };
             self.state.with(blend).map_err(|_| Error::Disposed)?
         })

@@ -29,6 +29,7 @@ pub enum FilterOp {
     Unseen,
 }
 
+#[derive(Clone)]
 pub enum Filter {
     Has(ComponentId),
     All(Vec<Filter>),
@@ -103,6 +104,27 @@ impl Filter {
 
     pub fn may_match(&self, subject: Subject) -> bool {
         !matches!(self.test(subject, None), Test::Known(false))
+    }
+
+    /// Whether it selects an entity. None if that depends on a `where` function.
+    pub fn verdict(&self, store: &Store, table: &Table, entity: Handle) -> Option<bool> {
+        let combine = |parts: &[Self], decisive: bool| {
+            let verdicts = parts.iter().map(|it| it.verdict(store, table, entity));
+            verdicts.fold(Some(!decisive), |all, it| match [all, it] {
+                both if both.contains(&Some(decisive)) => Some(decisive),
+                _ => all.and(it),
+            })
+        };
+        match self {
+            Self::Where(_) => None,
+            Self::All(parts) => combine(parts, false),
+            Self::Any(parts) => combine(parts, true),
+            Self::Not(part) => part.verdict(store, table, entity).map(|it| !it),
+            leaf => Some(
+                leaf.test(Subject { table: Some(table), verdicts: &[] }, Some(store))
+                    .passes(entity),
+            ),
+        }
     }
 
     /// Without the store, tests of single rows stay undecided.

@@ -7,7 +7,7 @@ mod selection;
 mod sort;
 mod tables;
 
-pub use filter::{Filter, FilterOp};
+pub use filter::{Filter, FilterOp, Test};
 use hashbrown::HashMap;
 pub use rows::Row;
 pub use selection::{Argument, Definition, Selection};

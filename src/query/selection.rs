@@ -77,6 +77,14 @@ impl Selection {
         &self.definition.arguments
     }
 
+    pub fn filter(&self) -> &Filter {
+        &self.definition.filter
+    }
+
+    pub fn may_match(&self, table: TableId, store: &Store) -> bool {
+        self.definition.filter.may_match(self.matches.subject(table, store.tables()))
+    }
+
     /// The tables that can hold matches, empty ones included.
     pub fn tables(&mut self, store: &Store, verdicts: &[bool]) -> &[TableId] {
         self.matches.update(&self.definition.filter, store.tables(), verdicts);

@@ -11,9 +11,9 @@ pub const ACK_BYTES: usize = 21;
 pub const WINDOW: u64 = Packets::BITS as u64;
 
 /// A set of packets in the window, each at its sequence number modulo the window.
-pub type Packets = u128;
+type Packets = u128;
 
-pub fn packet_bit(sequence: u64) -> Packets {
+fn packet_bit(sequence: u64) -> Packets {
     1 << (sequence % WINDOW)
 }
 
@@ -26,14 +26,11 @@ pub struct Window {
     /// The newest packet that was acknowledged.
     newest: Option<u64>,
     acknowledged: Packets,
-    /// The capture of each packet.
-    captures: [u64; WINDOW as usize],
 }
 
 impl Window {
     pub fn new(stream: u32, first: u64) -> Self {
-        let captures = [0; WINDOW as usize];
-        Self { stream, first, next: first, newest: None, acknowledged: 0, captures }
+        Self { stream, first, next: first, newest: None, acknowledged: 0 }
     }
 
     pub fn stream(&self) -> u32 {
@@ -57,20 +54,14 @@ impl Window {
         *self = Self::new(self.stream, self.next);
     }
 
-    pub fn sent(&mut self, capture: u64) {
-        self.captures[(self.next % WINDOW) as usize] = capture;
+    pub fn sent(&mut self) {
         self.acknowledged &= !packet_bit(self.next);
         self.next += 1;
     }
 
-    /// The capture of the newest of these packets that was acknowledged.
-    #[inline]
-    pub fn confirmed(&self, packets: Packets) -> Option<u64> {
-        let (confirmed, place) = (packets & self.acknowledged, self.next % WINDOW);
-        // Those below the next packet's place are newer than those above.
-        let newer = confirmed & (packet_bit(place) - 1);
-        let newest = if newer != 0 { newer } else { confirmed }.checked_ilog2()?;
-        Some(self.captures[newest as usize % WINDOW as usize])
+    pub fn is_acknowledged(&self, sequence: u64) -> bool {
+        self.next.wrapping_sub(sequence + 1) < WINDOW
+            && self.acknowledged & packet_bit(sequence) != 0
     }
 
     /// Returns whether the bytes acknowledge a packet of this window. Anything else changes nothing.

@@ -1,31 +1,26 @@
-//! Sends a world's state to peers. A *capture* is one copy of that state, and a *part* is a listed
-//! component, tag, relation or singleton.
+//! Sends a world's state to peers. `docs/wire-format.md` has the packets and most of the terms.
+//!
+//! A *capture* brings the *scene*, a copy of that state, up to date. Each peer then compares what it
+//! may see of the scene with what its client holds, so nothing else can show in its packet.
 
 mod ack;
-mod assembly;
-mod budget;
-mod coding;
+mod births;
+mod bits;
+mod blob;
 pub mod config;
 mod events;
+mod form;
 mod format;
-mod had;
-mod imprint;
-mod keys;
-mod known;
-mod last_owners;
-mod ledger;
-mod part;
 mod peer;
-mod pieces;
-mod prefetch;
-mod record;
 mod replicator;
 mod scene;
-mod sight;
-mod slots;
+mod slot_set;
+mod views;
 mod wire;
-mod writer;
 
 pub use ack::ACK_BYTES;
 pub use format::Format;
-pub use replicator::{Replicator, Request, SharedView};
+pub use peer::{Settings, Stats};
+pub use replicator::{Replicator, Request};
+pub use scene::Writes;
+pub use views::ViewRequest;

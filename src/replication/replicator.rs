@@ -1,30 +1,30 @@
 //! Captures a world, and serves all peers from that copy on the pool.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
+use super::births::Births;
 use super::config::Config;
-use super::events::Events;
-use super::peer::{Capture, Peer, Scratch};
-use super::pieces::Pieces;
-use super::scene::Scene;
-use super::sight::look;
-use super::slots::Bits;
+use super::events::{Log, Place, Reporter};
+use super::peer::{Capture, Peer, Scratch, Stats};
+use super::scene::{Camera, Scene, Writes};
+use super::views::{ViewRequest, Vision};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
 use crate::growth::caught;
-use crate::spatial::Grid;
+use crate::query::{Queries, QueryId};
 use crate::store::Store;
 use crate::store::entities::Handle;
+use crate::store::followers::Follower;
 
 /// For fewer slots than this, over all peers, waking a thread costs more than it saves.
-const SHARED_FROM: usize = 4096;
+const SHARED_FROM: usize = 8192;
 const TASKS_PER_THREAD: usize = 8;
 
-/// Vision that peers share, in one capture.
-pub struct SharedView {
-    pub sources: Vec<Handle>,
-    pub radius: f64,
-    pub peers: Vec<u32>,
+thread_local! {
+    /// All replicators of a thread share it, so that many small ones stay in the cache.
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
 pub struct Request<'a> {
@@ -33,31 +33,51 @@ pub struct Request<'a> {
     pub settled: u64,
     /// How many entity indexes are in use. JavaScript may be ahead of the store's header.
     pub indexes: usize,
-    pub grid: Option<&'a Grid>,
-    pub views: &'a [SharedView],
-    pub teleported: &'a [Handle],
+    /// Its tables are up to date.
+    pub interest: Option<QueryId>,
+    pub writes: &'a Writes,
+    pub views: &'a [ViewRequest],
 }
 
 pub struct Replicator {
-    config: Config,
+    config: Rc<Config>,
     scene: Scene,
-    pieces: Pieces,
-    events: Events,
+    camera: Camera,
+    reporter: Rc<Reporter>,
+    /// One lists what has changed since the last capture, and the other since the last tick.
+    followers: [Rc<Follower>; 2],
+    births: Births,
+    last_tick: u64,
+    views: Vec<(u32, Vision)>,
     peers: Vec<Option<Peer>>,
     vacant: Vec<u32>,
-    /// Where captures and sequence numbers start.
+    /// Those of the peers that have been closed.
+    stats: Stats,
+    /// Where sequence numbers start.
     origin: u64,
 }
 
 impl Replicator {
-    pub fn new(mut config: Config, store: &Store, origin: u64) -> Result<Self> {
-        let events = Events::new(std::mem::take(&mut config.channels), config.deaths);
-        let (pieces, peers, vacant) = Default::default();
+    pub fn new(
+        config: Config,
+        store: &mut Store,
+        queries: &mut Queries,
+        origin: u64,
+    ) -> Result<Self> {
+        let config = Rc::new(config);
+        let scene = Scene::new(&config, store)?;
+        let reporter = Rc::new(Reporter::new(config.clone(), store, queries)?);
+        let (births, views, peers, vacant) = Default::default();
         Ok(Self {
-            scene: Scene::new(&config, store, origin)?,
+            camera: Camera::new(&config, &scene, store)?,
+            followers: [store.follow(Some(reporter.clone())), store.follow(None)],
+            stats: Stats { bits: vec![0; config.listed()], ..Stats::default() },
             config,
-            pieces,
-            events,
+            scene,
+            reporter,
+            births,
+            last_tick: 0,
+            views,
             peers,
             vacant,
             origin,
@@ -69,102 +89,191 @@ impl Replicator {
             self.peers.push(None);
             self.peers.len() as u32 - 1
         });
-        self.peers[id as usize] = Some(Peer::new(stream, self.origin));
+        self.peers[id as usize] = Some(Peer::new(stream, self.origin, self.config.listed()));
         id
     }
 
     pub fn close(&mut self, id: u32) {
-        if self.peers.get_mut(id as usize).and_then(Option::take).is_some() {
+        if let Some(peer) = self.peers.get_mut(id as usize).and_then(Option::take) {
+            self.stats.add(&peer.stats);
             self.vacant.push(id);
         }
     }
 
     pub fn peer(&mut self, id: u32) -> Result<&mut Peer> {
-        let peer = self.peers.get_mut(id as usize).and_then(Option::as_mut);
-        peer.ok_or_else(|| Error::InvalidArgument("the peer has been closed".into()))
+        peer_in(&mut self.peers, id)
+    }
+
+    pub fn set_entity(&mut self, id: u32, entity: Option<Handle>) -> Result<()> {
+        peer_in(&mut self.peers, id).map(|it| it.eyes.set_entity(entity, &self.births))
+    }
+
+    pub fn set_override(&mut self, id: u32, entity: Handle, is_shown: Option<bool>) -> Result<()> {
+        peer_in(&mut self.peers, id)
+            .map(|it| it.set_override(&self.scene, entity, is_shown, &self.births))
+    }
+
+    /// Of one peer, with the entities that it sees and that wait, or of all that there have been.
+    pub fn stats(&mut self, id: Option<u32>) -> Result<(Stats, (usize, usize))> {
+        if let Some(id) = id {
+            return peer_in(&mut self.peers, id)
+                .map(|it| (it.stats.clone(), it.counts(&self.scene)));
+        }
+        let mut all = self.stats.clone();
+        self.peers.iter().flatten().for_each(|peer| all.add(&peer.stats));
+        Ok((all, (0, 0)))
+    }
+
+    /// To be called after each tick that a rollback could undo. The journal has been drained.
+    pub fn end_tick(&mut self, store: &Store, tick: u64) {
+        self.last_tick = tick;
+        self.followers[1].take(|indexes| {
+            self.births.note(store, &self.scene.forms, tick, indexes.unwrap_or_default())
+        });
+        self.peers.iter_mut().flatten().for_each(|peer| peer.eyes.review(&self.births));
+    }
+
+    /// Any of the world's state may be new.
+    pub fn restored(&mut self, store: &Store) {
+        let rolled_back_to = store.changes().rolled_back_to;
+        self.camera.forget();
+        match rolled_back_to {
+            Some(moment) => {
+                self.reporter.log.borrow_mut().undo_after(moment);
+                self.births.keep_living(store);
+            }
+            None => {
+                self.reporter.log.borrow_mut().clear();
+                self.births = Births::default();
+            }
+        }
+        for peer in self.peers.iter_mut().flatten() {
+            peer.restored(rolled_back_to);
+            peer.eyes.restored(store, rolled_back_to.is_some(), self.last_tick + 1);
+        }
+    }
+
+    /// The journal has been drained. If that fails, the copy is dropped and all start anew.
+    pub fn encode(
+        &mut self,
+        store: &mut Store,
+        queries: &mut Queries,
+        pool: &Pool,
+        request: Request,
+    ) -> Result<()> {
+        let mut log = self.reporter.log.take();
+        let outcome = caught(|| self.serve_all(store, queries, pool, request, &mut log)).flatten();
+        log.clear();
+        self.reporter.log.replace(log);
+        if outcome.is_err() {
+            SCRATCH.take();
+            self.peers.iter_mut().flatten().for_each(Peer::abandon_capture);
+            (self.scene, self.views) = Default::default();
+            self.scene = caught(|| Scene::new(&self.config, store))??;
+            self.camera = Camera::new(&self.config, &self.scene, store)?;
+        }
+        outcome
+    }
+
+    fn serve_all(
+        &mut self,
+        store: &mut Store,
+        queries: &mut Queries,
+        pool: &Pool,
+        request: Request,
+        log: &mut Log,
+    ) -> Result<()> {
+        let Self { config, scene, camera, followers, peers, .. } = self;
+        if log.has_dropped {
+            peers.iter_mut().flatten().for_each(Peer::start_afresh);
+        }
+        scene.tick = request.tick;
+        if let Some((interest, query)) = config.interest.as_ref().zip(request.interest)
+            && interest.query.replace(query) != query
+        {
+            self.reporter.finder.filter.replace(Some(queries.get(query)?.filter().clone()));
+            camera.forget();
+        }
+        followers[0].take(|touched| {
+            if touched.is_none() {
+                camera.forget();
+            }
+            camera.capture(
+                scene,
+                (config, store, queries),
+                (touched.unwrap_or_default(), request.indexes),
+                request.writes,
+            )
+        })?;
+        if let Some(interest) = &config.interest.as_ref().filter(|_| !log.facts.is_empty()) {
+            let selection = queries.get(interest.query.get())?;
+            for facts in &mut log.facts {
+                let is_indexed = |it: &Vec<_>| {
+                    store.tables().find(it).is_some_and(|table| selection.may_match(table, store))
+                };
+                if !facts.unjudged.as_ref().is_none_or(is_indexed) {
+                    facts.place = Place::Nowhere;
+                }
+            }
+        }
+        for entity in self.births.strangers.drain(..) {
+            scene.find(entity).into_iter().for_each(|slot| scene.news.jumped.insert(slot));
+        }
+        let sources =
+            request.views.iter().map(|it| it.sources.len() * (1 + usize::from(it.margin > 0.0)));
+        let searches = peers.iter().flatten().map(Peer::searches).chain(sources).sum();
+        scene.space.iter_mut().for_each(|it| it.settle(searches, pool));
+        self.share_views(pool, request.views)?;
+
+        let Self { config, scene, births, views, peers, .. } = self;
+        let capture = Capture {
+            scene,
+            log,
+            births,
+            views,
+            manifest: &config.manifest,
+            settled: request.settled,
+        };
+        // A peer that has nothing yet may be about to see everything.
+        let load = peers.iter().flatten().map(|it| it.load().unwrap_or(scene.heads.len())).sum();
+        in_shares(pool, peers, load, |peers| {
+            SCRATCH.with_borrow_mut(|scratch| {
+                peers.iter_mut().flatten().for_each(|it| it.serve(&capture, scratch))
+            })
+        });
+        Ok(())
+    }
+
+    fn share_views(&mut self, pool: &Pool, requests: &[ViewRequest]) -> Result<()> {
+        self.peers.iter_mut().flatten().for_each(|peer| peer.views.clear());
+        let mut old: hashbrown::HashMap<_, _> = self.views.drain(..).collect();
+        for (place, request) in requests.iter().enumerate() {
+            self.views.push((request.id, old.remove(&request.id).unwrap_or_default()));
+            request
+                .peers
+                .iter()
+                .try_for_each(|&id| peer_in(&mut self.peers, id).map(|it| it.views.push(place)))?;
+        }
+        let load = requests.iter().map(|it| it.sources.len() * 64).sum();
+        let mut work: Vec<_> = requests.iter().zip(&mut self.views).collect();
+        let scene = &self.scene;
+        in_shares(pool, &mut work, load, |share| {
+            share.iter_mut().for_each(|(request, view)| {
+                view.1.look(scene, request.balls(scene), request.margin)
+            })
+        });
+        Ok(())
     }
 
     /// By id, and 0 where there is none.
     pub fn packet_lengths(&self) -> impl Iterator<Item = usize> {
         self.peers.iter().map(|peer| peer.as_ref().map_or(0, |peer| peer.packet.len()))
     }
+}
 
-    /// The world's past was replaced: none of the state that peers have holds.
-    pub fn restored(&mut self, store: &Store) {
-        self.scene.forget_the_living();
-        for peer in self.peers.iter_mut().flatten() {
-            peer.restored(store.changes().rolled_back_to);
-            peer.eyes.restored(store.entities().slots());
-        }
-    }
-
-    /// The journal has been drained. If an allocation fails, the copy is dropped and all start anew.
-    pub fn encode(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
-        caught(|| self.serve_all(store, pool, request)).or_else(|failure| {
-            self.scene = Scene::new(&self.config, store, self.scene.ledger.capture)?;
-            self.pieces = Pieces::default();
-            self.peers.iter_mut().flatten().for_each(Peer::abandon_capture);
-            Err(failure)
-        })?
-    }
-
-    fn serve_all(&mut self, store: &mut Store, pool: &Pool, request: Request) -> Result<()> {
-        if self.events.take(store)? {
-            self.peers.iter_mut().flatten().for_each(Peer::start_afresh);
-        }
-        self.scene.capture(store, request.tick, request.indexes, request.teleported)?;
-        self.events.capture(store, &self.scene, request.settled)?;
-        let may_lag =
-            |peer: &Peer| !peer.is_reliable() || peer.is_paused || peer.max_bytes.is_some();
-        let any = |test: fn(&Peer) -> bool| self.peers.iter().flatten().any(test);
-        self.pieces.renew(&self.scene, [any(may_lag), any(Peer::is_reliable)]);
-        let views = self.share_views(pool, &request)?;
-
-        let Self { scene, pieces, events, .. } = self;
-        let capture = Capture { scene, pieces, events, grid: request.grid, views: &views };
-        let mut peers: Vec<_> = self.peers.iter_mut().flatten().collect();
-        // A peer that has nothing yet may be about to see everything.
-        let load = |peer: &&mut Peer| Some(peer.load()).filter(|&it| it > 0);
-        let load = peers.iter().map(|peer| load(peer).unwrap_or(scene.ledger.heads.len())).sum();
-        let reliable = peers.iter().filter(|peer| peer.is_reliable() && !may_lag(peer));
-        if reliable.map(|peer| peer.load()).sum::<usize>() > 2 * scene.ledger.heads.len() {
-            let mut shares: Vec<_> = scene.ledger.changed.chunks(256).collect();
-            in_shares(pool, &mut shares, 4 * scene.ledger.changed.len(), |shares| {
-                shares.iter().for_each(|slots| pieces.prepare(scene, slots))
-            });
-        }
-        let idle = Mutex::new(Vec::<Scratch>::new());
-        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-        in_shares(pool, &mut peers, load, |peers| {
-            let mut scratch = idle().pop().unwrap_or_default();
-            peers.iter_mut().for_each(|peer| peer.serve(&capture, &mut scratch));
-            idle().push(scratch);
-        });
-        Ok(())
-    }
-
-    fn share_views(&mut self, pool: &Pool, request: &Request) -> Result<Vec<Bits>> {
-        self.peers.iter_mut().flatten().for_each(|peer| peer.eyes.views.clear());
-        let Some(grid) = request.grid else { return Ok(Vec::new()) };
-        for (place, view) in request.views.iter().enumerate() {
-            for &id in &view.peers {
-                self.peer(id)?.eyes.views.push(place);
-            }
-        }
-        let scene = &self.scene;
-        let mut seen: Vec<_> = request.views.iter().map(|view| (view, Bits::default())).collect();
-        let load = request.views.iter().map(|view| view.sources.len() * 64).sum();
-        in_shares(pool, &mut seen, load, |share| {
-            let mut found = Vec::new();
-            for (view, near) in share {
-                near.reset(scene.ledger.heads.len());
-                for slot in view.sources.iter().filter_map(|&source| scene.find(source)) {
-                    look((scene, grid), Some(slot), view.radius, &mut found, near);
-                }
-            }
-        });
-        Ok(seen.into_iter().map(|it| it.1).collect())
-    }
+fn peer_in(peers: &mut [Option<Peer>], id: u32) -> Result<&mut Peer> {
+    let peer = peers.get_mut(id as usize).and_then(Option::as_mut);
+    peer.ok_or_else(|| Error::InvalidArgument("the peer has been closed".into()))
 }
 
 fn in_shares<T: Send>(pool: &Pool, items: &mut [T], load: usize, work: impl Fn(&mut [T]) + Sync) {

@@ -1,28 +1,32 @@
 //! The smallest parts of the wire format, which `docs/wire-format.md` describes.
 
-use crate::growth::Grow;
 use xxhash_rust::xxh32::xxh32;
 
-pub const VERSION: u8 = 1;
+use crate::growth::Grow;
+
+pub const VERSION: u8 = 2;
 pub const CHECKSUM_BYTES: usize = 4;
 
-/// A packet's flags.
+/// A packet's flags. The order of its errors' code follows them, in the same byte.
 pub const UNRELIABLE: u8 = 1;
 pub const OPENING: u8 = 2;
+pub const LAGGING: u8 = 4;
+pub const FLAG_BITS: u32 = 4;
+
+/// For how many packets a client of an unreliable connection keeps a version that it has replaced.
+pub const KEPT_PACKETS: u64 = 32;
 
 /// What a record does to its slot.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
+    /// Only the words that changed last time can have changed.
+    Usual,
+    Changed,
+    Whole,
     Left,
     Despawned,
-    Enter,
-    Update,
-    /// An update that also drops every part that it does not list.
-    Reshape,
+    Reshaped,
 }
-
-/// Added to the kind of a record whose entity was teleported.
-pub const JUMP: u8 = 8;
 
 #[inline]
 pub fn put_varint(out: &mut Vec<u8>, mut value: u64) {

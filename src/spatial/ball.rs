@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::geometry::{Point, SQUARABLE, is_within};
 use super::layer::{BLOCK, Layer};
 use super::points::Points;
-use super::vectors::{Block, Vectors};
+use super::vectors::{Block, Vectors, with_vectors};
 use crate::store::entities::Handle;
 
 pub struct Ball {
@@ -37,6 +37,32 @@ impl Passed {
             self.start + bit
         })
     }
+}
+
+/// A bit for each of 64 points that is within a `SQUARABLE` distance.
+#[inline]
+pub fn within_mask(
+    centre: Point,
+    distance: f64,
+    x: &[f64; 64],
+    y: &[f64; 64],
+    z: Option<&[f64; 64]>,
+) -> u64 {
+    #[inline(always)]
+    fn test<const DEEP: bool>(centre: Point, distance: f64, axes: [&[f64; 64]; 3]) -> u64 {
+        let mut mask = 0;
+        for at in 0..64 {
+            let along =
+                |axis: usize| (axes[axis][at] - centre[axis]) * (axes[axis][at] - centre[axis]);
+            let apart = if DEEP { along(0) + along(1) + along(2) } else { along(0) + along(1) };
+            mask |= u64::from(apart <= distance * distance) << at;
+        }
+        mask
+    }
+    with_vectors!(|_| match z {
+        Some(z) => test::<true>(centre, distance, [x, y, z]),
+        None => test::<false>(centre, distance, [x, y, x]),
+    })
 }
 
 impl Ball {

@@ -10,7 +10,7 @@ use super::points::Points;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow};
 use crate::query::{Queries, QueryId, Row};
-use crate::schema::{FieldId, Scalar};
+use crate::schema::{ComponentId, FieldId, Scalar};
 use crate::store::entities::{Handle, index_of};
 use crate::store::memory::{Bytes, cast};
 use crate::store::{Store, Table, TableId};
@@ -161,9 +161,21 @@ impl Index {
     }
 
     /// Moves each captured point part of the way to where its entity is in `later`, if it is there.
-    /// `blends` says which of x, y, z and the radius do.
-    pub fn blend(&mut self, later: &Store, fraction: f64, blends: [bool; 4]) -> Result<()> {
+    /// `blends` says which of x, y, z and the radius do. Those that `jumped`, in ascending order, stay
+    /// where they are, as do those that get another parent.
+    pub fn blend(
+        &mut self,
+        [earlier, later]: [&Store; 2],
+        fraction: f64,
+        blends: [bool; 4],
+        (child_of, jumped): (ComponentId, &[Handle]),
+    ) -> Result<()> {
         let [entities, lists @ ..] = self.points.lists_mut();
+        let has_jumped = |entity: Handle| {
+            let [was, is] =
+                [earlier, later].map(|it| it.sets().get(child_of)?.first_target(index_of(entity)));
+            was != is || jumped.binary_search_by(|it| it.total_cmp(&entity)).is_ok()
+        };
         for ((list, field), blends) in lists.into_iter().zip(self.fields).zip(blends) {
             let Some(field) = field.filter(|_| blends) else { continue };
             let (owner, scalar) =
@@ -174,7 +186,7 @@ impl Index {
                     .slots()
                     .alive(entity)
                     .and(later.place_of(owner, index_of(entity)));
-                let Some((table, row)) = place else { continue };
+                let Some((table, row)) = place.filter(|_| !has_jumped(entity)) else { continue };
                 let Some(bytes) = table.position_of(field).map(|at| table.column(at).bytes) else {
                     continue;
                 };

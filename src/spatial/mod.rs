@@ -22,9 +22,11 @@ mod tests;
 mod tree;
 mod vectors;
 
+pub use ball::within_mask;
 pub use forest::Forest;
-pub use geometry::Point;
+pub use geometry::{Point, SQUARABLE, distance, is_within};
 pub use grid::Grid;
 pub use index::Index;
 pub use places::{Balls, LANES, Places};
+pub use points::Points;
 pub use ranked::Hit;

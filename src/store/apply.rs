@@ -86,12 +86,7 @@ impl Store {
             let is_open = table.exposed.get() || watch.is_open(transition.from);
             for entity in run.iter().map(Cell::get) {
                 match (fate, slots.get(index_of(entity))) {
-                    (Fate::Lost, Some(slot)) => {
-                        watch.lost(entity, table, slot.row());
-                        if transition.op == Op::Despawn {
-                            watch.died(entity, table, slot.row());
-                        }
-                    }
+                    (Fate::Lost, Some(slot)) => watch.lost(entity, table, slot.row()),
                     (Fate::Written, _) => watch.touch(index_of(entity)),
                     (Fate::Kept, _) if is_open => watch.touch(index_of(entity)),
                     _ => {}
@@ -140,7 +135,9 @@ impl Store {
 
     /// Takes a dying entity out of every sparse set and relation.
     pub(super) fn leave_sets(&mut self, entity: Handle) {
-        self.trail.note(self.sets.all().iter().flat_map(|set| set.sources(entity)));
+        let sources = || self.sets.all().iter().flat_map(|set| set.sources(entity));
+        self.trail.note(sources());
+        self.followers.note(sources);
         self.sets
             .forget(entity, &mut Around { tables: &mut self.tables, changes: &mut self.changes });
     }

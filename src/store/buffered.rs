@@ -9,7 +9,7 @@ use std::cell::Cell;
 use super::Store;
 use super::entities::{Handle, index_of};
 use super::header::Word;
-use super::memory::bytes_of;
+use super::memory::{Bytes, bytes_of};
 use super::mover::Values;
 use super::record::{HEAD_WORDS, Op, REPEAT_WORDS, Record, Words, repeated_at};
 use super::table::TableId;
@@ -68,8 +68,14 @@ impl Store {
 
     /// Sends an event now.
     pub fn emit(&mut self, items: &Words, moment: f64) -> Result<()> {
+        self.emit_from(items, bytes_of(items), moment)
+    }
+
+    pub(super) fn emit_from(&mut self, items: &Words, values: &Bytes, moment: f64) -> Result<()> {
         let transition = self.transition(Op::Emit, TableId::NOWHERE, items)?;
-        self.changes.emit(&transition, bytes_of(items), moment, &self.registry)
+        self.changes.emit(&transition, values, moment, &self.registry)?;
+        self.tell_of_event(&transition);
+        Ok(())
     }
 
     /// A change that is refused changes nothing. The others are applied all the same, and then the
@@ -102,6 +108,9 @@ impl Store {
             }
             let (op, items, values) = (record.op()?, record.items(), &words[HEAD_WORDS..]);
             let mut run = Run { op, items, entities: &entities, values, stride };
+            if op == Op::Despawn {
+                self.tell_of_deaths(entities.iter().map(Cell::get));
+            }
             while !run.entities.is_empty() {
                 let applied = self.or_unmake_tables(|store| store.apply_front(run));
                 run = run.after(applied.unwrap_or_else(|refusal| {
@@ -145,7 +154,7 @@ impl Store {
             },
         };
         let changed = &run.entities[..count];
-        self.trail.note(changed.iter().map(|it| index_of(it.get())));
+        self.note_changed(changed.iter().map(|it| index_of(it.get())));
         if run.op == Op::Despawn {
             self.bury(changed);
         }

@@ -34,7 +34,7 @@ impl Store {
         let start = self.tables.all()[transition.to.index()].count();
         self.entities.allocate(&self.header, out, transition.to, start);
         Mover { slots, tables: &self.tables, transition: &transition, values }.append(out);
-        self.trail.note(out.iter().map(|it| index_of(it.get())));
+        self.note_changed(out.iter().map(|it| index_of(it.get())));
         let outcome = self.after_move(&transition, out, start, values);
         self.publish();
         outcome
@@ -58,7 +58,10 @@ impl Store {
     pub fn change_many(&mut self, op: Op, items: &Words, entities: &[Cell<Handle>]) -> Result<()> {
         self.reserve_many(op, items, entities)?;
         self.promised = Needs::default();
-        self.trail.note(entities.iter().map(|it| index_of(it.get())));
+        self.note_changed(entities.iter().map(|it| index_of(it.get())));
+        if op == Op::Despawn {
+            self.tell_of_deaths(entities.iter().map(Cell::get));
+        }
         let outcome = self.move_all(op, items, entities);
         if op == Op::Despawn {
             self.entities.release(&self.header, entities.iter().map(Cell::get));

@@ -225,6 +225,16 @@ impl Entities {
         (index as u32, generation as u32)
     }
 
+    /// Whether a handle is neither alive nor spent, so that a later spawn may get it.
+    pub fn is_unborn(&self, header: &Header, entity: Handle) -> bool {
+        let next = match self.slots().get(index_of(entity)).map_or(0, Slot::generation) {
+            0 => header.get(Word::FirstGeneration) as i32,
+            free @ ..0 => free.saturating_neg(),
+            live => live.saturating_add(1),
+        };
+        handle(index_of(entity), next) <= entity
+    }
+
     /// Ends the life of those that are alive. Their rows are the caller's to remove.
     pub fn release(&self, header: &Header, entities: impl Iterator<Item = Handle>) {
         let (slots, ring) = (self.slots(), self.ring());

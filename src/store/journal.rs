@@ -6,7 +6,7 @@ use super::Store;
 use super::entities::{Handle, index_of};
 use super::header::Word;
 use super::memory::{Block, bytes_of, cast};
-use super::mover::Values;
+use super::mover::{MAX_RUN, Values};
 use super::record::{HEAD_WORDS, Op, REPEAT_WORDS, Record, repeated_at};
 use super::table::TableId;
 use super::tables::Needs;
@@ -80,8 +80,7 @@ impl Store {
     ) -> Result<usize> {
         let op = record.op()?;
         if op == Op::Emit {
-            let transition = self.transition(op, TableId::NOWHERE, record.items())?;
-            return self.changes.emit(&transition, values.items, first, &self.registry).map(|()| 1);
+            return self.emit_from(record.items(), values.items, first).map(|()| 1);
         }
         self.promised = Needs::default();
         let slot = self.entities.slots().get(index_of(first));
@@ -100,8 +99,11 @@ impl Store {
         self.or_unmake_tables(|store| {
             let transition = store.transition(op, from, record.items())?;
             let entity = |turn| entity(turn, &transition.item_offsets);
+            if op == Op::Despawn {
+                store.tell_of_deaths((0..MAX_RUN).map_while(&entity));
+            }
             let applied = store.apply(&transition, entity, values)?;
-            store.trail.note((0..applied).filter_map(entity).map(index_of));
+            store.note_changed((0..applied).filter_map(&entity).map(index_of));
             Ok(applied)
         })
     }

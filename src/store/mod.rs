@@ -9,6 +9,7 @@ mod capacity;
 pub mod changes;
 pub mod column;
 pub mod entities;
+pub mod followers;
 pub mod header;
 pub mod image;
 pub mod index_set;
@@ -34,6 +35,7 @@ use buffered::Buffered;
 use by_handle::Located;
 use changes::Changes;
 use entities::{Entities, Handle, MAX_SLOTS};
+use followers::Followers;
 use header::{Header, Word};
 use index_set::IndexSet;
 use memory::{Block, MAX_BLOCK_BYTES};
@@ -71,6 +73,7 @@ pub struct Store {
     sets: Sets,
     changes: Changes,
     trail: Trail,
+    followers: Followers,
     transitions: Transitions,
     journal: Rc<Block>,
     budget: Budget,
@@ -99,6 +102,7 @@ impl Store {
             sets: Sets::default(),
             changes: Changes::new(limits.retention),
             trail: Trail::default(),
+            followers: Followers::default(),
             transitions: Transitions::default(),
             journal: Rc::default(),
             budget: Budget { used: 0, transient: 0, limit: limits.bytes, exempt: 0 },

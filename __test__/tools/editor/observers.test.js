@@ -1,4 +1,4 @@
-import { ChildOf, component, record, replay, t, World, write } from "colonnade";
+import { ChildOf, component, record, replay, sortBy, t, tilemap, World, write } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal } from "../../support/fixtures.js";
 import { Aim, Bag, edited, Match } from "./scene.js";
@@ -140,4 +140,47 @@ test("an observer of a change that throws refuses nothing, in a replay too", () 
   expect([world.entityCount, world.get(entity, Health.now)]).toEqual([1, 5]);
   copy.register(...world.definitions());
   expect(replay(copy, recording.stop()).errors).toHaveLength(2);
+});
+
+test.each([
+  ["set", (walls, x) => walls.set(x, 1, 9)],
+  ["data", (walls, x) => walls.data.fill(9, 4 + x, 5 + x)],
+])("cells that an observer writes by %s are undone, redone, taken back and replayed", (_, draw) => {
+  const Walls = tilemap("Walls", t.u8(), { width: 4, height: 2 });
+  const { world, edit, undo, redo } = edited();
+  const copy = new World();
+  for (const it of [world, copy]) {
+    it.register(Walls);
+    it.on("add", Position, (entity) => draw(it.tilemap(Walls), it.get(entity, Position.x)));
+  }
+  const { data } = world.tilemap(Walls);
+  const recording = record(world);
+  edit((tx) => [1, 3].map((x) => tx.spawn(Position({ x }))));
+  expect(data.join("")).toBe("00000909");
+  undo();
+  expect(data.join("")).toBe("00000000");
+  redo();
+  const failing = (tx) => {
+    tx.spawn(Position({ x: 0 }));
+    throw new Error("oops");
+  };
+  expect(() => edit(failing)).toThrow("oops");
+  expect(data.join("")).toBe("00000909");
+  undo();
+  copy.register(...world.definitions());
+  replay(copy, recording.stop());
+  expect(copy.hash()).toBe(world.hash());
+});
+
+test("a sorted query forgets the values of an observer that an undo has muted", () => {
+  const { world, edit, undo } = edited();
+  const [low, high] = [1, 2].map((now) => world.spawn(Health({ now })));
+  const sorted = world.query(Health, sortBy(Health.now));
+  edit((tx) => tx.add(low, Frozen));
+  world.on("remove", Frozen, () => {
+    world.set(low, Health.now, 3);
+    expect([...sorted]).toEqual([high, low]);
+  });
+  undo();
+  expect([...sorted]).toEqual([low, high]);
 });

@@ -13,6 +13,7 @@ import {
   WAYS,
 } from "../../workloads/shared/horde-rules.js";
 import { TICK_RATE } from "../shared/loops.js";
+import { serve } from "./horde-server.js";
 
 const dt = 1 / TICK_RATE;
 const { sight, spacing, pushUnit, magnet, kinds, weapons } = RULES;
@@ -204,6 +205,7 @@ export function horde(world, size, capacity) {
       die();
       collect(hero.x, hero.y);
     },
+    serve: (send) => serve(world, { Position, Monster, Shot }, placed, send),
     checksum: () =>
       tally(...[px, py].map((axis) => Array.from(placed, (it) => axis[it])), [earned, kills]),
   };

@@ -1,8 +1,11 @@
 // The game of `horde`. All is in kernels but the flow field and the spawner.
+import { Replica } from "../../../dist/net/client/index.js";
+import { Replicator } from "../../../dist/net/replication/index.js";
 import {
   accumulate,
   component,
   event,
+  or,
   query,
   singleton,
   spatialIndex,
@@ -17,10 +20,12 @@ import {
   FLOW_TICKS,
   findFlow,
   heroAt,
+  PLAYERS,
   RULES,
   SIDE,
   spawner,
   tally,
+  VIEW_RADIUS,
   WAYS,
 } from "../../workloads/shared/horde-rules.js";
 
@@ -151,6 +156,27 @@ const collect = system({
   },
 });
 
+/** All but the players. */
+const BODY = or(Monster, Shot, Loot);
+
+function serve(world, send) {
+  const components = [Position, Monster, Shot];
+  const interest = spatialIndex("All", { position: Position, cellSize: VIEW_RADIUS / 2 });
+  const net = new Replicator(world, { components, interest });
+  const players = PLAYERS.map((place) => world.spawn(Position(place)));
+  const peers = players.map((entity) => net.connect({ entity, radius: VIEW_RADIUS }));
+  const replica = new Replica(components);
+  const bodyOf = (it) => ({
+    ...replica.get(it, Position),
+    health: replica.tryGet(it, Monster.health) ?? 0,
+  });
+  return {
+    encode: () => net.encode((peer, bytes) => send(peers.indexOf(peer), bytes)),
+    apply: (bytes) => replica.apply(bytes),
+    held: () => [...replica.query()].filter((it) => !players.includes(it)).map(bodyOf),
+  };
+}
+
 export function horde(world, size) {
   const walls = world.tilemap(Walls).data;
   buildWalls(walls);
@@ -171,10 +197,9 @@ export function horde(world, size) {
   world.addSystems(spawn, flow, chase, separate, strike, move, die, drop, collect);
   return {
     step: () => world.step(),
+    serve: (send) => serve(world, send),
     checksum() {
-      const [xs, ys] = [Position.x, Position.y].map((it) =>
-        world.gather(world.query(Position), it),
-      );
+      const [xs, ys] = [Position.x, Position.y].map((it) => world.gather(world.query(BODY), it));
       return tally(xs, ys, [world.get(Hero.gold), world.get(Hero.kills)]);
     },
   };

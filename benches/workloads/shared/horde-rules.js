@@ -21,6 +21,13 @@ export const RULES = {
   ],
 };
 
+/** They stand around the hero's path. */
+export const PLAYERS = Array.from({ length: 8 }, (_, at) => ({
+  x: Math.round(SIDE / 2 + 24 * Math.cos((at * Math.PI) / 4)),
+  y: Math.round(SIDE / 2 + 24 * Math.sin((at * Math.PI) / 4)),
+}));
+export const VIEW_RADIUS = 18;
+
 export const FLOW_TICKS = 30;
 const SHOTS_IN_A_TICK = 8;
 const SHOT_SPEED = 20;

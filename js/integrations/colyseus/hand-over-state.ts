@@ -13,6 +13,8 @@ export interface SavedSeat {
   readonly userData: unknown;
   readonly entity: Entity | null;
   readonly radius: number;
+  readonly margin?: number;
+  readonly mask?: number;
   readonly maxBytes: number;
   readonly hasViews: boolean;
   readonly overrides: readonly (readonly [Entity, "show" | "hide"])[];

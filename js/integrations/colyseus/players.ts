@@ -55,9 +55,10 @@ export class Players {
   restore(saved: readonly SavedSeat[]): void {
     const { world, net } = this.game;
     for (const it of saved) {
-      // The room may come from a release that had an `interest`.
+      // The room may come from a release that had an `interest`, or a `mask`.
       const radius = this.room.replication.interest === undefined ? 0 : it.radius;
-      this.seats.set(it.sessionId, Seat.restored(world, net.connect(), { ...it, radius }));
+      const mask = this.room.replication.mask === undefined ? 0 : it.mask;
+      this.seats.set(it.sessionId, Seat.restored(world, net.connect(), { ...it, radius, mask }));
     }
   }
 

@@ -48,9 +48,10 @@ export class Seat implements Player {
   }
 
   static restored(world: World, peer: Peer, saved: SavedSeat): Seat {
-    const { sessionId, reconnectionToken, auth, userData, entity, radius, maxBytes } = saved;
+    const { sessionId, reconnectionToken, auth, userData, entity, radius, margin, mask, maxBytes } =
+      saved;
     const seat = new Seat(world, peer, { sessionId, reconnectionToken, auth, userData } as Client);
-    peer.update({ entity, radius, maxBytes });
+    peer.update({ entity, radius, margin, mask, maxBytes });
     for (const [other, call] of saved.overrides) peer[call](other);
     return seat;
   }
@@ -114,7 +115,7 @@ export class Seat implements Player {
 
   save(): SavedSeat {
     const { sessionId, reconnectionToken, auth, userData } = this.latest;
-    const { entity, radius, maxBytes, views } = this.peer;
+    const { entity, radius, margin, mask, maxBytes, views } = this.peer;
     return {
       sessionId,
       reconnectionToken,
@@ -122,6 +123,8 @@ export class Seat implements Player {
       userData,
       entity: entity !== null && this.#world.isAlive(entity) ? entity : null,
       radius,
+      margin,
+      mask,
       maxBytes,
       hasViews: views.length > 0,
       overrides: [...this.#overrides.values()],

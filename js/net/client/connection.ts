@@ -5,7 +5,8 @@ import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 import { CHECKSUM_BYTES, damaged, type Input, VERSION, viewOf } from "./input.js";
 
-const [UNRELIABLE, OPENING] = [1, 2];
+const [UNRELIABLE, OPENING, LAGGING, RESERVED] = [1, 2, 4, 8];
+const FLAG_BITS = 4;
 const ACK_BYTES = 21;
 /** How many earlier connections are remembered, so that their late packets are passed over. */
 const MAX_RETIRED = 16;
@@ -15,17 +16,27 @@ export interface Header {
   readonly stream: number | undefined;
   readonly sequence: number;
   readonly tick: number;
+  /** The packet by whose records this one names its own, if any. */
+  readonly base: number | undefined;
+  /** Whether records say since when their baselines have been untrue. */
+  readonly isLagging: boolean;
+  /** That of the code for errors. */
+  readonly order: number;
   /** If a manifest follows: the first packet since the server last started from nothing. */
   readonly start: number | undefined;
 }
 
 export function readHeader(input: Input): Header {
-  const flags = input.upTo(UNRELIABLE | OPENING, "its flags");
+  const flags = input.byte();
+  if (flags & RESERVED) throw damaged("has an unknown flag");
   const stream = flags & UNRELIABLE ? input.u32() : undefined;
   const [sequence, tick] = [input.varint(), input.varint()];
   const oldest = stream === undefined ? 0 : sequence;
+  const age = stream === undefined ? 1 : input.upTo(sequence, "the age of its base");
+  const base = age === 0 ? undefined : sequence - age;
   const start = flags & OPENING ? sequence - input.upTo(oldest, "its age") : undefined;
-  return { stream, sequence, tick, start };
+  const [isLagging, order] = [(flags & LAGGING) !== 0, flags >> FLAG_BITS];
+  return { stream, sequence, tick, base, isLagging, order, start };
 }
 
 const outOfOrder = (message: string) => new EcsError("PACKET_OUT_OF_ORDER", message);
@@ -38,7 +49,7 @@ export class Connection {
   readonly #retired: number[] = [];
 
   /** Whether a packet starts from nothing, builds on those applied, or is of no more use. */
-  judge({ stream, sequence, tick, start }: Header): "fresh" | "next" | "stale" {
+  judge({ stream, sequence, start }: Header): "fresh" | "next" | "stale" {
     const last = this.#last;
     if (stream === undefined && start !== undefined) return "fresh";
     if (stream !== undefined && this.#retired.includes(stream)) return "stale";
@@ -55,7 +66,6 @@ export class Connection {
     }
     if (sequence <= last.sequence) return "stale";
     if (start !== undefined && start !== this.#start) return "fresh";
-    if (tick < last.tick) throw damaged(`goes back from tick ${last.tick} to ${tick}`);
     return "next";
   }
 

@@ -17,7 +17,8 @@ export function replicableInfo(given: unknown): ComponentInfo {
   const definition = isEntry(given) ? given.component : given;
   const info = findInfo(definition);
   if (info !== undefined && info.kind !== "object" && info.kind !== "resource") return info;
-  const rule = "only components, tags, relations, singletons and events can be replicated";
+  const rule =
+    "only components, tags, relations, singletons, tilemaps and events can be replicated";
   throw expected(rule, definition);
 }
 

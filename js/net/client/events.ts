@@ -2,18 +2,19 @@ import type { EventReader } from "../../schema/api/reader.js";
 import { checkFunction, EcsError } from "../../schema/errors/index.js";
 import type { Liveness } from "../../schema/fields/codec.js";
 import type { ComponentInfo } from "../../schema/info.js";
-import { type Row, readRow } from "./fields.js";
+import type { Row } from "./fields.js";
 import type { Input } from "./input.js";
-import type { Listed } from "./manifest.js";
+import type { Form } from "./layouts.js";
 import { copyRow } from "./values.js";
 
 const RETENTION = 1 << 20;
 
-export function readEvents(input: Input, channels: readonly Listed[]): [ComponentInfo, Row][] {
+export function readEvents(input: Input, channels: readonly Form[]): [ComponentInfo, Row][] {
   const events: [ComponentInfo, Row][] = [];
   for (let left = input.varint(); left > 0; left--) {
-    const { info, fields } = channels[input.upTo(channels.length - 1, "an event")];
-    events.push([info, readRow(input, fields)]);
+    const form = channels[input.upTo(channels.length - 1, "an event")];
+    const row = form.readRow(input);
+    if (form.info !== undefined) events.push([form.info, row]);
   }
   return events;
 }

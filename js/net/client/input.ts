@@ -2,7 +2,7 @@
 import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 
-export const VERSION = 1;
+export const VERSION = 2;
 export const CHECKSUM_BYTES = 4;
 
 /** What `apply` and `ack` take: a message as any socket hands it over. */
@@ -93,10 +93,20 @@ export class Input {
     return value;
   }
 
+  borrow(length: number): Uint8Array {
+    const start = this.#skip(length);
+    return this.#bytes.subarray(start, start + length);
+  }
+
   /** A copy. */
   bytes(length: number): Uint8Array {
-    const start = this.#skip(length);
-    return this.#bytes.slice(start, start + length);
+    return this.borrow(length).slice();
+  }
+
+  /** What `read` gives, and the bytes that it took, as a key. */
+  keyed<T>(read: () => T): [T, string] {
+    const start = this.#at;
+    return [read(), this.#bytes.subarray(start, this.#at).join()];
   }
 
   text(length: number): string {

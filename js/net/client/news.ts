@@ -2,10 +2,12 @@
 import type { Call, Observer } from "../../model/observer.js";
 import type { ExitReason } from "../../schema/api/reader.js";
 import type { Condition } from "../../schema/conditions.js";
+import type { Update } from "./history.js";
 import { versionMatches } from "./matches.js";
-import { SceneState, SINGLETONS, type Version } from "./moment.js";
-import { isReshaped, type Present, type Update } from "./present.js";
+import { isReshaped, type Present } from "./present.js";
+import { SceneState } from "./scene.js";
 import { readTheSame } from "./values.js";
+import { NONE, SINGLETONS, type Version } from "./versions.js";
 
 export interface Audience {
   readonly ofQueries: ReadonlySet<Observer>;
@@ -14,18 +16,16 @@ export interface Audience {
 }
 
 class Next extends SceneState {
-  readonly versions = new Map<number, Version>();
+  readonly bySlot = new Map<number, Version>();
 
   constructor(private readonly present: Present) {
-    super();
+    super(present.versions);
   }
 
-  at(slot: number): Version | undefined {
-    return this.versions.get(slot) ?? this.present.at(slot);
+  at(slot: number): Version {
+    return this.bySlot.get(slot) ?? this.present.at(slot);
   }
 }
-
-const filled = (version: Version | undefined) => (version?.handle ? version : undefined);
 
 export class News {
   /** The calls to make while the old data can be read, and those for afterwards. */
@@ -40,33 +40,38 @@ export class News {
     update: Update,
   ) {
     this.#next = new Next(present);
+    const { versions } = present;
+    const filled = (version: Version) => (versions.handleOf(version) === 0 ? NONE : version);
+    const all = [...update.filled, ...update.emptied];
+    all.sort((a, b) => versions.slotOf(a) - versions.slotOf(b));
     // Refs and pairs read differently when their target comes or goes.
     const bystanders = new Set<number>();
-    for (const version of update.versions) {
-      const { slot, handle, previous } = version;
-      this.#next.versions.set(slot, version);
-      if (handle === previous?.handle) continue;
-      for (const target of [handle, previous?.handle ?? 0])
+    for (const version of all) {
+      this.#next.bySlot.set(versions.slotOf(version), version);
+      const handles = [versions.handleOf(version), versions.handleOf(versions.previousOf(version))];
+      for (const target of handles[0] === handles[1] ? [] : handles)
         for (const referrer of present.referrers(target)) bystanders.add(referrer);
     }
-    for (const version of update.versions) {
-      const [was, is] = [filled(version.previous), filled(version)];
-      const isBystander = bystanders.delete(version.slot);
-      if (was?.handle === is?.handle) {
-        if (is !== undefined) this.#compare(was, is, "changed", isBystander || isReshaped(version));
+    for (const version of all) {
+      const [was, is] = [filled(versions.previousOf(version)), filled(version)];
+      const slot = versions.slotOf(version);
+      const isBystander = bystanders.delete(slot);
+      if (versions.handleOf(was) === versions.handleOf(is)) {
+        this.#compare(was, is, "changed", isBystander || isReshaped(versions, version));
         continue;
       }
-      const hasDied = update.despawned.has(version.slot) || (is !== undefined && !update.isFresh);
-      if (was !== undefined) this.#compare(was, undefined, hasDied ? "despawned" : "left", true);
-      if (is !== undefined) this.#compare(undefined, is, "changed", true);
+      const hasDied = update.despawned.has(slot) || (is !== NONE && !update.isFresh);
+      if (was !== NONE) this.#compare(was, NONE, hasDied ? "despawned" : "left", true);
+      if (is !== NONE) this.#compare(NONE, is, "changed", true);
     }
     for (const slot of bystanders)
       this.#compare(present.at(slot), present.at(slot), "changed", true);
   }
 
   /** Of one entity. `reason` is for whatever it stops matching. */
-  #compare(was: Version | undefined, is: Version | undefined, reason: ExitReason, isDeep: boolean) {
-    const { slot, handle } = (was ?? is) as Version;
+  #compare(was: Version, is: Version, reason: ExitReason, isDeep: boolean) {
+    const { versions } = this.present;
+    const [slot, handle] = [versions.slotOf(was || is), versions.handleOf(was || is)];
     const { ofQueries, byEntity } = this.audience;
     if (slot === SINGLETONS) {
       for (const observer of byEntity.get(0) ?? []) this.#compareSingleton(observer, was, is);
@@ -76,51 +81,46 @@ export class News {
     for (const observer of byEntity.get(0) ?? []) this.#compareParts(observer, was, is, isDeep);
     for (const observer of byEntity.get(handle) ?? []) {
       if (observer.event !== "despawn") this.#compareParts(observer, was, is, isDeep);
-      else if (is === undefined) this.before.push([observer, [handle, reason]]);
+      else if (is === NONE) this.before.push([observer, [handle, reason]]);
     }
     for (const observer of isDeep ? ofQueries : []) {
       const condition = observer.condition as Condition;
-      const did = was !== undefined && versionMatches(this.present, condition, was);
+      const did = was !== NONE && versionMatches(this.present, condition, was);
       if (did !== (observer.event === "exit")) continue;
-      if (did === (is !== undefined && versionMatches(this.#next, condition, is))) continue;
+      if (did === (is !== NONE && versionMatches(this.#next, condition, is))) continue;
       if (did) this.before.push([observer, [handle, reason]]);
       else this.after.push([observer, [handle]]);
     }
   }
 
-  #compareSingleton(observer: Observer, was: Version | undefined, is: Version | undefined): void {
+  #compareSingleton(observer: Observer, was: Version, is: Version): void {
     const { info } = observer;
     if (info?.kind !== "singleton") return;
-    const [old, row] = [was && this.present.row(was, info, 0), is && this.#next.row(is, info, 0)];
+    const [old, row] = [this.present.row(was, info, 0), this.#next.row(is, info, 0)];
     const isSame =
       old && row ? readTheSame(info, old, row, [this.present, this.#next]) : old === row;
     if (!isSame) this.after.push([observer, [null]]);
   }
 
-  #compareParts(
-    observer: Observer,
-    was: Version | undefined,
-    is: Version | undefined,
-    isDeep: boolean,
-  ) {
+  #compareParts(observer: Observer, was: Version, is: Version, isDeep: boolean) {
     const { event } = observer;
-    if (event === "change" ? !was || !is : !isDeep) return;
+    if (event === "change" ? was === NONE || is === NONE : !isDeep) return;
     // What is lost is looked for in the old version, and all else in the new.
-    const [moment, version] = event === "remove" ? [this.present, was] : [this.#next, is];
-    if (version === undefined) return;
-    for (const info of version.infos) {
+    const [state, version] = event === "remove" ? [this.present, was] : [this.#next, is];
+    if (version === NONE) return;
+    for (const info of state.versions.layoutOf(version).infos) {
       if (observer.info !== undefined && observer.info !== info) continue;
       const isPair = info.kind === "relation";
-      for (const target of isPair ? moment.targets(version, info) : [0]) {
+      for (const target of isPair ? state.targets(version, info) : [0]) {
         if (observer.target && observer.target !== target) continue;
-        const old = was && this.present.row(was, info, target);
-        const row = is && this.#next.row(is, info, target);
+        const old = this.present.row(was, info, target);
+        const row = this.#next.row(is, info, target);
         const isNews =
           event === "change"
             ? old && row && !readTheSame(info, old, row, [this.present, this.#next])
             : !old !== !row;
         if (!isNews) continue;
-        const parameters: unknown[] = [version.handle];
+        const parameters: unknown[] = [state.versions.handleOf(version)];
         if (observer.info === undefined) parameters.push(info.definition);
         if (isPair) parameters.push(target);
         (event === "remove" ? this.before : this.after).push([observer, parameters]);

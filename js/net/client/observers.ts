@@ -7,8 +7,9 @@ import type { ComponentInfo } from "../../schema/info.js";
 import { checkTarget } from "../../schema/relations.js";
 import type { Shape } from "../../schema/shape.js";
 import { refuseTwin } from "./definitions.js";
+import type { Update } from "./history.js";
 import { News } from "./news.js";
-import type { Present, Update } from "./present.js";
+import type { Present } from "./present.js";
 import { SceneQuery } from "./query.js";
 
 export class Observers implements Observable {
@@ -62,8 +63,11 @@ export class Observers implements Observable {
     if (error !== undefined) throw error;
   }
 
-  /** Tells of an update around its `commit`. An observer that throws stops nothing. */
-  announce(update: Update, commit: () => void): void {
+  /**
+   * Tells of an update around its `commit`, which gives the tilemaps that have changed. An observer
+   * that throws stops nothing.
+   */
+  announce(update: Update, commit: () => ReadonlySet<ComponentInfo>): void {
     const isHeard = this.ofQueries.size + this.byEntity.size > 0;
     let news = isHeard ? new News(this, this.present, update) : undefined;
     const made = this.#made;
@@ -71,7 +75,9 @@ export class Observers implements Observable {
     const errors = this.#fire(news?.before ?? []);
     // An observer that was added just now has seen the old state, and must hear of the new.
     if (this.#made !== made) news = new News(this, this.present, update);
-    commit();
+    const tilemaps = commit();
+    for (const it of this.byEntity.get(0) ?? [])
+      if (it.info && tilemaps.has(it.info)) news?.after.push([it, [null]]);
     for (const entity of news?.despawned ?? []) this.byEntity.delete(entity);
     errors.push(...this.#fire(news?.after ?? []));
     if (update.isFresh) errors.push(...this.#fire([...this.#ofRestores].map((it) => [it, []])));

@@ -3,19 +3,20 @@
 import { asEntities, type EntityArray } from "../../schema/entity.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import type { Shape } from "../../schema/shape.js";
-import type { Scene, Version } from "./moment.js";
+import type { Scene } from "./scene.js";
+import { NONE, type Version } from "./versions.js";
 
 /** Under a byte budget, old pairs and new ones can close a cycle for a while. It is cut anywhere. */
 function depths(scene: Scene, relation: ComponentInfo): (version: Version) => number {
   const known = new Map<Version, number>();
   return (version) => {
     const path = [];
-    let at: Version | undefined = version;
-    for (; at !== undefined && !known.has(at); at = scene.find(scene.firstTarget(at, relation))) {
+    let at = version;
+    for (; at !== NONE && !known.has(at); at = scene.find(scene.firstTarget(at, relation))) {
       known.set(at, -1);
       path.push(at);
     }
-    let depth = at === undefined ? -1 : (known.get(at) as number);
+    let depth = at === NONE ? -1 : (known.get(at) as number);
     for (const passed of path.reverse()) known.set(passed, ++depth);
     return known.get(version) as number;
   };
@@ -27,11 +28,10 @@ export function ordered(
   entities: EntityArray,
   { sort, hierarchy }: Shape,
 ): EntityArray {
-  let found = Array.from(entities, (it) => scene.find(it)).filter((it) => it !== undefined);
+  let found = Array.from(entities, (it) => scene.find(it)).filter((it) => it !== NONE);
   if (sort !== undefined) {
-    const { component } = sort.field;
-    const position = component.fields.indexOf(sort.field);
-    const keyOf = (it: Version) => scene.row(it, component, 0)?.[position] as number;
+    const { component, position } = sort.field;
+    const keyOf = (it: Version) => scene.blendedRow(it, component, 0)?.[position] as number;
     const keys = new Map(found.map((it) => [it, sort.descending ? -keyOf(it) : keyOf(it)]));
     found.sort((first, second) => {
       const [a, b] = [keys.get(first) as number, keys.get(second) as number];
@@ -43,5 +43,5 @@ export function ordered(
     found = found.filter((version) => depthOf(version) <= hierarchy.maxDepth);
     found.sort((a, b) => depthOf(a) - depthOf(b));
   }
-  return asEntities(new Float64Array(found.map(({ handle }) => handle)));
+  return asEntities(new Float64Array(found.map((it) => scene.versions.handleOf(it))));
 }

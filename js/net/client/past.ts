@@ -1,40 +1,60 @@
 // A replica between two of its recent ticks.
 import type { Blender } from "../../model/blend.js";
-import type { ComponentInfo } from "../../schema/info.js";
 import type { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";
-import type { Row } from "./fields.js";
-import { Scene, type Version } from "./moment.js";
 import type { Present } from "./present.js";
+import { Scene } from "./scene.js";
+import {
+  END,
+  GENERATION,
+  JUMPS,
+  NONE,
+  PREVIOUS,
+  SEQUENCE,
+  START,
+  type Version,
+} from "./versions.js";
 
 /** All but floats are as in the last packet at or before its tick. */
 export class Between extends Scene {
   readonly definitions: Definitions;
+  readonly blender: Blender;
   readonly changeLog: ChangeLog;
   readonly structure: number;
   readonly revision = 0;
   readonly tick: number;
-  readonly #from: number;
-  readonly #to: number;
+  /** That packet's, and the tick in two parts. The integers are cut to 32 bits. */
+  readonly #sequence: number;
+  readonly #whole: number;
+  readonly #fraction: number;
 
   constructor(
     private readonly present: Present,
     tick: number,
-    private readonly blender: Blender,
   ) {
-    super();
-    const { history } = present;
-    this.tick = Math.min(Math.max(tick, history.at(0)?.tick ?? 0), present.tick);
-    const before = history.findLastIndex((update) => update.tick <= this.tick);
-    this.definitions = present.definitions;
-    this.changeLog = present.changeLog;
-    this.structure = history[before]?.structure ?? 0;
-    this.#from = history[before]?.tick ?? -1;
-    this.#to = history.at(before + 1)?.tick ?? this.#from;
+    super(present.versions);
+    ({ definitions: this.definitions, blender: this.blender, changeLog: this.changeLog } = present);
+    this.tick = Math.min(Math.max(tick, present.history.oldestTick), present.tick);
+    const before = present.history.asOf(this.tick);
+    this.structure = before?.structure ?? 0;
+    this.#sequence = (before?.sequence ?? 0) | 0;
+    this.#whole = Math.floor(this.tick) | 0;
+    this.#fraction = this.tick - Math.floor(this.tick);
   }
 
-  at(slot: number): Version | undefined {
-    return this.#asOf(slot, this.#from);
+  at(slot: number): Version {
+    const { cells } = this.versions;
+    let version = this.present.at(slot);
+    let later = NONE;
+    while (version !== NONE && ((cells[version + SEQUENCE] - this.#sequence) | 0) > 0) {
+      const previous = cells[version + PREVIOUS];
+      if (previous < NONE) break;
+      // Of several packets in one tick, the last counts.
+      if (later === NONE || cells[later + END] !== cells[version + END]) later = version;
+      version = previous;
+    }
+    this.later = later !== NONE && this.#blends(cells, version, later) ? later : NONE;
+    return version;
   }
 
   slots(): Iterable<number> {
@@ -47,21 +67,12 @@ export class Between extends Scene {
     return new Set([...this.present.referrers(target), ...changed]);
   }
 
-  override row(version: Version, info: ComponentInfo, target: number): Row | undefined {
-    const row = super.row(version, info, target);
-    if (row === undefined || this.tick === this.#from) return row;
-    const later = this.#asOf(version.slot, this.#to);
-    if (later?.handle !== version.handle || later.jumpTick > this.#from) return row;
-    const isAny = info.kind === "relation" && target === 0;
-    const next = super.row(later, info, isAny ? this.firstTarget(version, info) : target);
-    if (next === undefined || next === row) return row;
-    const share = (this.tick - this.#from) / (this.#to - this.#from);
-    return info.fields.map((field, at) => this.blender.between(field, row[at], next[at], share));
-  }
-
-  #asOf(slot: number, tick: number): Version | undefined {
-    let version = this.present.at(slot);
-    while (version !== undefined && version.tick > tick) version = version.previous;
-    return version;
+  #blends(cells: Int32Array, version: Version, later: Version): boolean {
+    if (cells[later + GENERATION] !== cells[version + GENERATION]) return false;
+    if (cells[later + JUMPS] !== cells[version + JUMPS]) return false;
+    const passed = ((this.#whole - cells[later + START]) | 0) + this.#fraction;
+    const length = (cells[later + END] - cells[later + START]) | 0;
+    this.share[0] = passed / length;
+    return passed > 0 && passed < length;
   }
 }

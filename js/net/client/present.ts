@@ -1,76 +1,77 @@
 // A replica's state, with the versions of its recent ticks.
-
+import type { Blender } from "../../model/blend.js";
 import { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";
-import type { Raw, Row } from "./fields.js";
-import { type Pairs, Scene, SINGLETONS, type Version } from "./moment.js";
+import type { Raw } from "./fields.js";
+import { PacketHistory, type Update } from "./history.js";
+import type { Pairs } from "./layouts.js";
+import { Scene } from "./scene.js";
+import {
+  BLOBS,
+  GENERATION,
+  LAYOUT,
+  NONE,
+  PREVIOUS,
+  SINGLETONS,
+  SLOT,
+  type Version,
+  Versions,
+} from "./versions.js";
 
-/** Bounds the history of a server that sends many packets in one tick. */
-const MAX_PACKETS_PER_TICK = 8;
+const PAGE_BITS = 10;
+const PAGE_MASK = 2 ** PAGE_BITS - 1;
+const NO_PAGE = new Int32Array(2 ** PAGE_BITS);
 
-/** What one packet does. */
-export interface Update {
-  readonly tick: number;
-  /** Each has the version that it replaces as its `previous`. No slot has two. */
-  readonly versions: Version[];
-  /** The slots whose entity was despawned, of those that were emptied. */
-  readonly despawned: Set<number>;
-  /** Whether the past has nothing to do with it. */
-  readonly isFresh: boolean;
-}
-
-function eachReference({ infos, data }: Version, visit: (target: number) => void): void {
+function eachReference(versions: Versions, version: Version, visit: (target: number) => void) {
   const inRaw = (raw: Raw): void => {
     if (typeof raw !== "number") for (const element of raw as Raw[]) inRaw(element);
     else if (raw !== 0) visit(raw);
   };
-  infos.forEach(({ kind, fields }, at) => {
-    const inRow = (row: Row) => {
-      for (let i = 0; i < fields.length; i++) if (fields[i].codec.holdsEntities) inRaw(row[i]);
-    };
-    if (kind !== "relation") inRow(data[at] as Row);
-    for (const [target, row] of kind === "relation" ? (data[at] as Pairs) : []) {
-      visit(target);
-      inRow(row);
-    }
-  });
+  const blobs = versions.blobsOf(version);
+  if (blobs.length === 0) return;
+  for (const { form, fields, places, firstBlob } of versions.layoutOf(version).parts) {
+    const pairs = form.isRelation ? (blobs[firstBlob] as Pairs) : undefined;
+    for (const target of pairs?.keys() ?? []) visit(target);
+    fields.forEach((field, at) => {
+      if (!field?.type.isReference) return;
+      if (pairs === undefined) inRaw(blobs[places[at]] as Raw);
+      else for (const row of pairs.values()) inRaw(row[at]);
+    });
+  }
 }
 
 /** Whether it differs from the version before in its entity, its parts or its pairs. */
-export function isReshaped(version: Version): boolean {
-  const { previous, infos, data } = version;
-  if (previous?.handle !== version.handle || previous.infos !== infos) return true;
-  for (let at = 0; at < infos.length; at++)
-    if (data[at] !== previous.data[at] && infos[at].kind === "relation") return true;
-  return false;
+export function isReshaped(versions: Versions, version: Version): boolean {
+  const { cells } = versions;
+  const previous = versions.previousOf(version);
+  if (cells[previous + GENERATION] !== cells[version + GENERATION]) return true;
+  if (cells[previous + LAYOUT] !== cells[version + LAYOUT]) return true;
+  const [was, is] = [versions.blobsOf(previous), versions.blobsOf(version)];
+  return was !== is && is.some((blob, at) => blob !== was[at] && blob instanceof Map);
 }
-
-function hasNewReferences({ previous, infos, data }: Version): boolean {
-  for (let at = 0; at < infos.length; at++) {
-    if (data[at] === previous?.data[at]) continue;
-    for (const { codec } of infos[at].fields) if (codec.holdsEntities) return true;
-  }
-  return false;
-}
-
-const isEntity = (version: Version | undefined) =>
-  version !== undefined && version.handle !== 0 && version.slot !== SINGLETONS;
 
 export class Present extends Scene {
   readonly changeLog = new ChangeLog();
+  readonly history: PacketHistory;
   revision = 0;
   entityCount = 0;
-  /** The updates that can be gone back to, oldest first, and the `structure` after each. */
-  readonly history: (Update & { readonly structure: number })[] = [];
-  readonly #bySlot = new Map<number, Version>();
+  /** The version of each slot. */
+  readonly #pages: Int32Array[] = [];
   /** The slots whose pairs or refs name each entity, in view or not. */
   readonly #referrers = new Map<number, Set<number>>();
 
   constructor(
     readonly definitions: Definitions,
-    private readonly historyTicks: number,
+    readonly blender: Blender,
+    historyTicks: number,
   ) {
-    super();
+    const versions = new Versions();
+    super(versions);
+    this.history = new PacketHistory(versions, historyTicks, (version) => {
+      if (this.at(versions.slotOf(version)) !== version) return;
+      this.#put(versions.slotOf(version), NONE);
+      versions.free(version);
+    });
   }
 
   get structure(): number {
@@ -78,15 +79,21 @@ export class Present extends Scene {
   }
 
   get tick(): number {
-    return this.history.at(-1)?.tick ?? 0;
+    return this.history.newestTick;
   }
 
-  at(slot: number): Version | undefined {
-    return this.#bySlot.get(slot);
+  at(slot: number): Version {
+    const page = slot >>> PAGE_BITS;
+    return page < this.#pages.length ? this.#pages[page][slot & PAGE_MASK] : NONE;
   }
 
-  slots(): Iterable<number> {
-    return this.#bySlot.keys();
+  slots(): number[] {
+    const slots: number[] = [];
+    this.#pages.forEach((page, number) => {
+      for (let at = 0; page !== NO_PAGE && at < page.length; at++)
+        if (page[at] !== NONE) slots.push((number << PAGE_BITS) + at);
+    });
+    return slots;
   }
 
   referrers(target: number): Iterable<number> {
@@ -94,57 +101,57 @@ export class Present extends Scene {
   }
 
   commit(update: Update): void {
-    for (const version of update.versions) {
-      this.#bySlot.set(version.slot, version);
-      if (isReshaped(version)) {
-        this.#note(version);
-        this.entityCount += Number(isEntity(version)) - Number(isEntity(version.previous));
-        this.#relink(version);
-      } else if (hasNewReferences(version)) this.#relink(version);
+    const { filled, emptied } = update;
+    const { cells } = this.versions;
+    for (let at = 0; at < filled.length; at++) {
+      const version = filled[at];
+      const previous = cells[version + PREVIOUS];
+      this.#put(cells[version + SLOT], version);
+      const isAlike =
+        cells[previous + GENERATION] === cells[version + GENERATION] &&
+        cells[previous + LAYOUT] === cells[version + LAYOUT];
+      if (!isAlike || cells[version + BLOBS] !== 0) this.#note(version);
+    }
+    for (const version of emptied) {
+      this.#put(cells[version + SLOT], version);
+      this.#note(version);
     }
     this.revision++;
-    this.history.push({ ...update, structure: this.structure });
+    this.history.add(update, this.structure);
     this.changeLog.trim(this.entityCount);
-    this.#forgetOld(update);
   }
 
-  #note({ slot, handle, previous }: Version): void {
-    const { changeLog } = this;
-    changeLog.note(slot);
-    if (handle === previous?.handle) return;
+  #put(slot: number, version: Version): void {
+    const pages = this.#pages;
+    const page = slot >>> PAGE_BITS;
+    while (pages.length <= page) pages.push(NO_PAGE);
+    if (pages[page] === NO_PAGE) pages[page] = new Int32Array(NO_PAGE.length);
+    pages[page][slot & PAGE_MASK] = version;
+  }
+
+  #note(version: Version): void {
+    const { changeLog, versions } = this;
+    const slot = versions.slotOf(version);
+    const previous = versions.previousOf(version);
+    const was = versions.handleOf(previous);
+    const is = versions.handleOf(version);
+    if (isReshaped(versions, version)) changeLog.note(slot);
+    if (slot !== SINGLETONS) this.entityCount += Math.sign(is) - Math.sign(was);
     // A pair is there only while its target is in view.
-    for (const source of this.referrers(handle)) changeLog.note(source);
-    for (const source of this.referrers(previous?.handle ?? 0)) changeLog.note(source);
+    if (is !== was && this.#referrers.size > 0)
+      for (const source of [...this.referrers(is), ...this.referrers(was)]) changeLog.note(source);
+    if (versions.blobsOf(version) !== versions.blobsOf(previous))
+      this.#relink(slot, previous, version);
   }
 
-  #relink(version: Version): void {
-    const { slot, previous } = version;
+  #relink(slot: number, previous: Version, version: Version): void {
     const referrers = this.#referrers;
-    if (previous !== undefined) {
-      eachReference(previous, (target) => {
-        const slots = referrers.get(target);
-        if (slots?.delete(slot) && slots.size === 0) referrers.delete(target);
-      });
-    }
-    eachReference(version, (target) => {
+    eachReference(this.versions, previous, (target) => {
+      const slots = referrers.get(target);
+      if (slots?.delete(slot) && slots.size === 0) referrers.delete(target);
+    });
+    eachReference(this.versions, version, (target) => {
       referrers.set(target, (referrers.get(target) ?? new Set<number>()).add(slot));
     });
-  }
-
-  #forgetOld({ tick, isFresh }: Update): void {
-    const { history, historyTicks } = this;
-    const most = isFresh ? 1 : 1 + historyTicks * MAX_PACKETS_PER_TICK;
-    while (
-      history.length > most ||
-      (history.length > 1 && history[1].tick <= tick - historyTicks)
-    ) {
-      history.shift();
-      // Nothing before the oldest update can be asked for.
-      for (const version of history[0].versions) {
-        version.previous = undefined;
-        if (version.handle === 0 && this.at(version.slot) === version)
-          this.#bySlot.delete(version.slot);
-      }
-    }
   }
 }

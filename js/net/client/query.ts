@@ -1,33 +1,28 @@
 import { narrowing } from "../../model/narrowing.js";
-import { asEntities, type Entity, type EntityArray } from "../../schema/entity.js";
+import type { Entity, EntityArray } from "../../schema/entity.js";
 import { checkFunction, EcsError, LABEL } from "../../schema/errors/index.js";
-import type { ComponentInfo } from "../../schema/info.js";
 import { Shape } from "../../schema/shape.js";
 import { refuseTwin } from "./definitions.js";
-import { Matches, versionMatches } from "./matches.js";
-import type { Scene } from "./moment.js";
+import { iterate, type Visit } from "./iteration.js";
+import { List, Matches } from "./matches.js";
 import { ordered } from "./order.js";
-import { copyRow } from "./values.js";
+import type { Scene } from "./scene.js";
+import { NONE } from "./versions.js";
 
 const MIN_CACHED = 256;
-
-/** An object that has a definition's methods. */
-export const withMethods = (info: ComponentInfo): object =>
-  Object.create(info.traits.methods ?? Object.prototype);
 
 export class SceneQuery extends narrowing(Object) {
   readonly #queries: Queries;
   readonly #shape: Shape;
   readonly #matches: Matches;
-  #ordered = asEntities(new Float64Array(0));
+  #ordered: List | undefined;
   #orderedAt = -1;
 
   constructor(queries: Queries, shape: Shape, present?: SceneQuery) {
     super();
     this.#queries = queries;
     this.#shape = shape;
-    const start = present === undefined ? undefined : present.#matches;
-    this.#matches = new Matches(queries.scene, shape.condition, start);
+    this.#matches = present ? present.#matches : new Matches(queries.scene, shape.condition);
   }
 
   /** `undefined` for anything but a query of this scene. */
@@ -40,56 +35,45 @@ export class SceneQuery extends narrowing(Object) {
   }
 
   get count(): number {
-    return this.#current().length;
+    return this.#current().count;
   }
 
   get first(): Entity | null {
-    return this.#current().at(0) ?? null;
+    const { room, count } = this.#current();
+    return count > 0 ? room[0] : null;
   }
 
   entities(): EntityArray {
-    return this.#current().slice();
+    return this.#current().copy();
   }
 
   has(entity: Entity): boolean {
-    if (this.#shape.hierarchy !== undefined) return this.#current().includes(entity);
+    if (this.#shape.hierarchy !== undefined) return this.#current().room.includes(entity);
     const { scene } = this.#queries;
     const version = scene.find(entity);
-    return version !== undefined && versionMatches(scene, this.#shape.condition, version);
+    return version !== NONE && this.#matches.accepts(scene, version);
   }
 
-  each(visit: (...parameters: unknown[]) => void): void {
+  each(visit: Visit): void {
     checkFunction(visit, "the argument of each");
-    const { scene } = this.#queries;
-    const { revision } = scene;
-    for (const entity of this.#current()) {
-      const version = scene.find(entity);
-      // The callback may have applied a packet.
-      if (version === undefined || (scene.revision !== revision && !this.has(entity))) continue;
-      const copies = this.#shape.accesses.map(({ info, target }) => {
-        const row = scene.row(version, info, target);
-        return row === undefined ? null : copyRow(info, row, scene, withMethods(info));
-      });
-      visit(...copies, entity);
-    }
+    iterate(this.#queries.scene, this.#shape, this.#current(), (it) => this.has(it), visit);
   }
 
   *[Symbol.iterator](): Iterator<Entity> {
-    for (const entity of this.#current()) if (this.#queries.scene.isAlive(entity)) yield entity;
+    for (const entity of this.entities()) if (this.#queries.scene.isAlive(entity)) yield entity;
   }
 
   and(...terms: unknown[]): this {
     return this.#queries.of([...this.#shape.terms, ...terms]) as this;
   }
 
-  /** Never changed in place. */
-  #current(): EntityArray {
+  #current(): List {
     const shape = this.#shape;
-    const { entities } = this.#matches;
-    if (shape.sort === undefined && shape.hierarchy === undefined) return entities;
     const { scene } = this.#queries;
+    if (shape.sort === undefined && shape.hierarchy === undefined) return this.#matches.in(scene);
     const now = shape.sort === undefined ? scene.structure : scene.revision;
-    if (this.#orderedAt !== now) this.#ordered = ordered(scene, entities, shape);
+    if (this.#ordered === undefined || this.#orderedAt !== now)
+      this.#ordered = new List(ordered(scene, this.#matches.in(scene).copy(), shape));
     this.#orderedAt = now;
     return this.#ordered;
   }

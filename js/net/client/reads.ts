@@ -15,9 +15,10 @@ import type {
   ReadonlyAccessorOf,
 } from "../../schema/types.js";
 import { refuseTwin } from "./definitions.js";
-import { type Scene, SINGLETONS } from "./moment.js";
-import { type Queries, withMethods } from "./query.js";
-import { copyRow, present } from "./values.js";
+import type { Queries } from "./query.js";
+import type { Scene } from "./scene.js";
+import { copyRow, present, withMethods } from "./values.js";
+import { NONE, SINGLETONS } from "./versions.js";
 
 function checkEntity(entity: unknown): asserts entity is Entity {
   if (typeof entity !== "number") throw expected("expected an entity", entity);
@@ -41,9 +42,7 @@ export class Reads {
   has(entity: Entity, definition: Carried | Pair): boolean {
     const { components, extras } = carriedOf(definition);
     refuseTwin(this.#scene.definitions, components[0]);
-    const version = this.#scene.find(entity);
-    if (version === undefined) return false;
-    return this.#scene.row(version, components[0], extras.at(0)?.target ?? 0) !== undefined;
+    return this.#scene.has(this.#scene.find(entity), components[0], extras.at(0)?.target ?? 0);
   }
 
   /** One value, or a plain copy (into `out`, if that is given). It must be there. */
@@ -96,22 +95,22 @@ export class Reads {
   /** The entity's oldest target that is in view. */
   target(entity: Entity, relation: AnyRelation): Entity | null {
     const [info, version] = [this.#relation(relation), this.#scene.find(entity)];
-    return (version && (this.#scene.firstTarget(version, info) as Entity)) || null;
+    return (this.#scene.firstTarget(version, info) as Entity) || null;
   }
 
   /** Those in view, oldest first. */
   targets(entity: Entity, relation: AnyRelation): EntityArray {
     const [info, version] = [this.#relation(relation), this.#scene.find(entity)];
     checkEntity(entity);
-    return asEntities(new Float64Array(version ? this.#scene.targets(version, info) : []));
+    return asEntities(new Float64Array(this.#scene.targets(version, info)));
   }
 
   /** Those in view, by index. */
   sources(target: Entity, relation: AnyRelation): EntityArray {
     const [info, scene] = [this.#relation(relation), this.#scene];
     checkEntity(target);
-    const slots = scene.isAlive(target) ? scene.referrers(target) : [];
-    return scene.entities(slots, (it) => scene.row(it, info, target) !== undefined);
+    const slots = scene.isAlive(target) ? scene.sortedReferrers(target) : [];
+    return scene.entities(slots, (it) => scene.has(it, info, target));
   }
 
   #relation(relation: AnyRelation): ComponentInfo {
@@ -127,10 +126,13 @@ export class Reads {
     const info = field?.component ?? (access?.info as ComponentInfo);
     const isSingleton = info.kind === "singleton";
     const version = isSingleton ? scene.at(SINGLETONS) : scene.find(entity);
-    const row = version && scene.row(version, info, access?.target ?? 0);
+    const isSettled = field !== undefined && scene.later === NONE && info.kind !== "relation";
+    const part = isSettled ? scene.versions.layoutOf(version).partOf(info) : undefined;
+    if (field && part) return present(field.codec, scene.raw(version, part, field.position), scene);
+    const row = scene.blendedRow(version, info, access?.target ?? 0);
     if (row === undefined) refuseTwin(scene.definitions, info);
     if (field !== undefined) {
-      if (row !== undefined) return present(field.codec, row[field.id - info.id - 1], scene);
+      if (row !== undefined) return present(field.codec, row[field.position], scene);
       return isSingleton ? copyOf(field.codec, field.initial) : undefined;
     }
     if (out !== undefined && (typeof out !== "object" || out === null)) throw info.notValues(out);

@@ -1,114 +1,248 @@
-// Reads a packet's records into new versions, and changes nothing.
+// Reads a packet's records into new versions, and changes nothing that can be seen.
+// `src/replication/peer/assembly.rs` writes them.
 import { INDEXES } from "../../schema/entity.js";
-import type { ComponentInfo } from "../../schema/info.js";
-import { type Raw, type Row, readHandle, readRow } from "./fields.js";
+import { Bits, unzigzagWord } from "./bits.js";
+import type { Header } from "./connection.js";
+import type { Update } from "./history.js";
 import { damaged, type Input } from "./input.js";
-import { DESPAWNED, ENTER, type Entry, type Layout, readLayout, UPDATE } from "./layouts.js";
-import type { Listed } from "./manifest.js";
-import { type Pairs, partOf, SINGLETONS, Version } from "./moment.js";
-import type { Present, Update } from "./present.js";
+import type { Layout } from "./layouts.js";
+import type { Present } from "./present.js";
+import { RecordValues } from "./record-values.js";
+import type { CellChanges } from "./tilemaps.js";
+import {
+  END,
+  GENERATION,
+  JUMPS,
+  LAYOUT,
+  NONE,
+  PREVIOUS,
+  SEQUENCE,
+  SINGLETONS,
+  SLOT,
+  START,
+  TICK,
+  type Version,
+  type Versions,
+} from "./versions.js";
 
+const [USUAL, , WHOLE, LEFT, DESPAWNED, RESHAPED] = [0, 1, 2, 3, 4, 5];
 const MAX_GENERATION = 2 ** 28 - 1;
-const NOTHING: readonly never[] = [];
+/** The order of the code for the slots that a name passes over. */
+const GAP_ORDER = 3;
+const NO_VERSIONS = new Int32Array(0);
 
-function readPairs(input: Input, { info, fields }: Listed): Pairs {
-  const pairs = new Map<number, Row>();
-  for (let target = readHandle(input); target !== 0; target = readHandle(input))
-    pairs.set(target, readRow(input, fields));
-  if (info.traits.exclusive && pairs.size > 1) throw damaged(`gives ${info.name} two targets`);
-  return pairs;
+/** What comes before a packet's records. */
+export interface Preamble {
+  readonly header: Header;
+  /** The packet builds on nothing, and whatever it does not name is gone. */
+  readonly isFresh: boolean;
+  readonly layouts: readonly Layout[];
+  readonly cellChanges: CellChanges;
 }
 
-function readData(input: Input, entry: Entry, held: Row | Pairs | undefined): Row | Pairs {
-  const { info, fields, isWhole, hasDifferences } = entry;
-  if (held === undefined && (hasDifferences || !isWhole))
-    throw damaged(`changes a ${info.name} that this replica lacks`);
-  if (info.kind === "relation" && isWhole) return readPairs(input, entry.listed);
-  if (held === undefined) return readRow(input, fields);
-  if (fields.length === 0) return held;
-  const row = (held as Raw[]).slice();
-  for (let at = 0; at < fields.length; at++) {
-    const field = fields[at];
-    row[field.position] =
-      hasDifferences && field.codec.isSingle
-        ? field.difference(input, row[field.position] as number)
-        : field.whole(input);
+class Records {
+  readonly emptied: Version[] = [];
+  readonly despawned = new Set<number>();
+  readonly filled: Int32Array;
+  filledCount = 0;
+  readonly #versions: Versions;
+  readonly #bits: Bits;
+  readonly #values: RecordValues;
+  readonly #count: number;
+  /** The versions of the base packet, and how many of them lie before the next record. */
+  readonly #listed: Int32Array;
+  #passed = 0;
+  /** On the wire, where the blocks of tilemaps lie between the singletons and the entities. */
+  #nextSlot = 0;
+  /** What the next whole record's is likely to be. */
+  #generation = 1;
+  /** These are cut to 32 bits. */
+  readonly #sequence: number;
+  readonly #tick: number;
+  readonly #lastTick: number;
+
+  constructor(
+    private readonly input: Input,
+    private readonly present: Present,
+    private readonly preamble: Preamble,
+  ) {
+    const { sequence, tick, base, order } = preamble.header;
+    this.#count = input.varint();
+    this.#bits = new Bits(input, input.varint());
+    if (this.#count > this.#bits.length) throw damaged("ends too early");
+    const hasBase = base !== undefined && !preamble.isFresh;
+    const listed = hasBase ? present.history.filledIn(base) : NO_VERSIONS;
+    if (listed === undefined) throw damaged("builds on a packet that this replica lacks");
+    this.filled = new Int32Array(this.#count);
+    this.#listed = listed;
+    this.#versions = present.versions;
+    this.#values = new RecordValues(present.versions, this.#bits, input, order);
+    this.#sequence = sequence | 0;
+    this.#tick = tick | 0;
+    this.#lastTick = Math.min(tick, present.tick) | 0;
   }
-  return row;
-}
 
-const areSame = (a: readonly ComponentInfo[], b: readonly ComponentInfo[]) =>
-  a.length === b.length && a.every((info, at) => info === b[at]);
-
-function readVersion(input: Input, layout: Layout, slot: number, tick: number, held?: Version) {
-  const { kind, entries } = layout;
-  if (slot === SINGLETONS ? layout.hasCarried : layout.hasSingletons)
-    throw damaged("mixes up singletons and entities");
-  let handle = held?.handle ?? 0;
-  if (kind === ENTER) {
-    const generation = input.upTo(MAX_GENERATION, "a generation");
-    handle = generation && generation * INDEXES + slot - 1;
-  }
-  if (handle === 0) throw damaged("changes an entity that this replica lacks");
-  const same = held?.handle === handle ? held : undefined;
-  const jumpTick = layout.jumps ? input.upTo(tick, "a teleport's tick") : (same?.jumpTick ?? -1);
-
-  if (kind === UPDATE) {
-    const { infos, data: before } = same as Version;
-    const data = before.slice();
-    for (let at = 0, place = 0; at < entries.length; at++) {
-      while (place < infos.length && infos[place] !== entries[at].info) place++;
-      if (place === infos.length) throw damaged("changes a part that this replica lacks");
-      data[place] = readData(input, entries[at], before[place]);
+  read(): void {
+    const bits = this.#bits;
+    for (let left = this.#count; left > 0; left--) {
+      if (bits.flag()) this.#readUsual(this.#nextListed());
+      else this.#readNamed();
+      bits.checkWithin();
     }
-    return new Version(slot, handle, tick, jumpTick, infos, data);
+    if (!bits.isFinished || this.input.left > 0) throw damaged("goes on after its last record");
+    if (this.preamble.isFresh) this.#emptyTheRest();
   }
-  const kept = kind === ENTER ? undefined : same;
-  const data = entries.map((entry) => readData(input, entry, kept && partOf(kept, entry.info)));
-  const infos = same && areSame(same.infos, layout.infos) ? same.infos : layout.infos;
-  return new Version(slot, handle, tick, jumpTick, infos, data);
+
+  #nextListed(): Version {
+    if (this.#passed >= this.#listed.length) throw damaged("has a record without a place");
+    const version = this.#listed[this.#passed++];
+    this.#nextSlot = this.#wireSlotOf(version) + 1;
+    return version;
+  }
+
+  #wireSlotOf(version: Version): number {
+    const slot = this.#versions.cells[version + SLOT];
+    return slot === SINGLETONS ? slot : slot + this.preamble.cellChanges.blocks;
+  }
+
+  #readNamed(): void {
+    const bits = this.#bits;
+    const listed = this.#listed;
+    const { cellChanges, header } = this.preamble;
+    let base = NONE;
+    if (bits.flag()) {
+      this.#passed += bits.upTo(listed.length, 0, "a place");
+      base = this.#nextListed();
+    } else {
+      this.#nextSlot += bits.upTo(INDEXES + cellChanges.blocks, GAP_ORDER, "a gap") + 1;
+      while (
+        this.#passed < listed.length &&
+        this.#wireSlotOf(listed[this.#passed]) < this.#nextSlot
+      )
+        this.#passed++;
+    }
+    const wireSlot = this.#nextSlot - 1;
+    const kind = bits.upTo(RESHAPED, 0, "a kind of record");
+    const isBlock = wireSlot !== SINGLETONS && wireSlot <= cellChanges.blocks;
+    const slot = wireSlot === SINGLETONS ? wireSlot : wireSlot - cellChanges.blocks;
+    if (slot > INDEXES || (isBlock && kind !== WHOLE))
+      throw damaged("has a record without a place");
+
+    if (isBlock) cellChanges.read(wireSlot - 1, this.input);
+    else if (kind === LEFT || kind === DESPAWNED) this.#empty(slot, kind === DESPAWNED);
+    else if (kind === WHOLE) this.#readForms(slot, kind, NONE);
+    else {
+      if (base === NONE) base = this.#baseline(slot, header.stream === undefined);
+      if (kind === USUAL) this.#readUsual(base);
+      else this.#readForms(slot, kind, base);
+    }
+  }
+
+  #baseline(slot: number, isNewest: boolean): Version {
+    const versions = this.#versions;
+    let base = this.preamble.isFresh ? NONE : this.present.at(slot);
+    if (!isNewest) {
+      const sequence = (this.#sequence - this.#bits.number(1) - 1) | 0;
+      while (base !== NONE && versions.cells[base + SEQUENCE] !== sequence)
+        base = versions.previousOf(base);
+    }
+    if (versions.handleOf(base) === 0) throw damaged("changes an entity that this replica lacks");
+    return base;
+  }
+
+  #readUsual(base: Version): void {
+    const versions = this.#versions;
+    const layout = versions.layouts[versions.cells[base + LAYOUT]];
+    const lag = this.preamble.header.isLagging ? this.#bits.number(0) : -1;
+    const version = this.#make(versions.cells[base + SLOT], layout, lag);
+    const { cells } = versions;
+    this.filled[this.filledCount++] = version;
+    cells[version + GENERATION] = cells[base + GENERATION];
+    cells[version + JUMPS] = cells[base + JUMPS];
+    this.#values.readUsual(version, base, layout.words);
+  }
+
+  #readForms(slot: number, kind: number, base: Version): void {
+    const bits = this.#bits;
+    const versions = this.#versions;
+    const { header, layouts } = this.preamble;
+    const lag = header.isLagging ? bits.number(0) : -1;
+    const generation = kind === WHOLE ? this.#readGeneration() : versions.cells[base + GENERATION];
+    const isNamed = kind === WHOLE || kind === RESHAPED;
+    const layout = isNamed
+      ? layouts[bits.upTo(layouts.length - 1, 0, "a shape")]
+      : versions.layoutOf(base);
+    if (slot === SINGLETONS ? layout.hasCarried : layout.hasSingletons)
+      throw damaged("mixes up singletons and entities");
+    const version = this.#make(slot, layout, lag);
+    const { cells } = versions;
+    this.filled[this.filledCount++] = version;
+    cells[version + GENERATION] = generation;
+    cells[version + JUMPS] = cells[base + JUMPS] + bits.number(0);
+    this.#values.readForms(version, base, layout);
+  }
+
+  #readGeneration(): number {
+    const generation = this.#generation + unzigzagWord(this.#bits.number(0));
+    if (generation < 1 || generation > MAX_GENERATION)
+      throw damaged(`has ${generation} as a generation`);
+    if (!this.preamble.header.isLagging) this.#generation = generation;
+    return generation;
+  }
+
+  /**
+   * Above 0, `lag` is one more than the ticks for which the previous version has been untrue. At 0
+   * that has been so since it came, and below, since the last packet.
+   */
+  #make(slot: number, layout: Layout, lag: number): Version {
+    const version = this.#versions.make(layout);
+    const { cells } = this.#versions;
+    const previous = this.present.at(slot);
+    const tick = this.#tick;
+    let start = this.#lastTick;
+    if (lag >= 0) {
+      const age = Math.max(0, (tick - cells[previous + END]) | 0);
+      start = tick - (lag === 0 ? age : Math.min(age, lag - 1));
+    }
+    cells[version + SLOT] = slot;
+    cells[version + PREVIOUS] = previous;
+    cells[version + SEQUENCE] = this.#sequence;
+    cells[version + TICK] = tick;
+    cells[version + START] = start;
+    cells[version + END] = tick;
+    return version;
+  }
+
+  #empty(slot: number, hasDied: boolean): void {
+    const versions = this.#versions;
+    if (versions.handleOf(this.present.at(slot)) === 0) return;
+    const version = this.#make(slot, versions.layouts[0], -1);
+    versions.cells[version + GENERATION] = 0;
+    this.emptied.push(version);
+    if (hasDied) this.despawned.add(slot);
+  }
+
+  #emptyTheRest(): void {
+    const old = this.present.slots();
+    if (old.length === 0) return;
+    const made = [...this.filled.subarray(0, this.filledCount), ...this.emptied];
+    const named = new Set(made.map((it) => this.#versions.slotOf(it)));
+    for (const slot of old) if (!named.has(slot)) this.#empty(slot, false);
+  }
 }
 
-function emptied(previous: Version, tick: number): Version {
-  const version = new Version(previous.slot, 0, tick, -1, NOTHING, NOTHING);
-  version.previous = previous;
-  return version;
-}
-
-/** With `isFresh`, the packet builds on nothing, and whatever it does not name is gone. */
-export function readRecords(
-  input: Input,
-  parts: readonly Listed[],
-  present: Present,
-  { tick, isFresh }: Pick<Update, "tick" | "isFresh">,
-): Update {
-  const versions: Version[] = [];
-  const despawned = new Set<number>();
-  const layouts: Layout[] = [];
-  let layout: Layout | undefined;
-  for (let slot = -1; input.left > 0; ) {
-    const head = input.upTo(2 * INDEXES + 1, "a gap");
-    slot += 1 + (head >> 1);
-    if ((head & 1) === 0) {
-      const number = input.upTo(layouts.length, "a layout");
-      if (number === layouts.length) layouts.push(readLayout(input, parts));
-      layout = layouts[number];
-    }
-    if (layout === undefined || slot > INDEXES) throw damaged("has a record without a place");
-    const previous = present.at(slot);
-    if (layout.kind >= ENTER) {
-      const version = readVersion(input, layout, slot, tick, isFresh ? undefined : previous);
-      version.previous = previous;
-      versions.push(version);
-    } else if (previous !== undefined && previous.handle !== 0) {
-      if (layout.kind === DESPAWNED) despawned.add(slot);
-      versions.push(emptied(previous, tick));
-    }
+export function readRecords(input: Input, present: Present, preamble: Preamble): Update {
+  const records = new Records(input, present, preamble);
+  const { header, isFresh } = preamble;
+  const { tick, sequence } = header;
+  const { emptied, despawned } = records;
+  const filled = () => records.filled.subarray(0, records.filledCount);
+  try {
+    records.read();
+  } catch (thrown) {
+    for (const version of [...filled(), ...emptied]) present.versions.free(version);
+    throw thrown;
   }
-  if (isFresh) {
-    const named = new Set(versions.map(({ slot }) => slot));
-    for (const slot of present.slots())
-      if (!named.has(slot)) versions.push(emptied(present.at(slot) as Version, tick));
-  }
-  return { tick, versions, despawned, isFresh };
+  const isReliable = header.stream === undefined;
+  return { tick, sequence, filled: filled(), emptied, despawned, isFresh, isReliable };
 }

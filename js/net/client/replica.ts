@@ -1,21 +1,24 @@
 import { Blender } from "../../model/blend.js";
 import { on } from "../../model/observer.js";
-import type { EventReader, WorldReader } from "../../schema/api/reader.js";
+import type { EventReader, ReadonlyTilemap, WorldReader } from "../../schema/api/reader.js";
 import type { Bytes } from "../../schema/bytes.js";
 import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
+import type { NumberArray } from "../../schema/fields/codec.js";
 import { type ComponentInfo, infoOfKind } from "../../schema/info.js";
-import type { EventChannel, Schema } from "../../schema/types.js";
+import type { EventChannel, Schema, Tilemap } from "../../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
 import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
 import { Inbox, readEvents } from "./events.js";
 import { type Binary, bytesOf, Input } from "./input.js";
-import { type Catalog, readManifest } from "./manifest.js";
+import { Catalog, type Layout } from "./layouts.js";
+import { readManifest } from "./manifest.js";
 import { Observers } from "./observers.js";
 import { Between } from "./past.js";
 import { Present } from "./present.js";
 import { Queries } from "./query.js";
 import { Reads } from "./reads.js";
 import { readRecords } from "./records.js";
+import { CellChanges, Tilemaps } from "./tilemaps.js";
 import type { ReplicaOn, ReplicaOptions, ReplicaPast, Replicated } from "./types.js";
 
 const MAX_HISTORY_TICKS = 4096;
@@ -31,28 +34,33 @@ class Past extends Reads {
 
 /** A client's copy of what one peer may see, under the server's handles. */
 export class Replica extends Reads implements WorldReader {
-  readonly #blender: Blender;
   readonly #present: Present;
   readonly #queries: Queries;
   readonly #observers: Observers;
   readonly #connection = new Connection();
   readonly #inboxes = new Map<ComponentInfo, Set<Inbox>>();
-  #catalog: Catalog = { parts: [], events: [] };
+  readonly #tilemaps = new Tilemaps();
+  readonly #isTolerant: boolean;
+  /** By their manifests, so that a full state brings no new layouts. */
+  readonly #catalogs = new Map<string, Catalog>();
+  #catalog = new Catalog([], []);
 
   /** It needs every definition that the server lists, in any order. The server's own list will do. */
   constructor(definitions: readonly Replicated[], options: ReplicaOptions = {}) {
     checkList(definitions, "the definitions of a replica");
-    checkOptions(options, "new Replica", ["historyTicks", "interpolate"]);
-    const { historyTicks = 32, interpolate } = options;
+    checkOptions(options, "new Replica", ["historyTicks", "interpolate", "unknown"]);
+    const { historyTicks = 32, interpolate, unknown = "throw" } = options;
+    if (unknown !== "throw" && unknown !== "skip")
+      throw expected('unknown must be "throw" or "skip"', unknown);
     const known = byName(Array.from(definitions, replicableInfo));
     checkInteger(historyTicks, "historyTicks", 0, MAX_HISTORY_TICKS);
-    const present = new Present(known, historyTicks);
+    const present = new Present(known, new Blender(interpolate), historyTicks);
     const queries = new Queries(present);
     super(queries);
     this.#queries = queries;
     this.#present = present;
     this.#observers = new Observers(present);
-    this.#blender = new Blender(interpolate);
+    this.#isTolerant = unknown === "skip";
   }
 
   /** The server's tick in the last packet. */
@@ -83,17 +91,20 @@ export class Replica extends Reads implements WorldReader {
     const verdict = this.#connection.judge(header);
     if (verdict === "stale") return false;
     const isFresh = verdict === "fresh";
-    const listed =
-      header.start === undefined ? undefined : readManifest(input, this.#present.definitions);
+    const listed = header.start === undefined ? undefined : this.#readCatalog(input);
     const catalog = (isFresh && listed) || this.#catalog;
+    const layouts: Layout[] = [];
+    for (let left = input.varint(); left > 0; left--) layouts.push(catalog.readLayout(input));
     const events = readEvents(input, catalog.events);
-    const update = readRecords(input, catalog.parts, this.#present, { tick: header.tick, isFresh });
+    const cellChanges = new CellChanges(catalog.tilemaps);
+    const update = readRecords(input, this.#present, { header, isFresh, layouts, cellChanges });
     this.#observers.announce(update, () => {
       this.#catalog = catalog;
       this.#connection.applied(header, isFresh);
       this.#present.commit(update);
       for (const [info, row] of events)
         for (const inbox of this.#inboxes.get(info) ?? []) Inbox.push(inbox, row);
+      return this.#tilemaps.commit(cellChanges, isFresh);
     });
     return true;
   }
@@ -106,7 +117,7 @@ export class Replica extends Reads implements WorldReader {
   /** The interpolated past. A tick outside the history gives its nearest end. */
   at(tick: number): ReplicaPast {
     if (typeof tick !== "number" || Number.isNaN(tick)) throw expected("at takes a tick", tick);
-    return new Past(new Between(this.#present, tick, this.#blender), this.#queries);
+    return new Past(new Between(this.#present, tick), this.#queries);
   }
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */
@@ -118,6 +129,21 @@ export class Replica extends Reads implements WorldReader {
     return new Inbox(info, this.#present, all) as EventReader<S>;
   }
 
+  /** A live view, which has the default in every cell until the server's arrive. */
+  tilemap<Data extends NumberArray>(tilemap: Tilemap<Data>): ReadonlyTilemap<Data> {
+    const info = infoOfKind("tilemap", tilemap);
+    refuseTwin(this.#present.definitions, info);
+    return this.#tilemaps.of(info) as ReadonlyTilemap<Data>;
+  }
+
   /** Observes what packets change, and returns the way to stop. */
   readonly on: ReplicaOn = (...given: unknown[]) => on(this.#observers, given);
+
+  #readCatalog(input: Input): Catalog {
+    const { definitions, versions } = this.#present;
+    const [listed, key] = input.keyed(() => readManifest(input, definitions, this.#isTolerant));
+    const catalog = this.#catalogs.get(key) ?? new Catalog(listed, versions.layouts);
+    this.#catalogs.set(key, catalog);
+    return catalog;
+  }
 }

@@ -15,10 +15,11 @@ import type {
   EventChannel,
   Field,
   Tag,
+  Tilemap,
 } from "../../schema/types.js";
 
 /** What a server can send. */
-type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | EventChannel;
+type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | Tilemap | EventChannel;
 
 /** A definition, alone or with those who may have it. */
 export type Replicated =
@@ -28,25 +29,31 @@ export type Replicated =
       /** Without it, all who have the entity in view. `"all"` is whatever their interest. */
       readonly to?: "owner" | "all" | { readonly sameAs: Field };
     }
-  | { readonly component: AnySingleton; readonly to?: "all" }
+  | { readonly component: AnySingleton | Tilemap; readonly to?: "all" }
   | {
       readonly component: EventChannel;
-      /** The others name one of the event's own `t.ref()` fields. */
-      readonly to?: "all" | { readonly owner: EventField } | { readonly seeing: EventField };
+      readonly to?:
+        | "all"
+        | { readonly owner: EventRef }
+        | { readonly seeing: EventRef }
+        /** To the peers whose entity's field equals the event's. */
+        | { readonly sameAs: readonly [Field<FieldType, "event">, Field] };
     };
 
-/** Such as `Hit.victim`. */
-type EventField = Field<FieldType<Entity | null>, "event">;
+/** One of the event's own `t.ref()` fields, such as `Hit.victim`. */
+type EventRef = Field<FieldType<Entity | null>, "event">;
 
 export interface ReplicaOptions {
   /** How far back `at` reaches: 32 ticks by default. */
   readonly historyTicks?: number;
   /** Floats are linear, unless listed as angles in radians or as changing in steps. */
   readonly interpolate?: InterpolationList;
+  /** With `"skip"`, definitions and fields that only one side has are no error. */
+  readonly unknown?: "throw" | "skip";
 }
 
 /** A replica at a tick that may be a fraction. Read it at once: later packets wear it away. */
-export type ReplicaPast = Omit<WorldReader, "on" | "reader" | "entityCount">;
+export type ReplicaPast = Omit<WorldReader, "on" | "reader" | "entityCount" | "tilemap">;
 
 /** A replica always gives the reason. */
 export interface ExitObservable {

@@ -1,21 +1,27 @@
 // From values as they came to values as users get them.
-import type { Codec, Liveness, NumberArray } from "../../schema/fields/codec.js";
+import type { Codec, Liveness } from "../../schema/fields/codec.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import type { Raw, Row } from "./fields.js";
 
+const cell = new Float64Array(1);
+
 /** A copy that users may keep and change. */
 export function present(codec: Codec, raw: Raw, world: Liveness): unknown {
   if (typeof raw === "number") {
-    if (codec.kind === "f32") return Math.fround(raw);
-    const isPlain = codec.kind === codec.scalar && codec.kind !== "bool";
-    return isPlain ? raw : codec.load([raw] as unknown as NumberArray, 0, world);
+    if (codec.kind === codec.scalar && codec.kind !== "bool") return raw;
+    cell[0] = raw;
+    return codec.load(cell, 0, world);
   }
   if (typeof raw === "string") return raw;
   if (raw instanceof Uint8Array) return raw.slice();
   if (codec instanceof ListCodec) return raw.map((it) => present(codec.element, it, world));
   return new codec.Column(raw as number[]);
 }
+
+/** An object that has a definition's methods. */
+export const withMethods = (info: ComponentInfo): object =>
+  Object.create(info.traits.methods ?? Object.prototype);
 
 export function copyRow({ fields }: ComponentInfo, row: Row, world: Liveness, out: object = {}) {
   for (let at = 0; at < fields.length; at++)

@@ -2,9 +2,12 @@
 
 import { isFloat } from "../../model/blend.js";
 import { checkOptions, EcsError, expected, isRecord } from "../../schema/errors/index.js";
-import { EnumCodec } from "../../schema/fields/scalars.js";
+import type { Codec } from "../../schema/fields/codec.js";
+import { EnumCodec, NumberCodec } from "../../schema/fields/scalars.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
+import { typeTextOf } from "../../schema/fields/type-text.js";
 import { type ComponentInfo, EventField, FieldInfo } from "../../schema/info.js";
+import { ChildOf } from "../../schema/relations.js";
 import { type SpatialInfo, spatialInfoOf } from "../../schema/spatial.js";
 import {
   byName,
@@ -18,12 +21,15 @@ import { MAX_STEP, MIN_STEP, writeManifest } from "../client/manifest.js";
 export interface Listed {
   readonly info: ComponentInfo;
   readonly to: "view" | "all" | "owner" | "sameAs" | "seeing";
+  /** The field of an event that `to` names, and that of a component. */
+  readonly ownKey?: FieldInfo;
   readonly key?: FieldInfo;
 }
 
 export interface Config {
   readonly listed: readonly Listed[];
-  readonly owner: FieldInfo | undefined;
+  readonly owner: FieldInfo | "ancestors" | undefined;
+  readonly mask: FieldInfo | undefined;
   readonly interest: SpatialInfo | undefined;
   readonly steps: ReadonlyMap<FieldInfo, number>;
   readonly manifest: number[];
@@ -35,24 +41,52 @@ function field(value: unknown, rule: string, accepts: (field: FieldInfo) => bool
   throw expected(rule, value);
 }
 
+const isKey = (it: FieldInfo) => it.component.kind === "component" && it.codec.isSingle;
+
+/** Fields of one sort have equal numbers for equal values. */
+const sortOf = (codec: Codec) => (codec instanceof NumberCodec ? "number" : typeTextOf(codec));
+
+function toTeam(info: ComponentInfo, pair: unknown): Listed {
+  const rule = `sameAs takes a field of ${info.name} and a component's, as in [Chat.team, Player.team]`;
+  if (!Array.isArray(pair) || pair.length !== 2) throw expected(rule, pair);
+  const ownKey = field(pair[0], rule, (it) => it.component === info && it.codec.isSingle);
+  const key = field(pair[1], rule, isKey);
+  if (sortOf(ownKey.codec) === sortOf(key.codec)) return { info, to: "sameAs", ownKey, key };
+  const message = `sameAs cannot compare ${ownKey.path} with ${key.path}: give them one type`;
+  throw new EcsError("INVALID_ARGUMENT", message);
+}
+
+function ownerOf(owner: unknown): Config["owner"] {
+  if (owner === undefined || owner === ChildOf) return owner && "ancestors";
+  const rule = "owner takes a component's t.ref() field, or ChildOf";
+  return field(owner, rule, (it) => isKey(it) && it.codec.kind === "ref");
+}
+
+function maskOf(mask: unknown): Config["mask"] {
+  const isInteger = (it: FieldInfo) => it.codec instanceof NumberCodec && !isFloat(it.codec);
+  const rule = "mask takes a component's integer field";
+  return mask === undefined ? mask : field(mask, rule, (it) => isKey(it) && isInteger(it));
+}
+
 function addressed(info: ComponentInfo, to: unknown): Listed {
   if (to === "all" || (to === undefined && !info.isCarried)) return { info, to: "all" };
   const [name, value] = isRecord(to) && Object.keys(to).length === 1 ? Object.entries(to)[0] : [];
-  if (info.kind === "singleton") throw expected(`to of ${info.name} must be "all"`, to);
+  if (info.storage === "singleton") throw expected(`to of ${info.name} must be "all"`, to);
   if (info.kind === "event") {
+    if (name === "sameAs") return toTeam(info, value);
     if (name !== "owner" && name !== "seeing") {
-      throw expected(`to of ${info.name} must be "all", { owner: field } or { seeing: field }`, to);
+      const forms = '"all", { owner: field }, { seeing: field } or { sameAs: [field, field] }';
+      throw expected(`to of ${info.name} must be ${forms}`, to);
     }
     const rule = `${name} takes a t.ref() field of ${info.name}`;
     const isOwnRef = (it: FieldInfo) => it.component === info && it.codec.kind === "ref";
-    return { info, to: name, key: field(value, rule, isOwnRef) };
+    return { info, to: name, ownKey: field(value, rule, isOwnRef) };
   }
   if (to === undefined || to === "owner") return { info, to: to ?? "view" };
   if (name !== "sameAs") {
     throw expected(`to of ${info.name} must be "owner", "all" or { sameAs: field }`, to);
   }
   const rule = "sameAs takes a component's number, boolean, enum or ref";
-  const isKey = (it: FieldInfo) => it.component.kind === "component" && it.codec.isSingle;
   return { info, to: name, key: field(value, rule, isKey) };
 }
 
@@ -85,17 +119,16 @@ function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
 }
 
 export function configOf(options: unknown): Config {
-  checkOptions(options, "new Replicator", ["components", "owner", "quantize", "interest"]);
-  const { components, owner, quantize = [], interest } = options;
+  checkOptions(options, "new Replicator", ["components", "owner", "mask", "quantize", "interest"]);
+  const { components, owner, mask, quantize = [], interest } = options;
   checkList(components, "components");
   const listed = Array.from(components, listedOf);
   const infos = listed.map(({ info }) => info);
   const steps = stepsOf(quantize, byName(infos));
-  const isRef = (it: FieldInfo) => it.component.kind === "component" && it.codec.kind === "ref";
-  const rule = "owner takes a component's t.ref() field";
   return {
     listed,
-    owner: owner === undefined ? undefined : field(owner, rule, isRef),
+    owner: ownerOf(owner),
+    mask: maskOf(mask),
     interest: interest === undefined ? undefined : spatialInfoOf(interest),
     steps,
     manifest: writeManifest(infos, steps),

@@ -4,7 +4,9 @@ export type {
   ConnectOptions,
   Peer,
   PeerOptions,
+  PeerStats,
   ReplicatorOptions,
+  ReplicatorStats,
   SharedView,
   ViewOptions,
 } from "./types.js";

@@ -3,72 +3,76 @@
 import type { Subscription } from "../../changes/comparison.js";
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon, layout, type NativeReplicator } from "../../host/addon.js";
+import type { Selection } from "../../query/selection.js";
 import { DISABLED } from "../../schema/define.js";
 import { EcsError } from "../../schema/errors/index.js";
-import type { ComponentInfo } from "../../schema/info.js";
-import type { SpatialInfo } from "../../schema/spatial.js";
-import { LiveIndex } from "../../spatial/live-index.js";
+import { type ComponentInfo, FieldInfo } from "../../schema/info.js";
+import { CHILD_OF } from "../../schema/relations.js";
+import { readBy, selectionOf } from "../../spatial/live-index.js";
 import type { Parts } from "../../world/parts.js";
-import { type Config, formatsOf } from "./config.js";
+import { type Config, formatsOf, type Listed } from "./config.js";
+import { WriteLog } from "./write-log.js";
 
-/** Not the world's own, which must keep the moment at which a running system started. */
-const indexes = new WeakMap<TrackedStorage, Map<SpatialInfo, LiveIndex>>();
-
-function privateIndex(storage: TrackedStorage, info: SpatialInfo): LiveIndex {
-  const all = indexes.get(storage) ?? new Map<SpatialInfo, LiveIndex>();
-  const index = all.get(info) ?? new LiveIndex(storage, info);
-  indexes.set(storage, all.set(info, index));
-  return index;
+/** The definitions that are sent, and those that decide who sees what. */
+function sourcesOf({ listed, owner, mask, interest }: Config): ComponentInfo[] {
+  const keys = [owner, mask, ...listed.map(({ key }) => key)];
+  const keyed = keys.flatMap((it) => (it instanceof FieldInfo ? it.component : []));
+  return [...listed.map(({ info }) => info), ...keyed, ...(interest ? readBy(interest) : [])];
 }
+
+const isAboutEntity = ({ to }: Listed) => to === "owner" || to === "seeing";
 
 export class Link {
   readonly storage: TrackedStorage;
   readonly native: NativeReplicator;
-  readonly index: LiveIndex | undefined;
+  /** The entities that its spatial index holds. */
+  readonly indexed: Selection | undefined;
+  readonly writes: WriteLog;
   isDisposed = false;
-  readonly #subscriptions: Subscription[] = [];
+  readonly #subscriptions = new Map<Subscription, Listed>();
 
   /** `origin` is where its counters start. */
-  constructor({ storage, executor }: Parts, config: Config, origin: number) {
-    const { components, comparison, mirror } = storage;
-    const { owner, interest, steps, manifest } = config;
+  constructor(
+    { storage, executor }: Parts,
+    readonly config: Config,
+    origin: number,
+  ) {
+    const { components, mirror } = storage;
+    const { owner, mask, interest, steps, manifest } = config;
     this.storage = storage;
     mirror.checkOpen();
-    for (const { info, key } of config.listed)
-      for (const it of [info, key?.component, owner?.component]) if (it) components.stateOf(it);
-    this.index = interest && privateIndex(storage, interest);
-    const subscribe = (info: ComponentInfo, interest: number) => {
-      const subscription = comparison.subscribe(components.stateOf(info), interest);
-      this.#subscriptions.push(subscription);
-      return subscription.id;
-    };
+    for (const info of sourcesOf(config)) components.stateOf(info);
+    this.writes = new WriteLog(storage, sourcesOf(config));
+    this.indexed = interest && selectionOf(storage, interest);
     try {
       const listed = config.listed.map((it) => ({
         component: it.info.id,
         fields: formatsOf(it.info, steps),
         to: it.to,
+        ownKey: it.ownKey?.id,
         key: it.key?.id,
-        subscription:
-          it.info.kind === "event" ? subscribe(it.info, layout.interestBacklog) : undefined,
+        subscription: it.info.kind === "event" ? this.#subscribe(it) : undefined,
+        isTilemap: it.info.kind === "tilemap",
       }));
-      const axes = interest?.axes.map(({ id }) => id) ?? [];
-      const toOwners = config.listed.some(
-        ({ info, to }) => info.kind === "event" && to === "owner",
-      );
-      const ownerSubscription =
-        toOwners && owner ? subscribe(owner.component, layout.interestDeaths) : undefined;
       const described = {
         listed,
-        axes,
-        owner: owner?.id,
-        ownerSubscription,
+        interest: interest && {
+          axes: interest.axes.map(({ id }) => id),
+          radius: interest.radius?.id,
+          cellSize: interest.cellSize,
+          query: (this.indexed as Selection).native().id,
+        },
+        owner: owner === "ancestors" ? undefined : owner?.id,
+        areAncestorsOwners: owner === "ancestors",
+        mask: mask?.id,
         disabled: DISABLED.id,
+        childOf: CHILD_OF.id,
         manifest,
       };
       mirror.sync();
       this.native = new addon.Replicator(mirror.native, executor, described, origin);
     } catch (thrown) {
-      this.#unsubscribe();
+      this.#letGo();
       throw thrown;
     }
   }
@@ -80,11 +84,24 @@ export class Link {
 
   dispose(): void {
     this.isDisposed = true;
-    this.#unsubscribe();
+    this.#letGo();
     this.native.dispose();
   }
 
-  #unsubscribe(): void {
-    for (const it of this.#subscriptions.splice(0)) this.storage.comparison.unsubscribe(it);
+  #subscribe(listed: Listed): number {
+    const state = this.storage.components.stateOf(listed.info);
+    const subscription = this.storage.comparison.subscribe(state, layout.interestBacklog);
+    this.#subscriptions.set(subscription, listed);
+    state.witnesses += Number(isAboutEntity(listed));
+    return subscription.id;
+  }
+
+  #letGo(): void {
+    for (const [subscription, listed] of this.#subscriptions) {
+      subscription.state.witnesses -= Number(isAboutEntity(listed));
+      this.storage.comparison.unsubscribe(subscription);
+    }
+    this.#subscriptions.clear();
+    this.indexed?.release();
   }
 }

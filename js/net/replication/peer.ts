@@ -4,16 +4,18 @@ import {
   checkInteger,
   checkOneEntity,
   checkOptions,
+  EcsError,
   expected,
   LABEL,
 } from "../../schema/errors/index.js";
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
 import type { Link } from "./link.js";
-import { checkRadius, LiveSharedView } from "./shared-view.js";
-import type { Peer, PeerOptions } from "./types.js";
+import { checkMargin, checkRadius, LiveSharedView } from "./shared-view.js";
+import { statsOf } from "./stats.js";
+import type { Peer, PeerOptions, PeerStats } from "./types.js";
 
-const OPTIONS = ["entity", "radius", "views", "maxBytes"];
+const OPTIONS = ["entity", "radius", "margin", "mask", "views", "maxBytes"];
 /** A header and a small record. */
 const MIN_BYTES = 64;
 
@@ -24,6 +26,8 @@ interface Settings extends Required<PeerOptions> {
 const DEFAULTS: Settings = {
   entity: null,
   radius: 0,
+  margin: 0,
+  mask: 0,
   views: Object.freeze([]),
   maxBytes: Infinity,
 };
@@ -33,16 +37,30 @@ const acknowledgement = new Uint8Array(layout.ackBytes);
 
 function updated(link: Link, old: Settings, options: Record<string, unknown>): Settings {
   const { storage } = link;
-  const { entity = old.entity, radius = old.radius } = options;
+  const {
+    entity = old.entity,
+    radius = old.radius,
+    margin = old.margin,
+    mask = old.mask,
+  } = options;
   const { views = old.views, maxBytes = old.maxBytes } = options;
   if (entity !== null && entity !== old.entity && !storage.entities.isAlive(entity))
     throw storage.entities.notAlive(entity);
   if (radius !== old.radius) checkRadius(radius, link);
+  checkMargin(margin);
+  // JavaScript's bit operators give a sign.
+  checkInteger(mask, "mask", -(2 ** 31), 2 ** 32 - 1);
+  if (mask !== 0 && link.config.mask === undefined) {
+    const message = "a peer's mask needs a field to go with: give the replicator a mask";
+    throw new EcsError("INVALID_ARGUMENT", message);
+  }
   checkList(views, "views");
   if (maxBytes !== Infinity) checkInteger(maxBytes, "maxBytes", MIN_BYTES, 2 ** 32 - 1);
   return {
     entity: entity as Entity | null,
     radius: radius as number,
+    margin,
+    mask: mask as number,
     views: Object.freeze([...new Set(views)].map((view) => LiveSharedView.check(view, storage))),
     maxBytes: maxBytes as number,
   };
@@ -56,6 +74,9 @@ export class LivePeer implements Peer {
   readonly #all: Map<number, LivePeer>;
   #settings: Settings;
   #isPaused = false;
+  #mayBeUndone = false;
+  /** There once it is closed. */
+  #lastStats: PeerStats | undefined;
 
   constructor(link: Link, all: Map<number, LivePeer>, options: unknown) {
     checkOptions(options, "connect", [...OPTIONS, "reliable"]);
@@ -67,6 +88,7 @@ export class LivePeer implements Peer {
     this.#link = link;
     this.#isReliable = reliable;
     this.#all = all.set(this.#id, this);
+    link.native.setEntity(this.#id, this.#settings.entity);
     this.#configure();
   }
 
@@ -75,11 +97,27 @@ export class LivePeer implements Peer {
   }
 
   get entity(): Entity | null {
+    if (this.#mayBeUndone && !this.closed)
+      return this.#link.native.entityOf(this.#id) as Entity | null;
     return this.#settings.entity;
+  }
+
+  /** From now on only the addon knows whether its entity is there, or has come back. */
+  static restored(peer: LivePeer): void {
+    peer.#mayBeUndone ||=
+      peer.#settings.entity !== null && peer.#link.native.entityOf(peer.#id) === null;
   }
 
   get radius(): number {
     return this.#settings.radius;
+  }
+
+  get margin(): number {
+    return this.#settings.margin;
+  }
+
+  get mask(): number {
+    return this.#settings.mask;
   }
 
   get views(): readonly LiveSharedView[] {
@@ -112,8 +150,17 @@ export class LivePeer implements Peer {
   update(options: PeerOptions): void {
     checkOptions(options, "update", OPTIONS);
     if (this.closed) return;
-    this.#settings = updated(this.#link, this.#settings, options);
+    const old = { ...this.#settings, entity: this.entity };
+    const settings = updated(this.#link, old, options);
+    const isGiven = options.entity === null || settings.entity !== old.entity;
+    if (isGiven) this.#link.native.setEntity(this.#id, settings.entity);
+    this.#settings = settings;
+    this.#mayBeUndone &&= !isGiven;
     this.#configure();
+  }
+
+  stats(): PeerStats {
+    return this.#lastStats ?? statsOf(this.#link, this.#id);
   }
 
   show(entity: Entity, extra?: unknown, next?: unknown): void {
@@ -144,6 +191,8 @@ export class LivePeer implements Peer {
 
   close(): void {
     if (this.closed) return;
+    this.#settings = { ...this.#settings, entity: this.entity };
+    this.#lastStats = { ...this.stats(), inView: 0, waiting: 0 };
     this.#all.delete(this.#id);
     this.#link.native.close(this.#id);
   }
@@ -159,8 +208,8 @@ export class LivePeer implements Peer {
 
   #configure(): void {
     if (this.closed) return;
-    const { entity, radius, maxBytes } = this.#settings;
+    const { radius, margin, mask, maxBytes } = this.#settings;
     const cap = maxBytes === Infinity ? undefined : maxBytes;
-    this.#link.native.configure(this.#id, entity ?? 0, radius, this.#isPaused, cap);
+    this.#link.native.configure(this.#id, radius, margin, mask >>> 0, this.#isPaused, cap);
   }
 }

@@ -2,13 +2,22 @@ import { allocate } from "../../host/allocate.js";
 import type { Bytes } from "../../schema/bytes.js";
 import { type Entity, indexOf } from "../../schema/entity.js";
 import { checkFunction, EcsError, tryEach } from "../../schema/errors/index.js";
-import { CALL } from "../../store/mode.js";
+import type { Listener, Pass } from "../../store/listeners.js";
+import { CALL, SIMULATION } from "../../store/mode.js";
 import { partsFor, type World } from "../../world/world.js";
 import { configOf } from "./config.js";
 import { Link } from "./link.js";
 import { LivePeer } from "./peer.js";
 import { LiveSharedView } from "./shared-view.js";
-import type { ConnectOptions, Peer, ReplicatorOptions, SharedView, ViewOptions } from "./types.js";
+import { statsOf } from "./stats.js";
+import type {
+  ConnectOptions,
+  Peer,
+  ReplicatorOptions,
+  ReplicatorStats,
+  SharedView,
+  ViewOptions,
+} from "./types.js";
 
 /** A third argument, by which tests start the counters high. */
 const ORIGIN = Symbol.for("colonnade.origin");
@@ -21,7 +30,13 @@ export class Replicator implements Disposable {
   readonly #peers = new Map<number, LivePeer>();
   /** By index, so that it stays bounded if nothing is encoded. */
   readonly #teleported = new Map<number, Entity>();
-  readonly #listener = { restored: () => this.#restored(), disposing: () => this.dispose() };
+  readonly #listener: Listener = {
+    passEnded: (pass) => this.#endPass(pass),
+    restored: () => this.#restored(),
+    disposing: () => this.dispose(),
+  };
+  /** Whether a tick has ended since the last capture. */
+  #hasStepped = false;
   #isEncoding = false;
 
   constructor(world: World, options: ReplicatorOptions);
@@ -50,11 +65,23 @@ export class Replicator implements Disposable {
     return new LiveSharedView(this.#link, options);
   }
 
-  /** Clients will not interpolate towards the entity's values in the next packet. */
+  /** Neither clients nor histories will interpolate towards the values that the entity has been given. */
   teleport(entity: Entity): void {
     this.#link.checkOpen();
-    if (this.#link.storage.entities.isAliveHandle(entity))
-      this.#teleported.set(indexOf(entity), entity);
+    const { entities, mode, tell } = this.#link.storage;
+    if (!entities.isAliveHandle(entity)) return;
+    this.#teleported.set(indexOf(entity), entity);
+    const { tick } = this.#world;
+    tell.teleported?.(tick + 1, entity);
+    // The move may have been part of the tick that has just ended.
+    if (this.#hasStepped && !mode.isIn(SIMULATION)) tell.teleported?.(tick, entity);
+  }
+
+  /** Totals for all peers that it has had. */
+  stats(): ReplicatorStats {
+    this.#link.checkOpen();
+    const { packets, bytes, components } = statsOf(this.#link);
+    return { packets, bytes, components };
   }
 
   /**
@@ -80,7 +107,7 @@ export class Replicator implements Disposable {
 
   /** Closes every peer and frees the copy of the world. Disposing of the world does so too. */
   dispose(): void {
-    this.#peers.clear();
+    for (const peer of this.peers) peer.close();
     this.#teleported.clear();
     this.#link.dispose();
     this.#link.storage.listeners.toggle(this.#listener, false);
@@ -90,31 +117,46 @@ export class Replicator implements Disposable {
     this.dispose();
   }
 
-  /** A handle that is dead now may go to any entity, whose secrets its old peer must not get. */
+  #endPass(pass: Pass): void {
+    if (pass === "frame") return;
+    const { native, storage } = this.#link;
+    this.#hasStepped = true;
+    if (storage.moments.settled === Number.MAX_SAFE_INTEGER) return;
+    storage.mirror.sync();
+    native.endTick(this.#world.tick);
+  }
+
   #restored(): void {
-    this.#teleported.clear();
     this.#link.native.restored();
-    for (const peer of this.#peers.values()) {
-      if (peer.entity !== null && !this.#world.isAlive(peer.entity)) peer.update({ entity: null });
-    }
+    for (const peer of this.#peers.values()) LivePeer.restored(peer);
   }
 
   /** Returns the length of each peer's packet. */
   #assemble(): Float64Array {
-    const { native, index, storage } = this.#link;
+    const { native, indexed, writes, storage } = this.#link;
     const { mirror, moments } = storage;
-    const viewers = new Map<LiveSharedView, number[]>();
-    for (const [id, { views }] of this.#peers)
-      for (const view of views) viewers.get(view)?.push(id) ?? viewers.set(view, [id]);
-    const views = [...viewers].map(([view, ids]) => [view, view.sources.entities(), ids] as const);
-    index?.prepare();
+    const views = this.#viewRequests();
+    const query = indexed?.native().id;
     mirror.sync();
-    const teleported = Float64Array.from(this.#teleported.values());
+    const written = writes.take(this.#teleported.values());
     this.#teleported.clear();
-    for (const [view, sources, ids] of views)
-      native.addSharedView(view.radius, sources, Uint32Array.from(ids));
-    const { tick } = this.#world;
-    return native.encode(tick, moments.settled, mirror.usedSlots, index?.id, teleported);
+    this.#hasStepped = false;
+    for (const view of views) native.addSharedView(...view);
+    return native.encode(this.#world.tick, moments.settled, mirror.usedSlots, query, written);
+  }
+
+  #viewRequests() {
+    let viewers: Map<LiveSharedView, number[]> | undefined;
+    for (const [id, { views }] of this.#peers) {
+      for (const view of views) {
+        viewers ??= new Map();
+        viewers.get(view)?.push(id) ?? viewers.set(view, [id]);
+      }
+    }
+    return Array.from(
+      viewers ?? [],
+      ([view, ids]) => [...LiveSharedView.requestOf(view), Uint32Array.from(ids)] as const,
+    );
   }
 
   #deliver(lengths: Float64Array, send: (peer: Peer, bytes: Bytes) => void): void {

@@ -25,7 +25,7 @@ import type {
   WithFields,
 } from "../types.js";
 import type { ComponentEvent } from "./query.js";
-import type { OfSingleton, Out, Read, Readable, WorldReader } from "./reader.js";
+import type { OfSingleton, Out, Read, Readable, ReadonlyTilemap, WorldReader } from "./reader.js";
 
 /** An array, an `EntityArray`, a query, or any other iterable of entities. */
 export type EntityList = Iterable<Entity> | Float64Array;
@@ -128,15 +128,10 @@ export interface RelationCalls {
   backrefs(target: Entity, field: Field): EntityArray;
 }
 
-/** A tilemap in one world. Coordinates are floored. */
-export interface TilemapAccess<Data extends NumberArray = NumberArray> {
-  readonly width: number;
-  readonly height: number;
-  /** Beyond the edge, and for NaN, it gives the tilemap's `outside`. */
-  get(x: number, y: number): number;
+/** A tilemap in one world. */
+export interface TilemapAccess<Data extends NumberArray = NumberArray>
+  extends ReadonlyTilemap<Data> {
   set(x: number, y: number, value: number): void;
-  /** The cells themselves, by rows. */
-  readonly data: Data;
 }
 
 /** Random access to one component, with no allocation. */

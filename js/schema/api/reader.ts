@@ -1,5 +1,6 @@
 // What a `World` and a `Replica` have in common. These are only types.
 import type { Entity, EntityArray } from "../entity.js";
+import type { NumberArray } from "../fields/codec.js";
 import type { FieldType } from "../fields/types.js";
 import type { phantom } from "../phantom.js";
 import type { AccessorsOf, FilterLike, NoChange, Term } from "../terms.js";
@@ -17,6 +18,7 @@ import type {
   ReadonlyAccessorOf,
   Schema,
   SchemaOf,
+  Tilemap,
   ValueOf,
   Values,
   WithFields,
@@ -99,7 +101,7 @@ export interface ReaderObservable {
     observer: (entity: Entity) => void,
     options?: OfOne,
   ): Stop;
-  on(event: "change", singleton: AnySingleton, observer: () => void): Stop;
+  on(event: "change", singleton: AnySingleton | Tilemap, observer: () => void): Stop;
   /** With `existing`, `"enter"` fires now for what matches, and `"exit"` when it is stopped. */
   on<Terms extends readonly Term[]>(
     event: "enter" | "exit",
@@ -114,6 +116,16 @@ export interface ReaderObservable {
   ): Stop;
   /** After all state was replaced. A world has then dropped the observers tied to entities. */
   on(event: "restore", observer: () => void): Stop;
+}
+
+/** A tilemap's cells. Coordinates are floored. */
+export interface ReadonlyTilemap<Data extends NumberArray = NumberArray> {
+  readonly width: number;
+  readonly height: number;
+  /** Beyond the edge, and for NaN, it gives the tilemap's `outside`. */
+  get(x: number, y: number): number;
+  /** The cells themselves, by rows. */
+  readonly data: Data;
 }
 
 /** For code that only reads, and serves a server's `World` and a client's `Replica` alike. */
@@ -134,6 +146,7 @@ export interface WorldReader {
   ): Read<What> | undefined;
   query<const Terms extends readonly NoChange<Term>[]>(...terms: Terms): ReadonlyQuery<Terms>;
   singleton<S extends AnySingleton>(singleton: S): ReadonlyAccessorOf<S> | AccessorOf<S>;
+  tilemap<Data extends NumberArray>(tilemap: Tilemap<Data>): ReadonlyTilemap<Data>;
   target(entity: Entity, relation: AnyRelation): Entity | null;
   targets(entity: Entity, relation: AnyRelation): EntityArray;
   sources(target: Entity, relation: AnyRelation): EntityArray;

@@ -6,6 +6,7 @@ import { Packed } from "../../schema/info.js";
 import { readWords, valueIn } from "../../schema/packed-words.js";
 import { Reactions } from "../../store/reactions.js";
 import { add, despawn, remove, setDisabled, spawn } from "../../store/structure.js";
+import { paint } from "../../store/tilemaps.js";
 import type { Command } from "./command.js";
 
 export type SpawnIn = (space: string, bundles: readonly Packed[]) => Entity;
@@ -53,7 +54,7 @@ export function withoutDeadReferences(command: Command, world: Liveness): Comman
 
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for iterations. */
 export function apply(storage: TrackedStorage, command: Command, spawnIn: SpawnIn): Entity | null {
-  const { op, entity, bundles, space } = command;
+  const { op, entity, bundles, space, cells } = command;
   if (command.isMuted) {
     const unmuted = { ...command, isMuted: false };
     return storage.commandBuffer.reacting(new Reactions(storage, undefined), () =>
@@ -68,6 +69,7 @@ export function apply(storage: TrackedStorage, command: Command, spawnIn: SpawnI
   else if (op === "add") add(storage, entity, ...bundles);
   else if (op === "remove") remove(storage, entity, ...bundles.map(removable));
   else if (op === "emit") for (const event of bundles) emit(storage, event);
+  else if (cells) paint(storage.components.stateOf(cells.info), cells.strokes);
   else if (op === "compare") storage.comparison.flushAll();
   else setDisabled(storage, entity, op === "disable");
   return entity;

@@ -4,8 +4,16 @@ import type { Commands, SpawnTicket } from "../../schema/api/commands.js";
 import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { type Entity, NOBODY } from "../../schema/entity.js";
 import { checkName, checkOneEntity, EcsError, expected } from "../../schema/errors/index.js";
-import { carriedOf, FieldInfo, infoOfKind, Packed, packedOf } from "../../schema/info.js";
+import {
+  type ComponentInfo,
+  carriedOf,
+  FieldInfo,
+  infoOfKind,
+  Packed,
+  packedOf,
+} from "../../schema/info.js";
 import { isHandle } from "../../schema/relations.js";
+import type { Strokes } from "../../schema/tilemap.js";
 
 export const OPS = [
   "spawn",
@@ -17,6 +25,7 @@ export const OPS = [
   "disable",
   "emit",
   "compare",
+  "paint",
 ] as const;
 
 export interface Command {
@@ -27,6 +36,8 @@ export interface Command {
   readonly bundles: readonly Packed[];
   /** For a spawn, the name of its space. */
   readonly space?: string;
+  /** For `paint`. */
+  readonly cells?: { readonly info: ComponentInfo; readonly strokes: Strokes };
   /** Whether its observers hear of it and change nothing, as in an undo. */
   readonly isMuted?: boolean;
 }

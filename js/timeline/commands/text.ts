@@ -11,6 +11,7 @@ import { readWords, valueIn } from "../../schema/packed-words.js";
 import { fromJson, toJson } from "../../schema/plain.js";
 import { isHandle, pairOf } from "../../schema/relations.js";
 import { loadObject, saveObject, saveOf } from "../../schema/saved-objects.js";
+import type { Strokes } from "../../schema/tilemap.js";
 import { definitionNamed } from "../snapshot/definitions.js";
 import { type Command, OPS } from "./command.js";
 
@@ -61,9 +62,10 @@ export function checkLoggable({ bundles }: Command): void {
 }
 
 export function commandText(command: Command, isForLog: boolean): string {
-  const { op, entity, bundles, space, isMuted } = command;
+  const { op, entity, bundles, space, isMuted, cells } = command;
   const items = bundles.flatMap(itemsOf).filter(({ info }) => !isForLog || isLogged(info));
   const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
+  if (cells) spelt.push([cells.info.name, 0, givenJson(cells.info, cells.strokes)]);
   return JSON.stringify([...(isMuted ? ["muted"] : []), op, space ?? entity, ...spelt]);
 }
 
@@ -83,6 +85,7 @@ function bundleOf(op: Command["op"], info: ComponentInfo, target: number, values
 function fits({ op, entity }: Command, info: ComponentInfo, target: unknown): boolean {
   if (target !== 0 && !(isHandle(target) && info.kind === "relation")) return false;
   if (op === "emit") return info.kind === "event";
+  if (op === "paint") return info.kind === "tilemap";
   if (op === "set") return entity === 0 ? info.kind === "singleton" : info.isCarried;
   return info.isCarried && (op === "remove" || info.kind !== "relation" || target !== 0);
 }
@@ -90,16 +93,22 @@ function fits({ op, entity }: Command, info: ComponentInfo, target: unknown): bo
 const malformed = (cause?: unknown) =>
   new EcsError("DAMAGED_DATA", "a command is malformed", { cause });
 
+function strokesIn(values: unknown): Strokes {
+  if (Array.isArray(values) && values.every(Array.isArray)) return values as unknown as Strokes;
+  throw malformed();
+}
+
 function parse(storage: TrackedStorage, text: string): Command {
   const words = JSON.parse(text);
   const isMuted = words[0] === "muted";
   const [op, subject, ...items] = words.slice(Number(isMuted));
   const space = op === "spawn" && typeof subject === "string" ? subject : undefined;
   const entity = space === undefined ? subject : 0;
-  const hasEntity = !["spawn", "emit", "compare"].includes(op) && (op !== "set" || entity !== 0);
+  const hasEntity =
+    !["spawn", "emit", "compare", "paint"].includes(op) && (op !== "set" || entity !== 0);
   const most = ["spawn", "add", "remove"].includes(op)
     ? Infinity
-    : Number(op === "set" || op === "emit");
+    : Number(["set", "emit", "paint"].includes(op));
   if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
     throw malformed();
   if (items.length === 0 && most === 1 && entity === 0) throw malformed();
@@ -114,6 +123,8 @@ function parse(storage: TrackedStorage, text: string): Command {
       const message = `a command names ${JSON.stringify(name)}, which ${problem}`;
       throw new EcsError("INVALID_ARGUMENT", message);
     }
+    if (op === "paint")
+      return { ...command, cells: { info, strokes: strokesIn(fromJson(values)) } };
     command.bundles.push(bundleOf(op, info, target, fromJson(values)));
   }
   return command;

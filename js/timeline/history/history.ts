@@ -27,6 +27,7 @@ export class LiveHistory implements History {
     this.#live = live;
     this.#source = {
       blender: new Blender(options.interpolate),
+      jumps: ring.jumps,
       storeOf: (tick) => ring.storeOf(this.#held(tick)),
     };
     this.#ring = ring;

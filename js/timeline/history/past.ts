@@ -4,15 +4,17 @@ import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { type Entity, NOBODY, showEntity } from "../../schema/entity.js";
 import { EcsError } from "../../schema/errors/index.js";
 import { carriedOf, FieldInfo } from "../../schema/info.js";
-import { pairOf } from "../../schema/relations.js";
+import { CHILD_OF, pairOf } from "../../schema/relations.js";
 import { type SpatialIndex, spatialInfoOf } from "../../schema/spatial.js";
 import type { LiveIndex } from "../../spatial/live-index.js";
 import { Searches } from "../../spatial/searches.js";
 import { get } from "../../store/values.js";
+import type { Jumps } from "./jumps.js";
 import type { PastStore } from "./past-stores.js";
 
 export interface PastSource {
   readonly blender: Blender;
+  readonly jumps: Jumps;
   /** Throws if that whole tick is not held. */
   storeOf(tick: number): PastStore;
 }
@@ -64,7 +66,7 @@ export class PastTick {
     if (from === undefined) return undefined;
     const info = what instanceof FieldInfo ? what.component : dataOf(what).info;
     if (info.kind === "object") return this.#store(0).objectOf(entity, info);
-    if (this.#share === 0) return from;
+    if (this.#share === 0 || this.#hasJumped(entity)) return from;
     const isAny = info.kind === "relation" && dataOf(what).target === 0;
     const same = isAny ? pairOf(info, earlier.components.stateOf(info).targetOf(entity)) : what;
     const to = get(this.#storage(1), entity, same, undefined, false);
@@ -83,13 +85,22 @@ export class PastTick {
     const current = () => {
       const [earlier, later] = [this.#store(0), this.#store(Math.ceil(this.#share))];
       const index = earlier.indexes.of(info);
-      const wanted = `${earlier.serial} ${later.serial} ${this.#share} ${blending}`;
-      if (captures.get(index) !== wanted) index.captureBetween(later.storage, this.#share, blends);
+      const { jumps } = this.#source;
+      const wanted = `${earlier.serial} ${later.serial} ${this.#share} ${blending} ${jumps.revision}`;
+      if (captures.get(index) !== wanted)
+        index.captureBetween(later.storage, this.#share, blends, jumps.to(this.#earlier + 1));
       captures.set(index, wanted);
       return index;
     };
     // A `where` may search another moment between two questions of one search.
     return new Searches(info, { ask: (exchange) => current().ask(exchange) });
+  }
+
+  /** A position under another parent is in other terms. */
+  #hasJumped(entity: Entity): boolean {
+    const parentAt = (offset: number) =>
+      this.#storage(offset).components.byName.get(CHILD_OF.name)?.targetOf(entity) ?? 0;
+    return this.#source.jumps.to(this.#earlier + 1).has(entity) || parentAt(0) !== parentAt(1);
   }
 
   #storage(offset: number): TrackedStorage {

@@ -2,6 +2,7 @@ import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon } from "../../host/addon.js";
 import { NO_BYTES, newBytes } from "../snapshot/bytes.js";
 import type { Saver } from "../snapshot/saver.js";
+import { Jumps } from "./jumps.js";
 import { type PastStore, PastStores } from "./past-stores.js";
 
 export type NativeHistory = InstanceType<typeof addon.History>;
@@ -10,6 +11,7 @@ export type NativeHistory = InstanceType<typeof addon.History>;
 export class Ring<Note = unknown> {
   /** The last tick that it holds. */
   newest = -1;
+  readonly jumps = new Jumps();
   #native: NativeHistory | undefined;
   /** One for each tick, oldest first. */
   #notes: Note[] = [];
@@ -26,6 +28,11 @@ export class Ring<Note = unknown> {
     private readonly saver: Saver,
   ) {
     this.#stores = new PastStores(live, (tick, use) => this.withSnapshot(tick, "", use));
+    live.listeners.add({
+      teleported: (tick, entity) => {
+        if (this.isKept) this.jumps.note(tick, entity);
+      },
+    });
   }
 
   get oldest(): number {
@@ -99,13 +106,13 @@ export class Ring<Note = unknown> {
       this.newest = tick;
     }
     if (this.#scratchUsedIn < this.oldest) this.#scratch = NO_BYTES;
-    this.#stores.keep(this.oldest, tick);
+    this.#keep(this.oldest, tick);
   }
 
   forgetAfter(tick: number): void {
     this.#notes.length -= this.newest - tick;
     this.newest = tick;
-    this.#stores.keep(this.oldest, tick);
+    this.#keep(this.oldest, tick);
     try {
       this.#native?.forgetAfter(tick);
     } catch (thrown) {
@@ -124,6 +131,11 @@ export class Ring<Note = unknown> {
     this.#native?.clear();
     this.#notes = [];
     this.#scratch = NO_BYTES;
-    this.#stores.keep(0, -1);
+    this.#keep(0, -1);
+  }
+
+  #keep(oldest: number, newest: number): void {
+    this.#stores.keep(oldest, newest);
+    this.jumps.keep(oldest, newest);
   }
 }

@@ -59,6 +59,7 @@ function applyChange(draft: Draft, { op, entity: subject, parts }: Change): void
   const entity = subject as Entity;
   const change = (command: () => void) => draft.change(subject, command);
   if (op === "despawn") draft.despawn(entity);
+  else if (op === "paint") draft.paint(parts[0]);
   else if (op === "enable" || op === "disable") change(() => commands[op](entity));
   else if (op === "add" || op === "link")
     change(() => commands.add(entity, ...parts.map(bundleOf)));

@@ -1,19 +1,24 @@
 import {
   type BundleLike,
   type Commands,
+  type Definition,
   EcsError,
   type Entity,
   type SpawnTicket,
   type World,
 } from "../../index.js";
 import { NOBODY } from "../../schema/entity.js";
+import { type ComponentInfo, infoOfKind } from "../../schema/info.js";
 import { Reactions } from "../../store/reactions.js";
+import { cellsOf } from "../../store/tilemaps.js";
+import type { Cell } from "../../store/value-copies.js";
 import { type Command, commandCalls } from "../../timeline/commands/command.js";
 import { partsOf } from "../../world/world.js";
 import { doomedWith, relationsIn, sourcesOf } from "./links.js";
 import { type Change, changesBack, OPS, type Patch } from "./patch.js";
 import { Referrers } from "./referrers.js";
-import { type State, stateOf } from "./state.js";
+import { shapeOf } from "./shapes.js";
+import { type Part, type State, stateOf } from "./state.js";
 
 /** Lets the observers of `"change"` hear now, where they would after the edit. */
 export function compare(world: World, isMuted = false): void {
@@ -35,6 +40,8 @@ export class Draft {
   /** Whether a command is being applied, so that any caller is an observer or a factory. */
   isInCommand = false;
   readonly #before = new Map<Entity | null, State>();
+  /** The first values of the cells that have been written to, by place. */
+  readonly #cells = new Map<ComponentInfo, Map<number, number>>();
   readonly #spawned = new Set<Entity | null>();
   readonly #despawns: Entity[] = [];
   /** The place of each source of an exclusive relation among those of its despawned target. */
@@ -59,6 +66,7 @@ export class Draft {
         this.#hasWitnessed = true;
         this.#note(entity);
       },
+      painting: (cell) => this.#noteCell(cell),
       dying: (doomed) => this.#noteDeaths(doomed),
       spawned: (entity) => {
         this.#hasWitnessed = true;
@@ -71,6 +79,13 @@ export class Draft {
   change(entity: Entity | null, command: () => void): void {
     this.#note(entity);
     command();
+  }
+
+  paint({ shape, values }: Part): void {
+    const info = infoOfKind("tilemap", shape.definition);
+    const strokes = Object.entries(values).map(([at, it]) => [Number(at), it as number] as const);
+    for (const [place] of strokes) this.#noteCell({ info, place });
+    this.#apply({ op: "paint", entity: NOBODY, bundles: [], cells: { info, strokes } });
   }
 
   /** Empty at first, since a spawn whose observer throws does not tell its handle. */
@@ -111,6 +126,13 @@ export class Draft {
     const patch = [...this.#before].flatMap(([entity, was]) =>
       this.#spawned.has(entity) ? [] : changesBack(world, entity, was),
     );
+    for (const [info, before] of this.#cells) {
+      const now = this.#cellsOf(info);
+      const changed = [...before].filter(([place, was]) => !Object.is(now[place], was));
+      const shape = shapeOf(info.definition as Definition);
+      const part = { shape, target: null, values: Object.fromEntries(changed) };
+      if (changed.length > 0) patch.push({ op: "paint", entity: null, parts: [part] });
+    }
     for (const entity of this.#spawned)
       if (world.isAlive(entity as Entity)) patch.push({ op: "despawn", entity, parts: [] });
     const placeOf = ({ op, entity, parts }: Change) =>
@@ -151,6 +173,15 @@ export class Draft {
       }
     }
     this.#referrers.visit(doomed, (referrer) => this.#note(referrer));
+  }
+
+  #cellsOf(info: ComponentInfo) {
+    return cellsOf(partsOf(this.world).storage.components.stateOf(info));
+  }
+
+  #noteCell({ info, place }: Cell): void {
+    const before = this.#cells.get(info) ?? new Map<number, number>();
+    if (!before.has(place)) this.#cells.set(info, before.set(place, this.#cellsOf(info)[place]));
   }
 
   #note(entity: Entity | null): void {

@@ -6,6 +6,7 @@ import { type Part, type State, stateOf } from "./state.js";
 /**
  * In the order in which they are applied. Pairs go before any comes, so no cycle forms on the way.
  * `link` adds a pair, and `mend` sets the references that are still null.
+ * The values of a `paint` are a tilemap's cells, by place.
  */
 export const OPS = [
   "spawn",
@@ -15,6 +16,7 @@ export const OPS = [
   "link",
   "set",
   "mend",
+  "paint",
   "enable",
   "despawn",
 ] as const;
@@ -32,7 +34,11 @@ export type Patch = Change[];
 export type Renames = ReadonlyMap<Entity | null, Entity>;
 
 export const sizeOf = (patch: Patch) =>
-  patch.reduce((size, { parts }) => size + Math.max(parts.length, 1), 0);
+  patch.reduce(
+    (size, { op, parts }) =>
+      size + Math.max(op === "paint" ? Object.keys(parts[0].values).length : parts.length, 1),
+    0,
+  );
 
 /** Puts the handles of entities that have come back in place of their old ones. */
 export function rename(patch: Patch, renames: Renames): void {

@@ -40,10 +40,12 @@ export class Collector implements Tracer {
     this.begin("phase", name);
   }
 
-  system(name: string, start: number, end?: number): number {
-    const mark = this.#push(this.#add("system", name, start, 1));
-    if (end !== undefined) this.#closeFrom(mark, end);
-    return mark;
+  system(name: string, start: number): number {
+    return this.#push(this.#add("system", name, start, 1));
+  }
+
+  endAt(mark: number, time: number): void {
+    this.#closeFrom(mark, time);
   }
 
   work(system: string, thread: string, start: number, duration: number): void {
@@ -53,10 +55,10 @@ export class Collector implements Tracer {
     span.duration = duration;
   }
 
-  event(name: string, count: number): void {
+  event(name: string, count: number, time?: number): void {
     const known = this.#events.get(name);
     if (known === undefined)
-      this.#events.set(name, this.#add("event", name, performance.now(), count));
+      this.#events.set(name, this.#add("event", name, time ?? performance.now(), count));
     else known.count += count;
   }
 

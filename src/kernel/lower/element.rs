@@ -9,6 +9,17 @@ use crate::kernel::diagnostic::{Outcome, Position};
 use crate::kernel::ir::{Op, Type, Value};
 use crate::kernel::syntax::{ForOf, Name};
 
+/// As JavaScript's `String` gives it.
+fn spelling_of(number: f64) -> String {
+    match number.abs() {
+        0.0 => "0".into(),
+        f64::INFINITY => number.to_string().replace("inf", "Infinity"),
+        ..1e-6 => format!("{number:e}"),
+        1e21.. => format!("{number:e}").replace('e', "e+"),
+        _ => number.to_string(),
+    }
+}
+
 impl Lowering<'_> {
     /// None if it has no elements.
     pub fn length(&mut self, kind: &Kind) -> Option<Value> {
@@ -63,7 +74,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// An object's property, by an enum's member or by a number.
+    /// An object's property, by any value that JavaScript spells as its key.
     fn look_up(
         &mut self,
         object: &Kind,
@@ -74,23 +85,36 @@ impl Lowering<'_> {
         let mut result = Dynamic::default();
         for variant in self.require_in_range(index, at)?.variants() {
             let mut found = Kind::Undefined.into();
-            match &variant.kind {
-                Kind::Text(key) => found = self.property_of(object, key, at)?,
-                Kind::Number(number) => {
-                    for key in keys {
-                        let spelt = key.parse::<i64>().ok().filter(|it| it.to_string() == **key);
-                        let Some(spelt) = spelt else { continue };
-                        self.count_work(at)?;
-                        let chosen = self.graph.apply_constant(Op::Eq, number.value, spelt as f64);
-                        let value = self.property_of(object, key, at)?;
-                        found = self.merge(chosen, &value, &found);
-                    }
-                }
-                _ => {}
+            if let Kind::Text(key) = &variant.kind {
+                found = self.property_of(object, key, at)?;
+            }
+            for key in keys {
+                let Some(chosen) = self.is_spelt(&variant.kind, key) else { continue };
+                self.count_work(at)?;
+                let value = self.property_of(object, key, at)?;
+                found = self.merge(chosen, &value, &found);
             }
             result = self.merge(variant.when, &found, &result);
         }
         Ok(result)
+    }
+
+    /// The rows in which a value that is no string is spelt as `key`. None if it never is.
+    fn is_spelt(&mut self, kind: &Kind, key: &str) -> Option<Value> {
+        match (kind, key) {
+            (Kind::Number(number), "NaN") => {
+                let is_number = self.graph.apply(Op::Eq, &[number.value, number.value]);
+                Some(self.graph.not(is_number))
+            }
+            (Kind::Number(number), _) => {
+                let spelt = key.parse().ok().filter(|&it| spelling_of(it) == key)?;
+                Some(self.graph.apply_constant(Op::Eq, number.value, spelt))
+            }
+            (&Kind::Bool(flag), "true") => Some(flag),
+            (&Kind::Bool(flag), "false") => Some(self.graph.not(flag)),
+            (Kind::Null, "null") | (Kind::Undefined, "undefined") => Some(Value::TRUE),
+            _ => None,
+        }
     }
 
     /// Faults the rows in which `value` came of an index out of range, and gives it without them.

@@ -105,12 +105,15 @@ impl Store {
 
     /// The table and first row in which the entity with this index has the component.
     pub fn place_of(&self, component: ComponentId, index: usize) -> Option<(&Table, usize)> {
+        let is_alive = self.entities.slots().get(index).is_some_and(|it| it.generation() > 0);
+        self.row_of(component, index).filter(|it| is_alive || !it.0.is_archetype())
+    }
+
+    /// The same, also for an entity whose despawn is in the journal.
+    pub fn row_of(&self, component: ComponentId, index: usize) -> Option<(&Table, usize)> {
         let (id, row) = match self.sets.get(component) {
             Some(set) => (set.table, set.rows(index).next()?),
-            None => {
-                let slot = self.entities.slots().get(index).filter(|slot| slot.generation() > 0)?;
-                (slot.table(), slot.row())
-            }
+            None => self.entities.slots().get(index).map(|slot| (slot.table(), slot.row()))?,
         };
         Some((self.tables.get(id).filter(|it| it.has(component) && row < it.count())?, row))
     }

@@ -9,7 +9,6 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Subscriber, Subscription};
 use crate::error::Result;
@@ -150,18 +149,5 @@ impl Store {
         heard.note(backlog.rows(true), fields, read);
         let row = Cell::new(0);
         backlog.put_back(|_| row.replace(row.get() + 1) >= read)
-    }
-
-    /// The same for equal events of one kind. `values` is room to work in.
-    pub fn hash_of_taken(
-        &self,
-        reader: Subscription,
-        row: usize,
-        values: &mut Vec<u8>,
-    ) -> Result<u64> {
-        let fields = &self.registry.component(reader.component)?.fields;
-        values.clear();
-        put_values(self.changes.backlog(reader)?.rows(true), fields, row, values);
-        Ok(xxh3_64_with_seed(values, reader.id.into()))
     }
 }

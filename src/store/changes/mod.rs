@@ -74,7 +74,7 @@ impl Changes {
         }
     }
 
-    pub(super) fn retention(&self) -> usize {
+    pub fn retention(&self) -> usize {
         self.retention
     }
 
@@ -194,8 +194,7 @@ impl Store {
         self.drain()?;
         self.registry.component(component)?;
         let backlog = || Backlog::new(component, &self.registry, self.changes.retention);
-        let backlog =
-            matches!(interest, Interest::Backlog | Interest::Deaths).then(backlog).transpose()?;
+        let backlog = (interest == Interest::Backlog).then(backlog).transpose()?;
         let compared =
             self.changes.watches.get(&component).is_some_and(|watch| watch.comparing > 0);
         if !compared && interest.compares() {

@@ -18,8 +18,6 @@ pub enum Interest {
     Backlog,
     /// Only that values be compared: for observers, which take the differences as they are found.
     Compared,
-    /// The last values of entities that die, without those of other removals.
-    Deaths,
     /// Only who lost the component.
     Losers,
 }
@@ -108,23 +106,11 @@ impl Watch {
     }
 
     pub fn lost(&mut self, entity: Handle, table: &Table, row: usize) {
-        self.add_to_backlogs(Interest::Backlog, entity, table, row);
-    }
-
-    /// Besides `lost`.
-    pub fn died(&mut self, entity: Handle, table: &Table, row: usize) {
-        self.add_to_backlogs(Interest::Deaths, entity, table, row);
-    }
-
-    fn add_to_backlogs(&mut self, interest: Interest, entity: Handle, table: &Table, row: usize) {
         for subscriber in self.subscribers.values_mut().filter(|it| !it.is_lot) {
             if subscriber.interest == Interest::Losers {
                 subscriber.inbox.indexes.insert(index_of(entity));
             }
-            let is_interested = subscriber.interest == interest;
-            let Some(backlog) = subscriber.backlog.as_mut().filter(|_| is_interested) else {
-                continue;
-            };
+            let Some(backlog) = &mut subscriber.backlog else { continue };
             backlog.push(entity, |kept, at| {
                 for (own, position) in table.positions_of(self.component).enumerate() {
                     copy(table.column(position).value(row), kept.column(own).value(at));

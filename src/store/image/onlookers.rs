@@ -96,7 +96,8 @@ impl Store {
             let target = is_relation.then(|| {
                 cast::<Handle>(before.column(definition.fields.len() - 1).value(old))[0].get()
             });
-            let Some((table, row)) = self.row_of(component, definition, entity, target) else {
+            let Some((table, row)) = self.place_of_item(component, definition, entity, target)
+            else {
                 watch.lost(entity, before, old);
                 continue;
             };
@@ -118,7 +119,7 @@ impl Store {
         }
     }
 
-    fn row_of(
+    fn place_of_item(
         &self,
         component: ComponentId,
         definition: &Component,

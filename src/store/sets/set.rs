@@ -94,6 +94,11 @@ impl Set {
         Some(self.pairs.as_ref()?.targets[row])
     }
 
+    /// The oldest, for the source that has this index.
+    pub fn first_target(&self, index: usize) -> Option<Handle> {
+        self.target_at(self.rows(index).next()?)
+    }
+
     /// The indexes of all entities that have a row, once for each row.
     pub fn members(&self, tables: &Tables) -> impl Iterator<Item = usize> {
         (0..tables.all()[self.table.index()].count()).filter_map(|row| self.by_entity.key_of(row))
@@ -198,11 +203,6 @@ impl Set {
 
     /// Removes a dying entity's rows, and settles the pairs that point at it.
     pub(super) fn forget(&mut self, entity: Handle, around: &mut Around) {
-        if let Some(row) = self.first_row(entity)
-            && let Some(watch) = around.changes.watch_mut(self.component)
-        {
-            watch.died(entity, &around.tables.all()[self.table.index()], row);
-        }
         self.remove_all(entity, around);
         while let Some(pairs) = &mut self.pairs
             && let Some(row) = pairs.by_target.head(index_of(entity))
