@@ -32,16 +32,18 @@ impl<'a> Namer<'a> {
         Self { listed, next_slot: 0 }
     }
 
-    /// That of the slot whose name, for a usual record, is one set bit.
+    /// Those of the slots whose names, for usual records in a row, are one set bit each.
     #[inline(always)]
-    pub fn upcoming(&self) -> Option<&'a Record> {
-        self.listed.first()
+    pub fn upcoming(&self) -> &'a [Record] {
+        self.listed
     }
 
-    /// To be called when that slot has been named.
+    /// To be called when so many of them have been named.
     #[inline(always)]
-    pub fn pass(&mut self, slot: usize) {
-        (self.listed, self.next_slot) = (&self.listed[1..], slot + 1);
+    pub fn pass(&mut self, count: usize) {
+        let (named, rest) = self.listed.split_at(count);
+        self.next_slot = named.last().map_or(self.next_slot, |it| it.slot as usize + 1);
+        self.listed = rest;
     }
 
     /// Returns whether the baseline goes without saying.

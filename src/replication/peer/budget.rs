@@ -7,6 +7,7 @@ use super::assembly::{Assembly, Namer, most_for_name};
 use super::frame::Record;
 use super::records::Output;
 use super::shapes::Picked;
+use super::usual::Agenda;
 use crate::growth::{Collect, Reserve};
 use crate::replication::events::Outbox;
 use crate::replication::slot_set::SlotSet;
@@ -58,9 +59,9 @@ impl Assembly<'_> {
         &mut self,
         listed: &[Record],
         bytes: isize,
-        (words, room, trial): (&mut Vec<(usize, u64)>, &mut Picked, &mut Output),
+        (agenda, room, trial): (&mut Agenda, &mut Picked, &mut Output),
     ) -> bool {
-        self.write_all(&mut Namer::new(listed), words, room, trial);
+        self.write_all(&mut Namer::new(listed), agenda, room, trial);
         let fits = (trial.len() / 8 + self.shapes.extent().1) as isize <= bytes;
         self.shapes.begin_packet();
         self.frame.begin(self.sequence, self.scene.tick as u32);

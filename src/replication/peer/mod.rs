@@ -20,6 +20,7 @@ use holdings::Holdings;
 use records::Output;
 use shapes::{Picked, Shapes};
 use sight::{Before, Sight};
+use usual::Agenda;
 
 use super::ack::Window;
 use super::births::Births;
@@ -51,7 +52,7 @@ pub struct Scratch {
     trial: Output,
     frame: Frame,
     chosen: SlotSet,
-    words: Vec<(usize, u64)>,
+    agenda: Agenda,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -20,7 +20,7 @@ impl Peer {
             self.restart();
         }
         let sequence = self.window.next();
-        let Scratch { picked, out, trial, frame, words, chosen, .. } = scratch;
+        let Scratch { picked, out, trial, frame, agenda, chosen, .. } = scratch;
         let Session { holdings, flight, base, has_begun, .. } = &mut self.session;
         if !std::mem::replace(has_begun, true) {
             holdings.unsettled.include(&self.sight.wanted);
@@ -66,7 +66,7 @@ impl Peer {
                 && assembly.all_fit(
                     listed,
                     bytes - outbox.bytes() as isize,
-                    (words, picked, trial),
+                    (agenda, picked, trial),
                 ))
         });
         let (mut namer, mut events) = (Namer::new(listed), outbox.len());
@@ -87,7 +87,7 @@ impl Peer {
             }
         } else {
             assembly.is_trial = false;
-            assembly.write_all(&mut namer, words, picked, out);
+            assembly.write_all(&mut namer, agenda, picked, out);
         }
 
         let count = assembly.count;

@@ -45,13 +45,15 @@ impl Guesser {
     #[inline(always)]
     pub fn guess(self, [word, difference]: [u32; 2]) -> u32 {
         let Self { gap, span } = self;
-        word.wrapping_add(match gap {
-            _ if gap == span => difference,
-            1..=0xffff if span <= 0xffff && gap <= MAX_REACH * span => {
-                (i64::from(difference as i32) * i64::from(gap) / i64::from(span)) as u32
-            }
-            _ => 0,
-        })
+        word.wrapping_add(if gap == span { difference } else { self.scale(difference) })
+    }
+
+    #[inline(never)]
+    fn scale(self, difference: u32) -> u32 {
+        let Self { gap, span } = self;
+        let is_near = (1..=0xffff).contains(&gap) && span <= 0xffff && gap <= MAX_REACH * span;
+        let scaled = || i64::from(difference as i32) * i64::from(gap) / i64::from(span);
+        if is_near { scaled() as u32 } else { 0 }
     }
 }
 
