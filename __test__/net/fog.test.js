@@ -309,3 +309,70 @@ test.each([1, 60])(
     }
   },
 );
+
+test("a margin keeps nothing that a mask has kept from the peer", () => {
+  const Cloak = component("Cloak", { teams: t.u8() });
+  const world = new World();
+  const net = new Replicator(world, { components: [Position], interest: Grid, mask: Cloak.teams });
+  net.connect({ entity: world.spawn(Position), radius: 50, margin: 20, mask: 1 });
+  const [replica, spy] = [new Replica([Position]), world.spawn(Position, Cloak({ teams: 2 }))];
+  const shown = [
+    [40, 2],
+    [65, 2],
+    [65, 3],
+    [40, 3],
+    [65, 3],
+  ].map(([x, teams]) => {
+    world.set(spy, Position.x, x);
+    world.set(spy, Cloak.teams, teams);
+    net.encode((_, bytes) => replica.apply(bytes));
+    return replica.isAlive(spy);
+  });
+  expect(shown).toEqual([false, false, false, true, true]);
+  refusal(() => new Replicator(world, { components: [], mask: Cloak.team }), "INVALID_ARGUMENT");
+});
+
+test("a team's event goes to those who were in the team when it was emitted", () => {
+  const [Side, Call] = [component("Side", ["id"]), event("Call", ["side", "word"])];
+  const components = [{ component: Call, to: { sameAs: [Call.side, Side.id] } }];
+  const world = new World();
+  const [net, replica] = [new Replicator(world, { components }), new Replica(components)];
+  const [player, calls] = [world.spawn(Side({ id: 1 })), replica.reader(Call)];
+  net.connect({ entity: player });
+  const callBoth = (word) => [1, 2].map((side) => world.emit(Call, { side, word }));
+  callBoth(10);
+  world.set(player, Side.id, 2);
+  callBoth(20);
+  world.despawn(player);
+  callBoth(30);
+  net.encode((_, bytes) => replica.apply(bytes));
+  expect(drain(calls)).toEqual([
+    { side: 1, word: 10 },
+    { side: 2, word: 20 },
+  ]);
+});
+
+test.each([
+  ["dies", 1, (world, shot) => world.despawn(shot), 1],
+  ["flies off", 1, (world, shot) => world.set(shot, Position.x, 500), 1],
+  ["flies in", 500, (world, shot) => world.set(shot, Position.x, 1), 0],
+])(
+  "an event about what an iteration spawns goes by its birth, if it then %s",
+  (_, x, fate, heard) => {
+    const Fired = event("Fired", { shot: t.ref() });
+    const components = [Position, { component: Fired, to: { seeing: Fired.shot } }];
+    const world = new World();
+    const net = new Replicator(world, { components, interest: Grid });
+    const replica = new Replica(components);
+    const shots = replica.reader(Fired);
+    net.connect({ entity: world.spawn(Position), radius: 10 });
+    let shot;
+    world.query(Position).each(() => {
+      shot = world.spawn(Position({ x }));
+      world.emit(Fired, { shot });
+    });
+    fate(world, shot);
+    net.encode((_, bytes) => replica.apply(bytes));
+    expect(shots.count).toBe(heard);
+  },
+);

@@ -101,13 +101,15 @@ class Client {
     const [entities, balls] = [allowed(world, this), ballsOf(world, peer)];
     const cells = world.tilemap(Ground).data.slice();
     this.views.push({ tick: world.tick, entities, match: world.get(Match), cells });
-    for (const { channel, serial, team, tick, facts } of events) {
+    for (const { channel, serial, team, members, tick, facts } of events) {
       const isOwn = facts.entity === peer.entity || owns(this, facts);
-      const isOfTeam = team === world.tryGet(peer.entity, Team.id);
+      // A peer that has been given another entity since goes by its team now.
+      const inTeam = [members.includes(peer.entity), team === world.tryGet(peer.entity, Team.id)];
+      const [mayBeOfTeam, isOfTeam] = [inTeam.includes(true), !inTeam.includes(false)];
       const wasHidden = facts.line.some((it) => this.#wereHidden.includes(it.entity));
       const maySee = !wasHidden && isInView(facts, this, [...balls, ...this.#balls]);
       const sees = maySee && facts.isPublic && isInView(facts, this, balls);
-      if ([true, isOwn, maySee, isOfTeam][EVENTS.indexOf(channel)]) this.addressed.add(serial);
+      if ([true, isOwn, maySee, mayBeOfTeam][EVENTS.indexOf(channel)]) this.addressed.add(serial);
       if ([true, isOwn, sees, isOfTeam][EVENTS.indexOf(channel)]) this.due.set(serial, tick);
     }
     [this.#balls, this.#wereHidden] = [balls, []];

@@ -146,7 +146,15 @@ export class Play {
     const serial = this.#serial++;
     const [{ world }, team] = [this, this.random.below(2)];
     world.emit(channel, { about, serial, team });
-    this.events.push({ channel, serial, team, tick: world.tick, facts: factsOf(world, about) });
+    const members = [...world.query(Team)].filter((it) => world.get(it, Team.id) === team);
+    this.events.push({
+      channel,
+      serial,
+      team,
+      members,
+      tick: world.tick,
+      facts: factsOf(world, about),
+    });
   }
 
   #bundle() {

@@ -1,5 +1,5 @@
 // A rollback, with the ticks run again, is not a new connection.
-import { event, history, system, t } from "colonnade";
+import { ChildOf, component, event, history, system, t, tag } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { drain, Game, Grid, Health, listen, MODES, Position, Secret, seen } from "./support.js";
 
@@ -103,4 +103,60 @@ describe.each(MODES)("%s", (_, mode) => {
       0, 100,
     ]);
   });
+});
+
+const Account = component("Account", ["number"], { storage: "sparse" });
+
+test.each([
+  ["a sparse value", (which) => Account({ number: which })],
+  ["its parent", (which, parents) => ChildOf(parents[which])],
+])("an entity that differs only in %s is a stranger", (_, difference) => {
+  let [which, spawned] = [0, null];
+  const { game, world, again } = played((world, tick) => {
+    if (tick === 2) spawned = world.spawn(Position, difference(which, parents));
+  });
+  const parents = world.spawnMany(2);
+  game.tick(3);
+  const { peer } = game.join({ entity: spawned });
+  again(1);
+  expect(peer.entity).toBe(spawned);
+  which = 1;
+  again(1);
+  expect(peer.entity).toBe(null);
+});
+
+test("an entity that one rollback has saved is itself after a second", () => {
+  const Armed = tag("Armed");
+  let [explodes, mine] = [true, null];
+  const { game, again } = played((world, tick) => {
+    if (tick === 3) mine = world.spawn(Position);
+    if (tick !== 5) return;
+    if (!explodes) return world.add(mine, Armed);
+    world.despawn(mine);
+    world.spawn();
+  });
+  game.tick(6);
+  explodes = false;
+  again(4);
+  const [owner, enemy] = [game.join({ entity: mine }), game.join({ radius: Infinity })];
+  enemy.peer.hide(mine);
+  again(1);
+  game.tick();
+  expect([owner.peer.entity, enemy.replica.isAlive(mine)]).toEqual([mine, false]);
+});
+
+test("nothing is blended across a teleport that has been undone", () => {
+  let jumps = true;
+  const { game, world, again } = played((world, tick) => {
+    if (tick !== 3 || !jumps) return;
+    world.set(mage, Position.x, 1000);
+    game.net.teleport(mage);
+  });
+  const mage = world.spawn(Position);
+  const { replica } = game.join({ radius: Infinity });
+  game.tick(4);
+  jumps = false;
+  again(1);
+  game.tick();
+  expect([4.5, 5].map((tick) => replica.at(tick).get(mage, Position.x))).toEqual([1000, 0]);
 });

@@ -133,10 +133,10 @@ impl JsReplicator {
     }
 
     #[napi(catch_unwind)]
-    pub fn end_tick(&self, tick: f64) -> napi::Result<()> {
+    pub fn end_tick(&self, tick: f64, settled: f64) -> napi::Result<()> {
         self.state.drained(|state| {
             self.replicator.with(|it| {
-                it.end_tick(&state.store, tick as u64);
+                it.end_tick(&state.store, tick as u64, settled as u64);
                 Ok(())
             })
         })

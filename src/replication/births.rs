@@ -1,12 +1,14 @@
 //! Tells an entity that a rollback has undone and a tick has made again from a stranger with its handle.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::config::PUBLIC;
 use super::form::Form;
-use crate::growth::Grow;
+use crate::growth::{Grow, Reserve};
+use crate::schema::ComponentId;
 use crate::store::entities::{Handle, index_of};
 use crate::store::memory::with_plain;
 use crate::store::{Store, Table};
@@ -16,7 +18,7 @@ use crate::store::{Store, Table};
 pub struct Birth {
     entity: Handle,
     tick: u64,
-    /// Hashes of its table's components, and of its values there.
+    /// Hashes of its components, and of their values and targets.
     kind: u64,
     values: u64,
     /// Only this may decide what a peer is sent.
@@ -27,6 +29,8 @@ pub struct Birth {
 pub struct Births {
     /// By index, each with whether it stands.
     all: Vec<(Birth, bool)>,
+    /// Those whose index went to another, with the tick in which it did. A rollback may revive them.
+    displaced: VecDeque<(u64, Birth)>,
     /// Since the last capture, those that were born otherwise than the last with their handle.
     pub strangers: Vec<Handle>,
 }
@@ -49,10 +53,17 @@ impl Births {
             for position in table.components().iter().flat_map(|&it| table.positions_of(it)) {
                 bytes.add_slice(table.column(position).value(slot.row()));
             }
-            let kind = table
-                .components()
-                .iter()
-                .fold(0u64, |hash, it| hash.wrapping_mul(0x1_0000_01b3) ^ u64::from(it.0));
+            let mix =
+                |hash: u64, it: &ComponentId| hash.wrapping_mul(0x1_0000_01b3) ^ u64::from(it.0);
+            let mut kind = table.components().iter().fold(0, mix);
+            for set in store.sets().all() {
+                let rows = &store.tables().all()[set.table.index()];
+                for row in set.rows(index_of(entity)) {
+                    kind = rows.components().iter().fold(kind, mix);
+                    (0..rows.layout().len())
+                        .for_each(|at| bytes.add_slice(rows.column(at).value(row)));
+                }
+            }
             let values = with_plain(&bytes, xxh3_64);
             let birth = Birth {
                 entity,
@@ -62,7 +73,10 @@ impl Births {
                 looks: looks_of(forms, table, slot.row(), &mut bytes),
             };
             self.all.resize_to(self.all.len().max(index_of(entity) + 1), Default::default());
-            let (undone, _) = std::mem::replace(&mut self.all[index_of(entity)], (birth, true));
+            let (undone, stood) = std::mem::replace(&mut self.all[index_of(entity)], (birth, true));
+            if stood {
+                self.displaced.room_for(1).push_back((tick, undone));
+            }
             if undone.entity == entity
                 && (undone.tick, undone.looks) != (tick, birth.looks)
                 && self.strangers.len() < self.all.len()
@@ -78,6 +92,18 @@ impl Births {
         self.all
             .iter_mut()
             .for_each(|(birth, stands)| *stands &= slots.alive(birth.entity).is_some());
+        for &(_, birth) in self.displaced.iter().filter(|it| slots.alive(it.1.entity).is_some()) {
+            self.all[index_of(birth.entity)] = (birth, true);
+        }
+        self.displaced.retain(|it| {
+            slots.alive(it.1.entity).is_none()
+                && !store.entities().is_unborn(store.header(), it.1.entity)
+        });
+    }
+
+    /// No rollback reaches this tick any more.
+    pub fn settle(&mut self, tick: u64) {
+        while self.displaced.pop_front_if(|it| it.0 < tick).is_some() {}
     }
 }
 

@@ -3,8 +3,10 @@
 use std::cell::Cell;
 
 use super::format::Format;
+use crate::error::Result;
 use crate::query::QueryId;
 use crate::schema::{ComponentId, FieldId};
+use crate::store::Store;
 use crate::store::changes::Subscription;
 
 /// A set of the groups of peers to which a part can go: these three, then one for each `sameAs`.
@@ -83,6 +85,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// For each team field, whether it is a ref.
+    pub fn team_names_entity(&self, store: &Store) -> Result<Vec<bool>> {
+        self.teams.iter().map(|&it| Ok(store.registry().field(it)?.1.holds_entities)).collect()
+    }
+
     pub fn listed(&self) -> usize {
         self.parts.len() + self.channels.len() + self.tilemaps.len()
     }

@@ -1,6 +1,6 @@
 //! Captures a world, and serves all peers from that copy on the pool.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
@@ -12,7 +12,7 @@ use super::scene::{Camera, Scene, Writes};
 use super::views::{ViewRequest, Vision};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
-use crate::growth::caught;
+use crate::growth::{Grow, caught};
 use crate::query::{Queries, QueryId};
 use crate::store::Store;
 use crate::store::entities::Handle;
@@ -24,7 +24,7 @@ const TASKS_PER_THREAD: usize = 8;
 
 thread_local! {
     /// All replicators of a thread share it, so that many small ones stay in the cache.
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
 pub struct Request<'a> {
@@ -48,6 +48,8 @@ pub struct Replicator {
     followers: [Rc<Follower>; 2],
     births: Births,
     last_tick: u64,
+    /// The entities that have jumped, each with the tick of its capture, while a rollback can undo that.
+    jumps: Vec<(u64, Handle)>,
     views: Vec<(u32, Vision)>,
     peers: Vec<Option<Peer>>,
     vacant: Vec<u32>,
@@ -77,6 +79,7 @@ impl Replicator {
             reporter,
             births,
             last_tick: 0,
+            jumps: Vec::new(),
             views,
             peers,
             vacant,
@@ -105,7 +108,15 @@ impl Replicator {
     }
 
     pub fn set_entity(&mut self, id: u32, entity: Option<Handle>) -> Result<()> {
-        peer_in(&mut self.peers, id).map(|it| it.eyes.set_entity(entity, &self.births))
+        peer_in(&mut self.peers, id)?.eyes.set_entity(entity, &self.births);
+        let mut viewers = self.reporter.viewers.borrow_mut();
+        viewers.extend(entity.map(f64::to_bits));
+        // Those that no peer has any more are harmless, so they go only now and then.
+        if viewers.len() > 2 * self.peers.len() {
+            let claimed = self.peers.iter().flatten().filter_map(|it| it.eyes.claimed());
+            *viewers = claimed.map(f64::to_bits).collect();
+        }
+        Ok(())
     }
 
     pub fn set_override(&mut self, id: u32, entity: Handle, is_shown: Option<bool>) -> Result<()> {
@@ -125,8 +136,9 @@ impl Replicator {
     }
 
     /// To be called after each tick that a rollback could undo. The journal has been drained.
-    pub fn end_tick(&mut self, store: &Store, tick: u64) {
+    pub fn end_tick(&mut self, store: &Store, tick: u64, settled: u64) {
         self.last_tick = tick;
+        self.births.settle(settled / 2);
         self.followers[1].take(|indexes| {
             self.births.note(store, &self.scene.forms, tick, indexes.unwrap_or_default())
         });
@@ -141,10 +153,13 @@ impl Replicator {
             Some(moment) => {
                 self.reporter.log.borrow_mut().undo_after(moment);
                 self.births.keep_living(store);
+                // The way back is a jump too.
+                let undone = self.jumps.extract_if(.., |it| 2 * it.0 + 1 > moment);
+                self.births.strangers.add_all(undone.map(|it| it.1));
             }
             None => {
                 self.reporter.log.borrow_mut().clear();
-                self.births = Births::default();
+                (self.births, self.jumps) = Default::default();
             }
         }
         for peer in self.peers.iter_mut().flatten() {
@@ -166,7 +181,6 @@ impl Replicator {
         log.clear();
         self.reporter.log.replace(log);
         if outcome.is_err() {
-            SCRATCH.take();
             self.peers.iter_mut().flatten().for_each(Peer::abandon_capture);
             (self.scene, self.views) = Default::default();
             self.scene = caught(|| Scene::new(&self.config, store))??;
@@ -219,6 +233,12 @@ impl Replicator {
         for entity in self.births.strangers.drain(..) {
             scene.find(entity).into_iter().for_each(|slot| scene.news.jumped.insert(slot));
         }
+        let settled = self.jumps.partition_point(|it| it.0 < request.settled / 2);
+        self.jumps.drain(..settled);
+        if request.tick >= request.settled / 2 {
+            self.jumps
+                .add_all(scene.news.jumped.iter().map(|it| (request.tick, scene.entity_at(it))));
+        }
         let sources =
             request.views.iter().map(|it| it.sources.len() * (1 + usize::from(it.margin > 0.0)));
         let searches = peers.iter().flatten().map(Peer::searches).chain(sources).sum();
@@ -237,9 +257,9 @@ impl Replicator {
         // A peer that has nothing yet may be about to see everything.
         let load = peers.iter().flatten().map(|it| it.load().unwrap_or(scene.heads.len())).sum();
         in_shares(pool, peers, load, |peers| {
-            SCRATCH.with_borrow_mut(|scratch| {
-                peers.iter_mut().flatten().for_each(|it| it.serve(&capture, scratch))
-            })
+            let mut scratch = SCRATCH.take().unwrap_or_default();
+            peers.iter_mut().flatten().for_each(|it| it.serve(&capture, &mut scratch));
+            SCRATCH.set(Some(scratch));
         });
         Ok(())
     }

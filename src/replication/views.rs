@@ -20,6 +20,8 @@ pub struct ViewRequest {
 pub struct Vision {
     /// The slots that it reaches.
     pub near: SlotSet,
+    /// Those of them that only its margin keeps.
+    pub kept: SlotSet,
     /// Where it looks, in this capture and in the one before.
     pub balls: Vec<Sphere>,
     last_balls: Vec<Sphere>,
@@ -48,11 +50,12 @@ impl Vision {
     pub fn look(&mut self, scene: &Scene, balls: impl Iterator<Item = Sphere>, margin: f64) {
         std::mem::swap(&mut self.balls, &mut self.last_balls);
         std::mem::swap(&mut self.near, &mut self.before);
-        let Self { near, before, outer, found, .. } = self;
+        let Self { near, kept, before, outer, found, .. } = self;
         self.balls.clear();
         self.balls.add_all(balls);
         self.margin = margin;
         near.clear();
+        kept.clear();
         let Some(space) = &scene.space else { return };
         self.balls.iter().for_each(|&ball| space.mark(ball, found, near));
         if margin > 0.0 {
@@ -61,7 +64,10 @@ impl Vision {
             for ball in self.balls.iter().filter(|it| it.radius >= 0.0) {
                 space.mark(Sphere { radius: ball.radius + margin, ..*ball }, found, outer);
             }
-            outer.words().for_each(|(index, word)| near.add_word(index, word & before.word(index)));
+            for (index, word) in outer.words() {
+                kept.add_word(index, word & before.word(index) & !near.word(index));
+            }
+            near.include(kept);
         }
     }
 
@@ -71,11 +77,12 @@ impl Vision {
     }
 
     /// Whether it reached the entity of this slot where that was at some time since the capture before.
-    pub fn reached(&self, scene: &Scene, slot: usize, place: Sphere) -> bool {
-        if self.near.has(slot) && scene.space.as_ref().is_some_and(|it| it.sphere(slot) == place) {
+    pub fn reached(&self, scene: &Scene, slot: usize, place: Sphere, has_margin: bool) -> bool {
+        let is_near = self.near.has(slot) && (has_margin || !self.kept.has(slot));
+        if is_near && scene.space.as_ref().is_some_and(|it| it.sphere(slot) == place) {
             return true;
         }
-        let margin = if self.before.has(slot) { self.margin } else { 0.0 };
+        let margin = if has_margin && self.before.has(slot) { self.margin } else { 0.0 };
         let mut balls = self.balls.iter().chain(&self.last_balls).filter(|it| it.radius >= 0.0);
         balls.any(|ball| Sphere { radius: ball.radius + margin, ..*ball }.reaches(place))
     }

@@ -80,7 +80,13 @@ impl Store {
 
     /// A change that is refused changes nothing. The others are applied all the same, and then the
     /// first refusal is returned.
-    pub fn apply_buffered(&mut self, mut words: &Words) -> Result<()> {
+    pub fn apply_buffered(&mut self, words: &Words) -> Result<()> {
+        let outcome = self.apply_words(words);
+        self.tell_of_catching_up();
+        outcome
+    }
+
+    fn apply_words(&mut self, mut words: &Words) -> Result<()> {
         self.drain()?;
         self.promised = Needs::default();
         let (mut entities, mut offsets) = (std::mem::take(&mut self.buffered.run), Vec::new());

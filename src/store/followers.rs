@@ -17,6 +17,8 @@ pub trait Witness {
     /// With the channel's place among those, and a table whose first row is the event. That is
     /// empty if there was no room for it.
     fn emitted(&self, store: &Store, channel: usize, event: &Table);
+    /// Called when changes that waited have been applied.
+    fn caught_up(&self, store: &Store);
     fn minds_deaths(&self) -> bool;
     /// Called before the entity loses its row, and maybe more than once.
     fn dying(&self, store: &Store, entity: Handle);
@@ -85,6 +87,11 @@ impl Store {
         for witness in self.followers.witnesses().filter(|it| it.minds_deaths()) {
             entities.clone().for_each(|entity| witness.dying(self, entity));
         }
+    }
+
+    #[inline]
+    pub(super) fn tell_of_catching_up(&self) {
+        self.followers.witnesses().for_each(|witness| witness.caught_up(self));
     }
 
     /// To be called when an event has reached the backlogs.

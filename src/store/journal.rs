@@ -19,7 +19,11 @@ impl Store {
     pub fn drain(&mut self) -> Result<()> {
         match self.header.get(Word::JournalLength) {
             0 => Ok(()),
-            length => self.drain_words(length),
+            length => {
+                let outcome = self.drain_words(length);
+                self.tell_of_catching_up();
+                outcome
+            }
         }
     }
 

@@ -98,7 +98,7 @@ function readField(input: Input, info: ComponentInfo | undefined): WireField {
   const isSame = (it: FieldInfo) =>
     signature === signatureOf(it) && JSON.stringify(type) === JSON.stringify(wireTypeOf(it.codec));
   if (field !== undefined && !isSame(field))
-    throw mismatch(field.path, "is of another type than this replica's");
+    throw mismatch(field.path, "is of another type or size than this replica's");
   return new WireField(type, step, field);
 }
 

@@ -47,7 +47,7 @@ const isKey = (it: FieldInfo) => it.component.kind === "component" && it.codec.i
 const sortOf = (codec: Codec) => (codec instanceof NumberCodec ? "number" : typeTextOf(codec));
 
 function toTeam(info: ComponentInfo, pair: unknown): Listed {
-  const rule = `sameAs takes a field of ${info.name} and a component's, as in [Chat.team, Player.team]`;
+  const rule = `sameAs takes a number, boolean, enum or ref of ${info.name} and of a component, as in [Chat.team, Player.team]`;
   if (!Array.isArray(pair) || pair.length !== 2) throw expected(rule, pair);
   const ownKey = field(pair[0], rule, (it) => it.component === info && it.codec.isSingle);
   const key = field(pair[1], rule, isKey);
@@ -95,7 +95,9 @@ function listedOf(entry: unknown): Listed {
   checkOptions(entry, "an entry of components", ["component", "to"]);
   const info = replicableInfo(entry);
   // A mistake that left `to` undefined would otherwise make it public.
-  return addressed(info, "to" in entry ? (entry.to ?? null) : undefined);
+  if ("to" in entry && entry.to === undefined)
+    throw expected(`to of ${info.name} must name its peers, or be left out`, undefined);
+  return addressed(info, entry.to);
 }
 
 function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
@@ -122,6 +124,9 @@ export function configOf(options: unknown): Config {
   checkOptions(options, "new Replicator", ["components", "owner", "mask", "quantize", "interest"]);
   const { components, owner, mask, quantize = [], interest } = options;
   checkList(components, "components");
+  // A misspelt field would otherwise turn the fog off.
+  if ("mask" in options && mask === undefined)
+    throw expected("mask takes a component's integer field, or must be left out", mask);
   const listed = Array.from(components, listedOf);
   const infos = listed.map(({ info }) => info);
   const steps = stepsOf(quantize, byName(infos));

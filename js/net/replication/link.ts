@@ -20,7 +20,7 @@ function sourcesOf({ listed, owner, mask, interest }: Config): ComponentInfo[] {
   return [...listed.map(({ info }) => info), ...keyed, ...(interest ? readBy(interest) : [])];
 }
 
-const isAboutEntity = ({ to }: Listed) => to === "owner" || to === "seeing";
+const isAboutEntity = ({ to }: Listed) => to !== "all";
 
 export class Link {
   readonly storage: TrackedStorage;

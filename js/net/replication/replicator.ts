@@ -123,7 +123,7 @@ export class Replicator implements Disposable {
     this.#hasStepped = true;
     if (storage.moments.settled === Number.MAX_SAFE_INTEGER) return;
     storage.mirror.sync();
-    native.endTick(this.#world.tick);
+    native.endTick(this.#world.tick, storage.moments.settled);
   }
 
   #restored(): void {

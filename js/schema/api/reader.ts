@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 // What a `World` and a `Replica` have in common. These are only types.
 import type { Entity, EntityArray } from "../entity.js";
 import type { NumberArray } from "../fields/codec.js";

@@ -18,7 +18,7 @@ pub enum Place {
     /// The spatial index leaves it out.
     Nowhere,
     At(Sphere),
-    /// Its spawn is still queued, so the next capture must tell.
+    /// Its spawn is still queued.
     Unknown,
 }
 
@@ -75,6 +75,7 @@ pub fn children_of(
 
 pub struct FactFinder {
     keys: KeyFields,
+    team_names_entity: Vec<bool>,
     /// That of the interest.
     pub filter: RefCell<Option<Filter>>,
 }
@@ -85,6 +86,7 @@ impl FactFinder {
             config.interest.as_ref().map(|it| queries.get(it.query.get())).transpose()?;
         Ok(Self {
             keys: KeyFields::new(config, store)?,
+            team_names_entity: config.team_names_entity(store)?,
             filter: selection.map(|it| it.filter().clone()).into(),
         })
     }
@@ -98,6 +100,14 @@ impl FactFinder {
         let slot = store.entities().slots().get(index_of(entity))?;
         let table = store.tables().get(slot.table())?;
         (table.handles()[..table.count()].get(slot.row())?.get() == entity).then(|| slot.table())
+    }
+
+    /// NaN if the entity is in none, and None if it has no row.
+    pub fn team_of(&self, store: &Store, team: usize, entity: Handle) -> Option<f64> {
+        let key = &self.keys.teams[team];
+        let is_there = |&it: &f64| !self.team_names_entity[team] || self.has_row(store, it);
+        let value = || key.of(store, index_of(entity)).filter(is_there).unwrap_or(f64::NAN);
+        self.has_row(store, entity).then(value)
     }
 
     pub fn find(&self, config: &Config, store: &Store, entity: Handle) -> Facts {

@@ -36,6 +36,11 @@ impl Eyes {
         self.own.filter(|it| !it.is_dormant).map(|it| it.entity)
     }
 
+    /// Also one that a rollback has taken away, and may bring back.
+    pub fn claimed(&self) -> Option<Handle> {
+        self.own.map(|it| it.entity)
+    }
+
     pub fn set_entity(&mut self, entity: Option<Handle>, births: &Births) {
         self.own = entity.map(|it| Claim::new(it, births));
         self.have_changed = true;

@@ -22,6 +22,8 @@ pub struct Sight {
     /// Its entity's descendants, if it owns those.
     owned: SlotSet,
     vision: Vision,
+    /// Those that a margin would keep, if they had been in its view.
+    unkept: SlotSet,
 }
 
 /// Room to work in, which is left with what a peer saw before.
@@ -58,10 +60,10 @@ impl Sight {
         let family = &scene.family;
         self.entity = eyes.entity();
         self.viewer = self.entity.and_then(|it| scene.find(it));
-        let Self { viewer, near, wanted, owned, vision, .. } = self;
+        let Self { viewer, near, wanted, owned, vision, unkept, .. } = self;
         std::mem::swap(near, &mut room.near);
         std::mem::swap(wanted, &mut room.wanted);
-        [&mut *near, wanted, owned, &mut room.barred, &mut room.judged, &mut room.failed]
+        [&mut *near, wanted, owned, unkept, &mut room.barred, &mut room.judged, &mut room.failed]
             .into_iter()
             .for_each(SlotSet::clear);
 
@@ -70,8 +72,13 @@ impl Sight {
             ball_around(scene, *viewer, settings.radius).into_iter(),
             settings.margin,
         );
-        near.include(&vision.near);
-        views.iter().for_each(|&view| near.include(&capture.views[view].1.near));
+        for vision in [&*vision].into_iter().chain(views.iter().map(|&it| &capture.views[it].1)) {
+            for (index, word) in vision.near.words() {
+                let unseen = vision.kept.word(index) & !room.near.word(index);
+                unkept.add_word(index, unseen);
+                near.add_word(index, word & !unseen);
+            }
+        }
         near.include(&scene.unplaced);
         // These are in view whatever their masks are.
         viewer.iter().for_each(|&slot| room.judged.insert(slot));
@@ -171,17 +178,15 @@ impl Sight {
                     || facts.is_some_and(|it| self.owned_then(scene, &log.facts[it]))
             }
             Recipients::Seeing(facts) => self.saw(&log.facts[facts], capture, peer),
-            Recipients::SameAs(team, value) => self.is_in_team(scene, team, value),
+            Recipients::SameAs { team, value, roster } => self
+                .entity
+                .and_then(|it| log.value_in(roster, it))
+                .map_or_else(|| self.is_in_team(scene, team, value), |own| own == value),
             Recipients::Nobody => false,
         }
     }
 
     fn owned_then(&self, scene: &Scene, facts: &Facts) -> bool {
-        if let Place::Unknown = facts.place {
-            return scene
-                .find(facts.entity)
-                .is_some_and(|it| self.private_audiences(scene, it) & OWNER != 0);
-        }
         let is_ancestor = || facts.ancestors.iter().any(|it| Some(it.0) == self.entity);
         Some(facts.owner.unwrap_or(facts.entity)) == self.entity
             || scene.are_ancestors_owners && is_ancestor()
@@ -206,13 +211,10 @@ impl Sight {
                 let slot = scene.slot_of(facts.line().nth(facts.anchor).map_or(0.0, |it| it.0));
                 let mut visions =
                     [&self.vision].into_iter().chain(views.iter().map(|&it| &capture.views[it].1));
-                visions.any(|it| it.reached(scene, slot, sphere))
+                visions.any(|it| it.reached(scene, slot, sphere, !self.unkept.has(slot)))
             }
             Place::Nowhere | Place::Unknown => false,
         };
-        if let Place::Unknown = facts.place {
-            return self.sees(scene, facts.entity) && self.near.has(scene.slot_of(facts.entity));
-        }
         let audiences =
             self.audiences_for(scene, self.owned_then(scene, facts), facts.teams.iter().copied());
         facts.audiences & audiences != 0

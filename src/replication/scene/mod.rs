@@ -106,13 +106,11 @@ impl Scene {
             first_entity: SINGLETONS + 1,
             space: config.interest.as_ref().map(Space::new),
             teams: config.teams.iter().map(|_| Keys::default()).collect(),
+            team_names_entity: config.team_names_entity(store)?,
             are_ancestors_owners: config.ownership == Ownership::Ancestors,
             jump_audiences: config.jump_audiences,
             ..Self::default()
         };
-        for &team in &config.teams {
-            scene.team_names_entity.push(store.registry().field(team)?.1.holds_entities);
-        }
         for part in &config.parts {
             let storage = store.registry().component(part.component)?.storage;
             scene.forms.extend([false, true].map(|is_exact| Form::new(part, storage, is_exact)));
@@ -128,6 +126,10 @@ impl Scene {
     #[inline]
     pub fn slot_of(&self, entity: Handle) -> usize {
         self.first_entity + index_of(entity)
+    }
+
+    pub fn entity_at(&self, slot: usize) -> Handle {
+        handle(slot - self.first_entity, self.heads[slot].generation as i32)
     }
 
     /// The slot of a live entity.
