@@ -1,5 +1,25 @@
 import { defineConfig } from "vitest/config";
 
+/** These take minutes or need other programs: see `npm run test:install` and `test:e2e`. */
+const ELSEWHERE = ["install/**", "e2e/**"];
+const WITH_THREADS = ["tools/workers/**", "host/executor.test.js", "store/worker-exit.test.js"];
+const WITHOUT_ENGINE = [
+  "types/**",
+  "primitives/**",
+  "links.test.js",
+  "surface/{layers,reference,surface}.*",
+];
+
+const on = (host, without) => ({
+  extends: true,
+  test: {
+    name: host,
+    env: { COLONNADE_HOST: host },
+    include: ["__test__/**/*.test.{js,ts}"],
+    exclude: [...ELSEWHERE, ...without].map((it) => `__test__/${it}`),
+  },
+});
+
 export default defineConfig({
   // Node would pick Solid's build for servers, which never updates.
   resolve: {
@@ -9,9 +29,7 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ["__test__/**/*.test.{js,ts}"],
-    // These take minutes or need other programs: see `npm run test:install` and `test:e2e`.
-    exclude: ["__test__/install/**", "__test__/e2e/**"],
+    projects: [on("native", ["wasm/**"]), on("wasm", [...WITH_THREADS, ...WITHOUT_ENGINE])],
     testTimeout: 60_000,
     // The built package is loaded by Node itself, as it is from a user's node_modules.
     server: {

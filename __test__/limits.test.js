@@ -19,6 +19,7 @@ import { Replicator } from "colonnade/replication";
 import { TraceRecorder } from "colonnade/trace";
 import { expect, test } from "vitest";
 import { Frozen, Position, refusal } from "./support/fixtures.js";
+import { isNative } from "./support/hosts.js";
 
 const page = readFileSync(new URL("../docs/limits.md", import.meta.url), "utf8");
 const rows = page.split("\n").map((line) => line.split("|").map((cell) => cell.trim()));
@@ -72,7 +73,7 @@ const REACHES = {
   "nesting of terms": [(n) => new World().query(nested(n - 1, Frozen, and))],
   "[rounds]": [settle],
   "deferred callbacks": [deferInChain, "NOT_SETTLED"],
-  "threads of an executor": [(threads) => new Executor({ threads })],
+  ...(isNative && { "threads of an executor": [(threads) => new Executor({ threads })] }),
   "source of a kernel": [(n) => compile(`(p) => {${" ".repeat(n - 9)}}`)],
   "nesting of calls": [
     (n) => {

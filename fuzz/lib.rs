@@ -9,6 +9,8 @@ mod encoding;
 mod error;
 #[path = "../src/growth.rs"]
 pub mod growth;
+#[path = "../src/host/mod.rs"]
+mod host;
 #[path = "../src/schema/mod.rs"]
 mod schema;
 #[path = "../src/snapshot/mod.rs"]

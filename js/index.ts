@@ -1,3 +1,4 @@
+export { host } from "./host/addon.js";
 export type { ExecutorOptions, ExecutorStats } from "./host/executor.js";
 export { Executor } from "./host/executor.js";
 export type { BackendParameter, BackendSystem, Chunk } from "./schema/api/backend.js";

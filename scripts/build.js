@@ -1,6 +1,7 @@
-// Builds the addon into binding/ and the TypeScript into dist/.
+// Builds the addon and its WebAssembly into binding/ and the TypeScript into dist/.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { buildWasm } from "./build-wasm.js";
 import { installDependencies, root, run, rustTarget } from "./run.js";
 
 const napi = join(root, "node_modules/@napi-rs/cli/dist/cli.js");
@@ -15,6 +16,7 @@ const toStderr = { stdio: ["ignore", 2, 2] };
 const output = ["--output-dir", "binding", "--js", "index.cjs", "--dts", "index.d.cts"];
 const build = ["build", "--platform", "--release", "--target", rustTarget(), ...output];
 run(process.execPath, [napi, ...build], toStderr);
+buildWasm(toStderr);
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 run(process.execPath, [tsc], toStderr);

@@ -8,13 +8,13 @@
 use std::cell::Cell;
 use std::collections::{BinaryHeap, VecDeque};
 use std::hash::Hash;
-use std::panic::{self, AssertUnwindSafe};
 
 use bytemuck::Zeroable;
 use hashbrown::{HashMap, HashSet};
-use memmap2::MmapMut;
 
 use crate::error::{Error, Result};
+use crate::host::has_room;
+pub use crate::host::{caught, unwind};
 
 /// What growth leaves free, for allocations that must not fail: V8's, and small ones here.
 const MARGIN: usize = 16 << 20;
@@ -35,29 +35,12 @@ pub fn admit(bytes: usize) -> Result<()> {
     }
     // Large requests stop earlier, so that a greedy world leaves room for modest ones.
     let margin = if bytes < LARGE { MARGIN } else { 2 * MARGIN };
-    // No page of it is touched.
-    let trial = MmapMut::map_anon(bytes.saturating_add(margin));
-    trial.map(drop).map_err(|_| Error::OutOfMemory(bytes))
-}
-
-/// Unwinds, without the message that a panic would print.
-#[cold]
-pub fn unwind(failure: Error) -> ! {
-    panic::resume_unwind(Box::new(failure))
+    has_room(bytes.saturating_add(margin)).then_some(()).ok_or(Error::OutOfMemory(bytes))
 }
 
 /// As `admit`, but it unwinds.
 pub fn demand(bytes: usize) {
     admit(bytes).unwrap_or_else(|failure| unwind(failure));
-}
-
-/// Stops an allocation failure, and lets a panic pass.
-#[inline]
-pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast() {
-        Ok(failure) => *failure,
-        Err(panic) => panic::resume_unwind(panic),
-    })
 }
 
 /// For work that can stop anywhere and leave the world whole. So it has no journal to drain.
@@ -211,6 +194,6 @@ mod tests {
 
     #[test]
     fn a_panic_is_no_allocation_failure() {
-        assert!(panic::catch_unwind(|| caught(|| panic!("a fault"))).is_err());
+        assert!(std::panic::catch_unwind(|| caught(|| panic!("a fault"))).is_err());
     }
 }

@@ -2,6 +2,8 @@
 
 mod error;
 
+mod host;
+
 mod growth;
 
 mod schema;

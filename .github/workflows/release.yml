@@ -23,7 +23,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      - run: rustup component add clippy rustfmt
+      - run: rustup component add clippy rustfmt && rustup target add wasm32-unknown-unknown
       - run: git config --global --add safe.directory "$PWD"
       - run: bash .ci/run
       - run: npm run valgrind
@@ -34,6 +34,8 @@ jobs:
             dist
             binding/index.cjs
             binding/index.d.cts
+            binding/wasm.js
+            binding/wasm.d.ts
 
   build:
     strategy:

@@ -4,6 +4,7 @@ import { Arena } from "../../examples/arena/game/arena.js";
 import * as d from "../../examples/arena/shared/definitions.js";
 import * as rules from "../../examples/arena/shared/rules.js";
 import { drain } from "../net/support.js";
+import { upTo } from "../support/hosts.js";
 import { churn, emptyArena, IDLE, joinDirectly, run } from "./support.js";
 
 const { FULL_HEALTH, GUN, MAX_REWIND, SHIP_RADIUS } = rules;
@@ -191,7 +192,7 @@ test("a recorded match replays, on other threads and without its players", () =>
   const arena = new Arena();
   const recording = record(arena.world);
   churn(arena, 600);
-  const { world } = new Arena({ executor: new Executor({ threads: 3 }) });
+  const { world } = new Arena({ executor: new Executor({ threads: upTo(3) }) });
   replay(world, recording.stop());
   expect([world.tick, world.hash()]).toEqual([600, arena.world.hash()]);
 });

@@ -15,6 +15,7 @@ import {
 } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { isNative } from "../support/hosts.js";
 
 function taken(reader) {
   const entities = [];
@@ -49,29 +50,32 @@ const WAYS = {
   },
 };
 
-test.each(Object.keys(WAYS))("a write by %s is found, even if its row moves first", (way) => {
-  const moves = [
-    () => {},
-    (world, entity) => world.add(entity, Velocity),
-    (world, entity) =>
-      world.despawnMany(
-        world
-          .query(Position)
-          .entities()
-          .filter((it) => it !== entity),
-      ),
-    (world) => world.compact(),
-  ];
-  for (const move of moves) {
-    const world = new World();
-    const entity = world.spawnMany(5000, Position)[2500];
-    world.set(entity, Position.x, 1);
-    const reader = caughtUp(world, changed(Position));
-    WAYS[way](world, entity);
-    move(world, entity);
-    expect([taken(reader), taken(reader)]).toEqual([[entity], []]);
-  }
-});
+test.each(Object.keys(WAYS).filter((it) => isNative || it !== "buffer"))(
+  "a write by %s is found, even if its row moves first",
+  (way) => {
+    const moves = [
+      () => {},
+      (world, entity) => world.add(entity, Velocity),
+      (world, entity) =>
+        world.despawnMany(
+          world
+            .query(Position)
+            .entities()
+            .filter((it) => it !== entity),
+        ),
+      (world) => world.compact(),
+    ];
+    for (const move of moves) {
+      const world = new World();
+      const entity = world.spawnMany(5000, Position)[2500];
+      world.set(entity, Position.x, 1);
+      const reader = caughtUp(world, changed(Position));
+      WAYS[way](world, entity);
+      move(world, entity);
+      expect([taken(reader), taken(reader)]).toEqual([[entity], []]);
+    }
+  },
+);
 
 test("moving between tables, the same value, a value put back and another NaN are no change", () => {
   const Hurt = tag("Hurt");

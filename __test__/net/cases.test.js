@@ -1,6 +1,7 @@
 // Cases that have broken other libraries.
 import { component, Executor, generationOf, indexOf, t, World } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { upTo } from "../support/hosts.js";
 import {
   Burning,
   deliver,
@@ -136,7 +137,7 @@ test("a lost update is sent again, though a later packet is acknowledged", () =>
 test("packets that outgrow their buffers have the same bytes, and only their own", () => {
   const Diary = component("Diary", { text: t.string(60_000) });
   const run = (threads, warmsUp) => {
-    const world = new World({ executor: new Executor({ threads }) });
+    const world = new World({ executor: new Executor({ threads: upTo(threads) }) });
     const game = new Game({ components: [Position, { component: Diary, to: "owner" }] }, { world });
     world.spawnMany(3000, Position);
     const clients = Array.from({ length: 12 }, (_, at) => {

@@ -9,6 +9,7 @@ import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { root, runOnDeno } from "../support/child.js";
 import { refusal, Velocity } from "../support/fixtures.js";
+import { isNative } from "../support/hosts.js";
 import {
   Game,
   Grid,
@@ -60,39 +61,40 @@ test("replicating changes neither the hash nor what readers, observers and searc
   expect(run(true)[0]).toContainEqual(["search", 1]);
 });
 
-test("what kernels and raw buffers write is sent, on the pool, with the bytes of one thread", () => {
-  const kernel = (p, v) => {
-    p.x += v.x;
-  };
-  function run(threads) {
-    const executor = new Executor({ threads });
-    const game = new Game(OPTIONS, { world: new World({ executor }) });
-    const { world } = game;
-    const all = world.spawnMany(2000, Position, Velocity({ x: 0.5 }));
-    world.scatter(
-      all,
-      Position.x,
-      all.map((_, at) => at),
-    );
-    const clients = Array.from({ length: 16 }, (_, at) =>
-      game.join({ entity: all[at * 100], radius: 400 }),
-    );
-    game.send();
-    game.send();
-    expect(executor.stats().tasks > 0).toBe(threads > 1);
-    world.addSystems(system({ name: "move", query: [write(Position), Velocity], kernel }));
-    game.tick(3);
-    const table = world.store.tables().find((it) => it.count === 2000);
-    const { byteOffset } = table.columns.find(
-      (it) => it.component === "Position" && it.field === "y",
-    );
-    new Float32Array(world.store.buffer(table), byteOffset, 1)[0] = 7;
-    game.send();
-    expect(clients[0].replica.get(all[0], Position)).toEqual({ x: 1.5, y: 7 });
-    return Buffer.concat(clients.flatMap((it) => it.packets));
-  }
-  expect(run(3).equals(run(1))).toBe(true);
-});
+if (isNative)
+  test("what kernels and raw buffers write is sent, on the pool, with the bytes of one thread", () => {
+    const kernel = (p, v) => {
+      p.x += v.x;
+    };
+    function run(threads) {
+      const executor = new Executor({ threads });
+      const game = new Game(OPTIONS, { world: new World({ executor }) });
+      const { world } = game;
+      const all = world.spawnMany(2000, Position, Velocity({ x: 0.5 }));
+      world.scatter(
+        all,
+        Position.x,
+        all.map((_, at) => at),
+      );
+      const clients = Array.from({ length: 16 }, (_, at) =>
+        game.join({ entity: all[at * 100], radius: 400 }),
+      );
+      game.send();
+      game.send();
+      expect(executor.stats().tasks > 0).toBe(threads > 1);
+      world.addSystems(system({ name: "move", query: [write(Position), Velocity], kernel }));
+      game.tick(3);
+      const table = world.store.tables().find((it) => it.count === 2000);
+      const { byteOffset } = table.columns.find(
+        (it) => it.component === "Position" && it.field === "y",
+      );
+      new Float32Array(world.store.buffer(table), byteOffset, 1)[0] = 7;
+      game.send();
+      expect(clients[0].replica.get(all[0], Position)).toEqual({ x: 1.5, y: 7 });
+      return Buffer.concat(clients.flatMap((it) => it.packets));
+    }
+    expect(run(3).equals(run(1))).toBe(true);
+  });
 
 test("packets never change, and one that is transferred takes nothing else along", () => {
   const game = new Game(OPTIONS);

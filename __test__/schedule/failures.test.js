@@ -16,6 +16,7 @@ import {
 } from "colonnade";
 import { expect, test } from "vitest";
 import { Frozen, Health, refusal } from "../support/fixtures.js";
+import { onThreads } from "../support/hosts.js";
 import { Count, openFailingGame, playFailingGame } from "./failing-game.js";
 import { fail, loggedWorld } from "./logging.js";
 
@@ -128,7 +129,7 @@ test("an observer of changes that throws names the system after which it fired",
   }
 });
 
-test.each([1, 4])("kernels that fault share a batch, on %i threads", (threads) => {
+test.each(onThreads([1, 4]))("kernels that fault share a batch, on %i threads", (threads) => {
   const [together, apart] = [0, 1].map(() => new World({ executor: new Executor({ threads }) }));
   const kernels = [lookingUp("a", 9), lookingUp("b", 100), lookingUp("c", 5), lookingUp("d", 100)];
   const [[late, early]] = [together, apart].map((world) => {

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { isNative } from "../support/hosts.js";
 import { SCENARIOS } from "./scenarios.js";
 
 const CAP_KIB = 3 * 2 ** 20;
@@ -14,15 +15,17 @@ const FREE_AT_ONCE = { flags: ["--single-threaded-gc"], env: { MALLOC_TRIM_THRES
 const isRefusal = (name) => name.startsWith("refused");
 
 /** Only Linux counts mapped memory against the cap. */
-export const NAMES = Object.keys(SCENARIOS).filter(
-  (name) => process.platform === "linux" || !isRefusal(name),
-);
+export const NAMES = Object.keys(SCENARIOS)
+  .filter((name) => process.platform === "linux" || !isRefusal(name))
+  .filter((name) => isNative || !["spoilt columns", "refused threads"].includes(name));
 
 /** Runs a scenario in a process of its own, and returns its figures. */
 export function runCapped(name, scale) {
   const script = fileURLToPath(new URL("one.js", import.meta.url));
   const { flags = [], env } = isRefusal(name) ? FREE_AT_ONCE : {};
-  const node = [process.execPath, "--expose-gc", ...flags, script, name, `${scale}`];
+  const cap =
+    !isNative && isRefusal(name) ? [`--wasm-max-mem-pages=${scale < 1 ? 8192 : 40_000}`] : [];
+  const node = [process.execPath, "--expose-gc", ...cap, ...flags, script, name, `${scale}`];
   const [program, ...args] =
     process.platform === "linux"
       ? ["sh", "-c", `ulimit -d ${CAP_KIB} && exec "$@"`, "sh", ...node]

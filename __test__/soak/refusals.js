@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { Executor, isEcsError, World } from "colonnade";
+import { allocateExchange } from "../../dist/host/allocate.js";
+import { isNative } from "../support/hosts.js";
 import { bystander, movingWorld } from "./body.js";
 import { OPERATIONS } from "./hungry.js";
 
@@ -31,15 +33,30 @@ const freeBytes = () =>
 /** Runs `work` while all but `headroom` is taken by buffers whose pages are never touched. */
 async function squeezed(headroom, work) {
   await collect();
-  // Making a vast buffer starts a collection, which frees more.
-  for (let free = freeBytes(); free > headroom + MIB; free = freeBytes())
-    held.add(new ArrayBuffer(free - headroom));
+  await (isNative ? fillProcess : fillHeap)(headroom);
   try {
     return work();
   } finally {
     held.clear();
     await collect();
   }
+}
+
+function fillProcess(headroom) {
+  // Making a vast buffer starts a collection, which frees more.
+  for (let free = freeBytes(); free > headroom + MIB; free = freeBytes())
+    held.add(new ArrayBuffer(free - headroom));
+}
+
+/** The runner caps WebAssembly's memory. The headroom is in one piece. */
+async function fillHeap(headroom) {
+  const take = (bytes) => attempt(() => allocateExchange(Uint8Array, bytes)).result;
+  const spare = [take(headroom)];
+  for (const bytes of [16 * MIB, MIB / 4])
+    for (let it = take(bytes); it; it = take(bytes)) held.add(it);
+  spare.pop();
+  await collect();
+  await setImmediate();
 }
 
 /** What `run` gave, or the refusal that it met, which a system or an observer may have wrapped. */

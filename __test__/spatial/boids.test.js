@@ -3,8 +3,9 @@ import { Executor } from "colonnade";
 import { expect, test } from "vitest";
 import { Body, createFlock, Position, Rock, survey, Velocity } from "../../examples/boids/boids.js";
 import { root } from "../../scripts/run.js";
+import { isNative, upTo } from "../support/hosts.js";
 
-function flown(ticks, threads = 2) {
+function flown(ticks, threads = upTo(2)) {
   const world = createFlock(1000, { executor: new Executor({ threads }) });
   for (let tick = 0; tick < ticks; tick++) world.step();
   return world;
@@ -28,10 +29,11 @@ test("boids come to fly alike, and keep out of rocks", () => {
   expect(deepInRocks(after)).toBe(0);
 });
 
-test("the flock is the same on any number of threads", () => {
-  const places = (world) => world.gather(world.query(Velocity).entities(), Position.x);
-  expect(places(flown(60, 3))).toEqual(places(flown(60, 1)));
-});
+if (isNative)
+  test("the flock is the same on any number of threads", () => {
+    const places = (world) => world.gather(world.query(Velocity).entities(), Position.x);
+    expect(places(flown(60, 3))).toEqual(places(flown(60, 1)));
+  });
 
 test("the command prints its figures", () => {
   const args = ["examples/boids/main.js", "--boids", "500", "--ticks", "20"];

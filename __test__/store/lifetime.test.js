@@ -3,34 +3,36 @@ import { expect, test } from "vitest";
 import { mirrorOf } from "../../dist/store/public-store.js";
 import { runModule } from "../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../support/fixtures.js";
+import { isNative } from "../support/hosts.js";
 import { checkInvariants } from "../support/invariants.js";
 
 const everything = (world) => [world.store.tables(), world.stats().bytes, [...world.query()]];
 
-test("the store lists its tables, and a buffer is the table itself", () => {
-  const world = new World();
-  const entity = world.spawn(Position({ y: 2 }), Frozen);
-  expect(world.store).toBeInstanceOf(Store);
-  expect(["compact", "clear", "dispose"].filter((name) => name in world.store)).toEqual([]);
-  const [table] = world.store.tables();
-  expect(table).toMatchObject({ id: 0, components: ["Frozen", "Position"], count: 1 });
-  const column = table.columns.find((it) => it.field === "y");
-  expect(column).toMatchObject({ component: "Position", type: "f32" });
-  const buffer = world.store.buffer(table);
-  const y = new Float32Array(buffer, column.byteOffset, table.capacity);
-  y[0] *= 3;
-  expect([world.get(entity, Position.y), new Float64Array(buffer)[0]]).toEqual([6, entity]);
+if (isNative)
+  test("the store lists its tables, and a buffer is the table itself", () => {
+    const world = new World();
+    const entity = world.spawn(Position({ y: 2 }), Frozen);
+    expect(world.store).toBeInstanceOf(Store);
+    expect(["compact", "clear", "dispose"].filter((name) => name in world.store)).toEqual([]);
+    const [table] = world.store.tables();
+    expect(table).toMatchObject({ id: 0, components: ["Frozen", "Position"], count: 1 });
+    const column = table.columns.find((it) => it.field === "y");
+    expect(column).toMatchObject({ component: "Position", type: "f32" });
+    const buffer = world.store.buffer(table);
+    const y = new Float32Array(buffer, column.byteOffset, table.capacity);
+    y[0] *= 3;
+    expect([world.get(entity, Position.y), new Float64Array(buffer)[0]]).toEqual([6, entity]);
 
-  const { epoch } = world.store;
-  for (let i = 1; i < table.capacity; i++) world.spawn(Position, Frozen);
-  expect(world.store.epoch).toBe(epoch);
-  world.spawn(Position, Frozen);
-  expect(world.store.epoch).toBeGreaterThan(epoch);
-  for (const id of [1, -1, 0.5, Number.NaN, "0", null]) {
-    refusal(() => world.store.buffer(id), "INVALID_ARGUMENT");
-  }
-  refusal(() => new Store(), "INVALID_ARGUMENT", /world\.store/);
-});
+    const { epoch } = world.store;
+    for (let i = 1; i < table.capacity; i++) world.spawn(Position, Frozen);
+    expect(world.store.epoch).toBe(epoch);
+    world.spawn(Position, Frozen);
+    expect(world.store.epoch).toBeGreaterThan(epoch);
+    for (const id of [1, -1, 0.5, Number.NaN, "0", null]) {
+      refusal(() => world.store.buffer(id), "INVALID_ARGUMENT");
+    }
+    refusal(() => new Store(), "INVALID_ARGUMENT", /world\.store/);
+  });
 
 test("clear ends every handle for good, and keeps queries working", () => {
   const world = new World();
@@ -156,8 +158,9 @@ test("dispose waits for the outermost call", () => {
   refusal(() => world.step(), "WORLD_DISPOSED");
 });
 
-test.runIf(process.platform === "linux")("dispose gives pages back without a finalizer", () => {
-  const grown = runModule(`import { component, World } from "colonnade";
+if (isNative)
+  test.runIf(process.platform === "linux")("dispose gives pages back without a finalizer", () => {
+    const grown = runModule(`import { component, World } from "colonnade";
     const Body = component("Body", ["a", "b", "c", "d"]);
     const kept = [];
     const before = process.memoryUsage.rss();
@@ -168,14 +171,16 @@ test.runIf(process.platform === "linux")("dispose gives pages back without a fin
       world.dispose();
     }
     console.log(process.memoryUsage.rss() - before);`);
-  // Each world had over 5 MB.
-  expect(Number(grown)).toBeLessThan(150e6);
-});
+    // Each world had over 5 MB.
+    expect(Number(grown)).toBeLessThan(150e6);
+  });
 
 test("a panic is an error, and other worlds go on", () => {
   const [world, other] = [new World(), new World()];
+  const kept = [];
   const [entities, survivor] = [world.spawnMany(50, Position), other.spawn(Position({ x: 1 }))];
-  new Uint8Array(world.store.buffer(0)).fill(0xab);
+  world.query(Position).chunks((_, __, handles) => kept.push(handles));
+  kept[0].fill(0xabab_abab_abab);
   refusal(() => checkInvariants(world), "INTERNAL", /a row holds a dead entity/);
   refusal(() => world.despawnMany(entities), "CORRUPT_STORE");
   expect(other.get(survivor, Position.x)).toBe(1);
@@ -194,21 +199,22 @@ test.each([
   refusal(() => new World(options), "INVALID_ARGUMENT", message);
 });
 
-test("a table's memory that a worker has detached and handed on outlives the worker", () => {
-  const worker = `import("colonnade").then(async ({ component, World }) => {
+if (isNative)
+  test("a table's memory that a worker has detached and handed on outlives the worker", () => {
+    const worker = `import("colonnade").then(async ({ component, World }) => {
     const world = new World();
     world.spawnMany(20_000, component("Body", ["x"]));
     const start = (controller) => controller.enqueue(new Uint8Array(world.store.buffer(0)));
     const { value } = await new ReadableStream({ type: "bytes", start }).getReader().read();
     (await import("node:worker_threads")).parentPort.postMessage(value, [value.buffer]);
   })`;
-  const output = runModule(`import { once } from "node:events";
+    const output = runModule(`import { once } from "node:events";
     import { Worker } from "node:worker_threads";
     const worker = new Worker(${JSON.stringify(worker)}, { eval: true });
     const [[bytes]] = await Promise.all([once(worker, "message"), once(worker, "exit")]);
     console.log(bytes.fill(1).reduce((sum, byte) => sum + byte) === bytes.length);`);
-  expect(output).toBe("true");
-});
+    expect(output).toBe("true");
+  });
 
 test("a vast, empty array is refused before memory is set aside for it", () => {
   const { native } = mirrorOf(new World().store);

@@ -4,6 +4,9 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
+/** Vitest cannot end a test that waits for a process. */
+const TIME_LIMIT = 180_000;
+
 /** Runs a module in a process of its own, inside the package, and returns what it printed. */
 export function runModule(source, flags = []) {
   return execFileSync(process.execPath, [...flags, "--input-type=module"], {
@@ -11,6 +14,7 @@ export function runModule(source, flags = []) {
     input: source,
     encoding: "utf8",
     stdio: "pipe",
+    timeout: TIME_LIMIT,
   }).trim();
 }
 
@@ -24,5 +28,6 @@ export function runOnDeno(source, flags = []) {
     input: source,
     encoding: "utf8",
     stdio: "pipe",
+    timeout: TIME_LIMIT,
   }).trim();
 }

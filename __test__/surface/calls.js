@@ -5,6 +5,7 @@ import { editor } from "colonnade/editor";
 import * as primitives from "colonnade/primitives";
 import { Replicator } from "colonnade/replication";
 import * as tracing from "colonnade/trace";
+import { isNative } from "../support/hosts.js";
 
 const { ChildOf, component, t, World, write } = core;
 
@@ -131,7 +132,7 @@ const entities = ({ world, e, f }) => [
   [world.entity(), "add", Place],
   [world, "register", Hot],
   [world, "definition", "Hot"],
-  [world.store, "buffer", 1],
+  ...(isNative ? [[world.store, "buffer", 1]] : []),
 ];
 
 const accessors = ({ world, e, f }) =>

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 
 const LAYERS = `schema primitives model host store changes query spatial systems schedule timeline
-  world index.ts net tools integrations`.split(/\s+/);
+  world index.ts net tools integrations browser`.split(/\s+/);
 const SOURCE = new URL("../../js/", import.meta.url);
 
 const files = readdirSync(SOURCE, { recursive: true })
@@ -18,7 +18,7 @@ const specifiersIn = (file) =>
   );
 const imports = new Map(
   files.map((file) => {
-    const relative = specifiersIn(file).filter((it) => it.startsWith(".") && it.endsWith(".js"));
+    const relative = specifiersIn(file).filter((it) => /^\.(?!.*binding).*\.js$/.test(it));
     return [file, relative.map((it) => posix.join(file, "..", it).replace(/js$/, "ts"))];
   }),
 );

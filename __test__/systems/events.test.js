@@ -1,6 +1,7 @@
 import { accumulate, Executor, event, explain, singleton, system, t, template } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { Health, Position, refusal } from "../support/fixtures.js";
+import { upTo } from "../support/hosts.js";
 import { freshWorld } from "./kernel/scene.js";
 
 const Hit = event("Hit", { victim: t.ref(), damage: t.i16(), kind: t.enum(["cut", "burn"]) });
@@ -83,7 +84,7 @@ describe.each(["kernel", "each"])("a system over events, as %s,", (kind) => {
 
 test("many events give the same random numbers as SIMD code on four threads, and in JavaScript", () => {
   const [inKernel, inScript] = ["kernel", "each"].map((kind) => {
-    const world = freshWorld({ executor: new Executor({ threads: 4 }), seed: 5 });
+    const world = freshWorld({ executor: new Executor({ threads: upTo(4) }), seed: 5 });
     const body = (hit, { Echo, random }) => Echo.emit({ value: hit.damage + random() - random() });
     const subject = system({ name: "over", events: Hit, uses: { Echo }, [kind]: body });
     world.addSystems(subject);

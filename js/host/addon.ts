@@ -1,8 +1,9 @@
-// The only module that loads the addon.
-import { createRequire } from "node:module";
-import { isMainThread } from "node:worker_threads";
+// The core's classes and functions, from whichever host has loaded it.
 import type * as Binding from "../../binding/index.cjs";
 import { EcsError, type EcsErrorCode, isEcsError } from "../schema/errors/index.js";
+import { chosen } from "./engine.js";
+import { loadEngine } from "./native.js";
+import { builtIn } from "./platform.js";
 
 export type NativeStore = Binding.Store;
 export type NativeExecutor = Binding.Executor;
@@ -16,22 +17,6 @@ export type SavedDefinition = Binding.SavedDefinition;
 
 /** That of package.json and Cargo.toml. Reading the first would fail in a bundle. */
 const VERSION = "0.1.0";
-
-function load(): typeof Binding {
-  try {
-    return createRequire(import.meta.url)("../../binding/index.cjs");
-  } catch (cause) {
-    const message = [
-      `Colonnade's native addon for ${process.platform}-${process.arch} is missing or did not load.`,
-      "It comes as an optional dependency: run `npm install` on this platform, without `--omit=optional`.",
-      "Where there is no binary, install from the git repository, which needs Rust 1.94 or later.",
-      "In a clone, run `npm run build`.",
-      "Deno needs a node_modules folder and --allow-ffi --allow-env --allow-read.",
-      "A bundler must leave `colonnade` external.",
-    ];
-    throw new EcsError("ADDON_MISSING", message.join(" "), { cause });
-  }
-}
 
 /** Both sides read the same memory, so another version could not even be used carefully. */
 function ofThisVersion(binding: typeof Binding): typeof Binding {
@@ -76,12 +61,21 @@ function translatingClass(Class: new () => object): unknown {
   return new Proxy(Class, { construct: (_, given) => construct(given) as object });
 }
 
-const exported = Object.entries(ofThisVersion(load())).map(([name, it]) => {
+export const engine = chosen.engine ?? loadEngine();
+/** Whether worlds run in the native addon or in WebAssembly. Their results are the same. */
+export const host: "native" | "wasm" = engine.host;
+
+export function needsAddon(what: string, remedy: string): void {
+  if (host === "wasm")
+    throw new EcsError("UNSUPPORTED_RUNTIME", `${what} needs the native addon: ${remedy}`);
+}
+
+const exported = Object.entries(ofThisVersion(engine.binding)).map(([name, it]) => {
   if (typeof it !== "function") return [name, it];
   return [name, /^[A-Z]/.test(name) ? translatingClass(it as never) : translating(it as Native)];
 });
 
 /** The engine's core. Each of its functions, classes and methods throws only `EcsError`s. */
 export const addon = Object.fromEntries(exported) as typeof Binding;
-addon.attachRuntime(!isMainThread);
+if (host === "native") addon.attachRuntime(!builtIn("node:worker_threads").isMainThread);
 export const layout = addon.layout();

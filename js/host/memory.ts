@@ -1,61 +1,84 @@
 // The memory that a store shares with JavaScript.
-import type { NativeStore } from "./addon.js";
-
-/** Each of the addon's is a buffer of its own. Nothing above this folder relies on that. */
-export interface Region {
-  readonly buffer: ArrayBuffer;
-  readonly byteOffset: number;
-  readonly byteLength: number;
-}
-
-interface ArrayKind<T> {
-  new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
-  readonly BYTES_PER_ELEMENT: number;
-}
+import { engine, type NativeStore } from "./addon.js";
+import type { ArrayKind, Region } from "./engine.js";
 
 /** `length` elements from `start` bytes into the region or, without one, all that follow. */
 export function arrayIn<T>(region: Region, Kind: ArrayKind<T>, start = 0, length?: number): T {
   const rest = Math.floor((region.byteLength - start) / Kind.BYTES_PER_ELEMENT);
-  return new Kind(region.buffer, region.byteOffset + start, length ?? rest);
+  return engine.arrayIn(region, Kind, start, length ?? rest);
 }
 
 /** Buffers over a store's tables. A native call must not be handed one as its input. */
 export const tableBuffers = new WeakSet<ArrayBufferLike>();
 
-const whole = (buffer: ArrayBuffer): Region => ({
-  buffer,
-  byteOffset: 0,
-  byteLength: buffer.byteLength,
-});
+/** Before a user gets them. */
+export function lendColumns(columns: Readonly<Record<string, ArrayBufferView>> | null): void {
+  for (const name in columns) engine.lend(columns[name]);
+}
 
-export const memoryOf = (store: NativeStore) => ({
-  header: () => whole(store.headerBuffer()),
-  counts: () => whole(store.countsBuffer()),
-  entities: () => whole(store.entitiesBuffer()),
+type Part = "header" | "counts" | "entities" | "journal";
+
+export class StoreMemory {
+  readonly #parts = new Map<Part, Region>();
+
+  constructor(private readonly store: NativeStore) {}
+
+  header(): Region {
+    return this.#replace("header", this.store.headerBuffer());
+  }
+
+  counts(): Region {
+    return this.#replace("counts", this.store.countsBuffer());
+  }
+
+  entities(): Region {
+    return this.#replace("entities", this.store.entitiesBuffer());
+  }
+
   /** Replaces the journal, which must be empty. */
-  journal: (words: number) => whole(store.resizeJournal(words)),
-  index: (component: number, byTarget: boolean) => whole(store.indexBuffer(component, byTarget)),
-  table(id: number) {
-    const buffer = store.tableBuffer(id);
-    tableBuffers.add(buffer);
-    return whole(buffer);
-  },
-});
+  journal(words: number): Region {
+    return this.#replace("journal", this.store.resizeJournal(words));
+  }
 
-export type StoreMemory = ReturnType<typeof memoryOf>;
+  index(component: number, byTarget: boolean): Region {
+    return this.store.indexBuffer(component, byTarget);
+  }
+
+  table(id: number): Region {
+    const buffer = this.store.tableBuffer(id);
+    tableBuffers.add(buffer);
+    return buffer;
+  }
+
+  release(): void {
+    for (const region of this.#parts.values()) engine.release(region);
+  }
+
+  #replace(part: Part, region: Region): Region {
+    const old = this.#parts.get(part);
+    if (old !== undefined) engine.release(old);
+    this.#parts.set(part, region);
+    return region;
+  }
+}
 
 /** Some bytes of a column, and a copy of them as they are now. */
 export class SavedBytes {
   readonly live: Uint8Array;
   readonly copy: Uint8Array;
 
-  constructor({ buffer, byteOffset }: ArrayBufferView, start: number, length: number) {
-    this.live = Buffer.from(buffer, byteOffset + start, length);
-    this.copy = Buffer.from(this.live);
+  /** The column is held, so that its memory stays its own. */
+  constructor(
+    readonly column: ArrayBufferView,
+    start: number,
+    length: number,
+  ) {
+    this.live = new Uint8Array(column.buffer, column.byteOffset + start, length);
+    this.copy = this.live.slice();
   }
 
   get differ(): boolean {
-    return Buffer.compare(this.live, this.copy) !== 0;
+    return !engine.areSameBytes(this.live, this.copy);
   }
 
   putBack(): void {

@@ -1,5 +1,7 @@
 // The loops of an iteration. Each callback gets a loop of its own, into which V8 can inline it.
 
+import { engine, host } from "../host/addon.js";
+import { lendColumns } from "../host/memory.js";
 import type { Access } from "../schema/conditions.js";
 import { INDEXES } from "../schema/entity.js";
 import { generate } from "../schema/generate.js";
@@ -116,7 +118,12 @@ function chunks(shape: Shape, { withContext, checks }: DriverKind, source: strin
   const scope = { withReadOnlyCheck, withValueColumns, suspects };
   const pinnedSource = `let calls = 0; return function (${parameters}) { ${GROW_HOT} ${call}; }`;
   return generate(
-    { ...scope, pinned: new PinnedLoops(scope, constants, pinnedSource) },
+    {
+      ...scope,
+      lend: engine.lend,
+      lendColumns,
+      pinned: new PinnedLoops(scope, constants, pinnedSource),
+    },
     `return function (selection, tables, callback, context) {
       const { states, storage: { mirror } } = selection;
       for (let at = 0; at < tables.length; at++) {
@@ -127,6 +134,7 @@ function chunks(shape: Shape, { withContext, checks }: DriverKind, source: strin
         const entities = view.entities(count);
         ${withContext ? "context.entities = entities;" : ""}
         ${columnsOf(shape)}
+        ${host === "wasm" ? `lend(entities); ${constants.map((it) => `lendColumns(${it});`).join("")}` : ""}
         ${telling("at", visit)}
       }
     }`,

@@ -1,5 +1,5 @@
 import type { TrackedStorage } from "../changes/tracked-storage.js";
-import { allocate, copyAs } from "../host/allocate.js";
+import { allocate, allocateExchange, copyAs } from "../host/allocate.js";
 import { matches } from "../model/matches.js";
 import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
@@ -19,8 +19,8 @@ export class Rows {
   lastValues: LastValues = undefined;
 
   constructor(capacity: number, stride: number) {
-    this.handles = asEntities(allocate(Float64Array, capacity));
-    this.places = allocate(Int32Array, capacity * stride);
+    this.handles = asEntities(allocateExchange(Float64Array, capacity));
+    this.places = allocateExchange(Int32Array, capacity * stride);
   }
 }
 

@@ -1,7 +1,7 @@
 // Brings an index's copy up to date entity by entity, while few have changed.
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { layout } from "../host/addon.js";
-import { allocate } from "../host/allocate.js";
+import { allocateExchange } from "../host/allocate.js";
 import type { Selection } from "../query/selection.js";
 import type { Entity } from "../schema/entity.js";
 import type { ComponentState } from "../store/component-state.js";
@@ -82,7 +82,7 @@ export class Patches {
     const { native } = this.storage.mirror;
     const count = native.touchedPositions(this.id, more, this.#entities);
     if (count < 0 || count + more <= this.#entities.length) return count;
-    this.#entities = allocate(Float64Array, 2 * (count + more));
+    this.#entities = allocateExchange(Float64Array, 2 * (count + more));
     return this.#listTouched(more);
   }
 

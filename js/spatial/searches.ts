@@ -1,5 +1,5 @@
 import { layout } from "../host/addon.js";
-import { allocate } from "../host/allocate.js";
+import { allocateExchange } from "../host/allocate.js";
 import type { RayHit, SearchOptions } from "../schema/api/spatial.js";
 import type { Entity } from "../schema/entity.js";
 import {
@@ -37,13 +37,14 @@ export interface SearchSource {
   ask(exchange: Float64Array): number;
 }
 
+/** Holds a request and then its answer, which is copied before any `where` could search again. */
+let room = allocateExchange(Float64Array, 1024);
+
 /** The public face of a spatial index. */
 export class Searches {
   readonly #info: SpatialInfo;
   readonly #source: SearchSource;
   readonly #refresh: (() => void) | undefined;
-  /** Holds a request and then its answer, which is copied before any `where` could search again. */
-  #exchange = new Float64Array(64);
 
   /** `refresh` runs before each search. */
   constructor(info: SpatialInfo, source: SearchSource, refresh?: () => void) {
@@ -135,7 +136,7 @@ export class Searches {
     const { code, vectors, distances } = SEARCHES[method];
     const { dimensions } = this.#info;
     const numbers = given as number[];
-    const exchange = this.#exchange;
+    const exchange = room;
     let next = 0;
     exchange[0] = code;
     for (let at = 0; at < 6; at++)
@@ -145,9 +146,10 @@ export class Searches {
     exchange[9] = limit;
     const length = this.#source.ask(exchange);
     if (length > exchange.length) {
-      this.#exchange = allocate(Float64Array, 2 * length);
+      room = allocateExchange(Float64Array, 2 * length);
       return this.#ask(method, given, options, limit);
     }
+
     const found: number[] = [];
     for (let at = 0; at < length; at++) found.push(exchange[at]);
     return found;

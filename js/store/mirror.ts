@@ -1,5 +1,5 @@
 import { addon, layout, type NativeStore } from "../host/addon.js";
-import { arrayIn, memoryOf, type StoreMemory } from "../host/memory.js";
+import { arrayIn, StoreMemory } from "../host/memory.js";
 import { EcsError, isEcsError } from "../schema/errors/index.js";
 import { Table } from "./table.js";
 
@@ -67,7 +67,7 @@ export class Mirror {
   constructor({ maxEntities, maxBytes, retention }: Limits) {
     const native = new addon.Store(maxEntities, maxBytes, retention);
     this.native = native;
-    this.memory = memoryOf(native);
+    this.memory = new StoreMemory(native);
     this.#header = arrayIn(this.memory.header(), Int32Array);
     this.#drain = native.drainer();
   }
@@ -121,6 +121,7 @@ export class Mirror {
 
   compact(): void {
     this.sync();
+    for (const table of this.#tables) table?.release();
     this.#forgetTables();
     this.change((native) => native.compact());
   }
@@ -128,7 +129,8 @@ export class Mirror {
   /** For the error of a native call that changes the store. A lost world is closed at once. */
   failure(thrown: unknown): unknown {
     if (isEcsError(thrown, "WORLD_LOST") && !this.disposed) {
-      this.dispose();
+      // A loop may still be running over its columns, so only finalizers may free them.
+      this.#close();
       this.#loss = thrown;
     }
     return thrown;
@@ -147,8 +149,17 @@ export class Mirror {
 
   /** From here on no entity is alive and every `sync` throws. */
   dispose(): void {
+    const tables = this.#tables;
+    this.#close();
+    for (const table of tables) table?.release();
+    this.memory.release();
+  }
+
+  #close(): void {
     this.touch();
-    this.disposed = true;
+    // Nothing more is written to the journal.
+    this.disposed = this.eager = true;
+    this.journalLength = 0;
     this.#loss = undefined;
     this.usedSlots = this.alive = this.freeCount = 0;
     this.slots = this.freeRing = this.counts = NONE;
@@ -212,6 +223,7 @@ export class Mirror {
       this.counts = arrayIn(memory.counts(), Int32Array);
     for (const id of native.takeReplacedTables()) {
       this.#tables[id]?.retire();
+      this.#tables[id]?.release();
       if (id < this.#tables.length) this.#tables[id] = undefined;
     }
   }

@@ -1,3 +1,4 @@
+import { needsAddon } from "../host/addon.js";
 import { tableBuffers } from "../host/memory.js";
 import type { Store as PublicStore, TableInfo } from "../schema/api/store.js";
 import { EcsError, expected } from "../schema/errors/index.js";
@@ -25,6 +26,7 @@ const StoreClass = class Store {
     const id = typeof table === "object" ? table?.id : table;
     if (typeof id !== "number") throw expected("expected an entry of tables(), or its id", table);
     const mirror = mirrorOf(this);
+    needsAddon("store.buffer()", "in WebAssembly all tables share one buffer, so use chunks");
     mirror.isExposed = true;
     const buffer = mirror.change((native) => native.buffer(id));
     tableBuffers.add(buffer);

@@ -1,6 +1,6 @@
 // Buffered changes in the journal's words, which `src/store/buffered.rs` applies in one call.
 import { layout } from "../host/addon.js";
-import { allocate } from "../host/allocate.js";
+import { allocateExchange } from "../host/allocate.js";
 import type { Entity } from "../schema/entity.js";
 import { type ComponentInfo, Packed, packedOf } from "../schema/info.js";
 import type { ChangeQueue } from "./change-queue.js";
@@ -112,7 +112,7 @@ export class Records implements RecordWriter {
   }
 
   #grow(): void {
-    const grown = allocate(Int32Array, 2 * (this.length + ROOM));
+    const grown = allocateExchange(Int32Array, 2 * (this.length + ROOM));
     grown.set(this.words);
     this.words = grown;
   }

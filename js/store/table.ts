@@ -1,5 +1,6 @@
-import { layout, type NativeStore } from "../host/addon.js";
-import { arrayIn, type Region, type StoreMemory } from "../host/memory.js";
+import { engine, layout, type NativeStore } from "../host/addon.js";
+import type { Region } from "../host/engine.js";
+import { arrayIn, type StoreMemory } from "../host/memory.js";
 import { asEntities, type EntityArray } from "../schema/entity.js";
 import type { Liveness, NumberArray } from "../schema/fields/codec.js";
 import { WORLD } from "../schema/fields/source.js";
@@ -28,6 +29,7 @@ export class Table {
   readonly #offsets: Map<number, number>;
   readonly #capacity: number;
   #region: Region | undefined;
+  readonly #indexes: Region[] = [];
   #words: Int32Array | undefined;
   #bytes: Uint8Array | undefined;
   #entities: Float64Array = new Float64Array(0);
@@ -78,12 +80,12 @@ export class Table {
 
   /** In the table of a sparse component or a relation: each entity's first row, for `lookUp`. */
   bySource(info: ComponentInfo): Int32Array {
-    this.#bySource ??= arrayIn(this.memory.index(info.id, false), Int32Array);
+    this.#bySource ??= this.#index(info, false);
     return this.#bySource;
   }
 
   rowOfTarget(info: ComponentInfo, index: number): number {
-    this.#byTarget ??= arrayIn(this.memory.index(info.id, true), Int32Array);
+    this.#byTarget ??= this.#index(info, true);
     return lookUp(this.#byTarget, index);
   }
 
@@ -113,6 +115,18 @@ export class Table {
 
   retire(): void {
     for (const holder of this.holders) holder[this.id] = undefined;
+  }
+
+  /** For one that is retired, and that no loop is running over. */
+  release(): void {
+    for (const region of this.#indexes) engine.release(region);
+    if (this.#region !== undefined) engine.release(this.#region);
+  }
+
+  #index(info: ComponentInfo, byTarget: boolean): Int32Array {
+    const region = this.memory.index(info.id, byTarget);
+    this.#indexes.push(region);
+    return arrayIn(region, Int32Array);
   }
 }
 

@@ -1,4 +1,5 @@
 // A tilemap in one world.
+import { engine } from "../host/addon.js";
 import type { TilemapAccess } from "../schema/api/entities.js";
 import { NOBODY } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
@@ -37,6 +38,7 @@ function accessTo(state: ComponentState, writable: boolean): TilemapAccess {
   const { info, mirror } = state;
   const { columns, rows, element } = gridOf(info);
   const cells = cellsOf(state);
+  engine.lend(cells);
   const [placeOf, read] = [placeFinder(info), cellReader(info, cells)];
   return Object.freeze({
     width: columns,

@@ -1,5 +1,5 @@
 // What a system's `accumulate` entries collect. `src/store/accumulate.rs` folds it.
-import { allocate } from "../host/allocate.js";
+import { allocateExchange } from "../host/allocate.js";
 import { EcsError, expected, LABEL } from "../schema/errors/index.js";
 import type { FieldInfo } from "../schema/info.js";
 import type { SystemInfo } from "../schema/system/system.js";
@@ -74,7 +74,7 @@ export class Accumulators {
   }
 
   #grow(): void {
-    const grown = allocate(Float64Array, Math.max(FIRST_VALUES * WORDS, 2 * this.#length));
+    const grown = allocateExchange(Float64Array, Math.max(FIRST_VALUES * WORDS, 2 * this.#length));
     grown.set(this.#values);
     this.#values = grown;
   }

@@ -1,4 +1,6 @@
 // Runs a system through a backend's body.
+import { engine } from "../host/addon.js";
+import { lendColumns } from "../host/memory.js";
 import { fileUrlOf } from "../host/platform.js";
 import { guardReadOnly } from "../query/read-only-check.js";
 import type { Selection } from "../query/selection.js";
@@ -30,8 +32,13 @@ function chunksOf(selection: Selection, tables: readonly number[]): Chunk[] {
     .filter((table) => mirror.counts[table] > 0)
     .map((table) => {
       const count = mirror.counts[table];
-      const columns = selection.states.map((it) => withValueColumns(it.info, it.columnsIn(table)));
-      return { table, count, entities: mirror.table(table).entities(count), columns } as Chunk;
+      const entities = mirror.table(table).entities(count);
+      engine.lend(entities);
+      const columns = selection.states.map((state) => {
+        lendColumns(state.columnsIn(table));
+        return withValueColumns(state.info, state.columnsIn(table));
+      });
+      return { table, count, entities, columns } as Chunk;
     });
 }
 

@@ -38,9 +38,10 @@ impl JsHistory {
         draws: f64,
         oldest: f64,
     ) -> napi::Result<()> {
+        let history = &mut *self.0.borrow_mut();
         store.state.reading(|State { store, surroundings, .. }| {
             let image = store.image(clock(tick, seed, draws), surroundings, Purpose::Snapshot)?;
-            self.0.borrow_mut().push(&image, oldest as u64);
+            history.push(&image, oldest as u64);
             Ok(())
         })
     }
@@ -48,8 +49,9 @@ impl JsHistory {
     /// Adds a snapshot that has been checked.
     #[napi(catch_unwind, ts_args_type = "bytes: Uint8Array")]
     pub fn load<'env>(&self, env: &'env Env, bytes: ArrayArgument<'env>) -> napi::Result<()> {
+        let history = &mut *self.0.borrow_mut();
         Ok(fallible(|| {
-            self.0.borrow_mut().push(&snapshot::reopen(bytes.bytes(env))?.image, 0);
+            history.push(&snapshot::reopen(bytes.bytes(env))?.image, 0);
             Ok(())
         })?)
     }
@@ -63,12 +65,14 @@ impl JsHistory {
         commands: Text,
         out: ArrayArgument<'env>,
     ) -> napi::Result<f64> {
-        Ok(fallible(|| self.0.borrow().write(tick as u64, &commands.0, out.bytes(env)))? as f64)
+        let history = &*self.0.borrow();
+        Ok(fallible(|| history.write(tick as u64, &commands.0, out.bytes(env)))? as f64)
     }
 
     #[napi(catch_unwind)]
     pub fn forget_after(&self, tick: f64) -> napi::Result<()> {
-        Ok(fallible(|| self.0.borrow_mut().forget_after(tick as u64))?)
+        let history = &mut *self.0.borrow_mut();
+        Ok(fallible(|| history.forget_after(tick as u64))?)
     }
 
     #[napi(catch_unwind)]

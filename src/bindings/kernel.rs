@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use napi::Env;
-use napi::bindgen_prelude::{Either, retain_current_module_for_unload_safety};
+use napi::bindgen_prelude::Either;
 use napi_derive::napi;
 
 use super::definitions::scalar_named;
@@ -206,7 +206,6 @@ impl JsKernel {
         description: KernelDescription,
         numbers: ArrayArgument<'env>,
     ) -> napi::Result<Self> {
-        retain_current_module_for_unload_safety();
         let KernelDescription {
             source,
             params,

@@ -25,7 +25,8 @@ struct Shared(Rc<RefCell<Option<Replicator>>>);
 
 impl Shared {
     fn with<T>(&self, action: impl FnOnce(&mut Replicator) -> Result<T>) -> Result<T> {
-        fallible(|| action(self.0.borrow_mut().as_mut().ok_or(Error::Disposed)?))
+        let replicator = &mut *self.0.borrow_mut();
+        fallible(|| action(replicator.as_mut().ok_or(Error::Disposed)?))
     }
 }
 

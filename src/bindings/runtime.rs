@@ -4,7 +4,6 @@
 use std::cell::Cell;
 use std::ptr::null_mut;
 
-use napi::bindgen_prelude::retain_current_module_for_unload_safety;
 use napi::{Env, sys};
 use napi_derive::napi;
 
@@ -20,7 +19,8 @@ pub fn attach_runtime(env: &Env, is_worker: bool) -> napi::Result<()> {
         return Ok(());
     }
     // A worker's exit would otherwise unload the code under a pool's threads.
-    retain_current_module_for_unload_safety();
+    #[cfg(not(target_family = "wasm"))]
+    napi::bindgen_prelude::retain_current_module_for_unload_safety();
     env.add_env_cleanup_hook((), |()| {
         IS_ATTACHED.set(false);
         watch_runtime(None);

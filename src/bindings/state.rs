@@ -72,7 +72,10 @@ impl SharedState {
     }
 
     pub fn dispose(&self) {
-        self.0.borrow_mut().state = None;
+        // Under WebAssembly a panic leaves it borrowed, and then its memory is beyond reach.
+        if let Ok(mut life) = self.0.try_borrow_mut() {
+            life.state = None;
+        }
     }
 
     pub fn dispose_all_of_this_thread() {

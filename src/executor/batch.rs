@@ -1,7 +1,6 @@
 //! A run of consecutive kernel systems.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use super::bound::BoundKernel;
 use super::effects::{Recipe, Refusal};
@@ -11,6 +10,7 @@ use super::timing::Timings;
 use super::wave::{Setting, Wave, waves_of};
 use crate::error::{Error, Result};
 use crate::growth::{Grow, demand};
+use crate::host::Instant;
 use crate::kernel::{Fault, PassInfo};
 use crate::query::Queries;
 use crate::spatial::Index;

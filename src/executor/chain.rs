@@ -7,7 +7,6 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::time::Instant;
 
 use super::launch::{Call, Launch};
 use super::listed::Group;
@@ -16,6 +15,7 @@ use super::outcome::{Outcome, Visit};
 use super::reach::Reach;
 use super::timing::Stint;
 use crate::growth::Grow;
+use crate::host::Instant;
 use crate::kernel::{Effects, PassInfo};
 use crate::store::memory::BlockId;
 

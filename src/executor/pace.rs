@@ -1,11 +1,10 @@
 //! Whether to split a run among threads, and how finely.
 
-use std::time::Instant;
-
 use super::chain::Run;
 use super::outcome::Outcome;
 use super::pool::Pool;
 use super::tasks::Prepared;
+use crate::host::Instant;
 
 /// Below this, waking the pool costs more than it saves.
 const PARALLEL_FROM_NANOS: f64 = 20_000.0;
@@ -42,7 +41,8 @@ impl Pace {
         let work_per_call = || (CALL_NANOS / self.nanos_per_work) as u64;
         let splits = nanos >= PARALLEL_FROM_NANOS && prepared.can_split(work_per_call());
         let threads = if splits { pool.threads() as f64 } else { 1.0 };
-        let started = (threads > 1.0 || self.runs.is_multiple_of(TIMED_EVERY)).then(Instant::now);
+        let is_due = pool.threads() > 1 && self.runs.is_multiple_of(TIMED_EVERY);
+        let started = (threads > 1.0 || is_due).then(Instant::now);
         self.runs = self.runs.wrapping_add(1);
 
         let tasks = (nanos / TASK_NANOS).min(threads * TASKS_PER_THREAD);

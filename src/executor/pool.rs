@@ -1,6 +1,7 @@
 //! A rayon pool that helps the calling thread, which never waits for a sleeping thread to wake.
 #![allow(unsafe_code)]
 
+#[cfg_attr(target_family = "wasm", path = "pool/no_threads.rs")]
 mod threads;
 
 use std::any::Any;
@@ -13,6 +14,7 @@ use crate::error::Result;
 use crate::kernel::{RuntimeWatch, runtime_is_ending};
 use crate::workers::Workers;
 use threads::Threads;
+pub use threads::this_thread;
 
 pub const MAX_THREADS: usize = 256;
 const SPINS_BEFORE_YIELDING: u32 = 2000;
@@ -73,7 +75,7 @@ impl Pool {
                 let (job, watch) = (job.clone(), RuntimeWatch::of_this_thread());
                 helpers.spawn(move || {
                     watch.adopt();
-                    job.work(rayon::current_thread_index().map_or(0, |index| index + 1));
+                    job.work(this_thread());
                 });
             }
         }

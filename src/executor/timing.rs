@@ -1,7 +1,10 @@
 //! How long each thread worked on each kernel, for traces.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use super::pool::this_thread;
+use crate::host::Instant;
 
 /// One call of a kernel.
 pub struct Stint {
@@ -15,8 +18,7 @@ pub struct Stint {
 
 impl Stint {
     pub fn until_now(kernel: usize, started: Instant) -> Self {
-        let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
-        Self { thread, kernel, started, length: started.elapsed() }
+        Self { thread: this_thread(), kernel, started, length: started.elapsed() }
     }
 }
 

@@ -24,7 +24,7 @@ pub fn limit_lanes(lanes: Option<u32>) {
 /// Compiles a kernel for this CPU, or finds it compiled.
 pub fn compile(spec: &KernelSpec) -> Result<Arc<Kernel>, CompileError> {
     if let Some(lanes) = LANE_LIMIT.get() {
-        return Kernel::build(spec, Target { lanes, ..Target::HOST }).map(Arc::new);
+        return Kernel::build(spec, Target::limited_to(lanes)).map(Arc::new);
     }
     if let Some(kernel) = cache().get(spec) {
         return Ok(kernel);

@@ -1,8 +1,8 @@
 //! A compiled kernel, and running it.
 #![allow(unsafe_code)]
 
+use std::fmt;
 use std::ops::Range;
-use std::{fmt, thread};
 
 use hashbrown::HashSet;
 
@@ -13,6 +13,7 @@ use super::ir::{Column, Op};
 use super::links::{Effect, Links, Request, Search, Source};
 use super::session::{Oracle, Session, Span};
 use super::{CompileError, KernelSpec, Use, limits, lower, narrow, rounds, runtime_is_ending};
+use crate::host::with_stack;
 
 /// The rows that a kernel with long loops runs before it looks whether anybody still waits for it.
 const ROWS_BETWEEN_LOOKS: usize = 64;
@@ -83,25 +84,13 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Compiles on a thread of its own, since the caller's stack may be small or nearly used up.
     pub(super) fn build(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {
         let helpers = spec.uses.iter().filter_map(|(_, used)| match used {
             Use::Function(source) => Some(source.len()),
             _ => None,
         });
         let stack = limits::stack_bytes(helpers.fold(spec.source.len(), usize::max));
-        thread::scope(|scope| {
-            let builder =
-                thread::Builder::new().name("colonnade-compiler".into()).stack_size(stack);
-            let compiler = builder.spawn_scoped(scope, || Self::run_stages(spec, target));
-            compiler.map_err(CompileError::internal)?.join().unwrap_or_else(|panic| {
-                let text = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref().copied());
-                Err(CompileError::internal(text.unwrap_or("it panicked")))
-            })
-        })
+        with_stack(stack, || Self::run_stages(spec, target)).map_err(CompileError::internal)?
     }
 
     fn run_stages(spec: &KernelSpec, target: Target) -> Result<Self, CompileError> {

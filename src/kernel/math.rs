@@ -89,26 +89,6 @@ impl Routine {
     }
 }
 
-/// What Cranelift calls, by C's names, on a CPU that has no rounding instructions.
-pub fn rounding_symbols() -> [(&'static str, *const u8); 6] {
-    macro_rules! symbol {
-        ($name:ident, $float:ty) => {{
-            extern "C" fn call(x: $float) -> $float {
-                libm::$name(x)
-            }
-            (stringify!($name), call as *const u8)
-        }};
-    }
-    [
-        symbol!(floor, f64),
-        symbol!(ceil, f64),
-        symbol!(trunc, f64),
-        symbol!(floorf, f32),
-        symbol!(ceilf, f32),
-        symbol!(truncf, f32),
-    ]
-}
-
 pub const TWO_TO_32: f64 = 4_294_967_296.0;
 
 pub fn to_int32(x: f64) -> i32 {

@@ -7,7 +7,7 @@
 //! | `rounds` | the loops that may not end in time, which are lowered again with a count |
 //! | `narrow` | the same graph in machine types, as narrow as gives the same bits |
 //! | `plan` | an order for it: what is hoisted, and what is skipped when no row needs it |
-//! | `emit` | a SIMD loop and a scalar tail, through Cranelift, and a wider loop for AVX2 |
+//! | `emit` | a SIMD loop and a scalar tail, in machine code or WebAssembly |
 
 mod cache;
 mod compiled;

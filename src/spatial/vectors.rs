@@ -38,19 +38,19 @@ pub trait Vectors: Copy {
 /// Evaluates `$body` with the widest `Vectors` that the CPU has. What is inlined into it may use them too.
 macro_rules! with_vectors {
     (|$vectors:pat_param| $body:expr) => {
-        'done: {
+        match $crate::spatial::vectors::wide() {
             #[cfg(target_arch = "x86_64")]
-            if let Some(avx2) = $crate::spatial::vectors::Avx2::detect() {
-                break 'done avx2.enabled(
-                    #[inline(always)]
-                    || {
-                        let $vectors = avx2;
-                        $body
-                    },
-                );
+            Some(avx2) => avx2.enabled(
+                #[inline(always)]
+                || {
+                    let $vectors = avx2;
+                    $body
+                },
+            ),
+            None => {
+                let $vectors = $crate::spatial::vectors::Pairs;
+                $body
             }
-            let $vectors = $crate::spatial::vectors::Pairs;
-            $body
         }
     };
 }
@@ -81,7 +81,15 @@ impl Vectors for Pairs {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
+#[inline]
+pub fn wide() -> Option<avx2::Avx2> {
+    avx2::Avx2::detect()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn wide() -> Option<std::convert::Infallible> {
+    None
+}
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {

@@ -10,11 +10,13 @@
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
+use std::num::NonZero;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Pod;
+#[cfg(not(target_family = "wasm"))]
 use memmap2::{MmapMut, MmapRaw};
 
 use crate::error::{Error, Result};
@@ -26,6 +28,7 @@ pub type Bytes = [Cell<u8>];
 pub const MAX_BLOCK_BYTES: usize = u32::MAX as usize;
 pub const CACHE_LINE: usize = 64;
 /// From this size on a block has pages of its own, which can be given back early.
+#[cfg(not(target_family = "wasm"))]
 const MAPPED_FROM: usize = 64 * 1024;
 
 /// Keeps a block's address range valid. It gives no access, so any thread may drop it.
@@ -33,7 +36,8 @@ pub struct Allocation(Source);
 
 enum Source {
     Heap(NonNull<u8>, Layout),
-    Mapped(MmapRaw),
+    #[cfg(not(target_family = "wasm"))]
+    Mapped(#[cfg_attr(not(unix), expect(dead_code))] MmapRaw),
 }
 
 // SAFETY: an `Allocation` never reads or writes its memory, and any thread may free it.
@@ -43,10 +47,26 @@ unsafe impl Sync for Allocation {}
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Source::Heap(base, layout) = self.0 {
-            // SAFETY: `Block::zeroed` allocated `base` with this layout, and this is its last owner.
-            unsafe { alloc::dealloc(base.as_ptr(), layout) };
+        match self.0 {
+            // SAFETY: `Source::zeroed` allocated `base` with this layout, and this is its last owner.
+            Source::Heap(base, layout) => unsafe { alloc::dealloc(base.as_ptr(), layout) },
+            #[cfg(not(target_family = "wasm"))]
+            Source::Mapped(_) => {}
         }
+    }
+}
+
+impl Source {
+    fn zeroed(len: NonZero<usize>) -> Option<(NonNull<u8>, Self)> {
+        #[cfg(not(target_family = "wasm"))]
+        if len.get() >= MAPPED_FROM {
+            let map = MmapRaw::from(MmapMut::map_anon(len.get()).ok()?);
+            return Some((NonNull::new(map.as_mut_ptr())?, Self::Mapped(map)));
+        }
+        let layout = Layout::from_size_align(len.get(), CACHE_LINE).ok()?;
+        // SAFETY: `len` is not zero.
+        let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some((base, Self::Heap(base, layout)))
     }
 }
 
@@ -84,20 +104,9 @@ impl Default for Block {
 
 impl Block {
     pub fn zeroed(len: usize) -> Result<Self> {
-        if len == 0 {
-            return Ok(Self::default());
-        }
+        let Some(bytes) = NonZero::new(len) else { return Ok(Self::default()) };
         admit(len)?;
-        let failure = Error::OutOfMemory(len);
-        let (base, source) = if len >= MAPPED_FROM {
-            let map = MmapRaw::from(MmapMut::map_anon(len).map_err(|_| failure.clone())?);
-            (NonNull::new(map.as_mut_ptr()).ok_or(failure)?, Source::Mapped(map))
-        } else {
-            let layout = Layout::from_size_align(len, CACHE_LINE).map_err(|_| failure.clone())?;
-            // SAFETY: `len` is not zero.
-            let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or(failure)?;
-            (base, Source::Heap(base, layout))
-        };
+        let (base, source) = Source::zeroed(bytes).ok_or(Error::OutOfMemory(len))?;
         Ok(Self { id: BlockId::next(), base, len, allocation: Some(Arc::new(Allocation(source))) })
     }
 
@@ -119,17 +128,14 @@ impl Block {
     pub fn keep_alive(&self) -> Option<Arc<Allocation>> {
         self.allocation.clone()
     }
-
-    fn is_shared(&self) -> bool {
-        self.allocation.as_ref().is_some_and(|it| Arc::strong_count(it) > 1)
-    }
 }
 
+#[cfg(unix)]
 impl Drop for Block {
     /// Finalizers come late, so the pages go back now. On Linux a kept array then reads zeros.
     fn drop(&mut self) {
         if let Some(Allocation(Source::Mapped(map))) = self.allocation.as_deref()
-            && self.is_shared()
+            && self.allocation.as_ref().is_some_and(|it| Arc::strong_count(it) > 1)
         {
             release_pages(map);
         }
@@ -143,9 +149,6 @@ fn release_pages(map: &MmapRaw) {
     // pages merely stay until the finalizer runs.
     let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
 }
-
-#[cfg(not(unix))]
-fn release_pages(_: &MmapRaw) {}
 
 /// Views bytes as whole values; a remainder is left out. Panics if they are misaligned.
 #[inline]

@@ -1,9 +1,9 @@
 // The back ends that this CPU has, of which users only ever get the widest.
 import assert from "node:assert/strict";
-import { createRequire } from "node:module";
 import { component, explain, system, t, World, write } from "colonnade";
+import { addon } from "../../../dist/host/addon.js";
 
-const { Kernel } = createRequire(import.meta.url)("../../../binding/index.cjs");
+const { Kernel } = addon;
 
 function widestLanes() {
   const query = [write(component("Probe", { n: t.f32() }))];

@@ -17,6 +17,7 @@ import {
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../../support/fixtures.js";
+import { onThreads } from "../../support/hosts.js";
 import { onEveryBackEnd } from "./back-ends.js";
 import { Dice, fromSource } from "./harness.js";
 import { freshWorld } from "./scene.js";
@@ -80,10 +81,12 @@ function play(kind, source, { count, executor, terms }) {
   return { state: JSON.stringify([values, log]), explanation };
 }
 
-describe.each([
-  [1, 150],
-  [4, 6000],
-])(
+describe.each(
+  onThreads([
+    [1, 150],
+    [4, 6000],
+  ]),
+)(
   "on %i threads, a kernel that reads what it wrote to ancestors equals `each`",
   (threads, count) => {
     const executor = new Executor({ threads });

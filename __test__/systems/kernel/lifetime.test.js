@@ -14,6 +14,7 @@ import {
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { runModule } from "../../support/child.js";
+import { isNative } from "../../support/hosts.js";
 import { freshWorld } from "./scene.js";
 
 const Value = component("Value", { n: t.f64() });
@@ -173,8 +174,9 @@ test("an observer of a kernel's effect may dispose of the world", () => {
   expect(fired).toBe(9);
 });
 
-test("a kernel with thousands of live values does not overrun a worker's small stack", () => {
-  const worker = `import("colonnade").then(({ component, system, World, write }) => {
+if (isNative)
+  test("a kernel with thousands of live values does not overrun a worker's small stack", () => {
+    const worker = `import("colonnade").then(({ component, system, World, write }) => {
     const all = Array.from({ length: 2400 }, (_, at) => at + 1);
     const chain = all.map((at) => "v" + at + "=v" + (at - 1) + "*1.0001");
     const sum = all.map((at) => "s+=v" + at + ";").join("");
@@ -189,7 +191,7 @@ test("a kernel with thousands of live values does not overrun a worker's small s
     world.step();
     console.log(world.get(entity, Body.x) > 0);
   })`;
-  const printed = runModule(`import { Worker } from "node:worker_threads";
+    const printed = runModule(`import { Worker } from "node:worker_threads";
     new Worker(${JSON.stringify(worker)}, { eval: true, resourceLimits: { stackSizeMb: 0.3 } });`);
-  expect(printed).toBe("true");
-});
+    expect(printed).toBe("true");
+  });

@@ -1,5 +1,6 @@
 import { Executor, not, or, sortBy } from "colonnade";
 import { describe, expect, test } from "vitest";
+import { isNative } from "../../support/hosts.js";
 import { WIDEST } from "./back-ends.js";
 import { randomKernel, uses } from "./generator.js";
 import { Dice, expectSameAsV8 } from "./harness.js";
@@ -41,11 +42,12 @@ describe.each(["exact", "f32"])("random kernels in %s precision equal V8", (prec
     expect(faulted).toBeGreaterThan(0);
   });
 
-  test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
-    const executor = new Executor({ threads: 4 });
-    search({ precision, executor, cases: Math.ceil(CASES / 50), lengths: [20_001, 33_333] });
-    expect(executor.stats().parallelBatches).toBeGreaterThan(0);
-  });
+  if (isNative)
+    test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
+      const executor = new Executor({ threads: 4 });
+      search({ precision, executor, cases: Math.ceil(CASES / 50), lengths: [20_001, 33_333] });
+      expect(executor.stats().parallelBatches).toBeGreaterThan(0);
+    });
 });
 
 describe("random kernels that reach beyond their row leave the world that `each` does", () => {
@@ -90,9 +92,10 @@ describe("random kernels that reach beyond their row leave the world that `each`
     searchScenes(Math.ceil(CASES / 6), (at) => ({ terms: choices[at % 3] }));
   });
 
-  test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
-    const executor = new Executor({ threads: 4 });
-    searchScenes(Math.ceil(CASES / 25), () => ({ executor, count: 3001 }));
-    expect(executor.stats().parallelBatches).toBeGreaterThan(0);
-  });
+  if (isNative)
+    test("on four threads", { timeout: NO_TIME_LIMIT }, () => {
+      const executor = new Executor({ threads: 4 });
+      searchScenes(Math.ceil(CASES / 25), () => ({ executor, count: 3001 }));
+      expect(executor.stats().parallelBatches).toBeGreaterThan(0);
+    });
 });

@@ -14,6 +14,7 @@ import {
 import { expect, test } from "vitest";
 import { root } from "../../support/child.js";
 import { refusal } from "../../support/fixtures.js";
+import { isNative, onThreads } from "../../support/hosts.js";
 import { onEveryBackEnd } from "./back-ends.js";
 import { fromSource } from "./harness.js";
 
@@ -120,25 +121,30 @@ test.each(["Ping.emit();", "job.done = Grid.count(0, 0, 1);"])("%s counts as 64 
   expect(rounds).toEqual([Math.ceil(LIMIT / 65)]);
 });
 
-test("the result is the same on any number of threads", () => {
-  const goals = Array.from({ length: 20_000 }, (_, at) => (at % 7001 === 7000 ? Infinity : at % 9));
-  const [alone, ...others] = [1, 2, 5].map((threads) => {
-    const executor = new Executor({ threads });
-    const result = run("spin(job);", goals, { executor });
-    expect(executor.stats().parallelBatches).toBe(Number(threads > 1));
-    return result;
+if (isNative)
+  test("the result is the same on any number of threads", () => {
+    const goals = Array.from({ length: 20_000 }, (_, at) =>
+      at % 7001 === 7000 ? Infinity : at % 9,
+    );
+    const [alone, ...others] = [1, 2, 5].map((threads) => {
+      const executor = new Executor({ threads });
+      const result = run("spin(job);", goals, { executor });
+      expect(executor.stats().parallelBatches).toBe(Number(threads > 1));
+      return result;
+    });
+    expect(alone.done).toEqual(goals.map((goal) => Number(goal < Infinity)));
+    expect(others).toEqual([alone, alone]);
   });
-  expect(alone.done).toEqual(goals.map((goal) => Number(goal < Infinity)));
-  expect(others).toEqual([alone, alone]);
-});
 
 // Each would take hours.
-test.each([
-  [1, "await worker.terminate()", "while (it.angle > 4) it.angle -= 6"],
-  [3, "await worker.terminate()", "while (it.angle > 4) it.angle -= 6"],
-  [3, "process.exit()", "while (it.angle > 4) it.angle -= 6"],
-  [3, "await worker.terminate()", "for (let i = 0; i < 5e6; i++) it.angle -= 6"],
-])("a worker with a million slow rows on %i threads ends at `%s`: %s", (threads, end, loop) => {
+test.each(
+  onThreads([
+    [1, "await worker.terminate()", "while (it.angle > 4) it.angle -= 6"],
+    [3, "await worker.terminate()", "while (it.angle > 4) it.angle -= 6"],
+    [3, "process.exit()", "while (it.angle > 4) it.angle -= 6"],
+    [3, "await worker.terminate()", "for (let i = 0; i < 5e6; i++) it.angle -= 6"],
+  ]),
+)("a worker with a million slow rows on %i threads ends at `%s`: %s", (threads, end, loop) => {
   const worker = `import("colonnade").then(async ({ component, Executor, system, t, World, write }) => {
     const Turn = component("Turn", { angle: t.f32() });
     const world = new World({ executor: new Executor({ threads: ${threads} }) });

@@ -1,6 +1,7 @@
 import { component, Executor, not, sortBy, spatialIndex, system, t, tag, write } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../../support/fixtures.js";
+import { onThreads, upTo } from "../../support/hosts.js";
 import { fromSource } from "./harness.js";
 import { Burn, expectSameWorld, freshWorld, refusalOf, Shout, Stats, Unit } from "./scene.js";
 import { randomSceneKernel } from "./scene-generator.js";
@@ -29,10 +30,12 @@ const body = (source) =>
     ${source}
   }`);
 
-describe.each([
-  [1, 120],
-  [4, 1500],
-])("on %i threads, a search in a kernel equals one in `each`", (threads, count) => {
+describe.each(
+  onThreads([
+    [1, 120],
+    [4, 1500],
+  ]),
+)("on %i threads, a search in a kernel equals one in `each`", (threads, count) => {
   const executor = new Executor({ threads });
   test.each([
     "for (const e of flat.within(x, y, 4, { except: entity })) u.n = u.n / 2 + Flat.at(e).x",
@@ -58,10 +61,12 @@ describe.each([
   });
 });
 
-test.each([
-  [1, 60, 50],
-  [4, 600, 8],
-])(
+test.each(
+  onThreads([
+    [1, 60, 50],
+    [4, 600, 8],
+  ]),
+)(
   "random kernels that search leave the world that `each` does, on %i threads",
   (threads, count, cases) => {
     const executor = new Executor({ threads });
@@ -82,7 +87,7 @@ test.each([
   },
 );
 
-test.each([1, 4])(
+test.each(onThreads([1, 4]))(
   "a large table, whose rows are taken in the grid's order, gives the same on %i threads",
   (threads) => {
     const kernel = body(`
@@ -187,7 +192,7 @@ test.each([
 ])("rows too wide to copy run where they are, %s", (_, terms) => {
   const Wide = component("Wide", { cells: t.buffer(t.f32(), 200) });
   const hashAfter = (kind) => {
-    const world = freshWorld({ executor: new Executor({ threads: 3 }) });
+    const world = freshWorld({ executor: new Executor({ threads: upTo(3) }) });
     const reader = world.reader(Shout);
     for (const entity of world.spawnMany(4200, Wide)) {
       world.add(entity, Flat({ x: world.random() * 60, y: world.random() * 60 }));

@@ -13,6 +13,7 @@ import {
 } from "colonnade";
 import { describe, expect, test } from "vitest";
 import { refusal } from "../../support/fixtures.js";
+import { onThreads } from "../../support/hosts.js";
 import { fromSource } from "./harness.js";
 import {
   expectSameWorld,
@@ -113,7 +114,7 @@ describe("a fault stops only its row, and the effects before it stay", () => {
   });
 });
 
-test.each([1, 4])(
+test.each(onThreads([1, 4]))(
   "a kernel sees other rows as whole systems leave them, on %i threads",
   (threads) => {
     const world = freshWorld({ executor: new Executor({ threads }) });

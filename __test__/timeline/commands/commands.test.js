@@ -14,6 +14,7 @@ import {
 import { expect, test, vi } from "vitest";
 import { runModule, runOnDeno } from "../../support/child.js";
 import { Frozen, Health, Position, refusal } from "../../support/fixtures.js";
+import { isNative } from "../../support/hosts.js";
 import { checkInvariants } from "../../support/invariants.js";
 
 const Score = singleton("Score", { points: t.u32() });
@@ -186,35 +187,39 @@ const WORKER = `import("colonnade").then(async ({ component, connectCommands, t 
   }
 });`;
 
-test("workers spawn in their own order while the world runs, and may be terminated at any point", async () => {
-  const world = new World({ tickRate: 500, maxCommands: 5000 });
-  world.despawn(world.spawn(Position));
-  world.spawn();
-  const port = world.commands.port();
-  const workers = [1, 2].map((id) => new Worker(WORKER, { eval: true, workerData: { port, id } }));
-  world.start();
-  await Promise.all(
-    workers.map(async (worker, at) => {
-      const [entities] = await once(worker, "message");
-      await worker.terminate();
-      expect(entities.map((it) => world.get(it, Position))).toEqual(
-        entities.map((_, y) => ({ x: at + 1, y })),
-      );
-      expect(entities).toEqual(entities.toSorted((a, b) => a - b));
-    }),
-  );
-  world.step();
-  checkInvariants(world);
-  expect(world.query(Position).count).toBe(1000);
-  world.dispose();
-});
+if (isNative)
+  test("workers spawn in their own order while the world runs, and may be terminated at any point", async () => {
+    const world = new World({ tickRate: 500, maxCommands: 5000 });
+    world.despawn(world.spawn(Position));
+    world.spawn();
+    const port = world.commands.port();
+    const workers = [1, 2].map(
+      (id) => new Worker(WORKER, { eval: true, workerData: { port, id } }),
+    );
+    world.start();
+    await Promise.all(
+      workers.map(async (worker, at) => {
+        const [entities] = await once(worker, "message");
+        await worker.terminate();
+        expect(entities.map((it) => world.get(it, Position))).toEqual(
+          entities.map((_, y) => ({ x: at + 1, y })),
+        );
+        expect(entities).toEqual(entities.toSorted((a, b) => a - b));
+      }),
+    );
+    world.step();
+    checkInvariants(world);
+    expect(world.query(Position).count).toBe(1000);
+    world.dispose();
+  });
 
-test.each([
-  ["Node", runModule],
-  ["Deno", runOnDeno],
-])("on %s a worker waits for its ticket, and then ends by itself", (_, run) => {
-  const worker = new URL("worker.js", import.meta.url);
-  const printed = run(`import { Worker } from "node:worker_threads";
+if (isNative)
+  test.each([
+    ["Node", runModule],
+    ["Deno", runOnDeno],
+  ])("on %s a worker waits for its ticket, and then ends by itself", (_, run) => {
+    const worker = new URL("worker.js", import.meta.url);
+    const printed = run(`import { Worker } from "node:worker_threads";
     import { World } from "colonnade";
     const world = new World();
     const worker = new Worker(new URL("${worker}"), { workerData: world.commands.port(), execArgv: [] });
@@ -223,8 +228,8 @@ test.each([
       world.stop();
     });
     world.start();`);
-  expect(printed).toBe("true");
-});
+    expect(printed).toBe("true");
+  });
 
 test.each(routes)(
   "a command of %s does not reach whoever gets its handle after a restore",

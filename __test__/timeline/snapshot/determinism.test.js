@@ -1,6 +1,7 @@
 import { changed, diff, Executor, record, replay } from "colonnade";
 import { expect, test } from "vitest";
 import { runOnDeno } from "../../support/child.js";
+import { isNative } from "../../support/hosts.js";
 import { checkInvariants } from "../../support/invariants.js";
 import { giveInput, Life, look, openGame, play, randomFrom, step } from "./game.js";
 
@@ -11,14 +12,15 @@ test("games differ from each other, and from tick to tick", () => {
   expect(new Set(hashes).size).toBe(hashes.length);
 });
 
-test.each([0, 2, 3])("game %i is alike on one thread and on four", (seed) => {
-  const [one, four] = [1, 4].map((threads) => new Executor({ threads }));
-  const options = { ticks: 12, crowd: 12_000 };
-  expect(play(seed, { ...options, executor: four })).toEqual(
-    play(seed, { ...options, executor: one }),
-  );
-  expect(four.stats().parallelBatches).toBeGreaterThan(0);
-});
+if (isNative)
+  test.each([0, 2, 3])("game %i is alike on one thread and on four", (seed) => {
+    const [one, four] = [1, 4].map((threads) => new Executor({ threads }));
+    const options = { ticks: 12, crowd: 12_000 };
+    expect(play(seed, { ...options, executor: four })).toEqual(
+      play(seed, { ...options, executor: one }),
+    );
+    expect(four.stats().parallelBatches).toBeGreaterThan(0);
+  });
 
 test("games are alike on Node and on Deno", () => {
   const printed = runOnDeno(`import { play } from "${new URL("game.js", import.meta.url)}";

@@ -1,6 +1,7 @@
 import { ANY, diff, Executor, explain, record, replay } from "colonnade";
 import { expect, test } from "vitest";
 import { runOnDeno } from "../../support/child.js";
+import { isNative } from "../../support/hosts.js";
 import { checkInvariants } from "../../support/invariants.js";
 import { onEveryBackEnd } from "../../systems/kernel/back-ends.js";
 import { randomFrom } from "./game.js";
@@ -31,14 +32,15 @@ test("it is alike as `each`, on every back end, and on Deno", () => {
   expect(JSON.parse(printed)).toEqual([plain, plain]);
 });
 
-test("it is alike on one thread and on four", () => {
-  const [one, four] = [1, 4].map((threads) => new Executor({ threads }));
-  const options = { ticks: 12, crowd: 20_000 };
-  expect(playSiege({ ...options, executor: four })).toEqual(
-    playSiege({ ...options, executor: one }),
-  );
-  expect(four.stats().parallelBatches).toBeGreaterThan(0);
-});
+if (isNative)
+  test("it is alike on one thread and on four", () => {
+    const [one, four] = [1, 4].map((threads) => new Executor({ threads }));
+    const options = { ticks: 12, crowd: 20_000 };
+    expect(playSiege({ ...options, executor: four })).toEqual(
+      playSiege({ ...options, executor: one }),
+    );
+    expect(four.stats().parallelBatches).toBeGreaterThan(0);
+  });
 
 test.each(["kernel", "each"])(
   "as %s, it is alike while observers come and go, and near a limit",

@@ -4,6 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { fail } from "../../schedule/logging.js";
 import { runModule } from "../../support/child.js";
 import { Frozen, Health, Position, refusal, Velocity } from "../../support/fixtures.js";
+import { isNative } from "../../support/hosts.js";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -112,30 +113,31 @@ test("a span has the clock's times, and is exported in microseconds", () => {
   });
 });
 
-test("kernels stay in one batch, with a span each and work for each thread", () => {
-  const Unused = component("Unused", ["n"]);
-  const executor = new Executor({ threads: 2 });
-  const [world, recorder] = [new World({ executor }), new TraceRecorder()];
-  world.addSystems(
-    system({ name: "none", query: [write(Unused)], kernel: (it) => it.n++ }),
-    system({ name: "push", query: [write(Velocity)], kernel: (v) => (v.x = Math.sin(v.x) + 1) }),
-    system({ name: "move", query: [write(Position), Velocity], kernel: (p, v) => (p.x += v.x) }),
-  );
-  world.spawnMany(100_000, Position, Velocity);
-  trace(world, recorder);
-  do world.step();
-  while (executor.stats().poolTasks === 0 || world.tick < 3);
-  expect(executor.stats().batches).toBe(world.tick);
+if (isNative)
+  test("kernels stay in one batch, with a span each and work for each thread", () => {
+    const Unused = component("Unused", ["n"]);
+    const executor = new Executor({ threads: 2 });
+    const [world, recorder] = [new World({ executor }), new TraceRecorder()];
+    world.addSystems(
+      system({ name: "none", query: [write(Unused)], kernel: (it) => it.n++ }),
+      system({ name: "push", query: [write(Velocity)], kernel: (v) => (v.x = Math.sin(v.x) + 1) }),
+      system({ name: "move", query: [write(Position), Velocity], kernel: (p, v) => (p.x += v.x) }),
+    );
+    world.spawnMany(100_000, Position, Velocity);
+    trace(world, recorder);
+    do world.step();
+    while (executor.stats().poolTasks === 0 || world.tick < 3);
+    expect(executor.stats().batches).toBe(world.tick);
 
-  const spans = recorder.spans();
-  const namesOf = (kind, tick) =>
-    spans.filter((it) => it.kind === kind && it.tick === tick).map(({ name }) => name);
-  expect(namesOf("system", 2)).toEqual(["none", "push", "move"]);
-  expect(new Set(namesOf("work", 2))).toEqual(new Set(["push", "move"]));
-  expect(spans.find(({ name }) => name === "none").duration).toBe(0);
-  const { threads } = checkChromeFormat(toChromeTrace(spans));
-  expect(threads).toContain("executor 1");
-});
+    const spans = recorder.spans();
+    const namesOf = (kind, tick) =>
+      spans.filter((it) => it.kind === kind && it.tick === tick).map(({ name }) => name);
+    expect(namesOf("system", 2)).toEqual(["none", "push", "move"]);
+    expect(new Set(namesOf("work", 2))).toEqual(new Set(["push", "move"]));
+    expect(spans.find(({ name }) => name === "none").duration).toBe(0);
+    const { threads } = checkChromeFormat(toChromeTrace(spans));
+    expect(threads).toContain("executor 1");
+  });
 
 test("a kernel over picked rows, runSystem and a nested runPhase are traced", () => {
   const query = [write(Health), sortBy(Health.now)];

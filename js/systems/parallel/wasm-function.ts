@@ -6,17 +6,8 @@ import { EcsError, isRecord, show } from "../../schema/errors/index.js";
 import type { NumberArray } from "../../schema/fields/codec.js";
 import type { Recipe, RowFunction } from "./recipe.js";
 
-interface Memory {
-  readonly buffer: ArrayBuffer;
-  grow(pages: number): number;
-}
+type Memory = WebAssembly.Memory;
 type Exported = (...parameters: number[]) => number;
-
-declare const WebAssembly: {
-  Instance: new (module: object, imports: object) => { exports: Record<string, unknown> };
-  Memory: abstract new () => Memory;
-  Module: { imports(module: object): { module: string; name: string }[] };
-};
 
 const PAGE = 65_536;
 const ALIGNMENT = 16;

@@ -1,5 +1,5 @@
 // A worker thread's end of a world's queue.
-import { addon } from "../../host/addon.js";
+import { addon, host, needsAddon } from "../../host/addon.js";
 import type { CommandPort, Commands } from "../../schema/api/commands.js";
 import type { Entity } from "../../schema/entity.js";
 import { expected, isRecord } from "../../schema/errors/index.js";
@@ -11,14 +11,19 @@ import { errorOf, neverApplied, ticketOf, unheardText } from "./ticket.js";
 /** Replies are fetched rather than pushed, so the world never calls into a thread that may have ended. */
 const POLL_MILLISECONDS = 2;
 
+/** Each thread has a WebAssembly of its own, which numbers its ports by itself. */
+const OWN = host === "wasm" ? { instance: Math.random() } : {};
+
 export const portOf = (number: number) =>
-  ({ colonnadeCommandPort: number }) as unknown as CommandPort;
+  ({ colonnadeCommandPort: number, ...OWN }) as unknown as CommandPort;
 
 /** Gives commands to the world that `world.commands.port()` came from, in any thread of its process. */
 export function connectCommands(port: CommandPort): Commands {
   const number = isRecord(port) && port.colonnadeCommandPort;
   if (typeof number !== "number" || number !== number >>> 0)
     throw expected("expected what world.commands.port() gave", port);
+  if ((port as typeof OWN).instance !== OWN.instance)
+    needsAddon("a port of another thread", "post a message to the world's thread");
   const native = new addon.CommandConnection(number);
   const tickets = new Map<number, Outcome<Entity>>();
   let nextTicket = 0;

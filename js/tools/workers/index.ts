@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { needsAddon } from "../../host/addon.js";
 import { fileUrlOf } from "../../host/platform.js";
 import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
 import { placeOf } from "../../schema/system/parallel.js";
@@ -51,6 +52,7 @@ function withDefaults(options: WorkersOptions) {
 /** Starts worker threads, on which the world's `parallel` systems run from then on. */
 export async function attachWorkers(world: World, options: WorkersOptions = {}): Promise<Workers> {
   if (!(world instanceof World)) throw expected("attachWorkers takes a world first", world);
+  needsAddon("attachWorkers()", "without it, `parallel` bodies run on the world's thread");
   const { count, timeout, url } = withDefaults(options);
   if (!world.hasPlugin(closer)) world.use(closer);
   if (pools.get(world)?.isClosed === false)

@@ -52,6 +52,11 @@ impl Drop for Joined {
     }
 }
 
+/// From 1 in a pool, and 0 for any other.
+pub fn this_thread() -> usize {
+    rayon::current_thread_index().map_or(0, |index| index + 1)
+}
+
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,4 @@
-//! Machine code, through Cranelift. Where the CPU has AVX2, `avx2` makes a second function that takes
-//! the whole vectors of eight rows, and leaves this one the rest.
+//! Code for a plan: machine code in the addon, and a module of its own under WebAssembly.
 //!
 //! # Calling convention
 //!
@@ -18,24 +17,45 @@
 //! - The result is `NO_FAULT`, or the first faulting row shifted left by `FAULT_SITE_BITS`, over
 //!   the number of the place where it faulted.
 
-#[cfg_attr(not(target_arch = "x86_64"), path = "no_avx2.rs")]
-mod avx2;
-mod by_lane;
-mod function;
-mod interleave;
-mod jit;
-mod memory;
-mod outside;
-mod scalar;
-mod simd;
-mod walk;
+#[cfg_attr(not(target_family = "wasm"), path = "machine/mod.rs")]
+#[cfg_attr(target_family = "wasm", path = "wasm/mod.rs")]
+mod back_end;
 
-pub use jit::{Arguments, Code, Target};
+use std::ops::Range;
+
+pub use back_end::{Code, Target};
 
 use super::ir::{Column, Program};
 use super::limits::{MAX_VECTORIZED_ARGUMENTS, MAX_VECTORIZED_OPERATIONS};
 use super::plan::Plan;
-use super::{CompileError, Explanation};
+use super::session::{Session, Span};
+use super::{CompileError, Explanation, PassInfo};
+
+type Entry = unsafe extern "C" fn(
+    *const *mut u8,
+    *const bool,
+    usize,
+    usize,
+    *const PassInfo,
+    *const Span,
+    *mut Session,
+) -> u64;
+
+/// What a kernel's functions are called with.
+pub struct Arguments<'a, 's> {
+    pub columns: &'a [*mut u8],
+    pub present: &'a [bool],
+    pub rows: Range<usize>,
+    pub pass: &'a PassInfo,
+    pub session: &'a mut Session<'s>,
+}
+
+/// The rows of a vector of 128-bit registers.
+const LANES: u32 = 4;
+const MAX_UNROLL: u32 = 4;
+const MAX_ROWS_IN_A_TURN: u32 = MAX_UNROLL * LANES;
+/// Copies of the body are added until a turn costs this, next to which counting rows is nothing.
+const COST_OF_A_TURN: u32 = 64;
 
 pub const NO_FAULT: u64 = u64::MAX;
 pub const FAULT_SITE_BITS: u32 = 24;
@@ -52,11 +72,14 @@ pub struct Emitted {
     pub explanation: Explanation,
 }
 
+fn copies_in_a_turn(plan: &Plan) -> u32 {
+    1 << (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL).ilog2()
+}
+
 pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> {
-    let isa = target.isa()?;
     let scalar = Plan::new(program, WORTH_A_SCALAR_BRANCH);
     let operations = scalar.operations().len();
-    let reason = if target.is_scalar() || !isa.has_round() {
+    let reason = if !target.has_vectors()? {
         Some("this CPU lacks the vector instructions that kernels need (SSE4.1 or NEON)".to_owned())
     } else if scalar.widest_call() > MAX_VECTORIZED_ARGUMENTS {
         Some(format!("one of its calls is given more than {MAX_VECTORIZED_ARGUMENTS} numbers"))
@@ -69,16 +92,10 @@ pub fn emit(program: &Program, target: Target) -> Result<Emitted, CompileError> 
     };
     let vector = reason.is_none().then(|| Plan::new(program, WORTH_A_VECTOR_BRANCH));
     let columns = scalar.columns();
-    let wide = vector.as_ref().filter(|plan| target.is_wide() && avx2::takes(plan));
-    let wide = wide.map(|plan| avx2::emit(plan, &columns)).transpose()?.flatten();
-    let body = function::build(&*isa, &columns, &scalar, vector.as_ref(), wide.is_some());
-    let lanes = match (&wide, &vector) {
-        (Some(_), _) => avx2::LANES as u32,
-        (None, Some(_)) => simd::LANES,
-        (None, None) => 1,
-    };
+    let (code, widest) = back_end::emit(target, &columns, &scalar, vector.as_ref())?;
+    let lanes = if vector.is_some() { widest } else { 1 };
     Ok(Emitted {
-        code: Code::new(isa, body, wide)?,
+        code,
         columns,
         cost: scalar.cost(),
         explanation: Explanation { vectorized: vector.is_some(), lanes, reason },

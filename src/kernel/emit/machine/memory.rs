@@ -13,7 +13,7 @@ use crate::kernel::ir::Column;
 pub const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// Holds the doubles of as many rows as one turn of a loop takes.
-const SCRATCH_BYTES: u32 = super::function::MAX_ROWS_IN_A_TURN * size_of::<f64>() as u32;
+const SCRATCH_BYTES: u32 = crate::kernel::emit::MAX_ROWS_IN_A_TURN * size_of::<f64>() as u32;
 
 #[derive(Clone, Copy)]
 pub struct Address {

@@ -8,23 +8,18 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use hashbrown::HashMap;
 
-use super::NO_FAULT;
 use super::interleave::Interleaved;
 use super::memory::{ACCESS, Memory};
 use super::outside::Outside;
 use super::scalar::{self, OneRow};
-use super::simd::{LANES, Simd};
+use super::simd::Simd;
 use super::walk::{Lanes, Rows, Walk};
+use super::{NO_FAULT, copies_in_a_turn};
 use crate::kernel::PassInfo;
 use crate::kernel::ir::{Column, Op, Value};
 use crate::kernel::lanes::MAX_LANES;
 use crate::kernel::plan::Plan;
 use crate::kernel::session::Extent;
-
-const MAX_UNROLL: u32 = 4;
-pub const MAX_ROWS_IN_A_TURN: u32 = MAX_UNROLL * LANES;
-/// Copies of the body are added until a turn costs this, next to which counting rows is nothing.
-const COST_OF_A_TURN: u32 = 64;
 
 /// A chain of dependent operations that costs this is too long for the CPU to overlap by itself.
 const LONG_CHAIN: u32 = 20;
@@ -91,10 +86,6 @@ pub fn build(
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
     function
-}
-
-pub fn copies_in_a_turn(plan: &Plan) -> u32 {
-    1 << (COST_OF_A_TURN / plan.cost().max(1)).clamp(1, MAX_UNROLL).ilog2()
 }
 
 pub fn gains_by_interleaving(plan: &Plan) -> bool {

@@ -11,13 +11,12 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
 use hashbrown::HashMap;
 
+use super::LANES;
 use super::memory::{ACCESS, Address};
 use super::scalar::{self, elementwise, type_of};
 use super::walk::{Lanes, Operand, Registers};
 use crate::kernel::ir::{Node, Op, Type};
 use crate::schema::Scalar;
-
-pub const LANES: u32 = 4;
 
 pub struct Simd {
     has_blend: bool,

@@ -7,8 +7,9 @@
 use cranelift_codegen::ir as clif;
 use cranelift_frontend::FunctionBuilder;
 
+use super::LANES;
 use super::memory::Address;
-use super::simd::{LANES, Simd};
+use super::simd::Simd;
 use super::walk::{Lanes, Operand, Registers};
 use crate::kernel::ir::{Node, Type};
 use crate::schema::Scalar;

@@ -130,7 +130,7 @@ pub struct Listing {
 macro_rules! put {
     ($listing:expr, $code:expr $(, $arg:expr)*) => {{
         let args = vec![$($arg.into()),*];
-        $listing.items.push($crate::kernel::emit::avx2::listing::Item::Instruction($code, args))
+        $listing.items.push($crate::kernel::emit::back_end::avx2::listing::Item::Instruction($code, args))
     }};
 }
 pub(super) use put;

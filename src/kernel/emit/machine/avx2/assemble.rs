@@ -8,7 +8,7 @@ use iced_x86::{Encoder, IcedError, Instruction, OpKind, Register};
 use super::allocate::{Allocation, Line, store};
 use super::listing::{Address, Listing, Operand, VECTOR_BYTES, Vector};
 use super::stack::Stack;
-use crate::kernel::emit::jit::Assembled;
+use crate::kernel::emit::back_end::jit::Assembled;
 
 /// Of constants and of loops.
 const ALIGNMENT: usize = 32;

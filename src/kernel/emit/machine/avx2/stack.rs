@@ -34,7 +34,7 @@ pub const DISCARDED: Address = Address::new(RSP, 48);
 /// Above the pushed `rbp` and the return address.
 pub const SESSION: Address = Address::new(RBP, 16);
 pub const SAVED_VECTORS: Address = Address::new(RSP, 64);
-/// Stands in for the columns of an absent parameter, as in `emit::memory`.
+/// Stands in for the columns of an absent parameter, as in `machine::memory`.
 const SCRATCH: Address = SAVED_VECTORS.plus(VECTOR_REGISTERS * VECTOR_BYTES);
 const SCRATCH_BYTES: usize = MAX_VECTORS_IN_A_TURN * LANES * size_of::<f64>();
 /// For each column its address, and a mask for row numbers if it is optional.

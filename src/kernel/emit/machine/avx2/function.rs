@@ -8,7 +8,8 @@ use super::listing::{Address, Arg, Item, Listing, put};
 use super::stack::{END, FIRST_FAULT, MAX_VECTORS_IN_A_TURN, ROW, Stack, VECTOR_REGISTERS};
 use super::walk::Walk;
 use super::{LANES, has_loops};
-use crate::kernel::emit::function::{copies_in_a_turn, gains_by_interleaving};
+use crate::kernel::emit::back_end::function::gains_by_interleaving;
+use crate::kernel::emit::copies_in_a_turn;
 use crate::kernel::ir::Column;
 use crate::kernel::plan::Plan;
 

@@ -1,7 +1,6 @@
 //! Executable memory.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use cranelift_codegen::Context;
@@ -11,20 +10,9 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
-use super::{NO_FAULT, avx2, simd};
-use crate::kernel::session::{Session, Span};
-use crate::kernel::{CompileError, PassInfo, math};
-
-/// See the calling convention in `emit`.
-type Entry = unsafe extern "C" fn(
-    *const *mut u8,
-    *const bool,
-    usize,
-    usize,
-    *const PassInfo,
-    *const Span,
-    *mut Session,
-) -> u64;
+use super::avx2;
+use crate::kernel::CompileError;
+use crate::kernel::emit::{Arguments, Entry, LANES, NO_FAULT};
 
 /// What of this CPU the code may use. Tests ask for less than it has.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +26,16 @@ pub struct Target {
 impl Target {
     pub const HOST: Self = Self { lanes: u32::MAX, extensions: None };
 
+    pub fn limited_to(lanes: u32) -> Self {
+        Self { lanes, ..Self::HOST }
+    }
+
+    pub fn has_vectors(self) -> Result<bool, CompileError> {
+        Ok(!self.is_scalar() && self.isa()?.has_round())
+    }
+
     pub fn is_scalar(self) -> bool {
-        self.lanes < simd::LANES
+        self.lanes < LANES
     }
 
     pub(super) fn is_wide(self) -> bool {
@@ -77,15 +73,6 @@ pub struct Assembled {
     pub entry: usize,
 }
 
-/// What a kernel's functions are called with. See the calling convention in `emit`.
-pub struct Arguments<'a, 's> {
-    pub columns: &'a [*mut u8],
-    pub present: &'a [bool],
-    pub rows: Range<usize>,
-    pub pass: &'a PassInfo,
-    pub session: &'a mut Session<'s>,
-}
-
 /// A kernel's functions, and the pages that they are in. Those are written, and only then made
 /// executable and read-only.
 pub struct Code {
@@ -104,7 +91,7 @@ impl Code {
         wide: Option<Assembled>,
     ) -> Result<Self, CompileError> {
         let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
-        builder.symbols(math::rounding_symbols());
+        builder.symbols(rounding_symbols());
         let mut pages = Pages(Mutex::new(None));
         let module = pages.module().insert(JITModule::new(builder));
         let signature = function.signature.clone();
@@ -174,4 +161,24 @@ impl Drop for Pages {
             unsafe { module.free_memory() };
         }
     }
+}
+
+/// What Cranelift calls, by C's names, on a CPU that has no rounding instructions.
+fn rounding_symbols() -> [(&'static str, *const u8); 6] {
+    macro_rules! symbol {
+        ($name:ident, $float:ty) => {{
+            extern "C" fn call(x: $float) -> $float {
+                libm::$name(x)
+            }
+            (stringify!($name), call as *const u8)
+        }};
+    }
+    [
+        symbol!(floor, f64),
+        symbol!(ceil, f64),
+        symbol!(trunc, f64),
+        symbol!(floorf, f32),
+        symbol!(ceilf, f32),
+        symbol!(truncf, f32),
+    ]
 }

@@ -1,0 +1,3 @@
+import "./engine.js";
+
+export * from "../net/replication/index.js";

@@ -1,0 +1,3 @@
+import "./engine.js";
+
+export * from "../tools/trace/index.js";
