@@ -3,6 +3,7 @@ fn main() {
     if std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|it| it == "wasm") {
         for argument in [
             "--import-memory",
+            "--compress-relocations",
             "--max-memory=4294967296",
             // Compiled kernels are put there, and call the core through it.
             "--export-table",

@@ -11,6 +11,8 @@ mod error;
 pub mod growth;
 #[path = "../src/host/mod.rs"]
 mod host;
+#[path = "../src/compact_sort.rs"]
+mod compact_sort;
 #[path = "../src/schema/mod.rs"]
 mod schema;
 #[path = "../src/snapshot/mod.rs"]

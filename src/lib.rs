@@ -4,6 +4,7 @@ mod error;
 
 mod host;
 
+mod compact_sort;
 mod growth;
 
 mod schema;

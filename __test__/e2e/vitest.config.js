@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-// These need Chromium and Redis on the PATH.
+// These need Chromium, Firefox, WebKitGTK and Redis on the PATH.
 export default defineConfig({
   test: {
     include: ["__test__/e2e/*.test.js"],

@@ -106,7 +106,8 @@ async function sweep(name, { prepare, mayLose, share = 1 }, count, growth) {
     }
     headroom = MARGIN + Math.ceil(Math.max(2 * MIB, (headroom - MARGIN) * growth));
   }
-  assert.ok(met.OUT_OF_MEMORY + met.WORLD_LOST > 0, `${name} was never refused`);
+  // JavaScript's own arrays lie outside WebAssembly's memory.
+  assert.ok(!isNative || met.OUT_OF_MEMORY + met.WORLD_LOST > 0, `${name} was never refused`);
   check();
   subject.world.dispose();
   neighbour.dispose();

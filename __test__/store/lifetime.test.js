@@ -182,7 +182,7 @@ test("a panic is an error, and other worlds go on", () => {
   world.query(Position).chunks((_, __, handles) => kept.push(handles));
   kept[0].fill(0xabab_abab_abab);
   refusal(() => checkInvariants(world), "INTERNAL", /a row holds a dead entity/);
-  refusal(() => world.despawnMany(entities), "CORRUPT_STORE");
+  refusal(() => world.despawnMany(entities), isNative ? "CORRUPT_STORE" : "WORLD_LOST");
   expect(other.get(survivor, Position.x)).toBe(1);
 });
 

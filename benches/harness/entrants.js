@@ -27,6 +27,7 @@ export const LIBRARIES = ["colonnade", ...Object.keys(PEERS), "javascript", "rus
  * @property {boolean} [perItem] Divides the figure by the size.
  * @property {number} [tolerance] How far the checksum may differ, relatively. None by default.
  * @property {object} [target] From `speedOf`, `timeWithin`, `bytesWithin` or `atMost`.
+ * @property {object} [targetInPage] Likewise, for Chromium.
  */
 
 /** @returns {Entrant} */

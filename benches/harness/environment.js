@@ -6,13 +6,19 @@ import { root } from "../../scripts/run.js";
 import { PEERS } from "./entrants.js";
 import { benches, denoPath } from "./launch.js";
 
+const RUNTIME_VERSIONS = {
+  node: () => `node ${process.versions.node}`,
+  deno: () => programVersion(denoPath()),
+  chromium: () => programVersion(process.env.CHROMIUM ?? "chromium"),
+};
+
 /** What a reader needs to know to repeat a run. */
 export function describeEnvironment({ runtime, libraries, quick }) {
   return {
     cpu: cpus()[0]?.model.trim() ?? "unknown CPU",
     cores: availableParallelism(),
     platform: `${process.platform} ${process.arch}`,
-    runtime: runtime === "deno" ? programVersion(denoPath()) : `node ${process.versions.node}`,
+    runtime: RUNTIME_VERSIONS[runtime](),
     versions: libraries.map(libraryVersion),
     quick,
   };
@@ -27,5 +33,7 @@ function libraryVersion(library) {
 }
 
 function programVersion(program) {
-  return execFileSync(program, ["--version"], { encoding: "utf8" }).split(/\s/, 2).join(" ");
+  return execFileSync(program, ["--version"], { encoding: "utf8", stdio: "pipe" })
+    .split(/\s/, 2)
+    .join(" ");
 }

@@ -42,10 +42,11 @@ export function commandFor(workload, entrant, settings) {
   const size = sizeOf(workload, entrant, settings);
   if (library === "rust") return [rustLoopsPath(), options.loop, options.precision, String(size)];
 
-  const job = JSON.stringify({ workload: workload.name, library, size, options });
+  const isInPage = settings.runtime === "chromium";
+  const job = JSON.stringify({ workload: workload.name, library, size, options, isInPage });
   const script = [join(benches, "harness/entrant-process.js"), job];
   const v8Flags = ["--expose-gc", ...(workload.v8Flags ?? [])];
-  if (settings.runtime === "node") return [process.execPath, ...v8Flags, ...script];
+  if (settings.runtime !== "deno") return [process.execPath, ...v8Flags, ...script];
 
   const permissions = ["--allow-ffi", "--allow-env", "--allow-read", "--allow-sys"];
   return [denoPath(), "run", "--no-lock", ...permissions, `--v8-flags=${v8Flags}`, ...script];

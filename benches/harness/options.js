@@ -2,14 +2,25 @@ import { parseArgs } from "node:util";
 import { workloads } from "../workloads/index.js";
 import { LIBRARIES } from "./entrants.js";
 
-const RUNTIMES = ["node", "deno"];
+const RUNTIMES = ["node", "deno", "chromium"];
+/** These measure threads or the memory of a process, or need a server's libraries. */
+const NOT_IN_A_PAGE = [
+  "horde",
+  "replicate",
+  "memory",
+  "rooms",
+  "rust_limit",
+  "threads",
+  "workers",
+  "allocation",
+];
 const names = workloads.map((workload) => workload.name);
 
 const USAGE = `Usage: npm run bench -- [workload...] [options]
 
   --quick            small sizes and two short rounds: checks that everything runs and agrees
   --only lib,lib     of ${LIBRARIES.join(", ")}
-  --runtime name     ${RUNTIMES.join(" or ")}
+  --runtime name     ${RUNTIMES.join(", ")}
   --json file        also write every sample to a file
 
 Workloads: ${names.join(", ")}`;
@@ -47,6 +58,7 @@ function parse(args) {
   expectAmong("runtime", [values.runtime], RUNTIMES);
   const selected = workloads
     .filter(({ name }) => chosen.includes(name))
+    .flatMap((workload) => (values.runtime === "chromium" ? inPage(workload) : workload))
     .map((workload) => ({
       ...workload,
       entrants: workload.entrants.filter(({ library }) => libraries.includes(library)),
@@ -55,6 +67,18 @@ function parse(args) {
   if (selected.length === 0)
     throw new Error("None of these libraries takes part in these workloads.");
   return { ...values, libraries, workloads: selected };
+}
+
+/** There an entrant has one thread, and only the target that it names for a page. */
+function inPage(workload) {
+  const entrants = workload.entrants
+    .filter(({ library }) => ["colonnade", "bitecs", "javascript"].includes(library))
+    .filter(({ options, measures }) => !(options?.threads > 1) && measures !== "bytes")
+    .map((it) => ({
+      ...it,
+      target: it.targetInPage ?? (it.target && { ...it.target, limit: undefined }),
+    }));
+  return NOT_IN_A_PAGE.includes(workload.name) ? [] : { ...workload, entrants };
 }
 
 function expectAmong(kind, given, known) {

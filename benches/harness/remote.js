@@ -43,7 +43,7 @@ export class Remote {
   }
 
   async stop() {
-    this.#child.kill("SIGKILL");
+    this.#child.kill();
     await this.#closed;
   }
 }

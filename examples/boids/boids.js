@@ -120,9 +120,11 @@ const fly = (side) =>
     },
   });
 
+export const sideFor = (count) => Math.sqrt(count * AREA_PER_BOID);
+
 export function createFlock(count, options) {
   const world = new World(options);
-  const side = Math.sqrt(count * AREA_PER_BOID);
+  const side = sideFor(count);
   const between = (least, most) => least + world.random() * (most - least);
   const anywhere = () => Position({ x: between(0, side), y: between(0, side) });
 

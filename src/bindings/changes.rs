@@ -5,7 +5,7 @@ use napi_derive::napi;
 
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ArrayArgument, Doubles};
+use super::values::{ArrayArgument, Doubles, Output};
 use crate::error::Error;
 use crate::growth::{LARGE, demand, fallible};
 use crate::schema::ComponentId;
@@ -171,7 +171,7 @@ impl JsStore {
         component: u32,
         id: u32,
         position: u32,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<()> {
         self.state.with(|state| {
             let taken = state.store.changes().backlog(subscription(component, id))?.rows(true);

@@ -6,7 +6,7 @@ use napi::Env;
 use napi::bindgen_prelude::BigInt;
 use napi_derive::napi;
 
-use super::values::{ArrayArgument, Text};
+use super::values::{ArrayArgument, Output, Text};
 use crate::commands::log::{Code, Log, Record, Writer};
 use crate::error::Error;
 use crate::growth::fallible;
@@ -49,7 +49,7 @@ impl LogWriter {
 
     /// Returns the log's length. If `out` reaches it, the writer's memory is given back.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn finish<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+    pub fn finish<'env>(&self, env: &'env Env, out: Output<'env>) -> f64 {
         let length = self.0.borrow().write(out.bytes(env));
         if length <= out.bytes(env).len() {
             self.0.take();

@@ -8,7 +8,7 @@ use napi_derive::napi;
 use super::snapshots::clock;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ArrayArgument, Text};
+use super::values::{ArrayArgument, Output, Text};
 use crate::encoding::{Filler, Sink};
 use crate::error::Error;
 use crate::growth::fallible;
@@ -63,7 +63,7 @@ impl JsHistory {
         env: &'env Env,
         tick: f64,
         commands: Text,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<f64> {
         let history = &*self.0.borrow();
         Ok(fallible(|| history.write(tick as u64, &commands.0, out.bytes(env)))? as f64)
@@ -118,7 +118,7 @@ impl SnapshotChain {
 
     /// Returns their length. If `out` is shorter, it is of no use.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn write_patches<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+    pub fn write_patches<'env>(&self, env: &'env Env, out: Output<'env>) -> f64 {
         copy_out(&self.patches.borrow(), out.bytes(env))
     }
 
@@ -135,7 +135,7 @@ impl SnapshotChain {
 
     /// As `write_patches`, for the last snapshot.
     #[napi(catch_unwind, ts_args_type = "out: Uint8Array")]
-    pub fn write_last<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> f64 {
+    pub fn write_last<'env>(&self, env: &'env Env, out: Output<'env>) -> f64 {
         copy_out(&self.last.borrow(), out.bytes(env))
     }
 

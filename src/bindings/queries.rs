@@ -7,7 +7,7 @@ use napi_derive::napi;
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ArrayArgument, ReadonlyArray};
+use super::values::{Output, ReadonlyArray};
 use crate::query::{self, Argument, Definition, Filter, QueryId, Sorter};
 use crate::schema::{ComponentId, FieldId};
 
@@ -101,8 +101,8 @@ impl JsStore {
         &self,
         env: &'env Env,
         query: u32,
-        handles: ArrayArgument<'env>,
-        places: ArrayArgument<'env>,
+        handles: Output<'env>,
+        places: Output<'env>,
     ) -> napi::Result<()> {
         self.state.with(|State { store, queries, .. }| {
             let selection = queries.get(QueryId(query))?;

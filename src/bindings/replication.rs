@@ -12,7 +12,7 @@ use super::executor::JsExecutor;
 use super::replication_config::ReplicationConfig;
 use super::state::{SharedState, State};
 use super::store::JsStore;
-use super::values::{ArrayArgument, Doubles};
+use super::values::{ArrayArgument, Doubles, Output};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
 use crate::growth::{Collect, caught, fallible};
@@ -235,7 +235,7 @@ impl JsReplicator {
     pub fn copier<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, (), ()>> {
         let replicator = self.replicator.clone();
         env.create_function_from_closure("copyPacket", move |call| {
-            let (id, out): (u32, ArrayArgument) = (call.get(0)?, call.get(1)?);
+            let (id, out): (u32, Output) = (call.get(0)?, call.get(1)?);
             let env = &*call.env;
             Ok(replicator.with(|it| {
                 out.bytes(env)

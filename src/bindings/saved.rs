@@ -3,7 +3,7 @@
 use napi::Env;
 use napi_derive::napi;
 
-use super::values::{ArrayArgument, ReadonlyArray, Text};
+use super::values::{ArrayArgument, Output, ReadonlyArray, Text};
 use crate::error::{Error, Result};
 use crate::growth::{Collect, caught, fallible};
 use crate::snapshot;
@@ -128,7 +128,7 @@ pub fn saved_values<'env>(
     env: &'env Env,
     definitions: ReadonlyArray<u32>,
     bytes: ArrayArgument<'env>,
-    out: ArrayArgument<'env>,
+    out: Output<'env>,
 ) -> napi::Result<()> {
     let mut image = fallible(|| snapshot::reopen(bytes.bytes(env)))?.image;
     fallible(|| image.check())?;

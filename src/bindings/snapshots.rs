@@ -7,7 +7,7 @@ use napi_derive::napi;
 use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ArrayArgument, Doubles, ReadonlyArray, Text};
+use super::values::{ArrayArgument, Doubles, Output, ReadonlyArray, Text};
 use crate::error::{Error, Result};
 use crate::growth::fallible;
 use crate::schema::ComponentId;
@@ -102,7 +102,7 @@ impl JsStore {
         draws: f64,
         commands: Text,
         past: ArrayArgument<'env>,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<f64> {
         let purpose = if out.bytes(env).is_empty() { Purpose::Measure } else { Purpose::Snapshot };
         self.state.reading(|State { store, surroundings, .. }| {
@@ -127,7 +127,7 @@ impl JsStore {
         &self,
         env: &'env Env,
         bytes: ArrayArgument<'env>,
-        entities: ArrayArgument<'env>,
+        entities: Output<'env>,
     ) -> napi::Result<()> {
         self.state.with(|State { store, surroundings, .. }| {
             let image = fallible(|| snapshot::reopen(bytes.bytes(env)))?.image;
@@ -172,7 +172,7 @@ impl JsStore {
         edits: EditsDescription,
         bytes: ArrayArgument<'env>,
         values: ArrayArgument<'env>,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<f64> {
         self.state.reading(|State { store, .. }| {
             let mut image = snapshot::reopen(bytes.bytes(env))?.image;

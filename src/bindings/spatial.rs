@@ -8,7 +8,7 @@ use napi_derive::napi;
 
 use super::state::State;
 use super::store::JsStore;
-use super::values::{ArrayArgument, ReadonlyArray};
+use super::values::{ArrayArgument, Output, ReadonlyArray};
 use crate::error::{Error, Result};
 use crate::growth::Grow;
 use crate::query::QueryId;
@@ -72,7 +72,7 @@ impl JsStore {
         env: &'env Env,
         id: u32,
         more: u32,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<i32> {
         self.state.reading(|State { store, spatial, .. }| {
             let Some(touched) = index(spatial, id)?.touched(store, more as usize) else {
@@ -138,7 +138,7 @@ impl JsStore {
     pub fn searcher<'env>(&self, env: &'env Env) -> napi::Result<Function<'env, (), f64>> {
         let (state, spare) = (self.state.clone(), Cell::new(Vec::new()));
         env.create_function_from_closure("search", move |call| {
-            let (id, exchange): (u32, ArrayArgument) = (call.get(0)?, call.get(1)?);
+            let (id, exchange): (u32, Output) = (call.get(0)?, call.get(1)?);
             let env = &*call.env;
             state.reading(|State { spatial, .. }| {
                 let (exchange, mut found) = (exchange.cells::<f64>(env), spare.take());

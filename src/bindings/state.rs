@@ -48,7 +48,11 @@ impl SharedState {
     /// `use_state` must not call into JavaScript. If an allocation failure unwinds out of it, the world is lost.
     #[inline]
     pub fn with<T>(&self, use_state: impl FnOnce(&mut State) -> Result<T>) -> napi::Result<T> {
-        let Life { state, lost } = &mut *self.0.borrow_mut();
+        let Ok(mut life) = self.0.try_borrow_mut() else {
+            let panic = Error::Unsupported("WebAssembly could not get over a failure".into());
+            return Err(Error::WorldLost(panic.into()).into());
+        };
+        let Life { state, lost } = &mut *life;
         if let Some(why) = lost {
             return Err(why.clone().into());
         }

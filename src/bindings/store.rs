@@ -6,7 +6,7 @@ use napi_derive::napi;
 
 use super::buffers::SharedBlock;
 use super::state::SharedState;
-use super::values::{ArrayArgument, Doubles};
+use super::values::{ArrayArgument, Doubles, Output};
 
 use crate::schema::FieldId;
 use crate::store::record::Op;
@@ -69,7 +69,7 @@ impl JsStore {
         &self,
         env: &'env Env,
         items: ArrayArgument<'env>,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<()> {
         self.state.with(|state| state.store.spawn_many(items.cells(env), out.cells(env)))
     }
@@ -96,7 +96,7 @@ impl JsStore {
         env: &'env Env,
         field: u32,
         entities: ArrayArgument<'env>,
-        out: ArrayArgument<'env>,
+        out: Output<'env>,
     ) -> napi::Result<()> {
         self.state
             .with(|state| state.store.gather(FieldId(field), entities.cells(env), out.bytes(env)))
@@ -132,7 +132,7 @@ impl JsStore {
     }
 
     #[napi(catch_unwind, ts_args_type = "out: Float64Array")]
-    pub fn list_alive<'env>(&self, env: &'env Env, out: ArrayArgument<'env>) -> napi::Result<()> {
+    pub fn list_alive<'env>(&self, env: &'env Env, out: Output<'env>) -> napi::Result<()> {
         self.state.with(|state| state.store.list_alive(out.cells(env)))
     }
 

@@ -146,13 +146,16 @@ impl ToNapiValue for Doubles {
 ///
 /// `napi` lets a signature choose any lifetime for an argument, but lends `&Env` only for the call.
 /// So reading takes that loan, for exactly `'env`: an argument that could be kept cannot be read.
-pub struct ArrayArgument<'env> {
+pub struct ArrayArgument<'env, const IS_WRITTEN: bool = false> {
     data: *const Cell<u8>,
     len: usize,
     invariant: PhantomData<Cell<&'env Env>>,
 }
 
-impl<'env> ArrayArgument<'env> {
+/// One that Rust writes to. WebAssembly is given copies, and only these are copied back.
+pub type Output<'env> = ArrayArgument<'env, true>;
+
+impl<'env, const IS_WRITTEN: bool> ArrayArgument<'env, IS_WRITTEN> {
     pub fn bytes(&self, _: &'env Env) -> &'env Bytes {
         if self.len == 0 {
             return bytes_of::<u64>(&[]);
@@ -168,7 +171,7 @@ impl<'env> ArrayArgument<'env> {
     }
 }
 
-impl TypeName for ArrayArgument<'_> {
+impl<const IS_WRITTEN: bool> TypeName for ArrayArgument<'_, IS_WRITTEN> {
     fn type_name() -> &'static str {
         "TypedArray"
     }
@@ -178,9 +181,9 @@ impl TypeName for ArrayArgument<'_> {
     }
 }
 
-impl ValidateNapiValue for ArrayArgument<'_> {}
+impl<const IS_WRITTEN: bool> ValidateNapiValue for ArrayArgument<'_, IS_WRITTEN> {}
 
-impl FromNapiValue for ArrayArgument<'_> {
+impl<const IS_WRITTEN: bool> FromNapiValue for ArrayArgument<'_, IS_WRITTEN> {
     unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
         use sys::TypedarrayType as Kind;
         let (mut kind, mut length, mut offset) = (0, 0, 0);
@@ -208,6 +211,10 @@ impl FromNapiValue for ArrayArgument<'_> {
         if element == 0 || !is_unshared {
             let why = "expected a typed array of numbers that is not over a SharedArrayBuffer";
             return Err(Error::InvalidArgument(why.into()).into());
+        }
+        #[cfg(target_family = "wasm")]
+        if IS_WRITTEN {
+            crate::host::will_write(data.addr());
         }
         let len = if data.is_null() { 0 } else { length * element };
         Ok(Self { data: data.cast(), len, invariant: PhantomData })

@@ -12,6 +12,7 @@ use super::order::Order;
 use super::overlay::{Overlay, Overlays};
 use super::picked::{self, Anchor, Layers};
 use super::tasks::PreparedLayers;
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::growth::{Collect, Grow, Reserve};
 use crate::kernel::{Input, Presence};
@@ -155,7 +156,7 @@ fn chains_for(
         visits.add_all(tables.iter().filter(|&&id| is_wanted(id)).map(|&id| (id, place)));
     }
     // Made table by table, launches lie in memory in the order in which they run.
-    visits.sort_unstable();
+    visits.sort_compact();
     let (mut chains, mut overlays) = (Vec::new(), Vec::new());
     for visits in visits.chunk_by(|a, b| a.0 == b.0) {
         let origin = visits[0].0.index();

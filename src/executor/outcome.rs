@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::timing::Stint;
+use crate::compact_sort::CompactSort;
 use crate::growth::{Grow, Reserve};
 use crate::kernel::{Effects, Fault, Kernel};
 use crate::query::Row;
@@ -97,11 +98,11 @@ impl Outcome {
                 false => tables[a.origin].canonical_order(&tables[b.origin]),
             })
         };
-        self.faults.sort_unstable_by(|a, b| order(&a.0, &b.0).then(a.1.row.cmp(&b.1.row)));
+        self.faults.sort_compact_by(|a, b| order(&a.0, &b.0).then(a.1.row.cmp(&b.1.row)));
         self.faults.dedup_by_key(|(visit, _)| visit.kernel);
 
         let mut parts = std::mem::take(&mut self.effects);
-        parts.sort_unstable_by(|a, b| {
+        parts.sort_compact_by(|a, b| {
             order(&a.0, &b.0).then(a.1.calls[0].row.cmp(&b.1.calls[0].row))
         });
         for visits in parts.chunk_by_mut(|a, b| a.0 == b.0) {

@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 unsafe extern "C" {
     safe fn now() -> f64;
     safe fn throw() -> !;
+    /// To the copy of an argument, which lies here.
+    pub safe fn will_write(address: usize);
     /// Calls `colonnade_resume(work)`, and returns also if that comes to `throw`.
     fn attempt(work: *mut c_void);
     /// Likewise, if the stack overflows.
@@ -124,4 +126,24 @@ extern "C" fn colonnade_allocate(bytes: usize) -> *mut u8 {
 unsafe extern "C" fn colonnade_free(address: *mut u8, bytes: usize) {
     // SAFETY: it was allocated with this layout.
     layout_of(bytes).into_iter().for_each(|layout| unsafe { alloc::dealloc(address, layout) });
+}
+
+/// In place of the toolchain's, which takes a byte at a time. Changes are found by comparing.
+///
+/// # Safety
+/// Both have `length` bytes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
+    // SAFETY: each read is within `length`, and needs no alignment.
+    unsafe {
+        let word = |bytes: *const u8, at: usize| bytes.add(at).cast::<u64>().read_unaligned();
+        let mut at = 0;
+        while length - at >= size_of::<u64>() && word(left, at) == word(right, at) {
+            at += size_of::<u64>();
+        }
+        while at < length && *left.add(at) == *right.add(at) {
+            at += 1;
+        }
+        if at == length { 0 } else { i32::from(*left.add(at)) - i32::from(*right.add(at)) }
+    }
 }

@@ -1,6 +1,7 @@
 //! The calls that rows have recorded, to be made once their kernel has run.
 
 use super::lanes::{Arguments, MAX_LANES};
+use crate::compact_sort::CompactSort;
 use crate::error::Error;
 use crate::growth::{Grow, Reserve, copy_of, unwind, zeroed};
 
@@ -60,9 +61,7 @@ impl Effects {
     pub fn sort(&mut self) {
         let rows = self.calls.iter().map(|call| call.row as usize + 1).max().unwrap_or(0);
         if rows > ROWS_PER_COUNTED_CALL * self.calls.len() {
-            return self
-                .calls
-                .sort_unstable_by_key(|it| u64::from(it.row) << 32 | u64::from(it.at));
+            return self.calls.sort_compact_by_key(|it| u64::from(it.row) << 32 | u64::from(it.at));
         }
         let (mut starts, mut sorted) = (zeroed::<u32>(rows), copy_of(&self.calls));
         self.calls.iter().for_each(|call| starts[call.row as usize] += 1);

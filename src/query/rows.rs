@@ -6,6 +6,7 @@ use hashbrown::HashSet;
 
 use super::filter::{Filter, Test};
 use super::tables::Matches;
+use crate::compact_sort::CompactSort;
 use crate::growth::{Grow, Reserve};
 use crate::store::entities::{Handle, Slot};
 use crate::store::{Store, TableId};
@@ -83,7 +84,7 @@ impl<'a> Picker<'a> {
     fn keep_matches(&self, rows: &mut Vec<Row>) {
         let tables = self.store.tables();
         // Within a table, rows are put in order first: that needs no comparison of names.
-        rows.sort_unstable_by_key(|row| {
+        rows.sort_compact_by_key(|row| {
             let place = if row.table == TableId::NOWHERE { row.backlog_row } else { row.row };
             u64::from(row.table.0) << 32 | u64::from(place)
         });

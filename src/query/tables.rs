@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::filter::{Filter, Subject};
+use crate::compact_sort::CompactSort;
 use crate::store::{TableId, Tables};
 
 #[derive(Default)]
@@ -53,7 +54,7 @@ impl Matches {
     /// Sorts the tables from `known` on in among the others, comparing few of those.
     fn merge_from(&mut self, known: usize, order: impl Fn(&TableId, &TableId) -> Ordering) {
         let mut new = self.list[known..].to_vec();
-        new.sort_unstable_by(&order);
+        new.sort_compact_by(&order);
         let mut end = known;
         for (earlier, id) in new.into_iter().enumerate().rev() {
             let place = self.list[..end].partition_point(|other| order(other, &id).is_lt());

@@ -1,6 +1,7 @@
 use hashbrown::HashMap;
 
 use super::{Component, Field};
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 
 /// Numbered by JavaScript, alike in every world, so that a bundle is encoded once for all of them.
@@ -48,7 +49,7 @@ impl Registry {
     /// In the order of their names.
     pub fn by_name(&self) -> Vec<(ComponentId, &Component)> {
         let mut all: Vec<_> = self.components.iter().map(|(&id, it)| (id, it)).collect();
-        all.sort_unstable_by_key(|it| &it.1.name);
+        all.sort_compact_by_key(|it| &it.1.name);
         all
     }
 
@@ -56,7 +57,7 @@ impl Registry {
     pub fn references(&self) -> Vec<FieldId> {
         let is_reference = |id: &FieldId| self.field(*id).is_ok_and(|it| it.1.holds_entities);
         let mut fields: Vec<_> = self.owners.keys().copied().filter(is_reference).collect();
-        fields.sort_unstable();
+        fields.sort_compact();
         fields
     }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use crate::compact_sort::CompactSort;
 use crate::growth::{Collect, Grow, copy_of};
 use crate::store::entities::{Handle, index_of};
 use crate::store::image::{Definition, Image, Kind, Reader, Rows};
@@ -43,7 +44,7 @@ fn sides<'i>(image: &'i Image) -> impl Iterator<Item = Side<'i>> {
                 rows.add(((index, targets.next().map_or(0, f64::to_bits)), list, row));
             }
         }
-        rows.sort_unstable_by_key(|row| row.0);
+        rows.sort_compact_by_key(|row| row.0);
         Side { definition, rows, objects: definition.objects.lines().listed() }
     })
 }
@@ -79,7 +80,7 @@ fn present([left, right]: [bool; 2]) -> [Option<(String, Vec<u8>)>; 2] {
 /// The lowest entity index at which one definition differs, and how.
 fn first_in(sides: &[Option<Side>; 2]) -> Option<(u32, Difference)> {
     let mut keys = sides.iter().flatten().flat_map(|it| &it.rows).map(|row| row.0).listed();
-    keys.sort_unstable();
+    keys.sort_compact();
     keys.dedup();
     keys.into_iter().find_map(|key| {
         let target = Some(f64::from_bits(key.1)).filter(|_| key.1 != 0);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, Reserve};
 use crate::store::image::{Data, Definition, Head, Image, Kind, Rows, Table};
@@ -72,7 +73,7 @@ pub fn rewrite<'a>(mut image: Image<'a>, edits: Edits<'a>) -> Result<Image<'a>> 
 
     let mut kept: Vec<_> =
         (0..).zip(edits.definitions).filter_map(|(at, it)| Some((at, it?.0))).collect();
-    kept.sort_by(|left, right| left.1.name.cmp(&right.1.name));
+    kept.sort_compact_by(|left, right| left.1.name.cmp(&right.1.name));
     let (tables, sets) = regroup(&image, &kept);
 
     let places: HashMap<usize, usize> = kept.iter().map(|it| it.0).zip(0..).collect();
@@ -82,10 +83,10 @@ pub fn rewrite<'a>(mut image: Image<'a>, edits: Edits<'a>) -> Result<Image<'a>> 
             Some(reader)
         });
     image.readers = readers.collect();
-    image.readers.sort_by(|left, right| left.key().cmp(&right.key()));
+    image.readers.sort_compact_by(|left, right| left.key().cmp(&right.key()));
     let startup = image.startup.into_iter().zip(edits.startup);
     image.startup = startup.filter_map(|((_, has_run), name)| Some((name?, has_run))).collect();
-    image.startup.sort_unstable();
+    image.startup.sort_compact();
 
     let mut old: Vec<_> = image.definitions.into_iter().map(Some).collect();
     let definitions = kept.into_iter().zip(sets).filter_map(|((at, head), set)| {

@@ -32,10 +32,11 @@ impl Bounds {
         Self { min: point, max: point }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn widened(self, margin: f64) -> Self {
+        let moved = |[x, y, z]: Point, by: f64| [x + by, y + by, z + by];
         let margin = margin * (1.0 + SLACK);
-        Self { min: self.min.map(|it| it - margin), max: self.max.map(|it| it + margin) }
+        Self { min: moved(self.min, -margin), max: moved(self.max, margin) }
     }
 
     /// Whether it holds any finite point.

@@ -9,6 +9,7 @@ use super::geometry::{Bounds, Point};
 use super::layer::{is_even, layouts};
 use super::points::Sphere;
 use super::tree::{Node, Tree};
+use crate::compact_sort::CompactSort;
 use crate::growth::Reserve;
 use crate::store::entities::index_of;
 
@@ -64,12 +65,12 @@ impl Order {
         let count = trees.iter().map(|tree| tree.count).sum();
         let (fine, coarse) = layouts(bounds, count, max_radius, cell_size);
         let region = region.widened(max_radius);
-        found.sort_unstable_by_key(turn(fine.0, region));
+        found.sort_compact_by_key(turn(fine.0, region));
         if let Some((axes, _)) = coarse
             && !found.is_sorted_by_key(turn(axes, region))
             && is_even(self.mates(axes, bounds, trees), count)
         {
-            found.sort_unstable_by_key(turn(axes, region));
+            found.sort_compact_by_key(turn(axes, region));
         }
     }
 

@@ -116,8 +116,8 @@ fn append(list: &mut Vec<u32>, count: &mut usize, first_place: usize, passed: Pa
     for group in (0..BLOCK).step_by(GROUP) {
         let before = (passed.mask & ((1 << group) - 1)).count_ones() as usize;
         let start = (first_place + passed.start + group) as u32;
-        let bits = BITS[(passed.mask >> group) as usize % BITS.len()];
-        room[before..][..GROUP].copy_from_slice(&bits.map(|bit| start + bit));
+        let [a, b, c, d] = BITS[(passed.mask >> group) as usize % BITS.len()];
+        room[before..][..GROUP].copy_from_slice(&[start + a, start + b, start + c, start + d]);
     }
     *count += passed.count();
 }

@@ -9,6 +9,7 @@ use super::grid::Grid;
 use super::layer::Layer;
 use super::points::Sphere;
 use super::tree::{Node, Tree, Visitor};
+use crate::compact_sort::CompactSort;
 use crate::growth::Grow;
 use crate::store::entities::{Handle, index_of};
 
@@ -333,7 +334,7 @@ impl Leaders {
 
     pub fn in_order(mut self) -> Vec<Hit> {
         self.drop_others();
-        self.hits.sort_unstable_by(Hit::rank);
+        self.hits.sort_compact_by(Hit::rank);
         self.hits
     }
 

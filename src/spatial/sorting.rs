@@ -6,6 +6,7 @@ use super::axis::Axis;
 use super::layer::BLOCK;
 use super::points::Points;
 use super::vectors::with_vectors;
+use crate::compact_sort::CompactSort;
 use crate::growth::Grow;
 use crate::store::entities::index_of;
 use crate::workers::{Workers, share};
@@ -150,7 +151,7 @@ impl Sorter {
             list.clear();
             list.add_all(0..count as u32);
             if !rises {
-                list.sort_unstable_by_key(|&place| index_at(place as usize));
+                list.sort_compact_by_key(|&place| index_at(place as usize));
             }
         }
     }
@@ -163,7 +164,7 @@ fn first_cells(axes: [Axis; 3], source: &Points, bands: usize) -> Vec<u32> {
         let point = at * source.len() / SAMPLES;
         find_cells(axes, source, point..point + 1, cell);
     }
-    cells.sort_unstable();
+    cells.sort_compact();
     (0..bands).map(|band| cells[band * SAMPLES / bands]).collect()
 }
 

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use super::ball::Ball;
-use super::geometry::round;
 use super::layer::BLOCK;
 use super::points::Points;
 
@@ -60,6 +59,7 @@ pub(super) use with_vectors;
 #[derive(Clone, Copy)]
 pub struct Pairs;
 
+#[cfg(not(target_feature = "simd128"))]
 impl Vectors for Pairs {
     #[inline(always)]
     fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u32 {
@@ -76,7 +76,45 @@ impl Vectors for Pairs {
                 *sum += if passes { f64::from(1 << at) } else { 0.0 };
             }
         }
-        round(sums[0] + sums[1])
+        super::geometry::round(sums[0] + sums[1])
+    }
+}
+
+/// WebAssembly is built for size, and so nothing is vectorised unless it is spelt out.
+#[cfg(target_feature = "simd128")]
+impl Vectors for Pairs {
+    #[inline(always)]
+    fn test<const DEEP: bool, const SIZED: bool>(self, ball: &Ball, block: Block) -> u32 {
+        use std::arch::wasm32::*;
+        let pair = |list: &[f64; BLOCK], at: usize| f64x2(list[at], list[at + 1]);
+        macro_rules! each_pair {
+            ($at:ident in [$($first:literal),*] $mask:block) => { 0 $(| { let $at: usize = $first; $mask })* };
+        }
+        const { assert!(BLOCK == 12) };
+        each_pair!(at in [0, 2, 4, 6, 8, 10] {
+            let x = f64x2_sub(pair(block.axes[0], at), f64x2_splat(ball.centre[0]));
+            let y = f64x2_sub(pair(block.axes[1], at), f64x2_splat(ball.centre[1]));
+            let mut apart = f64x2_add(f64x2_mul(x, x), f64x2_mul(y, y));
+            if DEEP {
+                let z = f64x2_sub(pair(block.axes[2], at), f64x2_splat(ball.centre[2]));
+                apart = f64x2_add(apart, f64x2_mul(z, z));
+            }
+            let mut reach = f64x2_splat(ball.distance);
+            if SIZED {
+                reach = f64x2_add(reach, pair(block.radius, at));
+            }
+            let is_other = f64x2_ne(pair(block.entities, at), f64x2_splat(ball.except));
+            let passed = v128_and(f64x2_le(apart, f64x2_mul(reach, reach)), is_other);
+            u32::from(i64x2_bitmask(passed)) << at
+        })
+    }
+
+    #[inline(always)]
+    fn transpose(self, [a, b, c, d, e, f, g, h]: [&[u32; 4]; 8]) -> [[u32; 8]; 4] {
+        macro_rules! words {
+            ($($at:literal),*) => { [$([a[$at], b[$at], c[$at], d[$at], e[$at], f[$at], g[$at], h[$at]]),*] };
+        }
+        words!(0, 1, 2, 3)
     }
 }
 

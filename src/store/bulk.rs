@@ -12,6 +12,7 @@ use super::record::{Op, Words};
 use super::table::TableId;
 use super::tables::Needs;
 use super::transition::Transition;
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 
 impl Store {
@@ -91,7 +92,7 @@ impl Store {
         }
 
         let mut leaving: Vec<_> = leaving.into_iter().collect();
-        leaving.sort_unstable();
+        leaving.sort_compact();
         let mut needs = Vec::new();
         for (place, (from, count)) in leaving.into_iter().enumerate() {
             // A list may name an entity twice, but no more can leave than are there.

@@ -63,10 +63,13 @@ impl Source {
             let map = MmapRaw::from(MmapMut::map_anon(len.get()).ok()?);
             return Some((NonNull::new(map.as_mut_ptr())?, Self::Mapped(map)));
         }
-        let layout = Layout::from_size_align(len.get(), CACHE_LINE).ok()?;
+        // WebAssembly's allocator never finds the hole of an aligned block large enough for the next.
+        let (slack, alignment) = if cfg!(target_family = "wasm") { (CACHE_LINE, 1) } else { (0, CACHE_LINE) };
+        let layout = Layout::from_size_align(len.get().checked_add(slack)?, alignment).ok()?;
         // SAFETY: `len` is not zero.
-        let base = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some((base, Self::Heap(base, layout)))
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        let base = start.as_ptr().map_addr(|it| it.next_multiple_of(CACHE_LINE));
+        Some((NonNull::new(base)?, Self::Heap(start, layout)))
     }
 }
 
@@ -151,7 +154,7 @@ fn release_pages(map: &MmapRaw) {
 }
 
 /// Views bytes as whole values; a remainder is left out. Panics if they are misaligned.
-#[inline]
+#[inline(always)]
 pub fn cast<T: Pod>(bytes: &Bytes) -> &[Cell<T>] {
     let start = bytes.as_ptr().cast::<Cell<T>>();
     assert!(start.is_aligned());
@@ -166,7 +169,7 @@ pub fn bytes_of<T: Pod>(values: &[Cell<T>]) -> &Bytes {
 }
 
 /// Copies between ranges of one length, which may overlap.
-#[inline]
+#[inline(always)]
 pub fn copy<T: Pod>(from: &[Cell<T>], to: &[Cell<T>]) {
     assert_eq!(from.len(), to.len());
     // SAFETY: both are valid for that length, and a `Cell` may be written through a shared slice.

@@ -6,6 +6,7 @@ use super::Store;
 use super::entities::{Handle, index_of};
 use super::memory::cast;
 use super::table::Table;
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::growth::Grow;
 use crate::schema::{Component, Field, FieldId};
@@ -34,7 +35,7 @@ impl Store {
                 found.add_all(holders.map(|(entity, _)| entity.get()));
             }
         }
-        found.sort_unstable_by_key(|&entity| index_of(entity));
+        found.sort_compact_by_key(|&entity| index_of(entity));
         Ok(found)
     }
 

@@ -12,6 +12,7 @@ use std::rc::Rc;
 use super::column::Column;
 use super::entities::Handle;
 use super::memory::{Block, CACHE_LINE, cast, copy};
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::schema::{ComponentId, Field, FieldId, Registry, Storage};
 
@@ -83,7 +84,7 @@ impl Table {
                 ColumnLayout { field: id.field(position), width: field.width(), offset: 0 }
             }));
         }
-        names.sort_unstable();
+        names.sort_compact();
         Ok(Self {
             components,
             names: names.into(),

@@ -9,6 +9,7 @@ use super::record::{Op, Words};
 use super::sets::Sets;
 use super::table::{Table, TableId};
 use super::tables::Tables;
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::schema::{ComponentId, FieldId, Item, Registry, Storage};
 
@@ -82,12 +83,12 @@ impl Transition {
         let before = tables.get(from).map_or(&[][..], Table::components).to_vec();
         let Parsed { offsets, mut named, mut values, asides } = Parsed::new(items, registry)?;
         let mut components = before.clone();
-        named.sort_unstable();
+        named.sort_compact();
         if op == Op::Remove {
             components.retain(|id| named.binary_search(id).is_err());
         } else {
             components.extend(named);
-            components.sort_unstable();
+            components.sort_compact();
             components.dedup();
         }
         let to = match op {
@@ -99,7 +100,7 @@ impl Transition {
         let layout = |table| tables.get(table).map_or(&[][..], Table::layout);
         let written = values.iter().map(|&(field, at)| Some((position(to, field)?, at)));
         let written: Option<Vec<_>> = written.collect();
-        values.sort_unstable();
+        values.sort_compact();
         let mut defaulted = Vec::new();
         for (column, layout) in layout(to).iter().enumerate() {
             let is_written = values.binary_search_by_key(&layout.field, |value| value.0).is_ok();

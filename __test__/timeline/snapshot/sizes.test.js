@@ -5,6 +5,7 @@ import { Replicator } from "colonnade/replication";
 import { expect, test } from "vitest";
 import { runModule } from "../../support/child.js";
 import { Health, Position, sorted, Velocity } from "../../support/fixtures.js";
+import { isNative } from "../../support/hosts.js";
 import { checkInvariants } from "../../support/invariants.js";
 import { randomFrom } from "./game.js";
 
@@ -139,5 +140,6 @@ test.each([
     ["--expose-gc"],
   );
   // A copy for each tick would take some 40.
-  expect(Number(printed)).toBeLessThan(6);
+  // WebAssembly's memory never shrinks, so there it is the peak.
+  expect(Number(printed)).toBeLessThan(isNative ? 6 : 8);
 });

@@ -65,8 +65,9 @@ export function motionEntrants(loop, factors) {
     options: { loop, body },
     target: speedOf(FASTEST_PEER, factor),
   });
+  const kernel = colonnade("kernel", { ...details("kernel"), targetInPage: speedOf("bitecs", 3) });
   return [
-    ...onOneThreadAndTwo(colonnade("kernel", details("kernel")), factors.kernel),
+    ...onOneThreadAndTwo(kernel, factors.kernel),
     ...onOneThreadAndTwo(colonnadeF32("kernel f32", details("kernel")), factors.f32),
     colonnade("chunks", details("chunks", factors.chunks)),
     colonnade("each", details("each", factors.each)),

@@ -13,6 +13,7 @@ interface Loan {
   readonly address: number;
   readonly length: number;
   readonly original: Uint8Array | undefined;
+  isWritten: boolean;
 }
 
 export class Calls {
@@ -75,7 +76,7 @@ export class Calls {
     throw pending.error;
   }
 
-  /** The address at which the core finds an array's bytes. What it writes there reaches the array. */
+  /** The address at which the core finds an array's bytes. */
   addressOf(array: ArrayBufferView): number {
     const { buffer, byteOffset, byteLength } = array;
     if (byteLength === 0) return 0;
@@ -85,14 +86,19 @@ export class Calls {
 
   lend(length: number, original?: Uint8Array): number {
     const address = this.instance.allocate(length);
-    this.#loans.push({ address, length, original });
+    this.#loans.push({ address, length, original, isWritten: false });
     if (original !== undefined) this.instance.heap.bytes(address, length).set(original);
     return address;
   }
 
+  willWrite(address: number): void {
+    const last = this.#loans.at(-1);
+    if (last?.address === address) last.isWritten = true;
+  }
+
   #endLoans(): void {
-    for (const { address, length, original } of this.#loans.splice(0)) {
-      original?.set(this.instance.heap.bytes(address, length));
+    for (const { address, length, original, isWritten } of this.#loans.splice(0)) {
+      if (isWritten) original?.set(this.instance.heap.bytes(address, length));
       this.instance.exports.colonnade_free(address, length);
     }
   }

@@ -1,5 +1,6 @@
 // Starts the core as WebAssembly, at once and from bytes that any bundler carries along as JavaScript.
 import { EcsError } from "../../schema/errors/index.js";
+import { generate } from "../../schema/generate.js";
 import type { Engine } from "../engine.js";
 import { Calls } from "./calls.js";
 import { Instance } from "./instance.js";
@@ -11,6 +12,8 @@ import { lend, Range } from "./range.js";
 function compile(): WebAssembly.Module {
   const bytes = payload();
   try {
+    // Accessors and loops are generated, and a policy that allows only WebAssembly would fail later.
+    generate({}, "");
     return new WebAssembly.Module(bytes);
   } catch (cause) {
     const remedy = globalThis.WebAssembly?.validate(bytes)
@@ -35,7 +38,8 @@ export function wasmEngine(): Engine {
   // The rest of N-API is for threads, and for a runtime that ends before its process.
   const idle = WebAssembly.Module.imports(module).map(({ name }) => [name, () => OK]);
   const napi: Imports = Object.fromEntries(idle);
-  instance.start(module, { ...napi, ...valueImports(calls, heap), ...objectImports(calls, heap) });
+  Object.assign(napi, valueImports(calls, heap), objectImports(calls, heap));
+  instance.start(module, napi, (address) => calls.willWrite(address));
   const binding = {} as Engine["binding"];
   calls.run(instance.exports.napi_register_wasm_v1, calls.add(binding));
   return {

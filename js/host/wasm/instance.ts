@@ -28,9 +28,14 @@ export class Instance {
     this.heap = new Heap(pages);
   }
 
-  start(module: WebAssembly.Module, napi: WebAssembly.ModuleImports): void {
+  start(
+    module: WebAssembly.Module,
+    napi: WebAssembly.ModuleImports,
+    willWrite: (address: number) => void,
+  ): void {
     const env = { ...napi, memory: this.heap.memory };
-    const { exports } = new WebAssembly.Instance(module, { env, napi, host: this.#imports() });
+    const host = { ...this.#imports(), will_write: willWrite };
+    const { exports } = new WebAssembly.Instance(module, { env, napi, host });
     this.exports = exports as unknown as Exports;
     this.#stackTop = this.exports.__stack_pointer.value;
     this.exports.colonnade_start();

@@ -44,7 +44,7 @@ export class BytesCodec extends Codec {
   }
 
   load(column: NumberArray, at: number): unknown {
-    return this.used(column, at).slice();
+    return this.used(column, at);
   }
 
   store(column: NumberArray, at: number, value: unknown): void {
@@ -52,8 +52,9 @@ export class BytesCodec extends Codec {
     this.end(column, at, (value as Uint8Array).length);
   }
 
+  /** A copy. A browser decodes no text in shared memory, which is where its columns lie. */
   protected used(column: NumberArray, at: number): Uint8Array {
-    return column.subarray(at + 2, at + 2 + loadLength(column, at, this.max)) as Uint8Array;
+    return column.slice(at + 2, at + 2 + loadLength(column, at, this.max)) as Uint8Array;
   }
 
   protected end(column: NumberArray, at: number, length: number): void {
@@ -62,6 +63,7 @@ export class BytesCodec extends Codec {
   }
 }
 
+let encoded = new Uint8Array(0);
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
@@ -81,8 +83,8 @@ export class StringCodec extends BytesCodec {
   }
 
   override store(column: NumberArray, at: number, value: string): void {
-    const capacity = column.subarray(at + 2, at + this.cells) as Uint8Array;
-    this.end(column, at, encoder.encodeInto(value, capacity).written);
+    if (encoded.length < this.max) encoded = new Uint8Array(this.max);
+    super.store(column, at, encoded.subarray(0, encoder.encodeInto(value, encoded).written));
   }
 }
 

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::imprint::{BLOCK, Imprint};
 use super::refresh::{Refresher, Room};
 use super::{Head, News, Scene};
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::growth::{Grow, Reserve};
 use crate::query::{Queries, QueryId};
@@ -181,7 +182,7 @@ impl Camera {
         let mut components =
             fields.map(|&it| store.registry().owner(it)).collect::<Result<Vec<_>>>()?;
         components.extend(config.parts.iter().map(|it| it.component));
-        components.sort_unstable();
+        components.sort_compact();
         components.dedup();
         let sources = components.into_iter().map(|it| Source::new(it, config, scene, &keys, store));
         Ok(Self { sources: sources.collect::<Result<_>>()?, ..Self::default() })

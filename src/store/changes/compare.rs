@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::watch::Watch;
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::growth::{Collect, Grow};
 use crate::schema::{ComponentId, Field, Scalar, Storage};
@@ -187,7 +188,7 @@ impl Store {
         if !listing {
             return Ok(Vec::new());
         }
-        found.sort_unstable_by_key(|&[entity, target]| (index_of(entity), target.to_bits()));
+        found.sort_compact_by_key(|&[entity, target]| (index_of(entity), target.to_bits()));
         found.dedup();
         Ok(found)
     }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use hashbrown::HashMap;
 
+use crate::compact_sort::CompactSort;
 use crate::growth::{Grow, Reserve};
 use crate::store::entities::{Handle, index_of};
 
@@ -35,7 +36,7 @@ impl RowFinder {
             let chain = std::iter::successors(newest, |&row| self.earlier[row as usize]);
             rows.add_all(chain.map(|row| row as usize));
         }
-        rows.sort_unstable();
+        rows.sort_compact();
         rows
     }
 }

@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Clock, Data, Definition, Head, Image, Kind, Rows, Table};
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, copy_of_text, zeroed};
 use crate::schema::{Component, ComponentId};
@@ -93,7 +94,7 @@ impl Store {
         }
         let mut tables = (0..).zip(self.tables.all()).listed();
         tables.retain(|(_, table)| table.is_archetype() && table.count() > 0);
-        tables.sort_unstable_by(|left, right| left.1.canonical_order(right.1));
+        tables.sort_compact_by(|left, right| left.1.canonical_order(right.1));
 
         let mut image = Image { clock, ..Image::default() };
         let mut places = HashMap::new();
@@ -115,17 +116,17 @@ impl Store {
                 Ok((places[&component], rows))
             });
             let mut parts = parts.try_listed()?;
-            parts.sort_unstable_by_key(|part| part.0);
+            parts.sort_compact_by_key(|part| part.0);
             image.tables.add(Table { entities: std::mem::take(&mut entities[id]), parts });
         }
         for (component, mut reader) in readers {
             reader.definition = places[&component];
             image.readers.push(reader);
         }
-        image.readers.sort_by(|left, right| left.key().cmp(&right.key()));
+        image.readers.sort_compact_by(|left, right| left.key().cmp(&right.key()));
         if purpose != Purpose::Hash {
             image.startup = around.startup.clone();
-            image.startup.sort_unstable();
+            image.startup.sort_compact();
         }
         Ok(image)
     }

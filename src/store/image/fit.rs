@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{Definition, Head, Image};
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, Reserve, copy_of};
 use crate::schema::{Component, ComponentId, OnTargetDespawn, Storage};
@@ -35,7 +36,7 @@ fn broken_rule(definition: &Definition, component: &Component) -> Option<&'stati
     }
     let Storage::Relation { exclusive, on_target_despawn } = component.storage else { return None };
     let mut sources = copy_of(&membership.entities);
-    sources.sort_unstable();
+    sources.sort_compact();
     if exclusive && !sources.is_sorted_by(|a, b| a < b) {
         return Some("is exclusive here, but an entity has two targets");
     }

@@ -4,6 +4,7 @@
 use std::cell::Cell;
 
 use super::{Definition, Image, Kind, NamedReader, Reader, Rows};
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::growth::{Collect, Grow, fallible};
 use crate::schema::ComponentId;
@@ -135,7 +136,7 @@ impl Store {
         let mut tables = Vec::new();
         for table in &image.tables {
             let mut components: Vec<_> = table.definitions().map(|at| ids[at]).collect();
-            components.sort_unstable();
+            components.sort_compact();
             tables.push(self.tables.find_or_make(&components, &self.registry)?);
         }
         let is_singleton =

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{Data, Loose, NamedReader, Purpose, Reader, Rows};
+use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::growth::{Collect, Grow, copy_of, copy_of_text};
 use crate::schema::{Component, ComponentId, Storage};
@@ -37,7 +38,7 @@ struct Written<'a> {
 
 fn ascending(indexes: impl Iterator<Item = usize>) -> Vec<u32> {
     let mut indexes = indexes.map(|index| index as u32).listed();
-    indexes.sort_unstable();
+    indexes.sort_compact();
     indexes.dedup();
     indexes
 }
@@ -64,7 +65,7 @@ impl Store {
                 row,
             }));
         })?;
-        found.sort_unstable_by_key(|it| (index_of(it.entity), it.row));
+        found.sort_compact_by_key(|it| (index_of(it.entity), it.row));
         Ok((found, ascending(self.marked(watch).map(index_of))))
     }
 

@@ -1,6 +1,7 @@
 //! How much room each table gets, within `maxBytes`.
 
 use super::Tables;
+use crate::compact_sort::CompactSort;
 use crate::error::{Error, Result};
 use crate::store::memory::MAX_BLOCK_BYTES;
 use crate::store::table::{FIRST_CAPACITY, Reservation, Table, TableId};
@@ -69,7 +70,7 @@ pub struct Needs(Vec<(TableId, usize)>);
 impl Needs {
     /// A table may be listed many times.
     pub fn new(mut needs: Vec<(TableId, usize)>) -> Self {
-        needs.sort_unstable();
+        needs.sort_compact();
         needs.dedup_by(|next, kept| {
             kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
             next.0 == kept.0
