@@ -10,6 +10,9 @@ const WITHOUT_ENGINE = [
   "surface/{layers,reference,surface}.*",
 ];
 
+/** Their servers are native, and their clients WebAssembly. */
+const ON_BOTH = ["prediction/**"];
+
 const on = (host, without) => ({
   extends: true,
   test: {
@@ -29,7 +32,10 @@ export default defineConfig({
     ],
   },
   test: {
-    projects: [on("native", ["wasm/**"]), on("wasm", [...WITH_THREADS, ...WITHOUT_ENGINE])],
+    projects: [
+      on("native", ["wasm/**"]),
+      on("wasm", [...WITH_THREADS, ...WITHOUT_ENGINE, ...ON_BOTH]),
+    ],
     testTimeout: 60_000,
     // The built package is loaded by Node itself, as it is from a user's node_modules.
     server: {

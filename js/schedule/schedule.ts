@@ -164,12 +164,17 @@ export class Schedule {
     this.#planner.current();
     let error: Error | undefined;
     const { mode, tell } = this.storage;
+    try {
+      if (pass === "tick") tell.tickComing?.();
+    } catch (thrown) {
+      error = failures.join(error, thrown);
+    }
     const outer = mode.enter(pass === "frame" ? CALL : SIMULATION);
     try {
       tell.passStarting?.(pass, dt);
       if (pass === "startup") error = this.#runStartup();
       else if (pass === "skip") error = this.#run([], dt, "tick");
-      else error = this.#run(this.#planner.current()[pass], dt, pass);
+      else error = this.#run(this.#planner.current()[pass], dt, pass, error);
     } catch (thrown) {
       error = failures.join(error, thrown);
     } finally {

@@ -119,6 +119,15 @@ export function hiddenInfo(kind: Kind, name: string, fields: unknown, traits: Tr
 
 /** A disabled entity carries this tag, which every query excludes unless it is told otherwise. */
 export const DISABLED = hiddenInfo("tag", "disabled", []);
+/**
+ * What was on the screen of an entity's peer when it gave its input: `share` of the way between two
+ * ticks, of which the first lies `lag` before the world's and the second `span` after that.
+ */
+export const VIEWPOINT = hiddenInfo("component", "viewpoint", {
+  lag: t.u16(),
+  span: t.u16(),
+  share: t.f32(),
+});
 /** A space is an entity that no query sees, and its members are the sources of a relation to it. */
 export const SPACE = hiddenInfo("component", "space", { name: t.string(1024) });
 export const IN_SPACE = hiddenInfo("relation", "in space", [], {

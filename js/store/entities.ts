@@ -127,6 +127,39 @@ export class Entities {
     freeRing[(mirror.freeHead + mirror.freeCount++) & (freeRing.length - 1)] = index;
   }
 
+  /** For a world that follows another's handles: takes all free slots out of use, and gives their next handles. */
+  withdrawFree(): Entity[] {
+    const { mirror } = this;
+    mirror.sync();
+    const { slots, freeRing, freeHead } = mirror;
+    const handles = Array.from({ length: mirror.freeCount }, (_, at) => {
+      const index = freeRing[(freeHead + at) & (freeRing.length - 1)];
+      const generation = -slots[index * slotWords + slotGeneration];
+      slots[index * slotWords + slotGeneration] = 0;
+      return (generation * maxSlots + index) as Entity;
+    });
+    mirror.freeCount = 0;
+    mirror.touch();
+    return handles;
+  }
+
+  /** Queues a handle to be given out, unless its slot is in use or free already. */
+  offer(entity: Entity): void {
+    const [{ mirror }, index] = [this, entity & INDEX_MASK];
+    if (index >= mirror.freeRing.length)
+      this.#grow(mirror.freeCount + index + 1 - mirror.usedSlots);
+    const { slots, freeRing } = mirror;
+    for (; mirror.usedSlots <= index; mirror.usedSlots++) {
+      slots[mirror.usedSlots * slotWords + slotGeneration] = 0;
+      slots[mirror.usedSlots * slotWords + slotTable] = nowhere;
+    }
+    if (slots[index * slotWords + slotGeneration] !== 0) return;
+    slots[index * slotWords + slotGeneration] = -Math.floor(entity / maxSlots);
+    mirror.freeRuns++;
+    freeRing[(mirror.freeHead + mirror.freeCount++) & (freeRing.length - 1)] = index;
+    mirror.touch();
+  }
+
   /** Lets go of the slots of a peak. It decides handles, so only a tick's end may call it. */
   trim(): void {
     if (this.mirror.freeCount > layout.spareSlots) this.mirror.look(this.#trim);

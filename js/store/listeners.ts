@@ -30,13 +30,15 @@ export interface Listener {
   /** An observer that depends on an entity. One that has ended by a death may still be stopped. */
   observerMade?(observer: Observer): void;
   observerEnded?(observer: Observer, why: "stopped" | "death"): void;
+  /** The last chance to give commands for a tick. */
+  tickComing?(): void;
   /** It must not throw. */
   passStarting?(pass: Pass, dt: number): void;
   passEnded?(pass: Pass, hasThrown: boolean): void;
   /** A step or an update is over, and all is applied. */
   stepEnded?(): void;
   /** All state has been replaced, and no observer of `"restore"` has handed a dead handle out again. */
-  restored?(): void;
+  restored?(isRollback: boolean): void;
   /** Systems and plugins have gone, and the data is about to. */
   disposing?(): void;
 }
@@ -58,6 +60,7 @@ export class Listeners {
     teleported: undefined,
     observerMade: undefined,
     observerEnded: undefined,
+    tickComing: undefined,
     passStarting: undefined,
     passEnded: undefined,
     stepEnded: undefined,

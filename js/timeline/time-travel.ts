@@ -237,7 +237,7 @@ export class TimeTravel {
         arrive();
       } finally {
         this.markMoment();
-        storage.tell.restored?.();
+        storage.tell.restored?.(isRollback);
         observers.restored();
       }
     } finally {

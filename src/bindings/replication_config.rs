@@ -32,6 +32,7 @@ pub struct Listed {
     /// An event has one.
     pub subscription: Option<u32>,
     pub is_tilemap: bool,
+    pub is_predicted: bool,
 }
 
 #[napi(object, object_to_js = false)]
@@ -122,7 +123,8 @@ impl Listed {
             ("sameAs", Some(team)) => FIRST_TEAM << team,
             _ => return Err(Error::Corrupt("an unknown audience")),
         };
-        config.parts.push(PartConfig { component, listed, formats, audience });
+        let is_predicted = self.is_predicted;
+        config.parts.push(PartConfig { component, listed, formats, audience, is_predicted });
         Ok(())
     }
 }

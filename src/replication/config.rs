@@ -27,6 +27,7 @@ pub struct PartConfig {
     pub formats: Vec<Format>,
     /// Just one.
     pub audience: Audiences,
+    pub is_predicted: bool,
 }
 
 /// Each but the first has the position of one of the event's fields.

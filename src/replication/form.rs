@@ -19,6 +19,7 @@ pub struct Form {
     pub component: ComponentId,
     pub listed: usize,
     pub audience: Audiences,
+    pub is_predicted: bool,
     pub storage: Storage,
     pub formats: Vec<Format>,
     /// For each word of numbers, whether it is bits of a float.
@@ -58,7 +59,7 @@ fn put_cell(
 
 impl Form {
     pub fn new(part: &PartConfig, storage: Storage, is_exact: bool) -> Self {
-        let &PartConfig { component, listed, audience, ref formats } = part;
+        let &PartConfig { component, listed, audience, is_predicted, ref formats } = part;
         let formats: Vec<_> =
             formats.iter().map(|&it| if is_exact { it.exact() } else { it }).collect();
         let words_of = |format: &Format| {
@@ -73,7 +74,7 @@ impl Form {
                 formats.iter().filter(|it| it.cells.is_none()).count(),
             ),
         };
-        Self { component, listed, audience, storage, formats, are_bits, blobs }
+        Self { component, listed, audience, is_predicted, storage, formats, are_bits, blobs }
     }
 
     pub fn is_relation(&self) -> bool {

@@ -12,7 +12,7 @@ use super::scene::{Camera, Scene, Writes};
 use super::views::{ViewRequest, Vision};
 use crate::error::{Error, Result};
 use crate::executor::Pool;
-use crate::growth::{Grow, caught};
+use crate::growth::{Collect, Grow, caught};
 use crate::query::{Queries, QueryId};
 use crate::store::Store;
 use crate::store::entities::Handle;
@@ -232,6 +232,10 @@ impl Replicator {
         }
         for entity in self.births.strangers.drain(..) {
             scene.find(entity).into_iter().for_each(|slot| scene.news.jumped.insert(slot));
+        }
+        if config.parts.iter().any(|it| it.is_predicted) {
+            let entities = peers.iter().flatten().filter_map(|it| it.eyes.entity());
+            scene.claim(store, entities.filter_map(|it| scene.find(it)).listed());
         }
         let settled = self.jumps.partition_point(|it| it.0 < request.settled / 2);
         self.jumps.drain(..settled);

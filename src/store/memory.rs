@@ -64,7 +64,8 @@ impl Source {
             return Some((NonNull::new(map.as_mut_ptr())?, Self::Mapped(map)));
         }
         // WebAssembly's allocator never finds the hole of an aligned block large enough for the next.
-        let (slack, alignment) = if cfg!(target_family = "wasm") { (CACHE_LINE, 1) } else { (0, CACHE_LINE) };
+        let (slack, alignment) =
+            if cfg!(target_family = "wasm") { (CACHE_LINE, 1) } else { (0, CACHE_LINE) };
         let layout = Layout::from_size_align(len.get().checked_add(slack)?, alignment).ok()?;
         // SAFETY: `len` is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;

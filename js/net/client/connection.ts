@@ -79,15 +79,31 @@ export class Connection {
     this.#last = header;
   }
 
+  /** Nothing before the first packet, and on a reliable connection. */
+  get receipt(): { stream: number; newest: number; earlier: number } | undefined {
+    const { stream, sequence = 0 } = this.#last ?? {};
+    return stream === undefined ? stream : { stream, newest: sequence, earlier: this.#earlier };
+  }
+
   /** Before the first packet, and on a reliable connection, it is one that the server passes over. */
   acknowledgement(): Bytes {
-    const bytes = new Uint8Array(ACK_BYTES);
-    const [view, end] = [viewOf(bytes), ACK_BYTES - CHECKSUM_BYTES];
-    view.setUint8(0, VERSION);
-    view.setUint32(1, this.#last?.stream ?? 0, true);
-    view.setBigInt64(5, BigInt(this.#last?.sequence ?? -1), true);
-    view.setInt32(13, this.#earlier, true);
-    view.setUint32(end, checksum(view, end), true);
-    return bytes;
+    const last = this.#last;
+    return writeAck(
+      new Uint8Array(ACK_BYTES),
+      last?.stream ?? 0,
+      last?.sequence ?? -1,
+      this.#earlier,
+    );
   }
+}
+
+export function writeAck(bytes: Bytes, stream: number, newest: number, earlier: number): Bytes {
+  const [view, end] = [viewOf(bytes), ACK_BYTES - CHECKSUM_BYTES];
+  view.setUint8(0, VERSION);
+  view.setUint32(1, stream, true);
+  view.setInt32(5, newest, true);
+  view.setInt32(9, Math.floor(newest / 2 ** 32), true);
+  view.setInt32(13, earlier, true);
+  view.setUint32(end, checksum(view, end), true);
+  return bytes;
 }

@@ -103,6 +103,18 @@ export class WireField {
     return list;
   }
 
+  /** The reverse of `rawAt`, for a field without a step. */
+  put(cells: Int32Array, start: number, raw: Raw): void {
+    if (typeof raw !== "number") {
+      const stride = this.words / raw.length;
+      for (let at = 0; at < raw.length; at++) this.put(cells, start + at * stride, raw[at]);
+    } else if (this.isBits) {
+      (this.isSingle ? singles : doubles)[0] = raw;
+      cells[start] = words[0];
+      if (!this.isSingle) cells[start + 1] = words[1];
+    } else cells[start] = raw;
+  }
+
   whole(input: Input): Raw {
     const { count, isFixed } = this.type;
     if (count === 0) return this.#element(input);
@@ -155,15 +167,20 @@ export class WireField {
   }
 }
 
+/** From a value as users get it. */
+export function rawOf(codec: Codec, value: unknown): Raw {
+  if (codec instanceof BytesCodec) return value as Raw;
+  if (codec instanceof ListCodec)
+    return Array.from(value as unknown[], (it) => rawOf(codec.element, it));
+  if (typeof value === "number" && codec.kind !== "enum") return value;
+  const cells = new codec.Column(codec.cells);
+  codec.store(cells, 0, value);
+  return codec.isSingle ? cells[0] : [...cells];
+}
+
 /** What a field has that the server does not send. */
 export function defaultOf({ codec, initial }: FieldInfo): Raw {
-  const rawOf = (codec: Codec, value: unknown): Raw => {
-    if (codec instanceof BytesCodec) return value as Raw;
-    if (codec instanceof ListCodec)
-      return Array.from(value as unknown[], (it) => rawOf(codec.element, it));
-    const cells = new codec.Column(codec.cells);
-    codec.store(cells, 0, value);
-    return codec.isSingle ? cells[0] : [...cells];
-  };
-  return rawOf(codec, initial);
+  const raw = rawOf(codec, initial);
+  const round = (it: Raw): Raw => (Array.isArray(it) ? it.map(round) : Math.fround(it as number));
+  return codec.scalar === "f32" ? round(raw) : raw;
 }

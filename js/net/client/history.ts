@@ -15,6 +15,8 @@ export interface Update {
   readonly emptied: readonly Version[];
   /** The slots whose entity was despawned, of those that were emptied. */
   readonly despawned: ReadonlySet<number>;
+  /** Likewise, whose entity was predicted and never came to be. */
+  readonly cancelled?: ReadonlySet<number>;
   /** Whether the past has nothing to do with it. */
   readonly isFresh: boolean;
   readonly isReliable: boolean;
@@ -49,6 +51,11 @@ export class PacketHistory {
 
   asOf(tick: number): Entry | undefined {
     return this.#entries.findLast((it) => it.tick <= tick);
+  }
+
+  /** The tick of the first packet after this one, if any has come. */
+  tickAfter(tick: number): number | undefined {
+    return this.#entries.find((it) => it.tick > tick)?.tick;
   }
 
   filledIn(sequence: number): Int32Array | undefined {

@@ -3,6 +3,8 @@ import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 
 export const VERSION = 2;
+/** The first byte of a report. Its length follows, and a packet follows it. */
+export const REPORT = 0x82;
 export const CHECKSUM_BYTES = 4;
 
 /** What `apply` and `ack` take: a message as any socket hands it over. */
@@ -38,14 +40,14 @@ export class Input {
   readonly #end: number;
   #at = 1;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, kind = VERSION) {
     this.#bytes = bytes;
     this.#view = viewOf(bytes);
     this.#end = bytes.length - CHECKSUM_BYTES;
     if (this.#end < 1) throw damaged(`has only ${bytes.length} bytes`);
     if (checksum(this.#view, this.#end) !== this.#view.getUint32(this.#end, true))
       throw damaged("is damaged, or is no packet of a Replicator");
-    if (bytes[0] === VERSION) return;
+    if (bytes[0] === kind) return;
     const message = `the packet has wire format ${bytes[0]}, and this client reads ${VERSION}: use one release of Colonnade on both sides`;
     throw new EcsError("REPLICA_MISMATCH", message);
   }

@@ -128,6 +128,11 @@ export class Catalog {
       if (number >> 1 <= (numbers.at(-1) ?? -1) >> 1) throw damaged("lists parts out of order");
       numbers.push(number);
     }
+    return this.layoutOf(numbers);
+  }
+
+  /** By the numbers of its forms, which ascend. */
+  layoutOf(numbers: readonly number[]): Layout {
     const key = numbers.join();
     if (!this.#known.has(key)) {
       const forms = numbers.map((it) => this.#forms[it]);

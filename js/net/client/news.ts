@@ -61,7 +61,8 @@ export class News {
         continue;
       }
       const hasDied = update.despawned.has(slot) || (is !== NONE && !update.isFresh);
-      if (was !== NONE) this.#compare(was, NONE, hasDied ? "despawned" : "left", true);
+      const fate = update.cancelled?.has(slot) ? "cancelled" : hasDied ? "despawned" : "left";
+      if (was !== NONE) this.#compare(was, NONE, fate, true);
       if (is !== NONE) this.#compare(NONE, is, "changed", true);
     }
     for (const slot of bystanders)
@@ -69,7 +70,7 @@ export class News {
   }
 
   /** Of one entity. `reason` is for whatever it stops matching. */
-  #compare(was: Version, is: Version, reason: ExitReason, isDeep: boolean) {
+  #compare(was: Version, is: Version, reason: ExitReason | "cancelled", isDeep: boolean) {
     const { versions } = this.present;
     const [slot, handle] = [versions.slotOf(was || is), versions.handleOf(was || is)];
     const { ofQueries, byEntity } = this.audience;
@@ -77,7 +78,7 @@ export class News {
       for (const observer of byEntity.get(0) ?? []) this.#compareSingleton(observer, was, is);
       return;
     }
-    if (reason === "despawned") this.despawned.push(handle);
+    if (reason === "despawned" || reason === "cancelled") this.despawned.push(handle);
     for (const observer of byEntity.get(0) ?? []) this.#compareParts(observer, was, is, isDeep);
     for (const observer of byEntity.get(handle) ?? []) {
       if (observer.event !== "despawn") this.#compareParts(observer, was, is, isDeep);

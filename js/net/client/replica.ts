@@ -9,7 +9,8 @@ import type { EventChannel, Schema, Tilemap } from "../../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
 import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
 import { Inbox, readEvents } from "./events.js";
-import { type Binary, bytesOf, Input } from "./input.js";
+import type { Update } from "./history.js";
+import { type Binary, bytesOf, Input, REPORT } from "./input.js";
 import { Catalog, type Layout } from "./layouts.js";
 import { readManifest } from "./manifest.js";
 import { Observers } from "./observers.js";
@@ -22,6 +23,9 @@ import { CellChanges, Tilemaps } from "./tilemaps.js";
 import type { ReplicaOn, ReplicaOptions, ReplicaPast, Replicated } from "./types.js";
 
 const MAX_HISTORY_TICKS = 4096;
+
+/** Hears of each packet while the versions that it replaces are still there. */
+type Listener = (update: Update, tilemaps: ReadonlySet<ComponentInfo>) => void;
 
 class Past extends Reads {
   readonly tick: number;
@@ -40,6 +44,7 @@ export class Replica extends Reads implements WorldReader {
   readonly #connection = new Connection();
   readonly #inboxes = new Map<ComponentInfo, Set<Inbox>>();
   readonly #tilemaps = new Tilemaps();
+  readonly #listeners: Listener[] = [];
   readonly #isTolerant: boolean;
   /** By their manifests, so that a full state brings no new layouts. */
   readonly #catalogs = new Map<string, Catalog>();
@@ -61,6 +66,12 @@ export class Replica extends Reads implements WorldReader {
     this.#present = present;
     this.#observers = new Observers(present);
     this.#isTolerant = unknown === "skip";
+  }
+
+  /** @internal */
+  static partsOf(replica: Replica) {
+    const listen = (listener: Listener) => void replica.#listeners.push(listener);
+    return { present: replica.#present, connection: replica.#connection, listen };
   }
 
   /** The server's tick in the last packet. */
@@ -86,7 +97,7 @@ export class Replica extends Reads implements WorldReader {
       const rule = 'apply takes bytes (give a WebSocket the binaryType "arraybuffer")';
       throw expected(rule, packet);
     }
-    const input = new Input(bytes);
+    const input = new Input(bytes[0] === REPORT ? bytes.subarray(bytes[1]) : bytes);
     const header = readHeader(input);
     const verdict = this.#connection.judge(header);
     if (verdict === "stale") return false;
@@ -101,10 +112,12 @@ export class Replica extends Reads implements WorldReader {
     this.#observers.announce(update, () => {
       this.#catalog = catalog;
       this.#connection.applied(header, isFresh);
+      const tilemaps = this.#tilemaps.commit(cellChanges, isFresh);
+      for (const listener of this.#listeners) listener(update, tilemaps);
       this.#present.commit(update);
       for (const [info, row] of events)
         for (const inbox of this.#inboxes.get(info) ?? []) Inbox.push(inbox, row);
-      return this.#tilemaps.commit(cellChanges, isFresh);
+      return tilemaps;
     });
     return true;
   }

@@ -7,7 +7,7 @@ import { EnumCodec, NumberCodec } from "../../schema/fields/scalars.js";
 import { ListCodec } from "../../schema/fields/sequences.js";
 import { typeTextOf } from "../../schema/fields/type-text.js";
 import { type ComponentInfo, EventField, FieldInfo } from "../../schema/info.js";
-import { ChildOf } from "../../schema/relations.js";
+import { CHILD_OF, ChildOf } from "../../schema/relations.js";
 import { type SpatialInfo, spatialInfoOf } from "../../schema/spatial.js";
 import {
   byName,
@@ -16,7 +16,9 @@ import {
   isEntry,
   replicableInfo,
 } from "../client/definitions.js";
+import { WireField, wireTypeOf } from "../client/fields.js";
 import { MAX_STEP, MIN_STEP, writeManifest } from "../client/manifest.js";
+import { Controls } from "../inputs/controls.js";
 
 export interface Listed {
   readonly info: ComponentInfo;
@@ -33,6 +35,8 @@ export interface Config {
   readonly interest: SpatialInfo | undefined;
   readonly steps: ReadonlyMap<FieldInfo, number>;
   readonly manifest: number[];
+  readonly controls: Controls | undefined;
+  readonly predicted: ReadonlySet<ComponentInfo>;
 }
 
 function field(value: unknown, rule: string, accepts: (field: FieldInfo) => boolean): FieldInfo {
@@ -120,9 +124,40 @@ function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
   return steps;
 }
 
-export function configOf(options: unknown): Config {
-  checkOptions(options, "new Replicator", ["components", "owner", "mask", "quantize", "interest"]);
-  const { components, owner, mask, quantize = [], interest } = options;
+function predictedOf(
+  predict: unknown,
+  { listed, owner, steps, controls }: Omit<Config, "predicted">,
+) {
+  checkList(predict, "predict");
+  const refuse = (message: string) => new EcsError("INVALID_ARGUMENT", message);
+  const isListed = (info: ComponentInfo) => listed.some((it) => it.info === info);
+  const infos = new Set(predict.map(replicableInfo));
+  for (const info of infos) {
+    if (info.kind !== "component" && info.kind !== "tag")
+      throw expected("predict takes components and tags", info.definition);
+    if (!isListed(info))
+      throw refuse(`predict names ${info.name}, which is not in components: add it`);
+    const list = info.fields.find(
+      (it) => steps.has(it) && new WireField(wireTypeOf(it.codec), 0, it).words === 0,
+    );
+    if (list)
+      throw refuse(
+        `${list.path} is predicted and too long to be quantised as well: leave it out of quantize`,
+      );
+  }
+  if (infos.size === 0) return infos;
+  if (controls === undefined) throw refuse("predict needs an input: give one");
+  const owning = owner === "ancestors" ? CHILD_OF : owner?.component;
+  if (owning !== undefined && !isListed(owning))
+    throw refuse(`a client that predicts must know what it owns: add ${owning.name} to components`);
+  return infos;
+}
+
+const OPTIONS = ["components", "owner", "mask", "quantize", "interest", "input", "predict"];
+
+export function configOf(options: unknown, call = "new Replicator"): Config {
+  checkOptions(options, call, OPTIONS);
+  const { components, owner, mask, quantize = [], interest, input, predict = [] } = options;
   checkList(components, "components");
   // A misspelt field would otherwise turn the fog off.
   if ("mask" in options && mask === undefined)
@@ -130,14 +165,16 @@ export function configOf(options: unknown): Config {
   const listed = Array.from(components, listedOf);
   const infos = listed.map(({ info }) => info);
   const steps = stepsOf(quantize, byName(infos));
-  return {
+  const config = {
     listed,
     owner: ownerOf(owner),
     mask: maskOf(mask),
     interest: interest === undefined ? undefined : spatialInfoOf(interest),
     steps,
     manifest: writeManifest(infos, steps),
+    controls: input === undefined ? undefined : new Controls(input),
   };
+  return { ...config, predicted: predictedOf(predict, config) };
 }
 
 export function formatsOf({ fields }: ComponentInfo, steps: Config["steps"]) {

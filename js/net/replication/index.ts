@@ -2,6 +2,7 @@ export type { Replicated } from "../client/types.js";
 export { Replicator } from "./replicator.js";
 export type {
   ConnectOptions,
+  InputOptions,
   Peer,
   PeerOptions,
   PeerStats,

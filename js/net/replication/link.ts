@@ -24,6 +24,7 @@ const isAboutEntity = ({ to }: Listed) => to !== "all";
 
 export class Link {
   readonly storage: TrackedStorage;
+  readonly parts: Parts;
   readonly native: NativeReplicator;
   /** The entities that its spatial index holds. */
   readonly indexed: Selection | undefined;
@@ -33,15 +34,18 @@ export class Link {
 
   /** `origin` is where its counters start. */
   constructor(
-    { storage, executor }: Parts,
+    parts: Parts,
     readonly config: Config,
     origin: number,
   ) {
+    const { storage, executor } = parts;
     const { components, mirror } = storage;
     const { owner, mask, interest, steps, manifest } = config;
     this.storage = storage;
+    this.parts = parts;
     mirror.checkOpen();
     for (const info of sourcesOf(config)) components.stateOf(info);
+    if (config.controls) components.stateOf(config.controls.info);
     this.writes = new WriteLog(storage, sourcesOf(config));
     this.indexed = interest && selectionOf(storage, interest);
     try {
@@ -53,6 +57,7 @@ export class Link {
         key: it.key?.id,
         subscription: it.info.kind === "event" ? this.#subscribe(it) : undefined,
         isTilemap: it.info.kind === "tilemap",
+        isPredicted: config.predicted.has(it.info),
       }));
       const described = {
         listed,

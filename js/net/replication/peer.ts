@@ -1,4 +1,5 @@
 import { layout } from "../../host/addon.js";
+import { VIEWPOINT } from "../../schema/define.js";
 import type { Entity } from "../../schema/entity.js";
 import {
   checkInteger,
@@ -8,8 +9,12 @@ import {
   expected,
   LABEL,
 } from "../../schema/errors/index.js";
+import { writeAck } from "../client/connection.js";
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
+import { readMessage } from "../inputs/message.js";
+import { MAX_REPORT_BYTES, writeReport } from "../inputs/report.js";
+import { InputInbox } from "./inbox.js";
 import type { Link } from "./link.js";
 import { checkMargin, checkRadius, LiveSharedView } from "./shared-view.js";
 import { statsOf } from "./stats.js";
@@ -69,7 +74,11 @@ function updated(link: Link, old: Settings, options: Record<string, unknown>): S
 export class LivePeer implements Peer {
   readonly #link: Link;
   readonly #id: number;
-  readonly #isReliable: boolean;
+  /** An unreliable connection has one. */
+  readonly #stream: number | undefined;
+  #inbox: InputInbox | undefined;
+  /** The entity that has had its last input. */
+  #driven: Entity | null = null;
   /** The replicator's open peers, by their native numbers. */
   readonly #all: Map<number, LivePeer>;
   #settings: Settings;
@@ -86,7 +95,8 @@ export class LivePeer implements Peer {
     const stream = reliable ? undefined : crypto.getRandomValues(new Uint32Array(1))[0];
     this.#id = link.native.connect(stream);
     this.#link = link;
-    this.#isReliable = reliable;
+    this.#stream = stream;
+    LivePeer.forgetInputs(this);
     this.#all = all.set(this.#id, this);
     link.native.setEntity(this.#id, this.#settings.entity);
     this.#configure();
@@ -106,6 +116,28 @@ export class LivePeer implements Peer {
   static restored(peer: LivePeer): void {
     peer.#mayBeUndone ||=
       peer.#settings.entity !== null && peer.#link.native.entityOf(peer.#id) === null;
+  }
+
+  /** For when ticks are numbered anew. */
+  static forgetInputs(peer: LivePeer): void {
+    const { config, parts } = peer.#link;
+    peer.#inbox = config.controls && new InputInbox(config.controls, parts.schedule.clock.dt);
+  }
+
+  /** Gives its entity the input for the tick that is about to run. */
+  static drive(peer: LivePeer, tick: number): void {
+    const bundles = peer.#inbox?.bundlesFor(tick);
+    const entity = peer.entity;
+    if (entity !== peer.#driven) peer.#letGo();
+    if (bundles === undefined || entity === null || !peer.#link.storage.entities.isAlive(entity))
+      return;
+    peer.#link.parts.world.commands.add(entity, ...(bundles as never[]));
+    peer.#driven = entity;
+  }
+
+  /** What goes in front of its packet. */
+  static reportOf(peer: LivePeer, tick: number): Uint8Array | undefined {
+    return peer.#inbox && writeReport(peer.#inbox.report(peer.entity ?? 0, tick));
   }
 
   get radius(): number {
@@ -129,7 +161,7 @@ export class LivePeer implements Peer {
   }
 
   get reliable(): boolean {
-    return this.#isReliable;
+    return this.#stream === undefined;
   }
 
   get closed(): boolean {
@@ -185,6 +217,21 @@ export class LivePeer implements Peer {
     return this.#link.native.acknowledge(this.#id, acknowledgement);
   }
 
+  receive(message: unknown): boolean {
+    const [{ config, parts, native }, inbox] = [this.#link, this.#inbox];
+    const bytes = this.closed ? undefined : bytesOf(message);
+    const now = parts.schedule.tick;
+    const read = bytes && config.controls && readMessage(config.controls, bytes, now);
+    if (!read || !inbox) return this.ack(message);
+    const [{ receipt }, stream] = [read, this.#stream];
+    if (stream !== undefined && receipt?.stream === (stream & 0xff))
+      native.acknowledge(
+        this.#id,
+        writeAck(acknowledgement, stream, receipt.newest, receipt.earlier),
+      );
+    return inbox.take(read, now);
+  }
+
   resync(): void {
     if (!this.closed) this.#link.native.restart(this.#id);
   }
@@ -195,10 +242,24 @@ export class LivePeer implements Peer {
     this.#lastStats = { ...this.stats(), inView: 0, waiting: 0 };
     this.#all.delete(this.#id);
     this.#link.native.close(this.#id);
+    this.#letGo();
   }
 
   [Symbol.dispose](): void {
     this.close();
+  }
+
+  /** Its last input would otherwise stay on the entity. */
+  #letGo(): void {
+    const [{ config, parts, storage }, entity] = [this.#link, this.#driven];
+    this.#driven = null;
+    if (entity === null || !config.controls || !storage.entities.isAlive(entity)) return;
+    const defaults = config.controls.bundleOf(config.controls.defaults);
+    parts.world.commands.add(
+      entity,
+      defaults as never,
+      VIEWPOINT.pack({ lag: 0, span: 0, share: 0 }) as never,
+    );
   }
 
   #override(entity: Entity, isShown: boolean | undefined): void {
@@ -209,7 +270,7 @@ export class LivePeer implements Peer {
   #configure(): void {
     if (this.closed) return;
     const { radius, margin, mask, maxBytes } = this.#settings;
-    const cap = maxBytes === Infinity ? undefined : maxBytes;
+    const cap = maxBytes === Infinity ? undefined : maxBytes - (this.#inbox ? MAX_REPORT_BYTES : 0);
     this.#link.native.configure(this.#id, radius, margin, mask >>> 0, this.#isPaused, cap);
   }
 }

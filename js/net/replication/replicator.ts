@@ -32,7 +32,7 @@ export class Replicator implements Disposable {
   readonly #teleported = new Map<number, Entity>();
   readonly #listener: Listener = {
     passEnded: (pass) => this.#endPass(pass),
-    restored: () => this.#restored(),
+    restored: (isRollback) => this.#restored(isRollback),
     disposing: () => this.dispose(),
   };
   /** Whether a tick has ended since the last capture. */
@@ -45,6 +45,7 @@ export class Replicator implements Disposable {
     this.#world = world;
     this.#link = new Link(parts, configOf(options), hidden?.[ORIGIN] ?? 0);
     this.#copy = this.#link.native.copier();
+    if (this.#link.config.controls) this.#listener.tickComing = () => this.#drive();
     this.#link.storage.listeners.add(this.#listener);
   }
 
@@ -117,6 +118,11 @@ export class Replicator implements Disposable {
     this.dispose();
   }
 
+  #drive(): void {
+    const tick = this.#world.tick + 1;
+    tryEach(this.peers, (peer) => LivePeer.drive(peer as LivePeer, tick));
+  }
+
   #endPass(pass: Pass): void {
     if (pass === "frame") return;
     const { native, storage } = this.#link;
@@ -126,9 +132,12 @@ export class Replicator implements Disposable {
     native.endTick(this.#world.tick, storage.moments.settled);
   }
 
-  #restored(): void {
+  #restored(isRollback: boolean): void {
     this.#link.native.restored();
-    for (const peer of this.#peers.values()) LivePeer.restored(peer);
+    for (const peer of this.#peers.values()) {
+      LivePeer.restored(peer);
+      if (!isRollback) LivePeer.forgetInputs(peer);
+    }
   }
 
   /** Returns the length of each peer's packet. */
@@ -163,8 +172,10 @@ export class Replicator implements Disposable {
     tryEach([...this.#peers], ([id, peer]) => {
       if (peer.closed || !lengths[id]) return;
       try {
-        const bytes = allocate(Uint8Array, lengths[id]);
-        this.#copy(id, bytes);
+        const report = LivePeer.reportOf(peer, this.#world.tick);
+        const bytes = allocate(Uint8Array, (report?.length ?? 0) + lengths[id]);
+        if (report) bytes.set(report);
+        this.#copy(id, report ? bytes.subarray(report.length) : bytes);
         send(peer, bytes);
       } catch (thrown) {
         // An unreliable peer has merely lost a packet.

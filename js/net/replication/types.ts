@@ -3,7 +3,7 @@ import type { Entity } from "../../schema/entity.js";
 import type { FieldType } from "../../schema/fields/types.js";
 import type { ChildOf } from "../../schema/relations.js";
 import type { SpatialIndex } from "../../schema/spatial.js";
-import type { Field } from "../../schema/types.js";
+import type { AnyComponent, Field, Tag } from "../../schema/types.js";
 import type { Replicated } from "../client/types.js";
 
 export interface ReplicatorOptions {
@@ -16,6 +16,19 @@ export interface ReplicatorOptions {
   readonly quantize?: readonly (readonly [Field<FieldType, unknown>, number])[];
   /** Without one, every peer has every entity in view. */
   readonly interest?: SpatialIndex;
+  /** What peers control their entities with. */
+  readonly input?: InputOptions;
+  /** What clients simulate of the entities that they own. It reaches them exact, and at once. */
+  readonly predict?: readonly (AnyComponent | Tag)[];
+}
+
+export interface InputOptions {
+  /** Of numbers, booleans and enums. A peer's entity gets one value of it in each tick. */
+  readonly component: AnyComponent;
+  /** Fields, each with the least and the most that it is clamped to. */
+  readonly ranges?: readonly (readonly [Field<FieldType<number>>, number, number])[];
+  /** Fields that are set for exactly one tick each time, however late that is. */
+  readonly presses?: readonly Field[];
 }
 
 export interface ViewOptions {
@@ -79,6 +92,8 @@ export interface Peer extends Required<PeerOptions>, Disposable {
   reset(entity: Entity): void;
   /** Takes whatever the client sent. Returns whether it was an acknowledgement, and never throws. */
   ack(message: unknown): boolean;
+  /** As `ack`, for inputs too. Returns whether it took the message. */
+  receive(message: unknown): boolean;
   /** Makes its next packet a full state, which any replica can start from. */
   resync(): void;
   close(): void;

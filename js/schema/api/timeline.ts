@@ -70,6 +70,8 @@ export interface History extends Disposable {
   readonly oldest: number;
   /** A fraction lies between two ticks. The result works for as long as they are held. */
   at(tick: number): Past;
+  /** In a tick: what was on the screen when the entity's peer gave this tick's input. Without a peer, the last tick. */
+  seenBy(entity: Entity): Past;
   /** Restores the state after that tick, and forgets the later ones. */
   rollback(tick: number): void;
   /** Stops keeping ticks. */

@@ -3,7 +3,9 @@
 //   [op, entity or a spawn's space, [name, target or 0, values], …]
 //
 // A muted one has "muted" before its op.
+
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
+import { VIEWPOINT } from "../../schema/define.js";
 import { EcsError, isEcsError, isRecord } from "../../schema/errors/index.js";
 import { EVERYTHING_LIVES } from "../../schema/fields/types.js";
 import { type ComponentInfo, type Extra, Packed } from "../../schema/info.js";
@@ -116,7 +118,8 @@ function parse(storage: TrackedStorage, text: string): Command {
   for (const [name, target, values] of items) {
     if (typeof name !== "string") throw malformed();
     const info = definitionNamed(storage, name);
-    if (info === undefined || info.traits.hidden || !fits(command, info, target)) {
+    const isHidden = info?.traits.hidden && info !== VIEWPOINT;
+    if (info === undefined || isHidden || !fits(command, info, target)) {
       const problem = info
         ? "is another kind of definition here"
         : "this world does not know: register it";

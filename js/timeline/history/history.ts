@@ -1,7 +1,10 @@
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { Blender } from "../../model/blend.js";
 import type { History, HistoryOptions, Past } from "../../schema/api/timeline.js";
+import { VIEWPOINT } from "../../schema/define.js";
+import type { Entity } from "../../schema/entity.js";
 import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
+import { get } from "../../store/values.js";
 import { type PastSource, PastTick } from "./past.js";
 import type { Ring } from "./ring.js";
 
@@ -40,7 +43,25 @@ export class LiveHistory implements History {
   }
 
   at(tick: number): Past {
-    return new PastTick(this.#source, this.#held(tick)) as unknown as Past;
+    const earlier = Math.floor(this.#held(tick));
+    return new PastTick(this.#source, earlier, earlier + 1, tick - earlier) as unknown as Past;
+  }
+
+  seenBy(entity: Entity): Past {
+    const { newest } = this.#ring;
+    if (!this.#live.entities.isAlive(entity)) throw this.#live.entities.notAlive(entity);
+    const [lag, span, share] = VIEWPOINT.fields.map(
+      (field) => (get(this.#live, entity, field, undefined, false) as number | undefined) ?? 0,
+    );
+    const earlier = newest - lag;
+    if (earlier < this.oldest || span > lag || span === 0 || !(share > 0 && share < 1))
+      return this.at(Math.max(this.oldest, earlier));
+    return new PastTick(
+      this.#source,
+      this.#held(earlier),
+      earlier + span,
+      share,
+    ) as unknown as Past;
   }
 
   rollback(tick: number): void {

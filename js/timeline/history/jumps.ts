@@ -13,8 +13,10 @@ export class Jumps {
     this.revision++;
   }
 
-  to(tick: number): ReadonlySet<Entity> {
-    return this.#byTick.get(tick) ?? NOBODY;
+  between(earlier: number, later: number): ReadonlySet<Entity> {
+    if (later === earlier + 1) return this.#byTick.get(later) ?? NOBODY;
+    const within = [...this.#byTick].filter(([tick]) => tick > earlier && tick <= later);
+    return new Set(within.flatMap(([, entities]) => [...entities]));
   }
 
   keep(oldest: number, newest: number): void {

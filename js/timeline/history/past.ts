@@ -26,15 +26,16 @@ const captures = new WeakMap<LiveIndex, string>();
 export class PastTick {
   readonly #source: PastSource;
   readonly #earlier: number;
+  readonly #later: number;
   readonly #share: number;
+  readonly tick: number;
 
-  constructor(
-    source: PastSource,
-    readonly tick: number,
-  ) {
+  constructor(source: PastSource, earlier: number, later: number, share: number) {
     this.#source = source;
-    this.#earlier = Math.floor(tick);
-    this.#share = tick - this.#earlier;
+    this.#earlier = earlier;
+    this.#later = later;
+    this.#share = share;
+    this.tick = earlier + share * (later - earlier);
   }
 
   isAlive(entity: Entity): boolean {
@@ -88,7 +89,12 @@ export class PastTick {
       const { jumps } = this.#source;
       const wanted = `${earlier.serial} ${later.serial} ${this.#share} ${blending} ${jumps.revision}`;
       if (captures.get(index) !== wanted)
-        index.captureBetween(later.storage, this.#share, blends, jumps.to(this.#earlier + 1));
+        index.captureBetween(
+          later.storage,
+          this.#share,
+          blends,
+          jumps.between(this.#earlier, this.#later),
+        );
       captures.set(index, wanted);
       return index;
     };
@@ -100,7 +106,8 @@ export class PastTick {
   #hasJumped(entity: Entity): boolean {
     const parentAt = (offset: number) =>
       this.#storage(offset).components.byName.get(CHILD_OF.name)?.targetOf(entity) ?? 0;
-    return this.#source.jumps.to(this.#earlier + 1).has(entity) || parentAt(0) !== parentAt(1);
+    const jumped = this.#source.jumps.between(this.#earlier, this.#later);
+    return jumped.has(entity) || parentAt(0) !== parentAt(1);
   }
 
   #storage(offset: number): TrackedStorage {
@@ -108,6 +115,6 @@ export class PastTick {
   }
 
   #store(offset: number): PastStore {
-    return this.#source.storeOf(this.#earlier + offset);
+    return this.#source.storeOf(offset === 0 ? this.#earlier : this.#later);
   }
 }

@@ -101,7 +101,7 @@ impl Queues {
                 self.coming.remove(slot)
             }
             let (is_due, is_repeat) = assembly.examine(slot, room);
-            if is_due && is_repeat && is_busy {
+            if is_due && is_repeat && is_busy && !sight.urgent.has(slot) {
                 continue;
             }
             unsettled.remove(slot);
@@ -109,7 +109,9 @@ impl Queues {
                 due.room_for(1).push((slot, away(slot).unwrap_or(0.0)));
             } else if is_due && !is_wanted && !self.leaving.has(slot) {
                 self.removed += 1;
-                self.removals.room_for(1).push(Reverse((self.removed, slot as u32)));
+                if !sight.urgent.has(slot) {
+                    self.removals.room_for(1).push(Reverse((self.removed, slot as u32)));
+                }
                 self.leaving.insert(slot);
             }
         }
@@ -121,6 +123,11 @@ impl Queues {
             let stride = STRIDES.0
                 + (STRIDES.1 - STRIDES.0)
                     * if distance < reach { distance / reach } else { f64::from(distance > 0.0) };
+            // These go in every packet, and would only pile up in the line.
+            if sight.urgent.has(slot) {
+                self.coming.insert(slot);
+                continue;
+            }
             let turn = self.now + if Some(slot) == sight.viewer { 0 } else { stride as u64 };
             self.entities.room_for(1).push(Reverse((turn, slot as u32)));
             self.coming.insert(slot);
@@ -146,6 +153,12 @@ impl Queues {
             events: 0,
             left: 8 * bytes,
         };
+        let sight = choice.assembly.sight;
+        for slot in sight.urgent.iter() {
+            if choice.queues.coming.has(slot) || choice.queues.leaving.has(slot) {
+                choice.take_slot(slot, isize::MIN);
+            }
+        }
         if let Some(line) = leader {
             choice.take(line, if may_overflow { isize::MIN } else { 0 });
         }
@@ -188,6 +201,14 @@ impl Choice<'_, '_> {
             return Some(fits);
         }
         let (turn, slot) = self.first_of(line)?;
+        let fits = self.take_slot(slot, kept);
+        if fits && line == Line::Entities {
+            self.queues.now = self.queues.now.max(turn);
+        }
+        Some(fits)
+    }
+
+    fn take_slot(&mut self, slot: usize, kept: isize) -> bool {
         let (extent, (picked, trial)) = (self.assembly.shapes.extent(), &mut self.room);
         trial.clear();
         self.assembly.write(slot, None, picked, trial);
@@ -199,17 +220,12 @@ impl Choice<'_, '_> {
         }
         if !self.spend(cost, kept) {
             self.assembly.shapes.undescribe(extent);
-            return Some(false);
+            return false;
         }
         self.slots.insert(slot);
-        let queues = &mut self.queues;
-        if line == Line::Entities {
-            queues.now = queues.now.max(turn);
-            queues.coming.remove(slot);
-        } else {
-            queues.leaving.remove(slot);
-        }
-        Some(true)
+        self.queues.coming.remove(slot);
+        self.queues.leaving.remove(slot);
+        true
     }
 
     fn spend(&mut self, cost: isize, kept: isize) -> bool {

@@ -29,6 +29,7 @@ use super::scene::Scene;
 use super::slot_set::{SlotSet, bits_of};
 use super::views::Vision;
 use super::wire::Kind;
+use crate::growth::Collect;
 use crate::store::entities::Handle;
 
 /// What all peers' packets of one capture are made from.
@@ -256,12 +257,23 @@ impl Peer {
         let (scene, news) = (capture.scene, &capture.scene.news);
         let has_views =
             std::mem::replace(&mut self.had_views, !views.is_empty()) || !views.is_empty();
-        let may_differ = news.may_alter_sight || eyes.have_changed || has_views;
+        let may_differ = news.may_alter_sight
+            || eyes.have_changed
+            || has_views
+            || !sight.urgent.is_empty()
+            || !scene.claims.of(sight.viewer).is_empty();
         if may_differ {
             sight.aim(capture, eyes, settings, views, before);
             follow(holdings, sight, before, scene, news.may_alter_audiences || eyes.have_changed);
         } else {
             sight.rest();
+        }
+        // The scene does not see a change that is smaller than a step.
+        holdings.unsettled.include(&sight.urgent);
+        let is_over = |&slot: &usize| sight.wanted.has(slot) || holdings.find(slot).is_none();
+        for slot in sight.urgent.iter().filter(|&it| !sight.exact.has(it)).filter(is_over).listed()
+        {
+            sight.urgent.remove(slot);
         }
         let (few, many) = if news.changed.word_count() < sight.wanted.word_count() {
             (&news.changed, &sight.wanted)

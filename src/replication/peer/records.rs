@@ -136,7 +136,8 @@ impl Output {
                 let was = old.map(|it| &it.1[form.numbers() + BLOB_WORDS * blob..][..BLOB_WORDS]);
                 if was.is_none_or(|was| self.bits.flag(!was.iter().map(|it| &it[0]).eq(digest))) {
                     let layout = scene.layouts.get(scene.heads[slot].layout);
-                    let first = layout.forms.iter().find(|it| it.0 == number).map_or(0, |it| it.2);
+                    let first =
+                        layout.forms.iter().find(|it| it.0 / 2 == number / 2).map_or(0, |it| it.2);
                     scene.blobs(slot).put_for(
                         first + blob,
                         |it| sight.sees(scene, it),

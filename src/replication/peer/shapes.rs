@@ -96,7 +96,10 @@ impl Shapes {
         let (head, audiences) = (scene.heads[slot], sight.audiences(scene, slot));
         match self.plans.get(head.layout as usize) {
             Some(Some(plan))
-                if plan.is_whole && plan.audiences == audiences && !scene.linked.has(slot) =>
+                if plan.is_whole
+                    && plan.audiences == audiences
+                    && !scene.linked.has(slot)
+                    && !sight.exact.has(slot) =>
             {
                 State {
                     generation: head.generation,
@@ -126,7 +129,12 @@ impl Shapes {
         }
         let (layout, audiences) = (scene.layouts.get(head.layout), sight.audiences(scene, slot));
         let Picked { forms, words, bytes } = room;
-        let (all, mut has_dropped) = (scene.words(head, layout.words), false);
+        let (all, is_exact) = (scene.words(head, layout.words), sight.exact.has(slot));
+        // Such a shape says nothing of the layout's other entities.
+        let mut is_special = is_exact;
+        let exact_of = |number: u32| {
+            is_exact.then(|| scene.claims.exact(slot, number, &scene.forms[number as usize | 1]))?
+        };
         forms.clear();
         words.clear();
         for &(number, start, first_blob) in &layout.forms {
@@ -134,9 +142,16 @@ impl Shapes {
             if form.audience & audiences == 0 {
                 continue;
             }
-            let first = words.len();
+            let (first, digests) = (words.len(), start + form.numbers());
+            let (number, form) = if let Some(exact) = exact_of(number) {
+                words.add_slice(exact);
+                (number | 1, &scene.forms[number as usize | 1])
+            } else {
+                words.add_slice(&all[start..][..form.numbers()]);
+                (number, form)
+            };
             forms.add(number);
-            words.add_slice(&all[start..][..form.words()]);
+            words.add_slice(&all[digests..][..BLOB_WORDS * form.blobs]);
             for blob in (0..form.blobs).filter(|_| scene.linked.has(slot)) {
                 bytes.clear();
                 scene.blobs(slot).put_for(first_blob + blob, |it| sight.sees(scene, it), bytes);
@@ -146,16 +161,16 @@ impl Shapes {
                 if form.is_relation() && bytes.len() == 1 {
                     forms.pop();
                     words.truncate(first);
-                    has_dropped = true;
+                    is_special = true;
                 }
             }
         }
         let known = self.plans.get(head.layout as usize).and_then(Option::as_ref);
-        let shape = match known.filter(|it| it.audiences == audiences && !has_dropped) {
+        let shape = match known.filter(|it| it.audiences == audiences && !is_special) {
             Some(plan) => plan.shape,
             None => self.number_of(forms, scene),
         };
-        if !has_dropped {
+        if !is_special {
             self.plans.resize_to(self.plans.len().max(head.layout as usize + 1), None);
             let is_whole = forms.len() == layout.forms.len();
             self.plans[head.layout as usize] =

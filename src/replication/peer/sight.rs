@@ -21,6 +21,9 @@ pub struct Sight {
     pub wanted: SlotSet,
     /// Its entity's descendants, if it owns those.
     owned: SlotSet,
+    /// Those that it predicts; and those with the ones that it did, while its client may hold them so.
+    pub exact: SlotSet,
+    pub urgent: SlotSet,
     vision: Vision,
     /// Those that a margin would keep, if they had been in its view.
     unkept: SlotSet,
@@ -82,6 +85,10 @@ impl Sight {
         near.include(&scene.unplaced);
         // These are in view whatever their masks are.
         viewer.iter().for_each(|&slot| room.judged.insert(slot));
+        self.exact.clear();
+        self.exact.insert_all(scene.claims.of(*viewer).iter().copied());
+        self.urgent.include(&self.exact);
+        room.judged.include(&self.exact);
         for (entity, is_shown) in eyes.overrides(births) {
             let Some(slot) = scene.find(entity) else { continue };
             if is_shown {

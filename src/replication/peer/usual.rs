@@ -37,7 +37,8 @@ impl Assembly<'_> {
         slots.clear();
         for &(index, word) in words.iter() {
             let steady = self.holdings.steady.word(index) & sight.wanted.word(index);
-            let is_special = scene.guarded.word(index) | scene.linked.word(index);
+            let is_special =
+                scene.guarded.word(index) | scene.linked.word(index) | sight.exact.word(index);
             let plain = steady & sight.near.word(index) & !is_special;
             slots.room_for(64);
             for bit in bits_of(word) {

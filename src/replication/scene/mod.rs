@@ -3,6 +3,7 @@
 //! Slot 0 carries the singletons, the next ones the blocks of tilemaps, and then each entity has one.
 
 mod capture;
+mod claims;
 mod family;
 mod imprint;
 mod layouts;
@@ -13,6 +14,7 @@ mod tiles;
 use hashbrown::HashMap;
 
 pub use capture::{Camera, Writes};
+pub use claims::Claims;
 pub use family::Family;
 pub use layouts::Layouts;
 pub use refresh::{KeyFields, parent_of};
@@ -78,6 +80,7 @@ pub struct Scene {
     pub masks: Keys,
     pub teams: Vec<Keys>,
     pub team_names_entity: Vec<bool>,
+    pub claims: Claims,
     pub news: News,
 
     /// The entities that are in view wherever a peer is, unless something hides them.

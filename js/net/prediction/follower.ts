@@ -1,0 +1,123 @@
+// Makes a world hold what a replica does, under the same handles.
+import type { World } from "../../schema/api/world.js";
+import { DISABLED } from "../../schema/define.js";
+import type { Entity, EntityArray } from "../../schema/entity.js";
+import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
+import { pairOf } from "../../schema/relations.js";
+import type { Parts } from "../../world/parts.js";
+import type { Present } from "../client/present.js";
+import { Replica } from "../client/replica.js";
+import { NONE, SINGLETONS } from "../client/versions.js";
+
+/** Free slots that are kept for predicted spawns. Any more would only have to be looked through. */
+const SPARE_SLOTS = 64;
+
+// Definitions are known only at run time here, where the public types have nothing to check.
+const loose = (value: unknown) => value as never;
+
+export class Follower {
+  readonly #world: World;
+  readonly #present: Present;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly replica: Replica,
+    private readonly infos: readonly ComponentInfo[],
+  ) {
+    this.#world = parts.world;
+    this.#present = Replica.partsOf(replica).present;
+    for (const info of infos) parts.storage.components.stateOf(info);
+  }
+
+  /** The `predicted` entities go, though the server may have given their handles to others. */
+  follow(predicted: ReadonlySet<Entity>): void {
+    this.#followEntities(predicted);
+    for (const info of this.infos) {
+      if (info.kind === "singleton") this.#followSingleton(info);
+      else if (info.kind === "tilemap") this.#followTilemap(info);
+      else if (info.kind === "relation") this.#followPairs(info);
+      else if (info.kind !== "event") this.#followComponent(info);
+    }
+  }
+
+  #followEntities(predicted: ReadonlySet<Entity>): void {
+    const [world, { replica }, { entities, components }] = [this.#world, this, this.parts.storage];
+    const all = world.query().includeDisabled().entities();
+    const gone = all.filter((it) => !this.#present.isAlive(it) || predicted.has(it as Entity));
+    if (gone.length > 0) world.despawnMany(gone as EntityArray);
+    if (world.query().count < world.entityCount)
+      for (const entity of all) if (components.stateOf(DISABLED).isOn(entity)) world.enable(entity);
+    if (world.entityCount === replica.entityCount) return;
+    const spare = entities.withdrawFree().slice(0, SPARE_SLOTS);
+    const missing = replica
+      .query()
+      .entities()
+      .filter((it) => !entities.isAlive(it));
+    for (const entity of missing) entities.offer(entity as Entity);
+    world.spawnMany(missing.length);
+    for (const entity of spare) entities.offer(entity);
+  }
+
+  #followComponent(info: ComponentInfo): void {
+    const [world, present, definition] = [this.#world, this.#present, loose(info.definition)];
+    const entities = this.replica.query(definition).entities();
+    const state = this.parts.storage.components.stateOf(info);
+    const lacking = entities.filter((it) => !state.isOn(it as Entity));
+    if (lacking.length > 0) world.addMany(lacking as EntityArray, definition);
+    const holders = world.query(definition);
+    if (holders.count > entities.length) {
+      const losers = holders.entities().filter((it) => !present.has(present.find(it), info, 0));
+      world.removeMany(losers as EntityArray, definition);
+    }
+    for (const field of info.fields) this.#followField(field, entities);
+  }
+
+  #followField(field: FieldInfo, entities: EntityArray): void {
+    const [world, present] = [this.#world, this.#present];
+    if (!field.codec.isSingle) {
+      for (const it of entities)
+        world.set(it, loose(field), loose(this.replica.get(it, loose(field))));
+      return;
+    }
+    const values = new field.codec.Column(entities.length);
+    let [layout, part] = [present.versions.layoutOf(NONE), undefined as never];
+    for (let at = 0; at < entities.length; at++) {
+      const version = present.find(entities[at]);
+      if (present.versions.layoutOf(version) !== layout) {
+        layout = present.versions.layoutOf(version);
+        part = loose(layout.partOf(field.component));
+      }
+      values[at] = present.raw(version, part, field.position) as number;
+    }
+    // A handle that is not in view may be a predicted entity's.
+    for (let at = 0; field.codec.holdsEntities && at < values.length; at++)
+      if (!present.isAlive(values[at])) values[at] = 0;
+    world.scatter(entities, loose(field), values);
+  }
+
+  #followPairs(info: ComponentInfo): void {
+    const [world, { replica }, relation] = [this.#world, this, loose(info.definition)];
+    // Those that go come first, so that no cycle arises on the way.
+    for (const source of world.query(relation).entities()) {
+      const kept = replica.targets(source, relation);
+      for (const target of world.targets(source, relation))
+        if (!kept.includes(target)) world.remove(source, loose(pairOf(info, target)));
+    }
+    for (const source of replica.query(relation).entities()) {
+      for (const target of replica.targets(source, relation)) {
+        const pair = loose(pairOf(info, target));
+        if (!world.has(source, pair)) world.add(source, pair);
+        if (info.fields.length > 0) world.set(source, pair, loose(replica.get(source, pair)));
+      }
+    }
+  }
+
+  #followSingleton(info: ComponentInfo): void {
+    if (!this.#present.has(this.#present.at(SINGLETONS), info, 0)) return;
+    this.#world.set(loose(info.definition), loose(this.replica.get(loose(info.definition))));
+  }
+
+  #followTilemap({ definition }: ComponentInfo): void {
+    this.#world.tilemap(loose(definition)).data.set(this.replica.tilemap(loose(definition)).data);
+  }
+}
