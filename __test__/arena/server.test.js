@@ -1,15 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { promisify } from "node:util";
-import { Replica } from "colonnade/client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { serve } from "../../examples/arena/server/serve.js";
-import { Aim, Gun, Pilot, REPLICATED } from "../../examples/arena/shared/definitions.js";
-import { decodeInput, encodeInput } from "../../examples/arena/shared/protocol.js";
+import { Aim, Gun, Pilot } from "../../examples/arena/shared/definitions.js";
 import { MAX_PLAYERS } from "../../examples/arena/shared/rules.js";
 import { root } from "../support/child.js";
-import { emptyArena, IDLE } from "./support.js";
+import { clientOf, emptyArena } from "./support.js";
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 const node = (...args) => promisify(execFile)(process.execPath, args, { cwd: root });
@@ -20,8 +18,13 @@ async function open(options) {
   onTestFinished(close);
   function connect(name = "", socketOptions = {}) {
     const socket = new WebSocket(`${url}/play?${new URLSearchParams({ name })}`, socketOptions);
-    const replica = new Replica(REPLICATED);
-    socket.on("message", (bytes) => replica.apply(bytes));
+    const [game] = clientOf((bytes) => socket.send(bytes), []);
+    const { replica } = game;
+    socket.on("message", (bytes) => {
+      const { tick } = replica;
+      game.apply(bytes);
+      game.update((replica.tick - tick) / 60, socket.input);
+    });
     onTestFinished(() => socket.terminate());
     return Object.assign(socket, {
       replica,
@@ -36,16 +39,6 @@ async function open(options) {
   return { arena, url, connect, join };
 }
 
-test("an input has these bytes, wherever they lie in a buffer", () => {
-  const input = { moveX: -1, moveY: 1, isFiring: true, aim: 0.5, seen: 2.5 };
-  const hex = "01ff01010000003f0000000000000440";
-  expect(Buffer.from(encodeInput(input)).toString("hex")).toBe(hex);
-  expect(decodeInput(Buffer.from(`00${hex}`, "hex").subarray(1))).toEqual(input);
-  for (const aim of [Math.PI, -Math.PI]) {
-    expect(decodeInput(encodeInput({ ...input, aim })).aim).toBe(Math.fround(aim));
-  }
-});
-
 test.each([
   [" Zoë?&李\n", "Zoë?&李"],
   ["🚀".repeat(40), "🚀".repeat(16)],
@@ -55,31 +48,14 @@ test.each([
   expect((await join(given)).own(Pilot.name)).toBe(name);
 });
 
-test("a client that sends what is no input is shown out, and the others play on", async () => {
+test("what is no input is passed over, too large a message ends a connection, and the others play on", async () => {
   const { arena, join } = await open();
-  const honest = await join();
-  const changed = (values) => encodeInput({ ...IDLE, ...values });
-  const wrong = [
-    [new Uint8Array(17), 1009],
-    [new Uint8Array(0)],
-    ["\x01".padEnd(16, "\0")],
-    [changed({}).with(0, 2)],
-    [changed({}).with(3, 2)],
-    ...[
-      { moveX: 2 },
-      { moveY: -128 },
-      { aim: NaN },
-      { aim: 4 },
-      { seen: Infinity },
-      { seen: -1 },
-    ].map((values) => [changed(values)]),
-  ];
-  for (const [message, code = 1008] of wrong) {
-    const socket = await join();
-    socket.send(message);
-    expect((await once(socket, "close"))[0]).toBe(code);
-  }
-  honest.send(changed({ aim: 1 }));
+  const [honest, other] = [await join(), await join()];
+  for (const message of ["text", new Uint8Array(0), new Uint8Array(40).fill(0x84)])
+    honest.send(message);
+  other.send(new Uint8Array(4097));
+  expect((await once(other, "close"))[0]).toBe(1009);
+  honest.input = { aim: 1 };
   await until(() =>
     expect([honest.own(Aim.angle), honest.replica.query(Pilot).count]).toEqual([1, 1]),
   );
@@ -90,10 +66,10 @@ test.each(["send", "pong"])("a burst of %s passes, and a flood does not", async 
   const { arena, join } = await open();
   const socket = await join();
   const repeat = (count) => {
-    for (let i = 0; i < count; i++) socket[call](encodeInput(IDLE));
+    for (let i = 0; i < count; i++) socket[call](Uint8Array.of(1));
   };
   repeat(600);
-  socket.send(encodeInput({ ...IDLE, aim: 1 }));
+  socket.input = { aim: 1 };
   await until(() => expect(socket.own(Aim.angle)).toBe(1));
   repeat(10_000);
   await until(() => expect([arena.players.size, socket.readyState]).toEqual([0, socket.CLOSING]));

@@ -13,6 +13,7 @@ import {
 } from "../../index.js";
 import { flocking } from "./colonnade/flocking.js";
 import { horde } from "./colonnade/horde.js";
+import { predict } from "./colonnade/prediction.js";
 import { serve } from "./colonnade/replication.js";
 import { viewCalls } from "./colonnade/views.js";
 import { mapValues } from "./shared/adapter.js";
@@ -119,6 +120,7 @@ export function createWorld(schema, options) {
       await attachWorkers(world, { count });
     },
     serve: (...given) => serve(world, components, ...given),
+    predict: (sizes) => predict(world, components, sizes),
     step: () => world.step(),
     saver: () => ({
       take: () => world.snapshot(),

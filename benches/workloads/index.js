@@ -14,6 +14,7 @@ import manyComponents from "./many-components.js";
 import memory from "./memory.js";
 import neighbours from "./neighbours.js";
 import packed5 from "./packed-5.js";
+import predict from "./predict.js";
 import randomAccess from "./random-access.js";
 import replicate from "./replicate.js";
 import rollback from "./rollback.js";
@@ -52,6 +53,7 @@ export const workloads = [
   snapshot,
   rollback,
   replicate,
+  predict,
   rooms,
   rustLimit,
   scaling,

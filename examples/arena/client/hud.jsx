@@ -21,10 +21,14 @@ import {
   Wrecked,
 } from "../shared/definitions.js";
 import { FULL_HEALTH } from "../shared/rules.js";
+import { Network } from "./network.jsx";
 import { colour } from "./shapes.js";
 
 const LEADERS = 8;
 const FEED_LINES = 4;
+const HELP = matchMedia("(pointer: coarse)").matches
+  ? "Drag on the left to fly · touch to fire"
+  : "WASD to fly · click to fire · right click or E for a rocket";
 
 function Name({ pilot }) {
   return pilot ? <bdi style={{ color: colour(pilot.hue) }}>{pilot.name}</bdi> : "someone";
@@ -71,15 +75,15 @@ function Clock() {
 }
 
 function News() {
-  const replica = useWorld();
-  const pilotOf = (entity) => entity && replica.tryGet(entity, Pilot);
+  const view = useWorld();
+  const pilotOf = (entity) => entity && view.tryGet(entity, Pilot);
   const [kills, setKills] = useState([]);
   const [result, setResult] = useState();
   useOn(Kill, ({ killer, victim }) => {
     const kill = { killer: pilotOf(killer), victim: pilotOf(victim) };
     setKills((old) => [...old, { ...kill, key: (old.at(-1)?.key ?? 0) + 1 }].slice(-FEED_LINES));
   });
-  useOn(RoundOver, ({ winner }) => setResult({ key: replica.tick, winner: pilotOf(winner) }));
+  useOn(RoundOver, ({ winner }) => setResult({ key: view.tick, winner: pilotOf(winner) }));
   return (
     <>
       <ul className="feed">
@@ -90,8 +94,14 @@ function News() {
         ))}
       </ul>
       {result && (
-        <p key={result.key} className="banner panel">
-          <Name pilot={result.winner} /> wins the round
+        <p key={result.key} className="banner result panel">
+          {result.winner ? (
+            <>
+              <Name pilot={result.winner} /> wins the round
+            </>
+          ) : (
+            "The round is a draw"
+          )}
         </p>
       )}
     </>
@@ -106,22 +116,37 @@ function Status({ ship }) {
       <div className="bar">
         <div style={{ width: `${100 * share}%`, background: colour(140 * share) }} />
       </div>
-      {isWrecked
-        ? "Wrecked. A new ship is on its way…"
-        : "WASD to fly · mouse to aim · click to fire"}
+      {isWrecked ? "Wrecked. A new ship is on its way…" : HELP}
     </div>
   );
 }
 
-export function Hud() {
+export function Hud({ visit, trouble }) {
   const ship = useQueryFirst(Gun);
-  if (ship === null) return <p className="banner panel">Connecting…</p>;
+  const message = trouble ?? (ship === null && "Connecting…");
   return (
     <>
-      <Scoreboard ship={ship} />
-      <Clock />
-      <News />
-      <Status ship={ship} />
+      {message && (
+        <p role="alert" className="banner panel">
+          {message}
+        </p>
+      )}
+      {ship !== null && (
+        <>
+          <Scoreboard ship={ship} />
+          <Clock />
+          <News />
+          <Status ship={ship} />
+          <Network visit={visit} />
+          <button
+            type="button"
+            className="rocket panel"
+            onPointerDown={() => visit.controls.tap("Rocket")}
+          >
+            Rocket
+          </button>
+        </>
+      )}
     </>
   );
 }

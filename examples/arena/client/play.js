@@ -1,44 +1,51 @@
 // One visit to the arena: packets in, inputs out, and a picture for each frame.
-import { Replica } from "colonnade/client";
-import { Aim, REPLICATED } from "../shared/definitions.js";
-import { encodeInput, INPUTS_PER_SECOND } from "../shared/protocol.js";
-import { Clock } from "./clock.js";
+import { World } from "colonnade";
+import { Prediction } from "colonnade/prediction";
+import { Aim, NET } from "../shared/definitions.js";
+import { PREDICTED } from "../shared/predicted.js";
+import { TICK_RATE } from "../shared/rules.js";
+import { Connection } from "./connection.js";
 import { Controls } from "./controls.js";
 import { Effects } from "./effects.js";
 import { drawScene } from "./scene.js";
 
-/** Returns the replica. `onEnd` is told why the connection has closed. */
-export function play(canvas, name, onEnd) {
-  const replica = new Replica(REPLICATED, { interpolate: [[Aim.angle, "angle"]] });
-  const [clock, controls, effects] = [new Clock(), new Controls(canvas), new Effects(replica)];
-  const socket = new WebSocket(
-    `${location.origin.replace("http", "ws")}/play?${new URLSearchParams({ name })}`,
-  );
-  socket.binaryType = "arraybuffer";
-  socket.onmessage = ({ data }) => {
-    replica.apply(data);
-    clock.hear(replica.tick);
-    effects.collect();
-  };
-
-  // The server judges a shot by the tick that was on the screen.
-  let seen = 0;
-  const sending = setInterval(() => {
-    if (socket.readyState === socket.OPEN) socket.send(encodeInput({ ...controls.take(), seen }));
-  }, 1000 / INPUTS_PER_SECOND);
-
-  let request = requestAnimationFrame(function frame() {
-    request = requestAnimationFrame(frame);
-    const moment = replica.at(clock.tick);
-    seen = moment.tick;
-    drawScene(canvas, { replica, moment, effects, aim: controls.aim });
+export function play(canvas, name, { onTrouble, onRefused }) {
+  const world = new World({ tickRate: TICK_RATE });
+  world.addSystems(...PREDICTED);
+  const game = new Prediction(world, NET, {
+    send: (bytes) => connection.send(bytes),
+    interpolate: [[Aim.angle, "angle"]],
+  });
+  const controls = new Controls(canvas);
+  const connection = new Connection(name, {
+    onPacket: (bytes) => game.apply(bytes),
+    onTrouble,
+    onRefused(reason) {
+      cancelAnimationFrame(request);
+      controls.release();
+      world.dispose();
+      onRefused(reason);
+    },
   });
 
-  socket.onclose = ({ reason }) => {
-    clearInterval(sending);
-    cancelAnimationFrame(request);
-    controls.release();
-    onEnd(reason || "The server cannot be reached.");
-  };
-  return replica;
+  let [isPredicting, effects] = [true, new Effects(game.view)];
+  let lastFrame;
+  let request = requestAnimationFrame(function frame(now) {
+    request = requestAnimationFrame(frame);
+    const dt = (now - (lastFrame ?? now)) / 1000;
+    lastFrame = now;
+    connection.deliver();
+    game.update(dt, controls.take());
+    const { replica, entity } = game;
+    const view = isPredicting ? game.view : replica.at(replica.tick - game.stats().delay);
+    effects.advance(dt, view, entity);
+    drawScene(canvas, view, entity, effects);
+  });
+
+  /** Without prediction, the player's ship is drawn in the past like the others. */
+  function setPredicting(wanted) {
+    effects.dispose();
+    [isPredicting, effects] = [wanted, new Effects(wanted ? game.view : game.replica)];
+  }
+  return { game, controls, connection, setPredicting };
 }

@@ -1,15 +1,15 @@
-// Draws one interpolated moment of the replica.
+// Draws one frame's view.
 import { not, optional } from "colonnade/schema";
 import {
   Aim,
   Body,
   Bounds,
-  Gun,
   Health,
   Pilot,
   Position,
   RepairKit,
   Rock,
+  Rocket,
   Shield,
   Wrecked,
 } from "../shared/definitions.js";
@@ -21,43 +21,22 @@ import {
   drawKit,
   drawLabel,
   drawRock,
+  drawRocket,
+  drawShadows,
   drawShip,
-  path,
-  stroke,
 } from "./shapes.js";
 
 /** To a corner of the window. It is short of the view, so nothing appears out of thin air. */
 const REACH = VIEW_RADIUS - 150;
-const TRAIL = [3, 6, 9, 12, 15, 18];
 
-/** A trail is where the replica's history says that the ship was. */
-function drawTrail(pen, earlier, ship, from, hue) {
-  for (const [step, moment] of earlier.entries()) {
-    const to = moment.tryGet(ship, Position);
-    if (to === undefined || moment.has(ship, Wrecked)) return;
-    const left = 1 - step / earlier.length;
-    path(pen, [
-      [from.x, from.y],
-      [to.x, to.y],
-    ]);
-    stroke(pen, colour(hue, 0.35 * left), 10 * left);
-    from = to;
-  }
-}
-
-function drawShips(pen, { replica, moment, aim }) {
-  const earlier = TRAIL.map((ticks) => replica.at(moment.tick - ticks));
-  const ships = moment.query(Position, Aim, Pilot, Health, optional(Shield), not(Wrecked));
-  ships.each((position, { angle }, pilot, health, shield, ship) => {
-    const { hue } = pilot;
-    drawTrail(pen, earlier, ship, position, hue);
+function drawShips(pen, view) {
+  const ships = view.query(Position, Aim, Pilot, Health, optional(Shield), not(Wrecked));
+  ships.each((position, { angle }, pilot, health, shield) =>
     at(pen, position, () => {
-      // The player's own ship turns with the mouse, without waiting for the server.
-      const isOwn = moment.has(ship, Gun);
-      drawShip(pen, { hue, angle: isOwn ? aim : angle, isShielded: shield !== null });
+      drawShip(pen, { hue: pilot.hue, angle, isShielded: shield !== null });
       drawLabel(pen, pilot, health.now);
-    });
-  });
+    }),
+  );
 }
 
 function drawPain(pen, pain) {
@@ -82,20 +61,21 @@ function penFor(canvas) {
   return pen;
 }
 
-export function drawScene(canvas, scene) {
-  const { moment, effects } = scene;
-  const own = moment.query(Gun).first;
-  if (own === null) return;
-  const [pen, camera] = [penFor(canvas), moment.get(own, Position)];
+export function drawScene(canvas, view, own, effects) {
+  const camera = own && view.tryGet(own, Position);
+  if (!camera) return;
+  const pen = penFor(canvas);
+  const rocks = [];
+  view.query(Position, Body, Rock).each(({ x, y }, { radius }) => rocks.push({ x, y, radius }));
   at(pen, { x: -camera.x, y: -camera.y }, () => {
-    drawFloor(pen, moment.get(Bounds.radius), camera, REACH);
-    moment.query(Position, RepairKit).each((p) => at(pen, p, () => drawKit(pen, moment.tick)));
-    moment
-      .query(Position, Body, Rock)
-      .each((p, body) => at(pen, p, () => drawRock(pen, body.radius)));
-    drawShips(pen, scene);
-    effects.draw(pen, moment);
+    drawFloor(pen, view.get(Bounds.radius), camera, REACH);
+    effects.drawTrails(pen);
+    drawShips(pen, view);
+    drawShadows(pen, camera, rocks, REACH);
+    view.query(Position, RepairKit).each((p) => at(pen, p, () => drawKit(pen, view.tick)));
+    for (const rock of rocks) at(pen, rock, () => drawRock(pen, rock.radius));
+    view.query(Position, Rocket).each((p) => at(pen, p, () => drawRocket(pen)));
+    effects.draw(pen, view);
   });
-  const pain = effects.pain(moment.tick);
-  if (pain > 0) drawPain(pen, pain);
+  if (effects.pain > 0) drawPain(pen, effects.pain);
 }

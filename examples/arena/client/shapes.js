@@ -1,5 +1,5 @@
 // How each thing looks. All are drawn around the origin, in the arena's units.
-import { FULL_HEALTH, SHIP_RADIUS } from "../shared/rules.js";
+import { FULL_HEALTH, ROCKET, SHIP_RADIUS } from "../shared/rules.js";
 
 export const TURN = 2 * Math.PI;
 export const colour = (hue, alpha = 1, light = 70) => `hsl(${hue} 95% ${light}% / ${alpha})`;
@@ -81,6 +81,35 @@ export function drawRock(pen, radius) {
   circle(pen, radius * 0.68);
   fill(pen, "#2b3960");
   stroke(pen, "#3c4d7e", 1.5);
+}
+
+/** What the columns hide from the camera. The server sends no ship that is well inside it. */
+export function drawShadows(pen, camera, rocks, reach) {
+  pen.beginPath();
+  for (const { x, y, radius } of rocks) {
+    const [apart, bearing] = [
+      Math.hypot(x - camera.x, y - camera.y),
+      Math.atan2(y - camera.y, x - camera.x),
+    ];
+    const spread = Math.asin(Math.min(radius / apart, 1));
+    const point = (side, length) => {
+      const angle = bearing + side * spread;
+      return [camera.x + Math.cos(angle) * length, camera.y + Math.sin(angle) * length];
+    };
+    const tangent = apart * Math.cos(spread);
+    pen.moveTo(...point(-1, tangent));
+    for (const side of [-1, 0, 1]) pen.lineTo(...point(side, 2 * reach));
+    pen.lineTo(...point(1, tangent));
+  }
+  fill(pen, "#05070fe8");
+}
+
+export const ROCKET_HUE = 30;
+
+export function drawRocket(pen) {
+  glow(pen, 26, ROCKET_HUE, 0.6);
+  circle(pen, ROCKET.radius);
+  fill(pen, colour(ROCKET_HUE, 1, 88));
 }
 
 export function drawKit(pen, tick) {

@@ -1,13 +1,13 @@
 // The whole game, without a socket or a clock: call `world.step()` or `world.start()`.
 import { history, system, World } from "colonnade";
 import { Replicator } from "colonnade/replication";
-import { Aim, Pilot, Position, REPLICATED, Shot } from "../shared/definitions.js";
-import { cleanName } from "../shared/protocol.js";
-import { MAX_PLAYERS, MAX_REWIND, TICK_RATE, TICKS_PER_PACKET } from "../shared/rules.js";
+import { NET, Pilot } from "../shared/definitions.js";
+import { cleanName } from "../shared/names.js";
+import { PREDICTED } from "../shared/predicted.js";
+import { MAX_PLAYERS, TICK_RATE, TICKS_PER_PACKET } from "../shared/rules.js";
 import { botName, hunt, roam } from "./bots.js";
-import { shoot } from "./combat.js";
-import { Bot, Everything, Net, Past } from "./definitions.js";
-import { collide, fly } from "./flight.js";
+import { judgeBlasts, judgeShots, strike } from "./combat.js";
+import { Bot, Net, Past } from "./definitions.js";
 import { dropShields, keepTime, repair, respawn, Ship } from "./lives.js";
 import { buildMap } from "./map.js";
 import { Player } from "./player.js";
@@ -26,28 +26,23 @@ export class Arena {
   constructor({ bots = 10, expectedPlayers = 4, ...options } = {}) {
     const world = new World({ ...options, tickRate: TICK_RATE });
     this.world = world;
-    this.net = new Replicator(world, {
-      components: REPLICATED,
-      interest: Everything,
-      quantize: [
-        ...[Position.x, Position.y, Shot.x, Shot.y].map((field) => [field, 1 / 8]),
-        [Aim.angle, 1 / 128],
-      ],
-    });
+    this.net = new Replicator(world, NET);
     buildMap(world, bots + expectedPlayers);
     for (let bot = 0; bot < bots; bot++) world.spawn(Ship, Bot, this.#pilot(botName(bot), true));
 
     world.setResource(Net, this.net);
-    world.setResource(Past, history(world, { ticks: MAX_REWIND }));
-    world.addSystems(respawn, dropShields, roam, hunt, collide, fly, shoot, repair, keepTime);
+    world.setResource(Past, history(world, { ticks: TICK_RATE / 2 }));
+    world.addSystems(respawn, dropShields, roam, hunt, ...PREDICTED);
+    world.addSystems(strike, judgeShots, judgeBlasts, repair, keepTime);
     // In a frame's phase, so that ticks which catch up share one packet.
     world.addSystems(system({ name: "send", phase: "postUpdate", run: () => this.#send() }));
   }
 
   /** `link` has `send(bytes)` and `bufferedAmount`, as a WebSocket does. `null` if it is full. */
-  join(name, link) {
+  join(name, link, { reliable = true } = {}) {
     if (this.players.size >= MAX_PLAYERS) return null;
-    const player = new Player(this.world, this.net, this.#pilot(cleanName(name), false), link);
+    const pilot = this.#pilot(cleanName(name), false);
+    const player = new Player(this.world, this.net, pilot, link, reliable);
     this.players.add(player);
     return player;
   }
@@ -67,7 +62,7 @@ export class Arena {
     const links = new Map();
     for (const player of this.players) {
       if (player.peer === null) continue;
-      player.applyBackpressure();
+      player.prepare();
       links.set(player.peer, player.link);
     }
     this.net.encode((peer, bytes) => {

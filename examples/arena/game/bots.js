@@ -1,8 +1,8 @@
 // Bots write the same `Input` as players do, from two kernels.
 import { not, system, write } from "colonnade";
-import { Bounds, Health, Position, Wrecked } from "../shared/definitions.js";
+import { Bounds, Health, Input, Position, Solids, Wrecked } from "../shared/definitions.js";
 import { FULL_HEALTH, GUN } from "../shared/rules.js";
-import { Bot, Input, Kits, Ships, Solids } from "./definitions.js";
+import { Bot, Kits, Ships } from "./definitions.js";
 
 const NAMES = "Doric Ionic Plinth Frieze Volute Abacus Metope Cornice Stoa Tholos Dentil Flute";
 
@@ -62,6 +62,7 @@ export const hunt = system({
     const wanted = prey === null ? bot.course : bearing(p, position.at(prey));
     const error = wrap(wanted - input.aim);
     input.aim = wrap(input.aim + error * 0.14 + (random() - 0.5) * 0.05);
+    input.isFiring = false;
     if (prey === null || Math.abs(error) > 0.3 || random() > 0.04) return;
     const ahead = solids.raycast(p.x, p.y, Math.cos(wanted), Math.sin(wanted), range, {
       except: entity,

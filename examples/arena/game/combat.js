@@ -1,57 +1,68 @@
-// Shots, with lag compensation.
-import { not, system, write } from "colonnade";
+// What shots and rockets hit, and the harm that they do.
+import { system, write } from "colonnade";
 import {
-  Gun,
+  Blast,
+  Body,
   Health,
+  Hit,
   Kill,
   Position,
+  Rocket,
   Score,
   Shield,
   Shot,
+  Solids,
   Wrecked,
 } from "../shared/definitions.js";
-import { GUN, MAX_REWIND, RESPAWN_TICKS } from "../shared/rules.js";
-import { Bot, Input, Past, Solids } from "./definitions.js";
+import { GUN, RESPAWN_TICKS, ROCKET } from "../shared/rules.js";
+import { Past, Ships } from "./definitions.js";
 
-/** The world as the shooter saw it. What a client claims is kept within a fair limit. */
-function seenBy(world, shooter, seen) {
-  if (world.has(shooter, Bot)) return world;
-  const past = world.resource(Past);
-  const earliest = Math.max(world.tick - MAX_REWIND, past.oldest);
-  const moment = past.at(Math.min(Math.max(seen, earliest), world.tick));
-  // A ship that has only just appeared was somewhere else then, or nowhere.
-  return moment.isAlive(shooter) && !moment.has(shooter, Wrecked) ? moment : world;
-}
-
-/** Hits are found in the past, and hurt in the present. Returns whether this one did. */
-function hurt(world, victim, killer) {
+function hurt(world, victim, killer, damage) {
   const health = world.tryGet(victim, Health.now);
-  if (!health || world.has(victim, Shield)) return false;
-  world.set(victim, Health.now, Math.max(health - GUN.damage, 0));
-  if (health > GUN.damage) return true;
+  if (!health || world.has(victim, Shield)) return;
+  world.set(victim, Health.now, Math.max(health - damage, 0));
+  world.emit(Hit, { victim });
+  if (health > damage) return;
   world.add(victim, Wrecked({ until: world.tick + RESPAWN_TICKS }));
   world.accessor(victim, write(Score)).deaths++;
-  world.accessor(killer, write(Score)).kills++;
+  // A rocket flies on when its pilot has left.
+  if (killer !== null) world.accessor(killer, write(Score)).kills++;
   world.emit(Kill, { killer, victim });
-  return true;
 }
 
-export const shoot = system({
-  name: "shoot",
-  query: [write(Input), write(Gun), not(Wrecked)],
-  each(input, gun, { world, tick, entity: shooter }) {
-    // Each input pulls the trigger once, so a client that stalls stops firing.
-    const { isFiring } = input;
-    input.isFiring = false;
-    if (!isFiring || tick < gun.readyAt) return;
-    gun.readyAt = tick + GUN.reload;
+/** A shot starts where its ship is, and hits what was on the shooter's screen. */
+export const judgeShots = system({
+  name: "judgeShots",
+  events: Shot,
+  uses: { past: Past },
+  each({ shooter, angle }, { world, past }) {
+    const { x, y } = world.get(shooter, Position);
+    const solids = past.seenBy(shooter).spatial(Solids);
+    const hit = solids.raycast(x, y, Math.cos(angle), Math.sin(angle), GUN.range, {
+      except: shooter,
+    });
+    if (hit !== null) hurt(world, hit.entity, shooter, GUN.damage);
+  },
+});
 
-    const moment = seenBy(world, shooter, input.seen);
-    const { x, y } = moment.get(shooter, Position);
-    const [dx, dy] = [Math.cos(input.aim), Math.sin(input.aim)];
-    const hit = moment.spatial(Solids).raycast(x, y, dx, dy, GUN.range, { except: shooter });
-    const victim = hit !== null && hurt(world, hit.entity, shooter) ? hit.entity : null;
-    const distance = hit?.distance ?? GUN.range;
-    world.emit(Shot, { shooter, victim, x: x + dx * distance, y: y + dy * distance });
+/** A client knows other ships only as they were, so it does not predict this. */
+export const strike = system({
+  name: "strike",
+  query: [Rocket, Position, Body],
+  uses: { Blast, ships: Ships },
+  kernel({ by }, p, { radius }, { entity, despawn, Blast, ships }) {
+    if (ships.nearest(p.x, p.y, radius, { except: by }) === null) return;
+    Blast.emit({ rocket: entity, by, x: p.x, y: p.y });
+    despawn(entity);
+  },
+});
+
+export const judgeBlasts = system({
+  name: "judgeBlasts",
+  events: Blast,
+  uses: { ships: Ships },
+  each({ by, x, y }, { world, ships }) {
+    for (const ship of ships.within(x, y, ROCKET.blast, { except: by }))
+      hurt(world, ship, by, ROCKET.damage);
   },
 });

@@ -3,14 +3,18 @@ import { everyNTicks, has, sortBy, system, template, write } from "colonnade";
 import {
   Aim,
   Body,
+  Fog,
   Gun,
   Health,
+  Input,
   Position,
+  Push,
   RepairKit,
   Round,
   RoundOver,
   Score,
   Shield,
+  Velocity,
   Wrecked,
 } from "../shared/definitions.js";
 import {
@@ -20,12 +24,12 @@ import {
   SHIP_RADIUS,
   TICK_RATE,
 } from "../shared/rules.js";
-import { Input, Net, Push, Ships, Velocity } from "./definitions.js";
+import { Net, Ships } from "./definitions.js";
 import { clearPlace, spawnKit } from "./map.js";
 
 /** It begins as a wreck whose time is up, so `respawn` finds it a place. */
 export const Ship = template(
-  ...[Position, Velocity, Push, Aim, Input, Gun, Health, Score, Wrecked],
+  ...[Position, Velocity, Push, Aim, Input, Gun, Health, Score, Wrecked, Fog],
   Body({ radius: SHIP_RADIUS }),
 );
 
@@ -39,7 +43,6 @@ export const respawn = system({
       entity,
       Position(clearPlace(world, 90)),
       Velocity({ x: 0, y: 0 }),
-      Input({ isFiring: false }),
       Health({ now: FULL_HEALTH }),
       Shield({ until: tick + SHIELD_TICKS }),
     );
@@ -77,7 +80,9 @@ export const keepTime = system({
   run({ world, query, round }) {
     if (--round.secondsLeft > 0) return;
     round.secondsLeft = ROUND_SECONDS;
-    world.emit(RoundOver, { winner: query.first });
+    const [first, second] = query;
+    const killsOf = (pilot) => (pilot === undefined ? 0 : world.get(pilot, Score.kills));
+    world.emit(RoundOver, { winner: killsOf(first) > killsOf(second) ? first : null });
     for (const pilot of query) world.replace(pilot, Score);
   },
 });

@@ -1,6 +1,6 @@
 import { VIEW_RADIUS } from "../shared/rules.js";
-import { Input } from "./definitions.js";
 import { Ship } from "./lives.js";
+import { shipsInSight } from "./sight.js";
 
 /** Past this, a client gets no packets until it has caught up. */
 const MAX_BUFFERED_BYTES = 32 * 1024;
@@ -11,39 +11,32 @@ export class Player {
   entity = null;
   peer = null;
   hasLeft = false;
-  #commands;
-  #input;
+  #world;
+  #shown = new Set();
 
-  constructor(world, net, pilot, link) {
+  constructor(world, net, pilot, link, reliable) {
     this.link = link;
-    this.#commands = world.commands;
+    this.#world = world;
     world.commands.defer(() => {
       if (this.hasLeft) return;
       this.entity = world.commands.spawn(Ship, pilot).entity;
-      this.peer = net.connect({ entity: this.entity, radius: VIEW_RADIUS });
+      this.peer = net.connect({ entity: this.entity, radius: VIEW_RADIUS, reliable });
     });
   }
 
-  /** Takes what `decodeInput` gives. However many arrive in a tick, they make one command. */
-  steer(input) {
-    const waiting = this.#input;
-    // A click is kept, with its aim, although the button is up again before the tick.
-    const isShotWaiting = waiting?.isFiring && !input.isFiring;
-    this.#input = isShotWaiting ? { ...waiting, moveX: input.moveX, moveY: input.moveY } : input;
-    if (waiting !== undefined) return;
-    this.#commands.defer(() => {
-      if (!this.hasLeft) this.#commands.set(this.entity, Input, this.#input);
-      this.#input = undefined;
-    });
-  }
-
-  applyBackpressure() {
-    this.peer.paused = this.link.bufferedAmount > MAX_BUFFERED_BYTES;
+  /** Decides what its next packet has. */
+  prepare() {
+    const { peer } = this;
+    peer.paused = this.link.bufferedAmount > MAX_BUFFERED_BYTES;
+    const seen = shipsInSight(this.#world, this.entity);
+    for (const ship of this.#shown) if (!seen.has(ship)) peer.reset(ship);
+    for (const ship of seen) if (!this.#shown.has(ship)) peer.show(ship);
+    this.#shown = seen;
   }
 
   leave() {
     this.hasLeft = true;
     this.peer?.close();
-    if (this.entity !== null) this.#commands.despawn(this.entity);
+    if (this.entity !== null) this.#world.commands.despawn(this.entity);
   }
 }

@@ -1,13 +1,15 @@
-// The clients of a load run. Each has a real socket, and applies every packet to a real replica.
+// The clients of a load run. Each has a real socket, applies every packet and sends real inputs.
 import { once } from "node:events";
-import { Replica } from "colonnade/client";
+import { World } from "colonnade";
+import { Prediction } from "colonnade/prediction";
 import { WebSocket } from "ws";
-import { Gun, Kill, REPLICATED, Shot } from "../shared/definitions.js";
-import { encodeInput } from "../shared/protocol.js";
+import { Kill, NET, Shot } from "../shared/definitions.js";
+import { TICK_RATE } from "../shared/rules.js";
 import { autopilot } from "./autopilot.js";
 
-/** All of them share one thread, so they think as seldom as people do. */
+/** All of them share one thread, so they predict nothing, and think as seldom as people do. */
 const PACKETS_PER_PLAN = 6;
+const UNPREDICTED = { ...NET, predict: [] };
 
 const [url, count] = process.argv.slice(2);
 const totals = { packets: 0, shots: 0, kills: 0 };
@@ -15,25 +17,26 @@ const replicas = [];
 let isOver = false;
 
 async function play(number) {
-  const replica = new Replica(REPLICATED, { historyTicks: 0 });
-  const [shots, kills] = [replica.reader(Shot), replica.reader(Kill)];
   const socket = new WebSocket(`${url}/play?name=Client+${number + 1}`);
-  let heard = 0;
-  let ship;
+  const world = new World({ tickRate: TICK_RATE });
+  const game = new Prediction(world, UNPREDICTED, { send: (bytes) => socket.send(bytes) });
+  const [shots, kills] = [game.reader(Shot), game.reader(Kill)];
+  let [heard, lastFrame] = [0, performance.now()];
   let plan;
-  replicas.push(replica);
+  replicas.push(game.replica);
   socket.on("message", (bytes) => {
-    replica.apply(bytes);
-    ship ??= replica.query(Gun).first;
+    game.apply(bytes);
     totals.packets++;
+    if (heard++ % PACKETS_PER_PLAN === 0) plan = autopilot(game, number * 2.39);
+    const now = performance.now();
+    game.update((now - lastFrame) / 1000, plan);
+    [lastFrame, plan.launches] = [now, false];
     shots.each(({ shooter }) => {
-      if (shooter === ship) totals.shots++;
+      if (shooter === game.entity) totals.shots++;
     });
     kills.each(({ killer }) => {
-      if (killer === ship) totals.kills++;
+      if (killer === game.entity) totals.kills++;
     });
-    if (heard++ % PACKETS_PER_PLAN === 0) plan = autopilot(replica, number * 2.39);
-    socket.send(encodeInput(plan));
   });
   socket.on("close", (code, reason) => {
     if (!isOver) throw new Error(`Client ${number + 1} was disconnected: ${code} ${reason}`);

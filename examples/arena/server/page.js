@@ -25,7 +25,8 @@ export async function buildPage() {
     const [type, body] = file ?? ["text/plain", "Not found"];
     response.writeHead(file ? 200 : 404, {
       "content-type": `${type}; charset=utf-8`,
-      "content-security-policy": "default-src 'self'; img-src data:",
+      "content-security-policy":
+        "default-src 'self'; script-src 'self' 'unsafe-eval'; img-src data:",
       "cache-control": "no-cache",
     });
     response.end(body);

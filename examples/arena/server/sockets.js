@@ -1,10 +1,12 @@
 // Seats WebSocket clients in an arena, and shows out those that misbehave.
 import { WebSocketServer } from "ws";
-import { decodeInput, INPUT_BYTES, INPUTS_PER_SECOND } from "../shared/protocol.js";
+import { TICK_RATE } from "../shared/rules.js";
 
-const MAX_RATE = 2 * INPUTS_PER_SECOND;
+const MAX_MESSAGE_BYTES = 4096;
+/** A client sends about one message for each tick. */
+const MAX_RATE = 2 * TICK_RATE;
 /** A network that has stalled delivers some seconds of inputs at once. */
-const MAX_BURST = 15 * INPUTS_PER_SECOND;
+const MAX_BURST = 15 * TICK_RATE;
 const [POLICY_VIOLATION, TRY_AGAIN_LATER] = [1008, 1013];
 
 /** A token bucket: the function says whether one more message may pass. */
@@ -26,34 +28,26 @@ function isOwnPage({ origin, req }) {
 }
 
 function seat(arena, socket, request) {
-  const name = new URLSearchParams(request.url.split("?")[1]).get("name") ?? "";
-  const player = arena.join(name, socket);
+  const wishes = new URLSearchParams(request.url.split("?")[1]);
+  const player = arena.join(wishes.get("name") ?? "", socket, { reliable: !wishes.has("lossy") });
   const mayPass = rateLimit();
-  const refuse = (code, reason) => {
-    arena.leave(player);
-    socket.close(code, reason);
-  };
   const count = () => {
     if (mayPass()) return;
-    refuse(POLICY_VIOLATION, "Too many messages.");
+    arena.leave(player);
+    socket.close(POLICY_VIOLATION, "Too many messages.");
     // Nothing more is read from it, and the heartbeat ends it.
     socket.pause();
   };
   // After an error, such as a message over `maxPayload`, ws closes the socket itself.
   for (const event of ["error", "close"]) socket.on(event, () => arena.leave(player));
   for (const event of ["message", "ping", "pong"]) socket.on(event, count);
-  socket.on("message", (bytes, isBinary) => {
-    if (socket.readyState !== socket.OPEN) return;
-    const input = isBinary ? decodeInput(bytes) : undefined;
-    if (input === undefined) refuse(POLICY_VIOLATION, "That was no input of this game.");
-    else player.steer(input);
-  });
+  socket.on("message", (bytes) => player?.peer?.receive(bytes));
   if (player === null) socket.close(TRY_AGAIN_LATER, "The arena is full.");
 }
 
 /** Returns the way to end every connection. */
 export function acceptPlayers(arena, http, heartbeatMs) {
-  const options = { path: "/play", maxPayload: INPUT_BYTES, verifyClient: isOwnPage };
+  const options = { path: "/play", maxPayload: MAX_MESSAGE_BYTES, verifyClient: isOwnPage };
   const server = new WebSocketServer({ noServer: true, ...options });
   const answered = new WeakSet();
   http.on("upgrade", (request, stream, head) =>

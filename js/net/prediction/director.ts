@@ -10,6 +10,9 @@ import type { Identities } from "./identities.js";
 import type { Poses } from "./simulation.js";
 import { Stage } from "./stage.js";
 
+/** Packets go on while no frames run, as in a hidden tab. */
+const MAX_UNDRAWN = 1 << 16;
+
 export class Director {
   readonly stage: Stage;
   /** That of the last frame. */
@@ -33,6 +36,7 @@ export class Director {
     Replica.partsOf(replica).listen((update, tilemaps) => {
       const { versions } = this.#served;
       for (const info of tilemaps) this.#tilemaps.add(info);
+      if (this.#left.size > MAX_UNDRAWN + this.stage.present.entityCount) this.#forgetUnshown();
       this.#isFresh ||= update.isFresh;
       for (const version of update.emptied) {
         const entity = versions.handleOf(versions.previousOf(version));
@@ -73,9 +77,13 @@ export class Director {
       );
     } finally {
       identities.cancelled.clear();
-      for (const entity of this.#left)
-        if (!this.stage.present.isAlive(entity)) this.#left.delete(entity);
+      this.#forgetUnshown();
     }
+  }
+
+  #forgetUnshown(): void {
+    for (const entity of this.#left)
+      if (!this.stage.present.isAlive(entity)) this.#left.delete(entity);
   }
 
   /** Rounded as it travels, so that the server blends the very same. */

@@ -10,6 +10,9 @@ import { copyRow } from "../client/values.js";
 import type { Identities } from "./identities.js";
 import { isSameRaw, renamedRow, rowOf } from "./poses.js";
 
+/** Of those that arrive while no frames run, as in a hidden tab, so many of the latest are kept. */
+const KEPT_EVENTS = 1 << 16;
+
 interface Happening {
   readonly tick: number;
   row: Row;
@@ -53,6 +56,7 @@ export class Channel {
 
   notePacket(tick: number): void {
     this.#served?.each((event) => this.#arrived.push({ tick, row: rowOf(this.info, event) }));
+    if (this.#arrived.length > 2 * KEPT_EVENTS) this.#arrived = this.#arrived.slice(-KEPT_EVENTS);
   }
 
   settle({ tick, wasWrong, refusedTicks }: Verdict): void {

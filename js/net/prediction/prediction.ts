@@ -68,7 +68,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
   readonly #jumped = new Set<number>();
   #hasHeard = false;
   #isInStep = false;
-  #pings = 0;
+  #lastPing = -1;
   /** The tick of the last packet that a receipt was sent for. */
   #acknowledged = -Infinity;
   #state: "idle" | "updating" | "disposed" = "idle";
@@ -115,12 +115,13 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
       if (isFresh) this.#startAgain();
     });
     listen(({ filled }) => {
-      const { versions } = present;
-      for (const version of filled)
-        if (
-          versions.cells[version + JUMPS] !== versions.cells[versions.previousOf(version) + JUMPS]
-        )
-          this.#jumped.add(this.#identities.ofServer(versions.handleOf(version)));
+      const [{ versions }, { claimed }] = [present, this.#simulation];
+      for (const version of claimed.size > 0 ? filled : []) {
+        const { cells } = versions;
+        if (cells[version + JUMPS] === cells[versions.previousOf(version) + JUMPS]) continue;
+        const entity = versions.handleOf(version) as Entity;
+        if (claimed.has(entity)) this.#jumped.add(this.#identities.ofServer(entity));
+      }
     });
   }
 
@@ -167,6 +168,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
       if (error !== undefined) throw error;
     } finally {
       if (this.#state === "updating") this.#state = "idle";
+      // Last, since a server in the same thread may answer at once.
+      if (this.#state === "idle") this.#talk();
     }
   }
 
@@ -293,7 +296,6 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
         this.#director.moment,
       );
     this.#simulation.runTo(last);
-    this.#talk();
   }
 
   /** Until the server has answered, messages have no inputs and only time the way. */
@@ -304,7 +306,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     const receipt = isNew
       ? { stream: full.stream & 0xff, newest: full.newest, earlier: full.earlier & 0xff }
       : undefined;
-    if (this.#isInStep && inputs.unsent === 0) return;
+    const ping = Math.round(this.#pacer.now);
+    if (this.#isInStep ? inputs.unsent === 0 : ping === this.#lastPing) return;
     if (isNew) this.#acknowledged = this.replica.tick;
     if (this.#isInStep) {
       this.#pacer.noteSent(inputs.newest & 0xffff, inputs.unsent);
@@ -312,7 +315,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
       return;
     }
     // These stamps are far from any tick that an input will soon have.
-    const tick = (this.replica.tick + 0x4000 + (this.#pings++ % 0x1000)) & 0xffff;
+    const tick = (this.replica.tick + 0x4000 + (ping % 0x1000)) & 0xffff;
+    this.#lastPing = ping;
     this.#pacer.noteSent(tick, 1);
     this.#send(writeMessage(this.#config.controls, { tick, entries: [], receipt }));
   }

@@ -38,6 +38,8 @@ export class Simulation {
   #past: History;
   /** The tick of the server's state that it goes on from. */
   #base = Infinity;
+  /** With nothing to predict, as for a bot, the world stays empty. */
+  #isIdle = false;
   /** The entities that have got an owner in the running tick, in that order. */
   #adopted: Entity[] = [];
   readonly #stopObserving: (() => void) | undefined;
@@ -68,6 +70,8 @@ export class Simulation {
   /** Goes back to the replica's tick, and takes its state. Gives the first value that was predicted wrongly. */
   rebase(entity: Entity | null, isContinuous: boolean): Correction | undefined {
     const [{ tick }, { identities }] = [this.#present, this];
+    this.#isIdle = this.config.predicted.size === 0 && this.#world.stats().systems === 0;
+    if (this.#isIdle) return void this.#standBy(entity, tick);
     const wasPredicted =
       isContinuous && tick > this.#base && tick <= this.#world.tick && tick >= this.#past.oldest;
     const spawns = identities.settle(tick);
@@ -111,6 +115,7 @@ export class Simulation {
 
   runTo(tick: number): void {
     const [world, { controls }] = [this.#world, this.config];
+    if (this.#isIdle) this.parts.schedule.tick = tick;
     while (world.tick < tick) {
       if (this.entity !== null && world.isAlive(this.entity))
         world.add(this.entity, controls.bundleOf(this.inputs.at(world.tick + 1)) as never);
@@ -131,6 +136,12 @@ export class Simulation {
   dispose(): void {
     this.#past.dispose();
     this.#stopObserving?.();
+  }
+
+  #standBy(entity: Entity | null, tick: number): void {
+    [this.entity, this.#base] = [entity, Infinity];
+    for (const channel of this.channels.values())
+      channel.settle({ tick, wasWrong: false, refusedTicks: new Set() });
   }
 
   #leapTo(tick: number): void {

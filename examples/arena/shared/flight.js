@@ -1,7 +1,17 @@
-// How ships move. Both systems are kernels.
+// How ships move. The server runs these kernels for all, and each client for its own ship.
 import { not, system, write } from "colonnade";
-import { Aim, Body, Bounds, Position, Rock, Wrecked } from "../shared/definitions.js";
-import { Input, Push, Solids, Velocity } from "./definitions.js";
+import {
+  Aim,
+  Body,
+  Bounds,
+  Input,
+  Position,
+  Push,
+  Rock,
+  Solids,
+  Velocity,
+  Wrecked,
+} from "./definitions.js";
 
 const THRUST = 1900;
 /** The share of its speed that a ship loses in a second. The top speed is THRUST / DRAG. */
