@@ -79,10 +79,10 @@ test("the tutorial's game is played in two browser windows", async () => {
     return (await rival.drawn()).labels[SALMON];
   }).toBeGreaterThan(labels[BLUE]);
 
-  // A tick moves it by 10, so only interpolation can draw it anywhere else.
+  // A tick moves it by 4, so only interpolation can draw it anywhere else.
   await eventually(async () => {
     await stepTowardsCoin(player);
-    return (await player.drawn()).trail.some((x) => x % 10 !== 0);
+    return (await player.drawn()).trail.some((x) => x % 4 !== 0);
   }).toBe(true);
 
   await player.page.close();

@@ -6,7 +6,10 @@ import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { root } from "./child.js";
 
-export const TUTORIAL = readFileSync(join(root, "docs/tutorial.md"), "utf8").replaceAll("\r", "");
+export const TUTORIAL = readFileSync(join(root, "docs/guide/tutorial.md"), "utf8").replaceAll(
+  "\r",
+  "",
+);
 
 /** What the page says that `node <script>` prints. */
 export function promisedOutput(script) {

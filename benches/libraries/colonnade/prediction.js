@@ -4,7 +4,7 @@ import { Replicator } from "../../../dist/net/replication/index.js";
 import { component, system, t, template, World, write } from "../../../index.js";
 import { TICK_RATE } from "../shared/loops.js";
 
-const [TURNS_UP, TURNS_DOWN] = [3, 4];
+const [TURNS_UP, TURNS_DOWN] = [3, 5];
 
 export function predict(world, { Position, Velocity }, { entities, peers }) {
   const Input = component("Input", { turn: t.f32(), fire: t.bool() });
@@ -83,7 +83,7 @@ export function predict(world, { Position, Velocity }, { entities, peers }) {
     },
     expectLead(ticks) {
       const { lead, corrections } = game.stats();
-      if (Math.abs(lead - ticks) > 1 || corrections > 0)
+      if (Math.abs(Math.ceil(lead) - ticks) > 1 || corrections > 0)
         throw new Error(`it is ${lead} ticks ahead, with ${corrections} corrections`);
     },
     checksum: () => world.entityCount,

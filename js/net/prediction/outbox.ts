@@ -19,7 +19,9 @@ export class InputOutbox {
   newest = -1;
   #sent = -1;
   #received = -1;
-  #current: Command;
+  #current: Entry;
+  /** The first frame with a press since the last tick. That tick gets its aim and its screen. */
+  #pressed: Entry | undefined;
   readonly #presses: Presses;
   readonly #holdTicks: number;
 
@@ -27,7 +29,7 @@ export class InputOutbox {
     private readonly controls: Controls,
     tickRate: number,
   ) {
-    this.#current = controls.defaults;
+    this.#current = { command: controls.defaults, moment: undefined };
     this.#presses = new Presses(controls);
     this.#holdTicks = Math.round(HOLD_SECONDS * tickRate);
   }
@@ -36,23 +38,29 @@ export class InputOutbox {
     return Math.min(this.newest - this.#sent, this.#entries.length);
   }
 
-  noteFrame(command: Command): void {
-    this.#current = command;
+  /** `moment` is what was on the screen. */
+  noteFrame(command: Command, moment: Moment): void {
+    this.#current = { command, moment };
+    if (this.controls.hasPress(command)) this.#pressed ??= this.#current;
     this.#presses.add(command);
   }
 
   /** Gives inputs to the ticks from `first` to `last`. Those before get what the server has used for lack of one. */
-  fill(first: number, last: number, moment: Moment): void {
+  fill(first: number, last: number): void {
     this.#sent = Math.max(this.#sent, first - 1);
     const held = this.controls.withoutPresses(this.at(this.newest));
     const lapse = this.newest + this.#holdTicks;
     if (first - this.newest > WINDOW || this.newest < 0)
       [this.#entries, this.newest] = [[], first - 1];
     while (this.newest < last) {
-      const isMissed = ++this.newest < first;
-      const standIn = this.newest <= lapse ? held : this.controls.defaults;
-      const command = isMissed ? standIn : this.#presses.into(this.#current);
-      this.#entries.push({ command, moment: isMissed ? undefined : moment });
+      if (++this.newest < first) {
+        const command = this.newest <= lapse ? held : this.controls.defaults;
+        this.#entries.push({ command, moment: undefined });
+        continue;
+      }
+      const { command, moment } = this.#pressed ?? this.#current;
+      this.#entries.push({ command: this.#presses.into(command), moment });
+      this.#pressed = undefined;
     }
     this.#entries.splice(0, this.#entries.length - WINDOW);
   }

@@ -155,7 +155,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     this.#checkIdle("update");
     if (typeof dt !== "number" || !(dt >= 0 && dt < Infinity))
       throw expected("dt must be a frame's seconds, from 0 on", dt);
-    this.#inputs.noteFrame(this.#config.controls.commandOf(input));
+    this.#inputs.noteFrame(this.#config.controls.commandOf(input), this.#director.moment);
     if (!this.#hasHeard) return;
     this.#state = "updating";
     try {
@@ -290,11 +290,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     const last = Math.ceil(pacer.present);
     // Ticks that it has jumped over have had what the server makes up.
     if (this.#isInStep)
-      inputs.fill(
-        Math.max(last - Math.ceil(Math.min(ticks, 8) * 1.5), tick) + 1,
-        last,
-        this.#director.moment,
-      );
+      inputs.fill(Math.max(last - Math.ceil(Math.min(ticks, 8) * 1.5), tick) + 1, last);
     this.#simulation.runTo(last);
   }
 
