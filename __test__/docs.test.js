@@ -1,13 +1,12 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { root, runModule } from "./support/child.js";
 import { isNative } from "./support/hosts.js";
+import { PAGES } from "./support/manual.js";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
-const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
-const examples = pages.flatMap((page) =>
+const examples = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^```js\r?\n(.*?)^```/gms)].map(([, source], at) => [
     page,
     at + 1,
@@ -30,7 +29,7 @@ test.each(examples.filter((it) => isNative || !needsThreads(it)))(
 
 test("the manual explains exactly the error codes that there are", () => {
   const codes = (text, pattern) => [...text.matchAll(pattern)].map(([, code]) => code);
-  expect(codes(read("docs/errors.md"), /^\| `([A-Z_]+)` /gm)).toEqual(
+  expect(codes(read("docs/reference/errors.md"), /^\| `([A-Z_]+)` /gm)).toEqual(
     codes(read("js/schema/errors/error.ts"), /\| "([A-Z_]+)"/g),
   );
 });

@@ -1,10 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { root } from "./support/child.js";
-
-const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
+import { MANUAL, PAGES } from "./support/manual.js";
 
 const proseOf = (path) => readFileSync(path, "utf8").replace(/^```.*?^```/gms, "");
 
@@ -33,7 +31,7 @@ function leadsNowhere(path, link) {
 }
 
 test("every link and anchor in the manual resolves", () => {
-  const broken = pages.flatMap((page) => {
+  const broken = PAGES.flatMap((page) => {
     const path = join(root, page);
     return linksOf(path).flatMap((link) => (leadsNowhere(path, link) ? `${page}: ${link}` : []));
   });
@@ -41,12 +39,13 @@ test("every link and anchor in the manual resolves", () => {
 });
 
 test("a missing page or heading would be noticed", () => {
-  const links = ["worlds.md#values", "#the-store", "world.md", "worlds.md#value", "#store"];
-  const found = links.filter((link) => leadsNowhere(join(root, "docs/worlds.md"), link));
+  const links = ["systems.md#a-tick", "#field-types", "system.md", "systems.md#tick", "#fields"];
+  const found = links.filter((link) => leadsNowhere(join(root, "docs/guide/entities.md"), link));
   expect(found).toEqual(links.slice(2));
 });
 
 test("the README lists every page", () => {
   const links = linksOf(join(root, "README.md"));
-  expect(manual.filter((name) => !links.includes(`docs/${name}`))).toEqual([]);
+  const written = MANUAL.filter((page) => !page.includes("/api/"));
+  expect(written.filter((page) => !links.includes(page))).toEqual([]);
 });

@@ -30,6 +30,8 @@ export class InputInbox {
   #served = -1;
   /** The newest whose tick is not ahead. */
   #held: Turn | undefined;
+  /** The tick that makes it good gets its aim and its screen too, unless that has a press of its own. */
+  #latePress: Turn | undefined;
   #viewpoint: Viewpoint = { lag: 0, span: 0, share: 0 };
   #tightest: { stamp: number; spare: number; arrival: number } | undefined;
   /** The ticks of its latest packets. */
@@ -61,7 +63,10 @@ export class InputInbox {
       const { command, moment } = entries[at];
       const turn = { tick: tick + 1 + at - entries.length, command, moment };
       if (turn.tick > Math.max(now, this.#served)) this.#turns.set(turn.tick, turn);
-      else this.#admit(turn);
+      else {
+        this.#admit(turn);
+        if (this.controls.hasPress(command)) this.#latePress ??= turn;
+      }
     }
     this.#received = Math.max(this.#received, tick);
     return true;
@@ -73,8 +78,11 @@ export class InputInbox {
     if (turn?.used !== undefined) return turn.used;
     if (turn !== undefined) this.#admit(turn);
     const held = this.#held && tick - this.#held.tick <= this.#holdTicks ? this.#held : undefined;
-    const command = this.#presses.into(held?.command ?? this.controls.defaults);
-    const used: Turn["used"] = [this.controls.bundleOf(command), VIEWPOINT.pack(this.#viewpoint)];
+    const late = turn && this.controls.hasPress(turn.command) ? undefined : this.#latePress;
+    this.#latePress = undefined;
+    const command = this.#presses.into((late ?? held)?.command ?? this.controls.defaults);
+    const viewpoint = late?.moment ? this.#viewpointOf(late.moment, tick - 1) : this.#viewpoint;
+    const used: Turn["used"] = [this.controls.bundleOf(command), VIEWPOINT.pack(viewpoint)];
     this.#turns.set(tick, { tick, command, used });
     this.#turns.delete(tick - KEPT_TICKS + WINDOW);
     this.#served = Math.max(this.#served, tick);
