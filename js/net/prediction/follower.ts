@@ -7,7 +7,7 @@ import { pairOf } from "../../schema/relations.js";
 import type { Parts } from "../../world/parts.js";
 import type { Present } from "../client/present.js";
 import { Replica } from "../client/replica.js";
-import { NONE, SINGLETONS } from "../client/versions.js";
+import { NONE, SINGLETONS, slotOf } from "../client/versions.js";
 
 /** Free slots that are kept for predicted spawns. Any more would only have to be looked through. */
 const SPARE_SLOTS = 64;
@@ -30,7 +30,7 @@ export class Follower {
   }
 
   /** The `predicted` entities go, though the server may have given their handles to others. */
-  follow(predicted: ReadonlySet<Entity>): void {
+  follow(predicted: Iterable<Entity>): void {
     this.#followEntities(predicted);
     for (const info of this.infos) {
       if (info.kind === "singleton") this.#followSingleton(info);
@@ -40,11 +40,12 @@ export class Follower {
     }
   }
 
-  #followEntities(predicted: ReadonlySet<Entity>): void {
+  #followEntities(predicted: Iterable<Entity>): void {
     const [world, { replica }, { entities, components }] = [this.#world, this, this.parts.storage];
     const all = world.query().includeDisabled().entities();
-    const gone = all.filter((it) => !this.#present.isAlive(it) || predicted.has(it as Entity));
-    if (gone.length > 0) world.despawnMany(gone as EntityArray);
+    const gone = [...predicted];
+    for (let at = 0; at < all.length; at++) if (!this.#present.isAlive(all[at])) gone.push(all[at]);
+    if (gone.length > 0) world.despawnMany(gone);
     if (world.query().count < world.entityCount)
       for (const entity of all) if (components.stateOf(DISABLED).isOn(entity)) world.enable(entity);
     if (world.entityCount === replica.entityCount) return;
@@ -62,17 +63,22 @@ export class Follower {
     const [world, present, definition] = [this.#world, this.#present, loose(info.definition)];
     const entities = this.replica.query(definition).entities();
     const state = this.parts.storage.components.stateOf(info);
-    const lacking = entities.filter((it) => !state.isOn(it as Entity));
-    if (lacking.length > 0) world.addMany(lacking as EntityArray, definition);
+    const lacking: Entity[] = [];
+    const versions = new Int32Array(entities.length);
+    for (let at = 0; at < entities.length; at++) {
+      versions[at] = present.at(slotOf(entities[at]));
+      if (!state.isOn(entities[at])) lacking.push(entities[at]);
+    }
+    if (lacking.length > 0) world.addMany(lacking, definition);
     const holders = world.query(definition);
     if (holders.count > entities.length) {
       const losers = holders.entities().filter((it) => !present.has(present.find(it), info, 0));
       world.removeMany(losers as EntityArray, definition);
     }
-    for (const field of info.fields) this.#followField(field, entities);
+    for (const field of info.fields) this.#followField(field, entities, versions);
   }
 
-  #followField(field: FieldInfo, entities: EntityArray): void {
+  #followField(field: FieldInfo, entities: EntityArray, versions: Int32Array): void {
     const [world, present] = [this.#world, this.#present];
     if (!field.codec.isSingle) {
       for (const it of entities)
@@ -82,7 +88,7 @@ export class Follower {
     const values = new field.codec.Column(entities.length);
     let [layout, part] = [present.versions.layoutOf(NONE), undefined as never];
     for (let at = 0; at < entities.length; at++) {
-      const version = present.find(entities[at]);
+      const version = versions[at];
       if (present.versions.layoutOf(version) !== layout) {
         layout = present.versions.layoutOf(version);
         part = loose(layout.partOf(field.component));

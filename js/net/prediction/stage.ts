@@ -1,10 +1,10 @@
 // What a view holds. Each frame is committed to it as a packet would be, so a replica's reads serve it.
 import { type Blender, mixNumbers } from "../../model/blend.js";
 import { INDEXES } from "../../schema/entity.js";
-import type { ComponentInfo } from "../../schema/info.js";
+import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
 import { byName } from "../client/definitions.js";
 import { type Raw, type Row, WireField, wireTypeOf } from "../client/fields.js";
-import { type Blobs, Catalog, type Layout, type Pairs } from "../client/layouts.js";
+import { type Blobs, Catalog, type Layout, type Pairs, type Part } from "../client/layouts.js";
 import { Observers } from "../client/observers.js";
 import type { Between } from "../client/past.js";
 import { Present } from "../client/present.js";
@@ -26,6 +26,19 @@ export interface Frame {
   readonly isFresh: boolean;
 }
 
+/** How the versions of one of the replica's layouts are shown. */
+interface Copy {
+  readonly layout: Layout;
+  readonly relations: readonly { info: ComponentInfo; from: number; to: number }[];
+  readonly fields: readonly {
+    field: FieldInfo;
+    source: Part;
+    wire: WireField;
+    place: number;
+    mode: string;
+  }[];
+}
+
 export class Stage {
   readonly present: Present;
   readonly observers: Observers;
@@ -33,11 +46,13 @@ export class Stage {
   /** The number of each definition's form, which has no steps. */
   readonly #forms: ReadonlyMap<ComponentInfo, number>;
   /** By the id of the replica's. */
-  readonly #layouts: Layout[] = [];
+  readonly #copies: Copy[] = [];
   #sequence = 0;
   #filled: V.Version[] = [];
-  /** The slots that are shown, each with the last frame that had it. */
-  readonly #shown = new Map<number, number>();
+  /** The slots that are shown. Their versions have the last frame that had them as their `TICK`. */
+  #shown: number[] = [];
+  /** Those of the poses, which go before an older entity of the past. */
+  readonly #posed = new Set<number>();
 
   constructor(
     infos: readonly ComponentInfo[],
@@ -59,7 +74,10 @@ export class Stage {
     const [{ present }, { past, rename }] = [this, frame];
     const { versions } = present;
     const sequence = ++this.#sequence;
+    const before = this.#shown;
     this.#filled = [];
+    this.#shown = [];
+    this.#posed.clear();
     for (const [entity, pose] of frame.poses) this.#showPose(entity, pose);
     for (const slot of past.slots()) {
       const version = past.at(slot);
@@ -77,9 +95,8 @@ export class Stage {
       cancelled: new Set<number>(),
       left: new Set<number>(),
     };
-    for (const [slot, last] of this.#shown) {
-      if (last === sequence) continue;
-      this.#shown.delete(slot);
+    for (const slot of before) {
+      if (versions.cells[present.at(slot) + V.TICK] === sequence) continue;
       fates[frame.fateOf(versions.handleOf(present.at(slot)))].add(slot);
       emptied.push(this.#begin(slot, 0, versions.layouts[0]));
     }
@@ -112,21 +129,25 @@ export class Stage {
     cells[version + V.GENERATION] = generation;
     cells[version + V.PREVIOUS] = this.present.at(slot);
     cells[version + V.SEQUENCE] = this.#sequence;
+    cells[version + V.TICK] = this.#sequence;
     return version;
   }
 
   /** Without an entity, for the singletons. Nothing if the slot has been given to another in this frame. */
   #open(entity: number | undefined, layout: Layout): V.Version | undefined {
     const slot = entity === undefined ? V.SINGLETONS : V.slotOf(entity);
-    if (this.#shown.get(slot) === this.#sequence) return undefined;
-    this.#shown.set(slot, this.#sequence);
+    if (this.#posed.has(slot)) return undefined;
+    const previous = this.present.at(slot);
+    if (previous !== V.NONE) this.present.versions.cells[previous + V.TICK] = this.#sequence;
+    this.#shown.push(slot);
     return this.#begin(slot, entity === undefined ? 1 : Math.floor(entity / INDEXES), layout);
   }
 
   /** Keeps it only if it differs from what is shown. */
   #close(version: V.Version, layout: Layout, blobs: Blobs | undefined): void {
     const { versions } = this.present;
-    const [{ cells }, previous] = [versions, versions.previousOf(version)];
+    const { cells } = versions;
+    const previous = versions.previousOf(version);
     const old = versions.blobsOf(previous);
     const isAlike =
       cells[previous + V.GENERATION] === cells[version + V.GENERATION] &&
@@ -147,6 +168,7 @@ export class Stage {
     const layout = this.#layoutOf(pose.keys());
     const version = this.#open(entity, layout);
     if (version === undefined) return;
+    this.#posed.add(V.slotOf(entity));
     const blobs: (Raw | Pairs)[] = [];
     for (const { form, fields, places, firstBlob } of layout.parts) {
       const row = pose.get(form.info as ComponentInfo) as Row | Pairs;
@@ -161,39 +183,57 @@ export class Stage {
     this.#close(version, layout, layout.blobs > 0 ? blobs : undefined);
   }
 
+  #copyOf(from: Layout): Copy {
+    const layout = this.#layoutOf(from.infos);
+    const parts = layout.parts.map((to) => {
+      const info = to.form.info as ComponentInfo;
+      return { info, to, source: from.partOf(info) as Part };
+    });
+    const relations = parts
+      .filter(({ to }) => to.form.isRelation)
+      .map(({ info, to, source }) => ({ info, from: source.firstBlob, to: to.firstBlob }));
+    const fields = parts.flatMap(({ info, to, source }) =>
+      (to.form.isRelation ? [] : info.fields).map((field, at) => {
+        const [wire, place] = [to.fields[at] as WireField, to.places[at]];
+        return { field, source, wire, place, mode: this.blender.modeOf(field) };
+      }),
+    );
+    return { layout, relations, fields };
+  }
+
   /** `past.later` is what the source is on its way to. */
   #showPast(entity: number | undefined, source: V.Version, { past, rename }: Frame): void {
-    const [{ later }, share, from] = [past, past.share[0], past.versions.layoutOf(source)];
-    this.#layouts[from.id] ??= this.#layoutOf(from.infos);
-    const [layout, to] = [this.#layouts[from.id], past.versions.layoutOf(later)];
+    const { later } = past;
+    const share = past.share[0];
+    const from = past.versions.layoutOf(source);
+    const to = past.versions.layoutOf(later);
+    this.#copies[from.id] ??= this.#copyOf(from);
+    const { layout, relations, fields } = this.#copies[from.id];
     const version = this.#open(entity, layout);
     if (version === undefined) return;
     const { cells } = this.present.versions;
     const blobs: (Raw | Pairs)[] | undefined = layout.blobs > 0 ? [] : undefined;
-    for (const { form, fields, places, firstBlob } of layout.parts) {
-      const info = form.info as ComponentInfo;
-      const [part, next] = [from.partOf(info), to.partOf(info)];
-      if (part === undefined) continue;
-      if (form.isRelation && blobs) {
-        const pairs = past.versions.blobsOf(source)[part.firstBlob] as Pairs;
-        blobs[firstBlob] = rename ? renamedPairs(info, pairs, rename) : pairs;
-        continue;
+    for (const it of relations) {
+      const pairs = past.versions.blobsOf(source)[it.from] as Pairs;
+      if (blobs) blobs[it.to] = rename ? renamedPairs(it.info, pairs, rename) : pairs;
+    }
+    for (const { field, source: part, wire, place, mode } of fields) {
+      let raw = past.raw(source, part, field.position);
+      const next =
+        later === V.NONE || mode === "step"
+          ? undefined
+          : to === from
+            ? part
+            : to.partOf(field.component);
+      if (next !== undefined) {
+        const goal = past.raw(later, next, field.position);
+        raw =
+          typeof raw === "number"
+            ? mixNumbers(raw, goal as number, share, mode === "angle")
+            : this.blender.between(field, raw, goal, share);
       }
-      for (let at = 0; at < fields.length; at++) {
-        const [wire, field] = [fields[at] as WireField, info.fields[at]];
-        let raw = past.raw(source, part, at);
-        const mode = next === undefined ? "step" : this.blender.modeOf(field);
-        if (next !== undefined && mode !== "step") {
-          const goal = past.raw(later, next, at);
-          raw =
-            typeof raw === "number"
-              ? mixNumbers(raw, goal as number, share, mode === "angle")
-              : this.blender.between(field, raw, goal, share);
-        }
-        if (wire.words > 0) wire.put(cells, version + V.WORDS + places[at], raw);
-        else if (blobs)
-          blobs[places[at]] = rename && wire.type.isReference ? renamed(raw, rename) : raw;
-      }
+      if (wire.words > 0) wire.put(cells, version + V.WORDS + place, raw);
+      else if (blobs) blobs[place] = rename && wire.type.isReference ? renamed(raw, rename) : raw;
     }
     this.#close(version, layout, blobs);
   }
