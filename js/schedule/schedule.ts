@@ -185,7 +185,9 @@ export class Schedule {
     } catch (thrown) {
       error = failures.join(error, thrown);
     }
-    return error === undefined ? earlier : failures.join(earlier, error);
+    if (error === undefined) return earlier;
+    tell.passFailed?.(error);
+    return failures.join(earlier, error);
   }
 
   #runStartup(): Error | undefined {

@@ -35,6 +35,8 @@ export interface Listener {
   /** It must not throw. */
   passStarting?(pass: Pass, dt: number): void;
   passEnded?(pass: Pass, hasThrown: boolean): void;
+  /** After `passEnded`, with what the pass threw. It must not throw. */
+  passFailed?(error: Error): void;
   /** A step or an update is over, and all is applied. */
   stepEnded?(): void;
   /** All state has been replaced, and no observer of `"restore"` has handed a dead handle out again. */
@@ -63,6 +65,7 @@ export class Listeners {
     tickComing: undefined,
     passStarting: undefined,
     passEnded: undefined,
+    passFailed: undefined,
     stepEnded: undefined,
     restored: undefined,
     disposing: undefined,

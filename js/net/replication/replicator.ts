@@ -7,6 +7,7 @@ import { CALL, SIMULATION } from "../../store/mode.js";
 import { partsFor, type World } from "../../world/world.js";
 import { configOf } from "./config.js";
 import { Link } from "./link.js";
+import { noteDisposed, noteOpened } from "./open.js";
 import { LivePeer } from "./peer.js";
 import { LiveSharedView } from "./shared-view.js";
 import { statsOf } from "./stats.js";
@@ -47,6 +48,7 @@ export class Replicator implements Disposable {
     this.#copy = this.#link.native.copier();
     if (this.#link.config.controls) this.#listener.tickComing = () => this.#drive();
     this.#link.storage.listeners.add(this.#listener);
+    noteOpened(world, this);
   }
 
   /** Those that are open, oldest first. */
@@ -112,6 +114,7 @@ export class Replicator implements Disposable {
     this.#teleported.clear();
     this.#link.dispose();
     this.#link.storage.listeners.toggle(this.#listener, false);
+    noteDisposed(this.#world, this);
   }
 
   [Symbol.dispose](): void {
