@@ -8,10 +8,11 @@ import { inspected } from "./client.js";
 const FIRST = 2 ** 24;
 
 test.each([
-  [t.f32(), "0.1", Math.fround(0.1), ["", "1,5"]],
+  [t.f32(), "0.1", Math.fround(0.1), ["", "1,5", "1e40", "-3.5e38"]],
+  [t.f32(), "3.4028235e+38", Math.fround(3.4028235e38), []],
   [t.f32(), "NaN", Number.NaN, []],
   [t.f64(), "-0", -0, []],
-  [t.f64(), "-Infinity", -Infinity, []],
+  [t.f64(), "-Infinity", -Infinity, ["1e999"]],
   [t.i8(), "-128", -128, ["128", "1.5"]],
   [t.u32(), "4294967295", 2 ** 32 - 1, ["-1"]],
   [t.bool(), "true", true, ["yes"]],
@@ -21,7 +22,7 @@ test.each([
   [t.ref(), `${FIRST}`, FIRST, ["7", `${FIRST + 1}`]],
   [t.tuple(t.ref(), 2), `[null, ${FIRST}]`, [null, FIRST], ["[null]"]],
   [t.array(t.string(8), 3), '["a, \\"b]", ""]', ['a, "b]', ""], ['["a]']],
-  [t.buffer(t.f32(), 2), "[1.5, Infinity]", Float32Array.of(1.5, Infinity), ["[1, x]"]],
+  [t.buffer(t.f32(), 2), "[1.5, Infinity]", Float32Array.of(1.5, Infinity), ["[1, x]", "[1e40]"]],
 ])("a value is typed as it is shown: %#", async (type, text, value, wrongTexts) => {
   const Box = component("Box", { value: type });
   const world = new World();

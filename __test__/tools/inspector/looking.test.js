@@ -47,6 +47,13 @@ test("each term of a search finds what it says", async () => {
     ["#2", [c]],
     ["nothing", []],
     ["Position, Frozen", [b]],
+    ["Note.text ~ ash, Position", [a]],
+    ["Health.now<50&Position", [a]],
+    ['Note.text = "Zoë Ash",Position', [a]],
+    ['Note.text ~ "ash, Position"', []],
+    ['Note.text = ""', [c]],
+    ["! Frozen", [a, c]],
+    ["Position ! Frozen", [a]],
     ["Position && !Frozen", [a]],
     ['Note.text == "Zoë Ash"', [a]],
     ["Health.now === 10", [a]],
@@ -60,6 +67,35 @@ test("each term of a search finds what it says", async () => {
   expect((await list({ search: "Position.x > far" })).error).toMatch(/not a number/);
   expect((await list({ search: "Note.mood = sad" })).error).toMatch(/"calm", "cross"/);
   expect((await list({ search: "is:dead" })).error).toMatch(/only is:disabled/);
+  expect((await list({ search: "Position.x = 1e40" })).error).toMatch(/range of an f32/);
+  expect((await list({ search: "Note.text ~, Frozen" })).error).toMatch(/lacks a value/);
+  for (const search of ["!", "!!Frozen", "Frozen, < 5", "Health.now < 5 > 3"])
+    expect((await list({ search })).error, search).toMatch(/is no term/);
+});
+
+test("a search says how each term was read", async () => {
+  const world = new World();
+  const a = world.spawn(Position, Health, Note);
+  world.spawn(Frozen, ChildOf(a));
+  const { list } = await inspected(world);
+  for (const [search, text, doubt] of [
+    ["position", "has Position"],
+    ["! frozen", "not: has Frozen"],
+    ["health.NOW==5", "Health.now = 5"],
+    ["Note.text ~ orc,", 'Note.text contains "orc"'],
+    ["Postion", 'contains "Postion"', "no component has this name"],
+    ['"orc"', 'contains "orc"'],
+    ["Pos", 'contains "Pos"'],
+    ["health.now", 'contains "health.now"', expect.stringMatching(/^Health.now is a field/)],
+    [`childof(${a})`, `has ChildOf to ${a}`],
+    ["to:7", "has a pair to 7", "no live entity has this handle"],
+    ["7", "is 7", "no live entity has this handle"],
+    ["#7", "has the index 7"],
+    ["in:cave", 'is in the space "cave"'],
+    ["is:disabled", "is disabled"],
+  ]) {
+    expect((await list({ search })).readings, search).toEqual([{ text, doubt }]);
+  }
 });
 
 test("a search finds the members of a space", async () => {

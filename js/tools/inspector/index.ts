@@ -9,9 +9,11 @@ import { Session } from "./session.js";
 
 export type { InspectorOptions };
 
+/** A running inspector, as `inspect` gives it. */
 export interface Inspector extends AsyncDisposable {
   /** The page's address. It holds the token. */
   readonly url: string;
+  /** The port that it listens on. */
   readonly port: number;
   /** For a program that steps the world itself, and should not while this holds. */
   readonly isPaused: boolean;

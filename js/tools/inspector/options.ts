@@ -3,6 +3,7 @@ import { isIPv6 } from "node:net";
 import { EcsError } from "../../index.js";
 import { checkInteger, checkOptions, expected } from "../../schema/errors/index.js";
 
+/** Where `inspect` listens, and who may do what. */
 export interface InspectorOptions {
   /** The default, 0, takes any that is free. */
   port?: number;

@@ -8,7 +8,7 @@ import {
   type World,
 } from "../../index.js";
 import { type Entry, entriesIn, entryOf, fieldOf, pairOf } from "./catalog.js";
-import { textOf } from "./text.js";
+import { cut, textOf } from "./text.js";
 
 const IN_A_ROW = { parts: 12, fields: 6, characters: 32 };
 const IN_DETAIL = { pairs: 50, characters: 4096, members: 256 };
@@ -23,8 +23,6 @@ const OBJECT_STYLE = {
   maxStringLength: 200,
   breakLength: 40,
 };
-
-const cut = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
 
 /** A column can hold what its field cannot, and one such value must not hide the others. */
 function spelt(read: () => unknown, field: FieldDescription, most: number): string {

@@ -28,6 +28,10 @@ export class Scan {
     this.#search = parseSearch(world, text);
   }
 
+  get readings(): Search["readings"] {
+    return this.#search.readings;
+  }
+
   get isDone(): boolean {
     return this.#steps === undefined;
   }

@@ -1,7 +1,9 @@
 import type { Entity, World } from "../../index.js";
 import { checkInteger } from "../../schema/errors/index.js";
 import type { Editor } from "../editor/index.js";
+import { Bandwidth } from "./bandwidth.js";
 import { queueEdit } from "./edits.js";
+import { Failures } from "./failures.js";
 import { Listings, REST } from "./listings.js";
 import { detailOf, rowOf, singletonsOf, tablesOf } from "./panels.js";
 import { Pause } from "./pause.js";
@@ -20,6 +22,8 @@ export class Session {
   editor: Editor | undefined;
   readonly pause: Pause;
   readonly #timings: Timings;
+  readonly #failures: Failures;
+  readonly #bandwidth: Bandwidth;
   readonly #listings: Listings;
   readonly #stopObserving: () => void;
   #tables: { view: ReturnType<typeof tablesOf>; until: number } | undefined;
@@ -27,6 +31,8 @@ export class Session {
   constructor(private readonly world: World) {
     this.pause = new Pause(world);
     this.#timings = new Timings(world);
+    this.#failures = new Failures(world);
+    this.#bandwidth = new Bandwidth(world);
     this.#listings = new Listings(world);
     this.#stopObserving = world.on("restore", () => this.#listings.clear());
   }
@@ -43,6 +49,8 @@ export class Session {
       undo: editor?.undoLabels[0] ?? null,
       redo: editor?.redoLabels[0] ?? null,
       bars: this.#timings.after(numberIn(query, "after")),
+      failures: this.#failures.list(),
+      bandwidth: this.#bandwidth.view(),
       tables: this.#tablesPanel(),
       detail: selected
         ? detailOf(world, editor?.resolve(selected) ?? selected)
@@ -59,7 +67,8 @@ export class Session {
     const page = Math.min(numberIn(query, "page"), pages - 1);
     const alive = scan.matches(page * PAGE_SIZE, PAGE_SIZE).filter((it) => world.isAlive(it));
     const rows = alive.map((entity) => rowOf(world, entity));
-    return { total: scan.total, progress: scan.progress, isUpdating, page, pages, rows };
+    const { total, progress, readings } = scan;
+    return { total, progress, readings, isUpdating, page, pages, rows };
   }
 
   async act(editor: Editor, request: Record<string, unknown>): Promise<{ result?: unknown }> {
@@ -78,6 +87,7 @@ export class Session {
   close(): void {
     this.#stopObserving();
     this.#listings.clear();
+    this.#failures.stop();
     this.#timings.stop();
   }
 

@@ -6,6 +6,10 @@ import { INTEGER_RANGES, type IntegerRange } from "../../schema/fields/range.js"
 
 const LIST_ELEMENT = /"(?:[^"\\]|\\.)*"|[^,\s]+/gs;
 const MEMBERS_SHOWN = 10;
+const LARGEST: Record<string, string> = { f32: "3.4e38", f64: "1.79e308" };
+
+export const cut = (text: string, most: number) =>
+  text.length > most ? `${text.slice(0, most)}…` : text;
 
 /** The shortest text that gives the same single-precision number. */
 function textOfFloat(value: number): string {
@@ -47,6 +51,14 @@ export function numberOf(text: string): number {
   return number;
 }
 
+/** A call would store an infinity for what is too large. */
+function floatOf(text: string, type: string): number {
+  const number = numberOf(text);
+  const stored = type === "f32" ? Math.fround(number) : number;
+  if (Math.abs(stored) !== Infinity || text.includes("Infinity")) return number;
+  throw wrong(text, `within the range of an ${type}, which ends at ±${LARGEST[type]}`);
+}
+
 /** A call would cut a fraction off, which nobody who types one means. */
 function integerOf(text: string, { min, max }: IntegerRange): number {
   const number = numberOf(text);
@@ -85,6 +97,7 @@ export function valueOfText(text: string, { type, element, members }: TypeDescri
     return trimmed === "true";
   }
   if (type === "ref" && (trimmed === "" || trimmed === "null")) return null;
+  if (type in LARGEST) return floatOf(text, type);
   const range = INTEGER_RANGES[ARRAYS[type]?.name];
   return range === undefined ? numberOf(text) : integerOf(text, range);
 }

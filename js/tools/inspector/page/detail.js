@@ -14,21 +14,33 @@ function fieldView(field, place, { act, select, isReadOnly }) {
   const isBox = field.type === "bool";
   const isTyped = !isBox && !field.members;
   let [text, sending] = ["", 0];
+  /** What was typed and refused. It stays until it is mended, sent again or dropped. */
+  let refused;
   const show = () => {
     if (isBox) input.checked = text === "true";
     else if (input.value !== text) input.value = text;
   };
-  input.onchange = async () => {
+  const refusal = element("p", { className: "refusal", role: "alert", hidden: true });
+  const report = (error) => {
+    Object.assign(refusal, { textContent: error ?? "", hidden: error === undefined });
+    refused = error !== undefined && isTyped ? input.value : undefined;
+    input.ariaInvalid = `${error !== undefined}`;
+  };
+  const send = async () => {
     sending++;
     const typed = isBox ? `${input.checked}` : input.value;
-    await act({ action: "set", ...place, field: field.name, text: typed });
+    await act({ action: "set", ...place, field: field.name, text: typed }, report);
     sending--;
   };
+  input.onchange = send;
   input.onkeydown = (event) => {
     const isDone = event.key === "Enter" && !event.shiftKey && !event.isComposing;
     if (!isTyped || !(isDone || event.key === "Escape")) return;
     event.preventDefault();
-    if (!isDone) show();
+    if (!isDone) {
+      report(undefined);
+      show();
+    } else if (input.value === refused) send();
     input.blur();
   };
   const onclick = () => select(Number(text));
@@ -42,10 +54,14 @@ function fieldView(field, place, { act, select, isReadOnly }) {
   );
   input.ariaLabel = `${place.name}.${field.name}`;
   return {
-    node: element("div", { className: "field" }, label, input, follow),
+    node: element("div", { className: "field" }, label, input, follow, refusal),
     update(now) {
       // What is being typed must not be overwritten by the next tick's value.
-      if (sending === 0 && !(isTyped && document.activeElement === input)) {
+      if (
+        sending === 0 &&
+        refused === undefined &&
+        !(isTyped && document.activeElement === input)
+      ) {
         text = now.text;
         show();
       }

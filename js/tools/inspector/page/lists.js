@@ -43,9 +43,23 @@ function partOfRow([name]) {
   };
 }
 
-export function showEntities({ total, progress, page, pages, rows }, selected, select) {
+function showReadings(readings) {
+  const keyed = readings.map((reading, at) => ({ ...reading, key: JSON.stringify([at, reading]) }));
+  showList(
+    byId("readings"),
+    keyed,
+    ({ key }) => key,
+    ({ text, doubt, isWrong }) => {
+      const className = isWrong ? "wrong" : doubt ? "doubtful" : "";
+      return { node: element("span", { className }, doubt ? `${text} (${doubt})` : text) };
+    },
+  );
+}
+
+export function showEntities({ total, progress, readings, page, pages, rows }, selected, select) {
   const searching = progress < 1 ? ` so far, ${Math.floor(progress * 100)}% searched` : "";
-  showMatches(count(total) + searching, false);
+  setText(byId("matches"), count(total) + searching);
+  showReadings(readings);
   if (document.activeElement !== byId("page")) byId("page").value = page + 1;
   setText(byId("pages"), `of ${count(pages)}`);
   byId("previous").disabled = page === 0;
@@ -71,7 +85,9 @@ export function showEntities({ total, progress, page, pages, rows }, selected, s
   );
 }
 
-export function showMatches(text, isWrong) {
-  setText(byId("matches"), text);
-  byId("matches").classList.toggle("wrong", isWrong);
+/** The rows of an earlier search would pass for the answer to this one. */
+export function showWrongSearch(text) {
+  const readings = [{ text, isWrong: true }];
+  showEntities({ total: 0, progress: 1, readings, page: 0, pages: 1, rows: [] });
+  setText(byId("matches"), "");
 }

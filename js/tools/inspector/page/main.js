@@ -1,16 +1,23 @@
+import { showBandwidth } from "./bandwidth.js";
 import { forgetBars, lastSerial, showBars } from "./chart.js";
 import { showDetail } from "./detail.js";
 import { byId, bytes, count, setText } from "./dom.js";
-import { showEntities, showMatches, showTables } from "./lists.js";
+import { showFailures } from "./failures.js";
+import { showEntities, showTables, showWrongSearch } from "./lists.js";
 
 const POLL_MILLISECONDS = 250;
 /** For when the answer to what the user just did is still being worked out. */
 const HURRIED_MILLISECONDS = 50;
 const NOTICE_MILLISECONDS = 8000;
+/** A server that is stuck in a tick keeps its connections, and only says nothing. */
+const SILENT_MILLISECONDS = 2000;
+/** A connection that has died unnoticed is given up, so that a new one can be tried. */
+const GIVE_UP_MILLISECONDS = 15_000;
 const STATUS_TEXTS = {
   manual: "not started, or stepped by its program",
   unheeded: "its program goes on: it should ask inspector.isPaused",
   offline: "no connection",
+  silent: "not answering",
 };
 
 /** What the user has asked to see. `version` moves with it, so that an older answer is dropped. */
@@ -25,8 +32,11 @@ function look(changes) {
   wake();
 }
 
-const get = async (path, query) =>
-  (await fetch(`api/${path}?${new URLSearchParams(query)}`)).json();
+const call = async (path, init) =>
+  (
+    await fetch(`api/${path}`, { ...init, signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) })
+  ).json();
+const get = (path, query) => call(`${path}?${new URLSearchParams(query)}`);
 
 function notify(text) {
   Object.assign(byId("notice"), { textContent: text ?? "", hidden: text === undefined });
@@ -37,17 +47,15 @@ function notify(text) {
 /** One at a time, so that they arrive in the order of the clicks. */
 let lastAction = Promise.resolve();
 
-function act(request) {
+/** `report` gets the error's text, or `undefined`. */
+function act(request, report = notify) {
   const headers = { "content-type": "application/json" };
+  const init = { method: "POST", headers, body: JSON.stringify(request) };
   lastAction = lastAction.then(async () => {
-    const { result, error } = await fetch("api/act", {
-      method: "POST",
-      headers,
-      body: JSON.stringify(request),
-    })
-      .then((response) => response.json())
-      .catch(() => ({ error: "The server did not answer." }));
-    notify(error);
+    const { result, error } = await call("act", init).catch(() => ({
+      error: "The server did not answer. It may still do this.",
+    }));
+    report(error);
     look({});
     return result;
   });
@@ -63,6 +71,7 @@ function search(text) {
 
 function showStatus(status) {
   byId("status").className = status;
+  document.body.classList.toggle("stale", status === "offline" || status === "silent");
   setText(byId("status"), STATUS_TEXTS[status] ?? status);
 }
 
@@ -78,7 +87,9 @@ function showState({ status, isReadOnly, detail, ...state }) {
   byId("step").disabled = !isPaused;
   for (const action of ["undo", "redo"])
     Object.assign(byId(action), { disabled: state[action] === null, title: state[action] ?? "" });
+  showFailures(state.failures);
   showBars(state.bars);
+  showBandwidth(state.bandwidth, select);
   showTables(state.tables, search);
   view.entity = detail.entity ?? 0;
   showDetail(detail, { act, select, search, isReadOnly });
@@ -97,7 +108,7 @@ async function refresh() {
   if (list.error === undefined) {
     view.page = list.page;
     showEntities(list, view.entity, select);
-  } else showMatches(list.error, true);
+  } else showWrongSearch(list.error);
 }
 
 for (const action of ["step", "undo", "redo"]) byId(action).onclick = () => act({ action });
@@ -110,15 +121,17 @@ byId("page").onchange = ({ target }) => look({ page: Math.max(0, (target.value |
 
 for (;;) {
   const { version } = view;
+  const silence = setTimeout(showStatus, SILENT_MILLISECONDS, "silent");
   try {
     if (!document.hidden) await refresh();
   } catch (thrown) {
     isHurried = false;
-    showStatus("offline");
+    showStatus(thrown.name === "TimeoutError" ? "silent" : "offline");
     // The next answer may come from another process.
     forgetBars();
     console.warn(thrown);
   }
+  clearTimeout(silence);
   if (version !== view.version) continue;
   await new Promise((resolve) => {
     wake = resolve;
