@@ -1,3 +1,5 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
 /** These take minutes or need other programs: see `npm run test:install` and `test:e2e`. */
@@ -23,12 +25,19 @@ const on = (host, without) => ({
   },
 });
 
+const require = createRequire(import.meta.url);
+const beside = (name, file) => join(require.resolve(name), "..", file);
+
+/** Node would pick Solid's builds for servers, which never update. `test:install` brings Solid 2. */
+const [solid, solidWeb] = require("solid-js/package.json").version.startsWith("1.")
+  ? [beside("solid-js", "solid.js"), beside("solid-js/web", "web.js")]
+  : [beside("solid-js", "solid.dev.js"), beside("@solidjs/web", "web.dev.js")];
+
 export default defineConfig({
-  // Node would pick Solid's build for servers, which never updates.
   resolve: {
     alias: [
-      { find: /^solid-js$/, replacement: "solid-js/dist/solid.js" },
-      { find: /^solid-js\/web$/, replacement: "solid-js/web/dist/web.js" },
+      { find: /^solid-js$/, replacement: solid },
+      { find: /^solid-js\/web$/, replacement: solidWeb },
     ],
   },
   test: {
@@ -41,7 +50,7 @@ export default defineConfig({
     server: {
       deps: {
         external: [/\/(dist|binding)\//],
-        inline: [/\/(solid-js|dist\/integrations\/solid)\//],
+        inline: [/\/(solid-js|@solidjs|dist\/integrations\/solid)\//],
       },
     },
   },

@@ -41,15 +41,15 @@ test("without a display, a timer makes the frames, and ends with the last reader
   const source = `
     import { singleton, World } from "colonnade";
     import { createField, WorldProvider } from "colonnade/solid";
-    import { createComponent, createEffect, createRoot } from "solid-js";
+    import { children, createComponent, createEffect, createRenderEffect, createRoot } from "solid-js";
     const [Match, world] = [singleton("Match", ["round"]), new World()];
-    createRoot((dispose) => createComponent(WorldProvider, { world, get children() {
+    createRoot((dispose) => createRenderEffect(children(() => createComponent(WorldProvider, { world, get children() {
       const round = createField(Match.round);
       createEffect(() => {
         console.log(round());
         if (round() < 2) world.singleton(Match).round++;
         else dispose();
-      });
-    } }));`;
+      }, () => {});
+    } })), () => {}));`;
   expect(runModule(source, ["--conditions=browser"])).toBe("0\n1\n2");
 });

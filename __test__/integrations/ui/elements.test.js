@@ -3,10 +3,18 @@ import { ChildOf, objectComponent, sortBy, template, World } from "colonnade";
 import { Replica } from "colonnade/client";
 import { act, Component as Class, useState } from "react";
 import { createRoot } from "react-dom/client";
-import { createSignal } from "solid-js";
+import * as Solid from "solid-js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Frozen, Health, Position, refusal } from "../../support/fixtures.js";
-import { countingWorld, FRAMEWORKS, frame, react, solid, unmountAll } from "./support.js";
+import {
+  countingWorld,
+  createSignal,
+  FRAMEWORKS,
+  frame,
+  react,
+  solid,
+  unmountAll,
+} from "./support.js";
 
 const text = (value) => (typeof value === "function" ? () => `${value().now};` : `${value.now};`);
 
@@ -225,6 +233,26 @@ describe("Solid alone", () => {
       [1, false],
       [3, false],
     ]);
+  });
+
+  test("observers may write signals while elements change the world", () => {
+    const world = new World();
+    const [count, setCount] = Solid.createSignal(0);
+    const counted = () => void setCount((it) => it + 1);
+    const frozen = world.query(Frozen);
+    for (const kind of ["add", "remove"]) world.on(kind, Frozen, counted);
+    const content = h(
+      Entity,
+      null,
+      h(Component, { add: Frozen }),
+      h(() => createOn("enter", frozen, counted, { existing: true })),
+    );
+    const [isShown, show] = createSignal(true);
+    mount(world, () => Solid.createMemo(() => isShown() && content.make()));
+    frame();
+    expect(count()).toBe(2);
+    show(false);
+    expect([count(), world.entityCount]).toEqual([3, 0]);
   });
 
   test("<Component> follows its bundle", () => {

@@ -1,9 +1,8 @@
 // @vitest-environment happy-dom
 import { ChildOf, history, World } from "colonnade";
-import { act } from "react";
 import { describe, expect, test } from "vitest";
 import { Frozen, Health, Position } from "../../support/fixtures.js";
-import { countingWorld, FRAMEWORKS, frame, unmountAll } from "./support.js";
+import { act, countingWorld, FRAMEWORKS, frame, isSolid2, unmountAll } from "./support.js";
 
 /** Another game, whose entities have the first handles. */
 function foreign(...bundles) {
@@ -65,7 +64,9 @@ describe.each(FRAMEWORKS)("%s", (_, { call, Component, Entities, Entity, h, moun
     const before = family();
     act(() => world.restore(empty));
     world.add(before[1], Health);
-    expect([family(), world.entityCount, heard]).toEqual([before, 2, [before[1]]]);
+    // Solid 2 makes the new child before it takes the old one away.
+    const handle = isSolid2 ? expect.any(Number) : before[0];
+    expect([family(), world.entityCount, heard]).toEqual([[handle, before[1]], 2, [before[1]]]);
   });
 
   test("an entity that lives through a rollback stays, with its values", () => {

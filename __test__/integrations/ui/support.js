@@ -1,9 +1,9 @@
 import { World } from "colonnade";
 import * as reactBindings from "colonnade/react";
 import * as solidBindings from "colonnade/solid";
-import { act, createElement, StrictMode, version } from "react";
+import { act as actInReact, createElement, StrictMode, version } from "react";
 import { createRoot } from "react-dom/client";
-import { createComponent, createRenderEffect } from "solid-js";
+import * as Solid from "solid-js";
 import { render } from "solid-js/web";
 import { afterEach, expect, vi } from "vitest";
 
@@ -18,6 +18,31 @@ if (version.startsWith("18.")) {
   });
   window.addEventListener("error", (event) => event.preventDefault());
 }
+
+export const isSolid2 = "flush" in Solid;
+/** Solid 2 shows a write in a microtask, for which these tests do not wait. */
+const settle = isSolid2 ? Solid.flush : () => {};
+
+/** Makes a change, and lets both frameworks show it. */
+export function act(change) {
+  actInReact(change);
+  settle();
+}
+
+/** One whose writes show at once. */
+export function createSignal(first) {
+  const [get, set] = Solid.createSignal({ value: first });
+  return [
+    () => get().value,
+    (value) => {
+      set({ value });
+      settle();
+    },
+  ];
+}
+
+/** Solid 2 warns of what it takes for a mistake. */
+const warn = vi.spyOn(console, "warn");
 
 /** The frames that have been asked for. Tests run them by hand. */
 export const requests = new Map();
@@ -41,6 +66,8 @@ export function unmountAll() {
 afterEach(() => {
   unmountAll();
   expect(requests.size).toBe(0);
+  const isOfThrownError = ([text]) => text.startsWith("[REACTIVITY_HALTED]");
+  expect(warn.mock.calls.splice(0).filter((it) => !isOfThrownError(it))).toEqual([]);
 });
 
 export const react = {
@@ -82,7 +109,7 @@ export const solid = {
     const get = () => (children.length === 1 ? made(children[0]) : children.map(made));
     const all = Object.defineProperties({}, Object.getOwnPropertyDescriptors(props ?? {}));
     Object.defineProperty(all, "children", { get });
-    return { make: () => createComponent((given) => made(type(given)), all) };
+    return { make: () => Solid.createComponent((given) => made(type(given)), all) };
   },
   call: (name, ...given) => solid[`create${name}`](...given),
   mount(world, content) {
@@ -102,7 +129,10 @@ export const solid = {
     const values = [];
     solid.mount(world, () => {
       const value = solid.call(name, ...given);
-      createRenderEffect(() => values.push(value()));
+      Solid.createRenderEffect(
+        () => void values.push(value()),
+        () => {},
+      );
     });
     return values;
   },

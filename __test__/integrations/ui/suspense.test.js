@@ -4,7 +4,7 @@ import * as React from "react";
 import * as Solid from "solid-js";
 import { describe, expect, test } from "vitest";
 import { Frozen, Health, Position } from "../../support/fixtures.js";
-import { react, solid, unmountAll } from "./support.js";
+import { isSolid2, react, solid, unmountAll } from "./support.js";
 
 /** Each gives a child that can be made to wait, and the ways to start and end that. */
 function waitingInReact() {
@@ -31,10 +31,23 @@ function waitingInSolid() {
   let resolve;
   const [round, setRound] = Solid.createSignal(0);
   const load = (count) => (count === 0 ? "shown" : new Promise((it) => (resolve = it)));
+  // Without `on`, Solid 2 would keep showing the old content.
+  const Loading = (props) =>
+    Solid.Loading(
+      Solid.merge(props, {
+        get on() {
+          return round();
+        },
+      }),
+    );
   return {
-    Suspense: Solid.Suspense,
-    Child: () => Solid.createResource(round, load)[0],
-    suspend: async () => setRound(round() + 1),
+    Suspense: isSolid2 ? Loading : Solid.Suspense,
+    Child: () =>
+      isSolid2 ? Solid.createMemo(() => load(round())) : Solid.createResource(round, load)[0],
+    async suspend() {
+      setRound(round() + 1);
+      await new Promise(setImmediate);
+    },
     async resume() {
       resolve("shown");
       await new Promise(setImmediate);

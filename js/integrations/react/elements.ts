@@ -4,7 +4,6 @@ import {
   memo,
   type ReactNode,
   useContext,
-  useInsertionEffect,
   useLayoutEffect,
   useMemo,
   useRef,
@@ -21,6 +20,7 @@ import type { MaybeEntity, Selected, Whole } from "../ui/types.js";
 import { ScopeContext, useEntity, useScope, useSource, useWorld } from "./context.js";
 import { useComponent, useReading } from "./hooks.js";
 import { useLifetime } from "./lifetime.js";
+import { useInsertionEffect } from "./version.js";
 
 type Content = ReactNode | ((entity: Handle) => ReactNode);
 

@@ -1,12 +1,5 @@
 // biome-ignore-all lint/correctness/useExhaustiveDependencies: keys stand for what is made anew in each render
-import {
-  useContext,
-  useEffect,
-  useInsertionEffect,
-  useMemo,
-  useRef,
-  useSyncExternalStore,
-} from "react";
+import { useContext, useEffect, useMemo, useRef } from "react";
 import type { AnyQuery, Read } from "../../schema/api/reader.js";
 import type { Entity } from "../../schema/entity.js";
 import { checkFunction } from "../../schema/errors/index.js";
@@ -19,6 +12,7 @@ import * as readings from "../ui/readings.js";
 import type { MaybeEntity, On, Whole } from "../ui/types.js";
 import { type Reading, Watch } from "../ui/watch.js";
 import { ScopeContext, useSource } from "./context.js";
+import { useInsertionEffect, useSyncExternalStore } from "./version.js";
 
 export function useReading<T>(reading: Reading): T {
   const source = useSource();

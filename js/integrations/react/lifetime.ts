@@ -1,5 +1,6 @@
 // biome-ignore-all lint/correctness/useExhaustiveDependencies: the caller's list stands for `start`
-import { useEffect, useInsertionEffect, useLayoutEffect, useMemo } from "react";
+import { useEffect, useLayoutEffect, useMemo } from "react";
+import { useInsertionEffect } from "./version.js";
 
 class Lifetime {
   isMounted = false;

@@ -1,12 +1,4 @@
-import {
-  type Accessor,
-  createEffect,
-  createMemo,
-  createSignal,
-  onCleanup,
-  untrack,
-  useContext,
-} from "solid-js";
+import { type Accessor, createMemo, createSignal, untrack } from "solid-js";
 import type { AnyQuery, Read } from "../../schema/api/reader.js";
 import type { Entity } from "../../schema/entity.js";
 import type { FieldType } from "../../schema/fields/types.js";
@@ -17,7 +9,8 @@ import { callbackIndex, observe } from "../ui/observe.js";
 import * as readings from "../ui/readings.js";
 import type { MaybeEntity, On, Whole } from "../ui/types.js";
 import { type Reading, Watch } from "../ui/watch.js";
-import { ScopeContext, useSource } from "./context.js";
+import { useScopeIfAny, useSource } from "./context.js";
+import { solid } from "./version.js";
 
 type Given<T> = T | Accessor<T>;
 type GivenTerms = Given<Term>[] | [query: Given<AnyQuery>];
@@ -26,23 +19,28 @@ type GivenTerms = Given<Term>[] | [query: Given<AnyQuery>];
 const read = (given: unknown): unknown =>
   typeof given === "function" && findInfo(given) === undefined ? given() : given;
 
+/** Solid 2 must be told that the world may change, and notify, while something renders. */
+const TRIGGER = { equals: false, ownedWrite: true } as const;
+
+export const createTrigger = (): [track: () => void, notify: () => void] =>
+  createSignal(undefined, TRIGGER);
+
 export function createReading<T>(describe: () => Reading): Accessor<T> {
   const source = useSource();
-  const reading = createMemo(describe, undefined, {
-    equals: (a, b) => a.key.every((part, at) => part === b.key[at]),
-  });
+  const reading = solid.memo(describe, (a, b) => a.key.every((part, at) => part === b.key[at]));
   const watch = createMemo(() => new Watch(source, reading()));
-  const [track, notify] = createSignal(undefined, { equals: false });
+  const [track, notify] = createTrigger();
   // Effects do not run in a server's render, which nothing would clean up.
-  createEffect(() => onCleanup(watch().subscribe(notify)));
+  solid.effect(watch, (it) => it.subscribe(notify));
   const snapshot = createMemo(() => {
     track();
     return watch().snapshot();
   });
   // Another entity may have the same value. An object that was marked has changed within.
-  return createMemo(() => snapshot().value as T, undefined, {
-    equals: (a, b) => Object.is(a, b) && !(a && untrack(reading).marked),
-  });
+  return solid.memo(
+    () => snapshot().value as T,
+    (a, b) => Object.is(a, b) && !(a && untrack(reading).marked),
+  );
 }
 
 /** One value, or `undefined` if the entity is dead or lacks it. */
@@ -71,6 +69,7 @@ export function createComponent(entity: unknown, component?: unknown): Accessor<
   return createReading(() => readings.component(read(entity), read(component)));
 }
 
+/** Whether the entity has a component, a tag or a pair. */
 export function createHas(
   entity: Given<MaybeEntity>,
   definition: Given<Carried | Pair>,
@@ -83,10 +82,12 @@ export function createQuery(...terms: GivenTerms): Accessor<readonly Entity[]> {
   return createReading(() => readings.query(terms.map(read)));
 }
 
+/** The first entity that matches, or `null`. */
 export function createQueryFirst(...terms: GivenTerms): Accessor<Entity | null> {
   return createReading(() => readings.first(terms.map(read)));
 }
 
+/** The target of the entity's relation, or `null`. */
 export function createTarget(
   entity: Given<MaybeEntity>,
   relation: Given<AnyRelation>,
@@ -104,13 +105,14 @@ export function createChildren(
 
 /** Observes until the owner is cleaned up. */
 export const createOn: On<true> = (...given: unknown[]) => {
-  const [source, scope] = [useSource(), useContext(ScopeContext)];
+  const [source, scope] = [useSource(), useScopeIfAny()];
   const at = callbackIndex(given[0]);
-  createEffect(() => {
+  const current = () => {
     const now = given.map((it, index) => (index === at ? it : read(it)));
     const options = Object(now[3]);
     if ("entity" in options) now[3] = { ...options, entity: read(options.entity) };
-    // With `existing` the observer runs at once, and what it reads must not start this again.
-    onCleanup(untrack(() => observe(source, now, scope)));
-  });
+    return now;
+  };
+  // With `existing` the observer runs at once, and what it reads must not start this again.
+  solid.effect(current, (now) => untrack(() => observe(source, now, scope)));
 };
