@@ -17,6 +17,19 @@ const PRELUDE = `
   const valuesOf = (world) => new Set(world.gather(world.query(Health).entities(), Health.now));
   const halted = (message) => ({ code: "WORLD_HALTED", message });`;
 
+test("the default count is the addon's, which knows a container's quota, and not Node's", () => {
+  const source = `
+    import { syncBuiltinESMExports } from "node:module";
+    import os from "node:os";
+    import { Executor, World } from "colonnade";
+    import { attachWorkers } from "colonnade/workers";
+    const { threads } = new Executor();
+    os.availableParallelism = () => threads + 3;
+    syncBuiltinESMExports();
+    console.log((await attachWorkers(new World())).count - threads);`;
+  expect(runModule(source)).toBe("0");
+});
+
 describe.each([
   ["Node", runModule],
   ["Deno", runOnDeno],

@@ -1,5 +1,5 @@
-import { availableParallelism } from "node:os";
 import { needsAddon } from "../../host/addon.js";
+import { Executor } from "../../host/executor.js";
 import { fileUrlOf } from "../../host/platform.js";
 import { checkInteger, checkOptions, EcsError, expected } from "../../schema/errors/index.js";
 import { placeOf } from "../../schema/system/parallel.js";
@@ -7,8 +7,9 @@ import { World } from "../../world/world.js";
 import { backendOf } from "./backend.js";
 import { Pool } from "./pool.js";
 
+/** How `attachWorkers` starts and limits its threads. */
 export interface WorkersOptions {
-  /** The default is one for each core. */
+  /** The default is one for each core, within a container's CPU quota. */
   count?: number;
   /** The milliseconds that one run of a system may take. The default is 10,000. */
   timeout?: number;
@@ -18,6 +19,7 @@ export interface WorkersOptions {
 
 /** A world's worker threads. */
 export interface Workers extends AsyncDisposable {
+  /** How many there are. */
   readonly count: number;
   /** Ends them, as disposing of the world does. `parallel` bodies then run on the calling thread. */
   close(): Promise<void>;
@@ -34,10 +36,17 @@ const closer = {
   dispose: (world: World) => void pools.get(world)?.close(),
 };
 
+/** As the addon counts them. Node 20's `availableParallelism` overlooks a container's CPU quota. */
+function usableCores(): number {
+  const executor = new Executor();
+  executor.dispose();
+  return executor.threads;
+}
+
 function withDefaults(options: WorkersOptions) {
   checkOptions(options, "attachWorkers", ["count", "timeout", "workerUrl"]);
   const {
-    count = Math.min(availableParallelism(), MAX_WORKERS),
+    count = Math.min(usableCores(), MAX_WORKERS),
     timeout = 10_000,
     workerUrl = new URL("./thread.js", import.meta.url),
   } = options;
