@@ -19,15 +19,15 @@ jobs:
     # Debian's Chromium is a plain package, and Ubuntu's is not.
     container: rust:1-bookworm
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
       - run: rustup component add clippy rustfmt && rustup target add wasm32-unknown-unknown
       - run: git config --global --add safe.directory "$PWD"
       - run: bash .ci/run
       - run: npm run valgrind
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: javascript
           path: |
@@ -51,8 +51,8 @@ jobs:
           - { platform: win32-x64-msvc, target: x86_64-pc-windows-msvc, os: windows-2022 }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
       - run: rustup target add ${{ matrix.target }}
@@ -62,7 +62,7 @@ jobs:
           "$RUNNER_TEMP/zig/bin/pip" install ziglang==0.17.1 cargo-zigbuild==0.24.1
           echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
       - run: node scripts/release/build.js ${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: npm/${{ matrix.platform }}/*.node
@@ -73,7 +73,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        node: [20, 22, 24]
+        node: [20, 22, 24, 26]
         platform:
           - { name: linux-x64-gnu, os: ubuntu-24.04 }
           - { name: linux-arm64-gnu, os: ubuntu-24.04-arm }
@@ -84,15 +84,15 @@ jobs:
           - { name: win32-x64-msvc, os: windows-2022 }
     runs-on: ${{ matrix.platform.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: javascript
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: ${{ matrix.platform.name }}
           path: binding
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
       - if: ${{ !matrix.platform.alpine }}
@@ -107,22 +107,22 @@ jobs:
     if: github.ref_type == 'tag'
     needs: test
     runs-on: ubuntu-24.04
+    # Trusted publishing: npm trades this job's identity for a token, so no secret is stored.
+    permissions:
+      contents: read
+      id-token: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
+          package-manager-cache: false
       - run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: javascript
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: "*-*"
           path: npm
-      - env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          node scripts/release/publish.js
+      - run: node scripts/release/publish.js "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"

@@ -11,8 +11,9 @@ const writeManifest = (folder, manifest) =>
 /**
  * `binaries` has the path of each platform's binary. Returns the folders in the order of publishing:
  * the root package comes last, so that nobody can install it before its binaries are there.
+ * Each names `repository`, which the registry compares with the one that publishes it.
  */
-export function stage(out, binaries) {
+export function stage(out, binaries, repository) {
   const { scripts: _, devDependencies: __, napi: ___, ...manifest } = manifestIn(root);
   const { version, files } = manifest;
   const folders = Object.entries(binaries).map(([platform, binary]) => {
@@ -21,7 +22,7 @@ export function stage(out, binaries) {
     cpSync(source, folder, { recursive: true });
     cpSync(join(root, "LICENSE"), join(folder, "LICENSE"));
     cpSync(binary, join(folder, binaryOf(platform)));
-    writeManifest(folder, { ...manifestIn(source), version });
+    writeManifest(folder, { ...manifestIn(source), version, repository });
     return folder;
   });
 
@@ -30,6 +31,10 @@ export function stage(out, binaries) {
   for (const name of [...files, "README.md", "LICENSE"])
     cpSync(join(root, name), join(folder, name), copying);
   const optional = Object.keys(PLATFORMS).map((platform) => [`colonnade-${platform}`, version]);
-  writeManifest(folder, { ...manifest, optionalDependencies: Object.fromEntries(optional) });
+  writeManifest(folder, {
+    ...manifest,
+    repository,
+    optionalDependencies: Object.fromEntries(optional),
+  });
   return [...folders, folder];
 }
