@@ -41,6 +41,7 @@ test("a git URL builds as it installs, and runs the README's example", async () 
   expect(["dist", "binding"].filter((built) => existsSync(join(repository, built)))).toEqual([]);
 
   const project = new Project(scratch);
+  await output(project.folder, "npm", ["config", "set", "allow-git=root", "--location=project"]);
   await project.install([`git+${pathToFileURL(repository)}`], {
     CARGO_TARGET_DIR: copyBuildCache(),
   });

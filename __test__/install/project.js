@@ -10,6 +10,13 @@ export const README_EXAMPLE = /```js\n(.*?)```/s.exec(
   readFileSync(join(root, "README.md"), "utf8"),
 )[1];
 export const README_OUTPUT = "1.6666666269302368";
+/** For a test runner that has `test` and `expect` as globals. */
+export const README_TEST = README_EXAMPLE.replace(
+  /console\.log\((.*)\);.*/,
+  `test("moves", () => expect($1).toBe(${README_OUTPUT}));`,
+);
+
+export const TOOLS = join(root, "__test__/install/tools/node_modules");
 
 export const DENO = [
   join(root, "node_modules/deno/bin.cjs"),

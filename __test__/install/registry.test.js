@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { binaryOf, PLATFORMS } from "../../scripts/release/platforms.js";
 import { stage } from "../../scripts/release/stage.js";
-import { installDependencies, root, rustTarget } from "../../scripts/run.js";
+import { root, rustTarget } from "../../scripts/run.js";
 import {
   asCommonJs,
   DENO,
@@ -15,7 +15,9 @@ import {
   Project,
   README_EXAMPLE,
   README_OUTPUT,
+  README_TEST,
   scratchFolder,
+  TOOLS,
 } from "./project.js";
 
 const scratch = scratchFolder();
@@ -23,8 +25,6 @@ const own = Object.keys(PLATFORMS).find((it) => PLATFORMS[it].target === rustTar
 let [registry, settings, project] = [];
 
 async function startRegistry() {
-  const tools = join(root, "__test__/install/tools");
-  installDependencies(tools);
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const address = `127.0.0.1:${probe.address().port}`;
@@ -38,13 +38,9 @@ async function startRegistry() {
     log: { type: "stdout", level: "fatal" },
   };
   writeFileSync(join(scratch, "config.json"), JSON.stringify(config));
-  registry = fork(
-    join(tools, "node_modules/verdaccio/bin/verdaccio"),
-    ["-c", join(scratch, "config.json")],
-    {
-      execArgv: [],
-    },
-  );
+  registry = fork(join(TOOLS, "verdaccio/bin/verdaccio"), ["-c", join(scratch, "config.json")], {
+    execArgv: [],
+  });
   await once(registry, "message");
   writeFileSync(join(scratch, "npmrc"), `//${address}/:_authToken=anyone\n`);
   const values = {
@@ -92,12 +88,8 @@ test("it runs from an ES module and from CommonJS", async () => {
 });
 
 test.each(["forks", "threads"])("it runs in vitest's %s", async (pool) => {
-  const source = README_EXAMPLE.replace(
-    /console\.log\((.*)\);.*/,
-    `test("moves", () => expect($1).toBe(${README_OUTPUT}));`,
-  );
   for (const name of ["a", "b", "c"])
-    writeFileSync(join(project.folder, `${name}.test.mjs`), source);
+    writeFileSync(join(project.folder, `${name}.test.mjs`), README_TEST);
   const vitest = [join(root, "node_modules/vitest/vitest.mjs"), "run", "--globals", "--pool", pool];
   expect(await output(project.folder, process.execPath, vitest)).toMatch(/Tests +3 passed/);
 });

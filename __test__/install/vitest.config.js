@@ -4,5 +4,10 @@ import { defineConfig } from "vitest/config";
 const TIMEOUT = 20 * 60_000;
 
 export default defineConfig({
-  test: { include: ["__test__/install/*.test.js"], testTimeout: TIMEOUT, hookTimeout: TIMEOUT },
+  test: {
+    globalSetup: "__test__/install/setup.js",
+    include: ["__test__/install/*.test.js"],
+    testTimeout: TIMEOUT,
+    hookTimeout: TIMEOUT,
+  },
 });
