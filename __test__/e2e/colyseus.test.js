@@ -1,9 +1,11 @@
+import "../integrations/colyseus/use-ws.js";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Paid, Purse } from "../integrations/colyseus/definitions.js";
-import { eventually, socketOf } from "../integrations/colyseus/support.js";
+import { Paid, Position, Purse } from "../integrations/colyseus/definitions.js";
+import { fire, predicting, pullsOf } from "../integrations/colyseus/pilot.js";
+import { eventually, is16, socketOf } from "../integrations/colyseus/support.js";
 import { root } from "../support/child.js";
 import { launchBrowser } from "./browser.js";
 import { ask, startCluster } from "./colyseus/cluster.js";
@@ -76,8 +78,10 @@ describe("two processes", () => {
       options: { ...options, definedIn: b.port },
     });
     expect(cluster.listings()).toMatchObject([
-      { map: "砂丘", metadata: { map: "砂丘" }, clients: 2, locked: true, private: true },
+      { metadata: { map: "砂丘" }, clients: 2, locked: true, private: true },
     ]);
+    // 0.18 filters by the metadata.
+    expect(cluster.listings()[0].map).toBe(is16 ? "砂丘" : undefined);
     for (const what of ["leave", "error"]) expect(a.notes(what)).toEqual([]);
     for (const what of ["start", "join", "leave", "error"]) expect(b.notes(what)).toEqual([]);
     expect(ann.statuses).toEqual(["joining", "playing", "rejoining", "playing"]);
@@ -88,6 +92,35 @@ describe("two processes", () => {
       expect(cluster.listings()).toMatchObject([{ clients: 1, locked: false }]),
     );
     await b.enter("joinById", ann.room.roomId, { name: "cat" });
+  });
+
+  test("a peer keeps its margin and its mask", async () => {
+    const cluster = await startCluster();
+    const a = await cluster.add();
+    const ann = await a.enter("create", "fog", { name: "ann" });
+    const seen = () =>
+      [...ann.replica.query(Position)].map((it) => ann.replica.get(it, Position.x));
+    const before = seen().sort();
+    const b = await cluster.add();
+    await a.signal("SIGTERM");
+    await ask(ann);
+    expect(b.details("rejoin")).toEqual([{ radius: 100, margin: 2.5, mask: 2 ** 31 + 2 }]);
+    expect([before, seen().sort()]).toEqual(Array(2).fill([0, 1, 1, 1, 12]));
+  });
+
+  test("prediction goes on in the next process", async () => {
+    const cluster = await startCluster();
+    const a = await cluster.add();
+    const ann = predicting(a.client);
+    await ann.enter(a.client.create("shooter"));
+    const { entity } = ann;
+    await fire(ann);
+    await cluster.add();
+    expect(await a.signal("SIGTERM")).toBe(0);
+    await eventually(() => expect(ann.statuses.slice(2)).toEqual(["rejoining", "playing"]));
+    await fire(ann);
+    expect([pullsOf(ann), ann.prediction.entity, ann.errors]).toEqual([[2, 2], entity, []]);
+    expect(a.lines.filter((line) => !line.startsWith("{"))).toEqual([]);
   });
 
   test("a paused, locked room stays so, with its commands applied and its lost views named", async () => {
@@ -115,7 +148,12 @@ describe("two processes", () => {
 
     const [room] = cluster.listings();
     for (const reconnectionToken of [undefined, sessionId, "__proto__"]) {
-      const claiming = b.client.consumeSeatReservation({ room, sessionId, reconnectionToken });
+      const claiming = b.client.consumeSeatReservation({
+        ...room,
+        room,
+        sessionId,
+        reconnectionToken,
+      });
       await expect(claiming).rejects.toThrow(/seat reservation expired/);
     }
     await expect(b.client.reconnect(`${roomId}:${sessionId}`)).rejects.toThrow(/invalid/);
@@ -283,6 +321,31 @@ describe("a hand-over that fails is told to the game and to its clients", () => 
     await eventually(() => expect(b.notes("resume")).toHaveLength(1));
     expect(await Promise.all([exited, b.signal("SIGTERM")])).toEqual([0, 0]);
     await expectFailure(a, ann, /did not answer in time/);
+  });
+
+  test.each([
+    ["has died", "SIGKILL"],
+    ["hangs", "SIGSTOP"],
+  ])("if Redis %s before the shutdown, and every process exits", async (_, name) => {
+    const cluster = await startCluster();
+    const a = await cluster.add({ handOverSeconds: 2 });
+    const ann = await a.enter("create", "arena");
+    const empty = await cluster.add();
+    void cluster.redis.signal(name);
+    const exits = [a.signal("SIGTERM"), a.signal("SIGINT"), empty.signal("SIGTERM")];
+    expect(await Promise.all(exits)).toEqual([0, 0, 0]);
+    await expectFailure(a, ann, /the presence server did not answer/);
+  });
+
+  test("if Redis has died and its commands fail at once", async () => {
+    const cluster = await startCluster();
+    const a = await cluster.add({ redis: { maxRetriesPerRequest: 0 } });
+    const [ann, bob] = [await a.enter("create", "arena"), await a.enter("create", "arena")];
+    await cluster.redis.signal("SIGKILL");
+    bob.leave();
+    await a.signal("SIGTERM");
+    await eventually(() => expect(ann.closes).toEqual([[4002, "HANDOVER_FAILED"]]));
+    expect(a.details("failed")).toContainEqual({ message: expect.any(String), hasSnapshot: true });
   });
 
   test("if Redis goes away", async () => {

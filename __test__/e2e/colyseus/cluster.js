@@ -52,6 +52,7 @@ async function startServer(settings) {
   return {
     port,
     client,
+    lines,
     notes,
     signal,
     release: () => void signal("SIGHUP"),

@@ -7,7 +7,8 @@ import { RedisPresence } from "@colyseus/redis-presence";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { component } from "colonnade";
 import { Arena } from "../../integrations/colyseus/arena.js";
-import { Position } from "../../integrations/colyseus/definitions.js";
+import { Position, Purse } from "../../integrations/colyseus/definitions.js";
+import { Shooter } from "../../integrations/colyseus/shooter.js";
 
 const { port, redisPort, release = 1, ...settings } = JSON.parse(process.argv[2]);
 const print = (line) => writeSync(1, `${JSON.stringify(line)}\n`);
@@ -22,7 +23,9 @@ const Score = {
 class Reporting extends Arena {
   handOverSeconds = settings.handOverSeconds ?? 30;
   restoreOptions = settings.restoreOptions ?? {};
+  // Its name in 0.16, and in 0.18.
   seatReservationTime = settings.seatSeconds ?? 30;
+  seatReservationTimeout = this.seatReservationTime;
 
   note(what, details) {
     print({ what, roomId: this.roomId, details });
@@ -96,16 +99,32 @@ class Reporting extends Arena {
   }
 }
 
-const redis = { host: "127.0.0.1", port: redisPort };
+/** Its players see the purses that share a bit with their mask. */
+class Fog extends Reporting {
+  replication = { ...this.replication, mask: Purse.gold };
+
+  onPlayerJoin(player, options) {
+    super.onPlayerJoin(player, options);
+    player.peer.update({ margin: 2.5, mask: 2 ** 31 + 2 });
+    for (const gold of [1, 2]) this.world.spawn(Position({ x: 10 + gold }), Purse({ gold }));
+  }
+
+  onPlayerRejoin({ peer: { radius, margin, mask } }) {
+    this.note("rejoin", { radius, margin, mask });
+  }
+}
+
+const redis = { host: "127.0.0.1", port: redisPort, ...settings.redis };
 const server = new Server({
-  // Pings would end a socket that a test has paused.
-  transport: new WebSocketTransport({ pingInterval: 0 }),
+  transport: new WebSocketTransport(),
   presence: new RedisPresence(redis),
   driver: new RedisDriver(redis),
   publicAddress: `127.0.0.1:${port}`,
   greet: false,
 });
 server.define("arena", Reporting, { definedIn: port }).filterBy(["map"]);
+server.define("shooter", Shooter);
+server.define("fog", Fog);
 await server.listen(port, "127.0.0.1");
 await matchMaker.stats.persist(true);
 print({ what: "listening" });

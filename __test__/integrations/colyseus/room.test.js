@@ -1,11 +1,11 @@
 import "./use-ws.js";
-import { matchMaker, ServerError } from "@colyseus/core";
+import { ErrorCode, matchMaker, ServerError } from "@colyseus/core";
 import { component, system, World } from "colonnade";
 import { WorldRoom } from "colonnade/colyseus";
 import { describe, expect, test } from "vitest";
 import { Arena } from "./arena.js";
 import { Note, Paid, Position, Purse } from "./definitions.js";
-import { eventually, newSession, serve, socketOf } from "./support.js";
+import { eventually, is16, newSession, serve, socketOf } from "./support.js";
 
 const ticks = (room, count) => {
   const target = room.world.tick + count;
@@ -163,7 +163,7 @@ describe("backpressure", () => {
     let states = 0;
     ann.replica.on("restore", () => states++);
     for (const junk of [null, 5, [], { kind: "moved" }]) plain.send("$colonnade", junk);
-    ann.send("$colonnade", { kind: "hello", version: 1 });
+    ann.send("$colonnade", { kind: "hello", version: 2 });
     await ticks(room, 10);
     expect([messages, states, room.players.length, room.errors]).toEqual([[], 0, 2, []]);
   });
@@ -197,11 +197,13 @@ describe("errors", () => {
   test("a validator that throws on bytes closes only that client", async () => {
     const { join } = await serve(Arena);
     const [[ann, room], [bob]] = [await join("ann"), await join("bob")];
-    room.onMessage("input", () => {}, boom);
+    if (is16) room.onMessage("input", () => {}, boom);
+    else room.onMessageBytes("input", { "~standard": { validate: boom } }, () => {});
     ann.sendBytes("input", Uint8Array.of(1));
     await eventually(() => expect(ann.closes).toEqual([[4002, "CONNECTION_LOST"]]));
     await catchUp(bob, room);
-    expect(room.errors).toMatchObject([{ message: "boom" }]);
+    // 0.18 catches and logs it.
+    expect(room.errors).toMatchObject(is16 ? [{ message: "boom" }] : []);
   });
 
   test("are logged by default, a repeat less often, and also if onError throws", async () => {
@@ -219,7 +221,7 @@ describe("errors", () => {
 
   test.each([
     [new ServerError(4400, "not you"), 4400, 0],
-    [new Error("not you"), 4216, 1],
+    [new Error("not you"), ErrorCode.APPLICATION_ERROR, 1],
   ])("a join that throws %s is refused and undone", async (thrown, code, reports) => {
     const { client, join } = await serve(
       class extends Arena {
@@ -270,7 +272,9 @@ describe("errors", () => {
     expect((await closed).message).toMatch(/a message type that it has no handler for/);
   });
 
-  test.each(["onCreate", "onJoin", "onLeave", "onDispose"])("its own %s is refused", (hook) => {
+  const taken = ["onCreate", "onJoin", "onLeave", "onDispose", ...(is16 ? [] : ["onDrop"])];
+
+  test.each(taken)("its own %s is refused", (hook) => {
     class Mine extends Arena {
       [hook]() {}
     }
@@ -348,6 +352,27 @@ describe("seats", () => {
     await eventually(() => expect(room.log).toContainEqual(["leave", "ann"]));
     await eventually(() => expect(ann.closes).toEqual([[4444, undefined]]));
     await expect(client.reconnect(ann.room.reconnectionToken)).rejects.toThrow(/invalid/);
+  });
+
+  test("nor can one that Colyseus has thrown out", async () => {
+    const { client, join } = await serve(Patient);
+    const [[ann, room]] = [await join("ann"), await join("bob")];
+    if (is16) room._forciblyCloseClient(room.players[0].client, 4444);
+    else room.kickClient(ann.room.sessionId, 4444);
+    await eventually(() => expect(ann.closes).toEqual([[4444, undefined]]));
+    expect(room.log).toContainEqual(["leave", "ann"]);
+    await expect(client.reconnect(ann.room.reconnectionToken)).rejects.toThrow(/invalid/);
+  });
+
+  test("a reloaded page takes the seat from a connection that still seems alive", async () => {
+    const { client, join } = await serve(Patient);
+    const [ann, room] = await join("ann");
+    const again = newSession(client);
+    await again.enter(client.reconnect(ann.room.reconnectionToken));
+    await eventually(() => expect(ann.closes).toEqual([[4002, "CONNECTION_LOST"]]));
+    await catchUp(again, room);
+    expect([again.entity, room.log.slice(2)]).toEqual([ann.entity, [["rejoin", "ann"]]]);
+    expect(await matchMaker.query()).toMatchObject([{ clients: 1 }]);
   });
 
   test("a session id that onAuth repeats displaces nobody", async () => {

@@ -8,7 +8,7 @@ import { Arena } from "./arena.js";
 import { Position, Purse } from "./definitions.js";
 import { eventually, newSession, serve, socketOf } from "./support.js";
 
-test("it bundles for a browser, with neither the addon nor a package", async () => {
+test("it bundles for a browser, with neither an engine nor a package", async () => {
   const { metafile } = await build({
     stdin: { contents: 'export * from "colonnade/colyseus/client"', resolveDir: root },
     bundle: true,
@@ -18,7 +18,9 @@ test("it bundles for a browser, with neither the addon nor a package", async () 
   });
   const inputs = Object.keys(metafile.inputs);
   expect(inputs).toContain("dist/integrations/colyseus/session.js");
-  expect(inputs.filter((path) => /native|binding|node_modules/.test(path))).toEqual([]);
+  expect(
+    inputs.filter((path) => /native|binding|node_modules|host|wasm|prediction/.test(path)),
+  ).toEqual([]);
 });
 
 test("it hears what is sent on joining, and sends copies of what was given before", async () => {
@@ -48,7 +50,7 @@ test("it hears what is sent on joining, and sends copies of what was given befor
 test("a replica with other definitions is refused by name, and the seat given up", async () => {
   const { client, join } = await serve(Arena);
   const [, room] = await join("ann");
-  const old = newSession(client, [Position]);
+  const old = newSession(client, new Replica([Position]));
   await expect(old.enter(client.joinOrCreate("arena", { name: "old" }))).rejects.toMatchObject({
     code: "REPLICA_MISMATCH",
     message: expect.stringContaining("Note"),
@@ -60,10 +62,10 @@ test("a client of another protocol version is told so", async () => {
   const { client } = await serve(Arena);
   const plain = await client.create("arena");
   const notice = new Promise((resolve) => plain.onMessage("$colonnade", resolve));
-  plain.send("$colonnade", { kind: "hello", version: 2 });
+  plain.send("$colonnade", { kind: "hello", version: 1 });
   expect(await notice).toMatchObject({
     kind: "failed",
-    message: expect.stringContaining("version 1, and the client 2"),
+    message: expect.stringContaining("version 2, and the client 1"),
   });
 });
 
@@ -80,6 +82,29 @@ test("an observer or a handler that throws is reported, and the session goes on"
   await eventually(() => expect(ann.errors).toHaveLength(2));
   expect(ann.errors).toMatchObject([{ message: "boom" }, { code: "OBSERVER_FAILED" }]);
   expect(ann.status).toBe("playing");
+});
+
+test("a message that is too long for the transport throws, and the session goes on", async () => {
+  const { client } = await serve(Arena);
+  const ann = newSession(client);
+  ann.send("pay", "early".repeat(1000));
+  await ann.enter(client.joinOrCreate("arena"));
+  expect(ann.errors).toMatchObject([{ message: expect.stringContaining("the room accepts 4096") }]);
+  expect(() => ann.send("pay", "x".repeat(5000))).toThrow(/takes 5008 bytes.*maxPayload/);
+  // Its type takes 3 bytes and its kind 1.
+  expect(() => ann.sendBytes("$c", new Uint8Array(4093))).toThrow(/takes 4097 bytes/);
+  ann.sendBytes("$c", new Uint8Array(4092));
+  ann.send("pay", 2);
+  await eventually(() => expect(ann.replica.get(ann.entity, Purse.gold)).toBe(2));
+  expect(ann.statuses).toEqual(["joining", "playing"]);
+});
+
+test("one that is found too long only on its way closes it with an error", async () => {
+  const { join } = await serve(Arena);
+  const [ann] = await join("ann");
+  const closed = new Promise((resolve) => ann.on("close", (...given) => resolve(given)));
+  socketOf(ann).send(new Uint8Array(5000));
+  expect(await closed).toMatchObject([1009, { message: expect.stringContaining("too long") }]);
 });
 
 test("it gives up on a room that has gone, and counts what it could not send", async () => {
@@ -111,6 +136,7 @@ test("it refuses what it cannot use", async () => {
   const { client } = await serve(Arena);
   expect(() => new WorldSession("ws://", new Replica([]))).toThrow(/a Client of colyseus.js/);
   expect(() => new WorldSession(client, [Position])).toThrow(/takes a Replica/);
+  expect(() => new WorldSession(client, () => {})).toThrow(/a function that returns a Prediction/);
   const ann = newSession(client);
   expect(() => ann.on("leave", () => {})).toThrow(/"status", "error" or "close"/);
   for (let sent = 0; sent < 10_000; sent++) ann.send("pay", 1);

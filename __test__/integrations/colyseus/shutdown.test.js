@@ -3,8 +3,10 @@ import { readFileSync } from "node:fs";
 import { matchMaker } from "@colyseus/core";
 import { objectComponent, World } from "colonnade";
 import { expect, test } from "vitest";
+import { pack, unpack } from "../../../dist/integrations/colyseus/hand-over-state.js";
 import { Arena } from "./arena.js";
 import { Purse, shared } from "./definitions.js";
+import { oddValues } from "./odd-values.js";
 import { eventually, newSession, serve } from "./support.js";
 
 class Keeper extends Arena {
@@ -77,7 +79,7 @@ test("a room can end instead of moving", async () => {
   expect([room.kept, room.errors, room.log.at(-1)]).toEqual([undefined, [], ["close", "ended"]]);
 });
 
-test("the notices of version 1 stay as they are", async () => {
+test("the notices of version 2 stay as they are", async () => {
   const { client, shutDown } = await serve(Arena);
   const [plain, notices] = [await client.create("arena"), []];
   const [player] = matchMaker.getLocalRoomById(plain.roomId).players;
@@ -87,18 +89,20 @@ test("the notices of version 1 stay as they are", async () => {
     if (notice.kind === "moving") plain.send("$colonnade", { kind: "quiet" });
     if (notice.kind === "failed") plain.leave();
   });
-  plain.send("$colonnade", { kind: "hello", version: 1 });
+  plain.send("$colonnade", { kind: "hello", version: 2 });
   await eventually(() => expect(notices).toHaveLength(2));
   await shutDown();
   expect(notices).toEqual([
-    { kind: "welcome", reconnectSeconds: 0 },
+    { kind: "welcome", reconnectSeconds: 0, maxMessageBytes: 4096 },
     { kind: "entity", entity: player.entity },
     { kind: "moving", seconds: 23 },
     { kind: "failed", code: "HANDOVER_FAILED", message: expect.any(String) },
   ]);
 });
 
-const fixture = readFileSync(new URL("fixtures/parcel-1.txt", import.meta.url), "utf8").trim();
+const parcel = (version) =>
+  readFileSync(new URL(`fixtures/parcel-${version}.txt`, import.meta.url), "utf8").trim();
+const fixture = parcel(2);
 
 /** As a process that shuts down does. */
 async function offer(text) {
@@ -108,9 +112,9 @@ async function offer(text) {
   return { "colonnade:ticket": ticket };
 }
 
-test("a room that version 1 handed over goes on, and its ticket works once", async () => {
+test.each([1, 2])("a room in format %i goes on, and its ticket works once", async (version) => {
   const { client } = await serve(Arena);
-  const ticket = await offer(fixture);
+  const ticket = await offer(parcel(version));
   const { roomId } = await matchMaker.createRoom("arena", ticket);
   const ann = newSession(client);
   await ann.enter(client.reconnect("fixture:secret"));
@@ -136,10 +140,28 @@ test("a room goes on in a release that has no interest any more", async () => {
   expect(matchMaker.getLocalRoomById(roomId).players[0].peer.radius).toBe(0);
 });
 
-test("a room in a later format is refused", async () => {
+test("format 2 holds whatever a structured clone does", async () => {
   await serve(Arena);
-  const ticket = await offer(`2${fixture.slice(1)}`);
-  await expect(matchMaker.createRoom("arena", ticket)).rejects.toThrow(/update Colonnade/);
+  const { roomId } = await matchMaker.createRoom("arena", await offer(fixture));
+  const { extra } = matchMaker.getLocalRoomById(roomId).players[0].userData;
+  expect(extra).toStrictEqual(oddValues());
+  expect([extra.self === extra, extra.list[0] === extra.list[1]]).toEqual([true, true]);
+  expect(Object.keys(extra.sly)).toEqual(["__proto__"]);
+});
+
+test("format 2 is written as it was", () => {
+  expect(pack(unpack(fixture))).toBe(fixture);
+  const again = unpack(pack({ extra: oddValues(), error: new RangeError("far", { cause: 1 }) }));
+  expect(again).toStrictEqual({ extra: oddValues(), error: new RangeError("far", { cause: 1 }) });
+});
+
+test.each([
+  ["in a later format", `3${fixture.slice(1)}`, /update Colonnade/],
+  ["that is cut short", fixture.slice(0, -9), /cannot be read/],
+  ["that lacks bytes", `2:${fixture.slice(42)}`, /its bytes end too early/],
+])("a room %s is refused", async (_, text, message) => {
+  await serve(Arena);
+  await expect(matchMaker.createRoom("arena", await offer(text))).rejects.toThrow(message);
 });
 
 test.each([

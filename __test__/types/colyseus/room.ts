@@ -3,6 +3,7 @@ import { component, type EcsError, type Entity, t, World } from "colonnade";
 import { Replica } from "colonnade/client";
 import { type CloseReason, type Player, WorldRoom } from "colonnade/colyseus";
 import { type SessionStatus, WorldSession } from "colonnade/colyseus/client";
+import { Prediction } from "colonnade/prediction";
 import type { Replicator, ReplicatorOptions } from "colonnade/replication";
 import type { Client } from "colyseus.js";
 import { typeOf } from "../same.js";
@@ -16,7 +17,8 @@ class Arena extends WorldRoom<Profile, { account: number }> {
   override ticksPerPacket = 2;
 
   async createWorld() {
-    this.onMessage<number>("pay", (client, amount) => {
+    this.onMessage("pay", (client, amount: number) => {
+      typeOf(this.clients[0].userData).is<Profile | undefined>();
       typeOf(amount).is<number>();
       typeOf(this.playerOf(client).userData).is<Profile | undefined>();
     });
@@ -65,6 +67,23 @@ session.on("close", (_, error) => typeOf(error).is<EcsError | undefined>());
 session.onMessage("news", (message) => typeOf(message).is<unknown>());
 session.onMessage<Profile>("profile", (message) => typeOf(message).is<Profile>());
 session.onMessage("*", (type) => typeOf(type).is<string | number>());
+typeOf(session.prediction).is<undefined>();
+session.room?.onStateChange(() => {});
+export const kept: WorldSession = session;
+
+const Input = component("Input", { x: t.f32() });
+const NET = { components: [Position], input: { component: Input }, predict: [Position] };
+export class Predicted extends WorldRoom {
+  replication = NET;
+  createWorld = () => new World();
+}
+const { prediction } = new WorldSession(
+  client,
+  (send) => new Prediction(new World(), NET, { send }),
+);
+prediction.update(1 / 60, { x: 1 });
+// @ts-expect-error: the input has no such field
+prediction.update(1 / 60, { y: 1 });
 // @ts-expect-error: no such event
 session.on("leave", () => {});
 // @ts-expect-error: it takes a room, not its name

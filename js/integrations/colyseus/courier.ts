@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { matchMaker } from "@colyseus/core";
 import { EcsError } from "../../schema/errors/index.js";
+import { core } from "./core.js";
 import { type HandOverState, pack, unpack } from "./hand-over-state.js";
 import { createRoomOn, otherProcesses } from "./internals.js";
 import type { Address } from "./protocol.js";
@@ -14,6 +14,7 @@ export const TICKET = "colonnade:ticket";
 /** For each step that follows an offer's time: taking it back, and a last wait for the answer. */
 export const GRACE_SECONDS = 2;
 
+const { matchMaker } = core;
 const keyOf = (ticket: string) => `colonnade:handover:${ticket}`;
 const failed = (message: string) => new EcsError("HANDOVER_FAILED", message);
 

@@ -1,11 +1,12 @@
-import { type Client, ErrorCode, logger, ServerError } from "@colyseus/core";
+import type { Client } from "@colyseus/core";
 import { EcsError, expected } from "../../schema/errors/index.js";
 import { World } from "../../world/world.js";
+import { core, line } from "./core.js";
 import { claim, collect, TICKET } from "./courier.js";
 import { Departure } from "./departure.js";
 import { Game } from "./game.js";
 import type { HandOverState } from "./hand-over-state.js";
-import { discard, isShuttingDown, unsaved } from "./internals.js";
+import { defaultsOf, discard, isShuttingDown } from "./internals.js";
 import { Players } from "./players.js";
 import { CLOSED_TO_MOVE, CLOSED_WITH_ERROR } from "./protocol.js";
 import { checkSettings, prepare, type RoomSettings } from "./settings.js";
@@ -13,12 +14,7 @@ import type { CloseReason } from "./types.js";
 
 type Options = Record<string, unknown>;
 
-/** What only a subclass of Colyseus's room can reach. */
-interface Inherited {
-  disconnect(code?: number): Promise<unknown>;
-  seatSeconds(): number;
-  sent(): void;
-}
+const { ErrorCode, ServerError } = core;
 
 const tooEarly = () =>
   new EcsError("NOT_ALLOWED_NOW", "the room has no world until createWorld returns: use onStart");
@@ -40,7 +36,8 @@ export class Lifecycle {
 
   constructor(
     private readonly room: RoomSettings,
-    private readonly inherited: Inherited,
+    /** Colyseus's own, which the room overrides. */
+    private readonly disconnectClients: (code?: number) => Promise<unknown>,
   ) {}
 
   get game(): Game {
@@ -66,14 +63,15 @@ export class Lifecycle {
   }
 
   readonly report = (error: unknown): void => {
-    const last = (thrown: unknown) => logger.error("onError threw", thrown, "about", error);
+    const last = (thrown: unknown) => core.logger.error("onError threw", thrown, "about", error);
     (async () => this.room.onError(error))().catch(last);
   };
 
-  /** `defaults` are the options of `server.define`, which each process has for itself. */
-  async open({ [TICKET]: ticket, ...given }: Options, defaults: Options = {}): Promise<void> {
+  async open({ [TICKET]: ticket, ...given }: Options): Promise<void> {
     const { room } = this;
     try {
+      // Each process has these for itself.
+      const defaults = defaultsOf(room) ?? {};
       prepare(room);
       const handedOver = ticket === undefined ? undefined : await collect(ticket, room.roomName);
       const options = { ...handedOver?.options, ...given };
@@ -94,7 +92,7 @@ export class Lifecycle {
     } catch (thrown) {
       await this.close("aborted");
       discard(room);
-      throw thrown;
+      throw line.refusal(thrown);
     }
   }
 
@@ -119,7 +117,7 @@ export class Lifecycle {
   disconnect(code?: number): Promise<unknown> {
     if (this.#leaving && this.players.isFrozen) return this.#leaving;
     this.#isEnding ||= this.#isOpen;
-    return this.inherited.disconnect(code);
+    return this.disconnectClients(code);
   }
 
   handOver(): Promise<void> {
@@ -168,7 +166,7 @@ export class Lifecycle {
       this.#sentTick = this.game.world.tick;
       this.game.checkDefinitions();
       this.players.sendPackets(maxBufferedBytes);
-      this.inherited.sent();
+      if (!this.room.state) line.sendAfterPatch(this.room);
     } catch (thrown) {
       this.report(thrown);
     }
@@ -180,9 +178,9 @@ export class Lifecycle {
     players.restore(handedOver.seats);
     const { roomId, maxClients, autoDispose, metadata, isPrivate } = handedOver;
     Object.assign(room, { roomId, maxClients, autoDispose });
-    Object.assign(room.listing, { metadata, private: isPrivate });
+    Object.assign(line.listingOf(room), { metadata, private: isPrivate });
     this.#isPaused = handedOver.isPaused;
-    unsaved(room, () => void (handedOver.isLocked ? room.lock() : room.unlock()));
+    line.unsaved(room, () => void (handedOver.isLocked ? room.lock() : room.unlock()), core);
     await this.game.attend(() => room.onResume?.());
     if (
       handedOver.seats.some((it) => it.hasViews && !players.seats.get(it.sessionId)?.peer.views[0])
@@ -195,8 +193,8 @@ export class Lifecycle {
   }
 
   #expectPlayers(): void {
-    const seconds = Math.max(this.inherited.seatSeconds(), this.room.reconnectSeconds);
-    unsaved(this.room, () => this.players.expectAll(seconds));
+    const seconds = Math.max(line.seatSeconds(this.room), this.room.reconnectSeconds);
+    line.unsaved(this.room, () => this.players.expectAll(seconds), core);
   }
 
   async #leave(): Promise<void> {
@@ -212,7 +210,7 @@ export class Lifecycle {
       await departure.freeze();
       this.#send(Infinity);
       const { roomName: name, roomId, metadata, maxClients } = room;
-      const listed = { metadata, isPrivate: room.listing.private, isLocked: this.isLocked };
+      const listed = { metadata, isPrivate: line.listingOf(room).private, isLocked: this.isLocked };
       const options = this.#options;
       await departure.move({ name, roomId, options, maxClients, autoDispose, isPaused, ...listed });
     } catch (thrown) {
@@ -224,7 +222,7 @@ export class Lifecycle {
     await departure.seeOff();
     // Before Colyseus hears of it: that exits once any one room has gone and none is still open.
     await this.close(reason);
-    await this.inherited.disconnect(reason === "moved" ? CLOSED_TO_MOVE : CLOSED_WITH_ERROR);
+    await this.disconnectClients(reason === "moved" ? CLOSED_TO_MOVE : CLOSED_WITH_ERROR);
   }
 
   async #close(reason: CloseReason): Promise<void> {

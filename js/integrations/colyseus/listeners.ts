@@ -1,9 +1,12 @@
 import type { EcsError } from "../../schema/errors/index.js";
 import { checkFunction, expected } from "../../schema/errors/index.js";
 
+/** `"rejoining"` lasts from a drop or the start of a hand-over until the next full state. */
 export type SessionStatus = "new" | "joining" | "playing" | "rejoining" | "closed";
 
+/** What `session.on` tells of. */
 export interface SessionEvents {
+  /** Each new status. */
   status: (status: SessionStatus) => void;
   /** Something failed, and the session goes on. Without a listener it is logged. */
   error: (error: unknown) => void;

@@ -1,5 +1,5 @@
-import type { Room } from "colyseus.js";
 import { EcsError } from "../../schema/errors/index.js";
+import type { ColyseusRoom } from "./client-types.js";
 
 const MAX_MESSAGES = 10_000;
 
@@ -18,7 +18,7 @@ export class Outbox {
     this.#waiting.push([call, type, structuredClone(message)]);
   }
 
-  drainInto(room: Room<unknown>, report: (error: unknown) => void): void {
+  drainInto(room: ColyseusRoom, report: (error: unknown) => void): void {
     for (const [call, type, message] of this.#waiting.splice(0)) {
       try {
         room[call](type, message as Uint8Array);

@@ -1,9 +1,10 @@
 import type { Client } from "@colyseus/core";
 import type { Peer } from "../../net/replication/types.js";
 import { isRecord, show } from "../../schema/errors/index.js";
+import { line as colyseus } from "./core.js";
 import type { Game } from "./game.js";
 import type { SavedSeat } from "./hand-over-state.js";
-import { expectClient } from "./internals.js";
+import { bufferedBytes, expectClient, maxMessageBytes, noteAlive } from "./internals.js";
 import { CLOSED_WITH_ERROR, PROTOCOL_VERSION, type ServerNotice } from "./protocol.js";
 import { Seat } from "./seat.js";
 import type { RoomSettings } from "./settings.js";
@@ -46,10 +47,21 @@ export class Players {
     const seat = this.seats.get(client.sessionId);
     if (seat?.line?.client !== client) return;
     const { reconnectSeconds } = this.room;
-    const mayReturn = !isConsented && !seat.line.isDismissed && reconnectSeconds > 0;
+    const { line } = seat;
     seat.line = undefined;
-    if (!mayReturn) await this.#free(seat);
-    else this.#await(seat, this.room.allowReconnection(client, reconnectSeconds));
+    if (isConsented || line.isDismissed || reconnectSeconds === 0) return this.#free(seat);
+    const returning = this.room.allowReconnection(client, reconnectSeconds);
+    // A room that is ending gives a promise that is rejected already.
+    line.release = () => returning.reject?.(false);
+    this.#await(seat, returning);
+  }
+
+  /** Drops the connection that has this token, if the server takes it to be alive. */
+  displace(token: string): void {
+    const line = this.all.find((it) => it.line?.client.reconnectionToken === token)?.line;
+    if (line === undefined || this.room.reconnectSeconds === 0) return;
+    line.isDisplaced = true;
+    colyseus.displace(this.room, line.client);
   }
 
   restore(saved: readonly SavedSeat[]): void {
@@ -73,11 +85,17 @@ export class Players {
     if (seat?.line?.client !== client || !isRecord(notice)) return;
     const { line } = seat;
     if (notice.kind === "quiet") line.isQuiet = true;
+    if (notice.kind === "beat") {
+      noteAlive(client);
+      // What waits will tell it as much, and one that never reads must not pile answers up.
+      if (bufferedBytes(client) === 0) seat.tell({ kind: "beat" });
+    }
     if (notice.kind !== "hello" || line.isListening) return;
     line.isListening = true;
     if (notice.version === PROTOCOL_VERSION) {
       seat.peer.resync();
-      seat.tell({ kind: "welcome", reconnectSeconds: this.room.reconnectSeconds });
+      const { reconnectSeconds } = this.room;
+      seat.tell({ kind: "welcome", reconnectSeconds, maxMessageBytes: maxMessageBytes(client) });
       if (this.#news !== undefined) seat.tell(this.#news(seat));
     } else {
       const versions = `version ${PROTOCOL_VERSION}, and the client ${show(notice.version)}`;

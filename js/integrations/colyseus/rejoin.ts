@@ -1,9 +1,12 @@
-import type { Client, Room, SeatReservation } from "colyseus.js";
 import { EcsError } from "../../schema/errors/index.js";
+import { hangUp } from "./channel.js";
+import type { ColyseusClient, ColyseusRoom } from "./client-types.js";
 import type { Address } from "./protocol.js";
 import { countdown, LATE, sleep, within } from "./waiting.js";
 
 const MAX_PAUSE_SECONDS = 2;
+/** An attempt over a dead link neither fails nor succeeds, so the next starts beside it. */
+const ATTEMPT_SECONDS = 3;
 
 export interface Way {
   readonly seconds: number;
@@ -12,35 +15,38 @@ export interface Way {
   readonly token?: string;
 }
 
-export function hangUp(room: Room<unknown>): void {
-  if (room.connection.isOpen) void room.leave();
-}
-
 /** Goes straight to the room's new process, or else asks the matchmaker, until the time is up. */
 export async function rejoin(
-  client: Client,
-  { roomId, sessionId, reconnectionToken: old }: Room<unknown>,
+  client: ColyseusClient,
+  { roomId, sessionId, reconnectionToken: old }: ColyseusRoom,
   { seconds, room, token }: Way,
   isCancelled: () => boolean,
-): Promise<Room<unknown>> {
+): Promise<ColyseusRoom> {
   const left = countdown(seconds);
-  const reservation = { room, sessionId, reconnectionToken: token } as unknown as SeatReservation;
+  // colyseus.js looks for the address in `room`, and @colyseus/sdk beside it.
+  const reservation = { ...room, room, sessionId, reconnectionToken: token } as never;
+  let arrive: (room: ColyseusRoom) => void;
+  const arrival = new Promise<ColyseusRoom>((resolve) => {
+    arrive = resolve;
+  });
   let cause: unknown;
   for (let attempt = 0; left() > 0 && !isCancelled(); attempt++) {
     const joining =
       room !== undefined && attempt % 2 === 0
-        ? client.consumeSeatReservation<unknown>(reservation)
-        : client.reconnect<unknown>(token === undefined ? old : `${roomId}:${token}`);
-    try {
-      const joined = await within(left(), joining);
-      if (joined !== LATE) return joined;
-      joining.then(hangUp, () => {});
-    } catch (thrown) {
-      cause = thrown;
-      const pause = Math.min(0.1 * 2 ** attempt, MAX_PAUSE_SECONDS) * (0.5 + Math.random() / 2);
-      await sleep(Math.min(pause, Math.max(0, left())));
-    }
+        ? client.consumeSeatReservation(reservation)
+        : client.reconnect(token === undefined ? old : `${roomId}:${token}`);
+    const pause = Math.min(0.1 * 2 ** attempt, MAX_PAUSE_SECONDS) * (0.5 + Math.random() / 2);
+    const over = joining.then(
+      (joined) => arrive(joined),
+      (thrown) => {
+        cause = thrown;
+        return sleep(pause);
+      },
+    );
+    const joined = await within(Math.min(left(), ATTEMPT_SECONDS), Promise.race([arrival, over]));
+    if (joined !== LATE && joined !== undefined) return joined;
   }
+  void arrival.then(hangUp);
   const message = `room ${roomId} could not be rejoined in ${seconds} s: join anew`;
   throw new EcsError("CONNECTION_LOST", message, { cause });
 }

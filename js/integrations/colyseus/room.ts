@@ -1,55 +1,54 @@
-import {
-  type Client,
-  type ClientPrivate,
-  matchMaker,
-  type Room,
-  type RoomException,
-  ServerError,
-} from "@colyseus/core";
+import type { Client, ClientPrivate, Room, RoomException } from "@colyseus/core";
 import type { Replicator } from "../../net/replication/replicator.js";
 import { EcsError } from "../../schema/errors/index.js";
 import type { World } from "../../world/world.js";
-import { isGameMessage, isShuttingDown } from "./internals.js";
+import type { ClientOf } from "./base.js";
+import { core, line } from "./core.js";
+import { inputIn, isGameMessage, isLockedByGame, isShuttingDown } from "./internals.js";
 import { Lifecycle } from "./lifecycle.js";
-import { CLOSED_WITH_ERROR, NOTICE } from "./protocol.js";
+import { CLOSED_ON_PURPOSE, CLOSED_WITH_ERROR, NOTICE } from "./protocol.js";
 import { RoomSettings } from "./settings.js";
+import { guardShutdowns } from "./shutdown.js";
 import type { Player } from "./types.js";
 
+guardShutdowns();
+
 /** Colyseus's hooks that the room needs for itself, and what takes the place of each. */
-const TAKEN = {
+const TAKEN: Record<string, string> = {
   onCreate: "createWorld and onStart",
   onJoin: "onPlayerJoin",
   onLeave: "onPlayerLeave",
   onDispose: "onClose",
-} as const;
+  ...line.takenHooks,
+};
 
 /** A Colyseus room that owns a world, steps it, replicates it, and outlives its process. */
 export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends RoomSettings<
   UserData,
   AuthData
 > {
-  readonly #lifecycle: Lifecycle = new Lifecycle(this as unknown as RoomSettings, {
-    disconnect: (code) => super.disconnect(code),
-    seatSeconds: () => this.seatReservationTime,
-    // Colyseus sends messages marked `afterNextPatch` only for a room that has a `state`.
-    sent: () => this.state || this._dequeueAfterPatchMessages(),
-  });
+  readonly #lifecycle: Lifecycle = new Lifecycle(this as unknown as RoomSettings, (code) =>
+    super.disconnect(code),
+  );
   #hasShutdownLock = false;
 
   constructor() {
     super();
-    for (const hook of Object.keys(TAKEN) as (keyof typeof TAKEN)[]) {
-      if (new.target.prototype[hook] === WorldRoom.prototype[hook]) continue;
+    for (const hook of Object.keys(TAKEN)) {
+      if (Reflect.get(this.constructor.prototype, hook) === Reflect.get(WorldRoom.prototype, hook))
+        continue;
       const message = `${new.target.name} cannot have its own ${hook}: use ${TAKEN[hook]}`;
       throw new EcsError("INVALID_DEFINITION", message);
     }
     this.onMessage(NOTICE, (client, notice) => this.#lifecycle.players.hear(client, notice));
   }
 
+  /** There once `createWorld` has returned. */
   get world(): World {
     return this.#lifecycle.game.world;
   }
 
+  /** The world's replicator. */
   get net(): Replicator {
     return this.#lifecycle.game.net;
   }
@@ -68,7 +67,8 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
     this.#lifecycle.isPaused = paused;
   }
 
-  playerOf(client: Client<UserData, AuthData>): Player<UserData, AuthData> {
+  /** Throws for a client that has no seat. */
+  playerOf(client: ClientOf<UserData, AuthData>): Player<UserData, AuthData> {
     const seat = this.#lifecycle.players.seats.get(client?.sessionId);
     if (seat !== undefined) return seat as Player<UserData, AuthData>;
     throw new EcsError("INVALID_ARGUMENT", "playerOf takes a client that has a seat in this room");
@@ -81,7 +81,7 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
 
   /** @internal */
   override onCreate(options: Record<string, unknown>): Promise<void> {
-    return this.#lifecycle.open(options, matchMaker.getHandler(this.roomName).options);
+    return this.#lifecycle.open(options);
   }
 
   /** @internal */
@@ -89,9 +89,15 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
     return this.#lifecycle.join(client, options);
   }
 
-  /** @internal */
-  override onLeave(client: Client, isConsented = false): Promise<void> {
-    return this.#lifecycle.players.leave(client, isConsented);
+  /** @internal 0.16 says whether it left on purpose, and 0.18 gives the close code. */
+  override onLeave(client: Client, how?: boolean | number): Promise<void> {
+    return this.#lifecycle.players.leave(client, how === true || how === CLOSED_ON_PURPOSE);
+  }
+
+  /** @internal A client can know of a drop long before the server does. */
+  override checkReconnectionToken(token: string): string {
+    this.#lifecycle.players.displace(token);
+    return super.checkReconnectionToken(token);
   }
 
   /** @internal */
@@ -101,7 +107,7 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
 
   /** @internal With this defined, Colyseus catches what handlers and timers throw. */
   override onUncaughtException({ cause }: RoomException<this>, hook: string): void {
-    const isRefusal = hook === "onAuth" || hook === "onCreate" || cause instanceof ServerError;
+    const isRefusal = hook === "onAuth" || hook === "onCreate" || cause instanceof core.ServerError;
     // Those go to the client that was refused.
     if (!isRefusal || hook === "onMessage") this.#lifecycle.report(cause);
   }
@@ -119,11 +125,12 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
 
   /** @internal Colyseus passes an argument when the room is full, and locks it to shut down. */
   override lock(...isAutomatic: []): Promise<void> {
-    if (isAutomatic.length === 0) {
-      if (isShuttingDown() && !this.#hasShutdownLock) this.#hasShutdownLock = true;
-      else this.#lifecycle.isLocked = true;
-    }
-    return super.lock(...isAutomatic);
+    if (isAutomatic.length > 0) return super.lock(...isAutomatic);
+    const isForShutdown = isShuttingDown() && !this.#hasShutdownLock;
+    this.#hasShutdownLock ||= isForShutdown;
+    this.#lifecycle.isLocked = !isForShutdown || isLockedByGame(this);
+    // Nothing awaits that one, and it fails if Redis is down.
+    return isForShutdown ? super.lock().catch(() => {}) : super.lock();
   }
 
   /** @internal */
@@ -143,9 +150,11 @@ export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends 
   protected override _onMessage(client: Client & ClientPrivate, frame: Buffer): void {
     const { isFrozen, seats } = this.#lifecycle.players;
     try {
-      const seat = isFrozen && isGameMessage(frame) ? seats.get(client.sessionId) : undefined;
-      if (seat === undefined) super._onMessage(client, frame);
-      else seat.unheard++;
+      const [seat, input] = [seats.get(client.sessionId), inputIn(frame)];
+      // An input is for one tick, so one that misses the snapshot is as any that is late.
+      if (input !== undefined) seat?.peer.receive(input);
+      else if (seat !== undefined && isFrozen && isGameMessage(frame)) seat.unheard++;
+      else super._onMessage(client, frame);
     } catch (thrown) {
       this.#lifecycle.report(thrown);
       client.leave(CLOSED_WITH_ERROR);

@@ -4,16 +4,20 @@ import { type Entity, indexOf } from "../../schema/entity.js";
 import type { World } from "../../world/world.js";
 import type { SavedSeat } from "./hand-over-state.js";
 import { bufferedBytes } from "./internals.js";
-import { NOTICE, PACKET, type ServerNotice } from "./protocol.js";
+import { NOTICE, PACKET, PIECE_BYTES, type ServerNotice } from "./protocol.js";
 import type { Player } from "./types.js";
 
 /** One connection of a player. */
-interface Line {
+interface Connection {
   readonly client: Client;
   isListening?: boolean;
   isQuiet?: boolean;
   /** Whether the server has asked it to leave. */
   isDismissed?: boolean;
+  /** Whether its client has come back by another. */
+  isDisplaced?: boolean;
+  /** Ends the wait for its client's return. */
+  release?: () => void;
   /** What it was last told its entity is. */
   entity?: Entity | null;
 }
@@ -21,7 +25,7 @@ interface Line {
 export class Seat implements Player {
   /** Messages that came after the room's snapshot was taken. */
   unheard = 0;
-  line: Line | undefined;
+  line: Connection | undefined;
   /** The present client or else the last, which may stand for one in another process. */
   latest: Client;
   readonly #world: World;
@@ -86,10 +90,12 @@ export class Seat implements Player {
   }
 
   attach(client: Client): void {
-    const [line, leave]: [Line, Client["leave"]] = [{ client }, client.leave.bind(client)];
+    const [line, leave]: [Connection, Client["leave"]] = [{ client }, client.leave.bind(client)];
     // Colyseus's `onLeave` does not tell one who was thrown out from one who dropped.
     client.leave = (...given) => {
       line.isDismissed = true;
+      // For `kickClient` and a limit on messages, it comes first.
+      if (!line.isDisplaced) line.release?.();
       leave(...given);
     };
     this.line = line;
@@ -110,7 +116,9 @@ export class Seat implements Player {
     if (line === undefined) return;
     if (line.entity !== entity) this.tell({ kind: "entity", entity });
     line.entity = entity;
-    line.client.sendBytes(PACKET, bytes);
+    if (bytes.length > PIECE_BYTES) this.tell({ kind: "pieces", bytes: bytes.length });
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES)
+      line.client.sendBytes(PACKET, bytes.subarray(at, at + PIECE_BYTES));
   }
 
   save(): SavedSeat {

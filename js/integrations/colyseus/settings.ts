@@ -1,24 +1,24 @@
 // What a subclass of `WorldRoom` declares.
 
-import { logger, Room } from "@colyseus/core";
 import type { ReplicatorOptions } from "../../net/replication/types.js";
 import type { RestoreOptions } from "../../schema/api/timeline.js";
 import { checkInteger, EcsError, expected, isRecord } from "../../schema/errors/index.js";
 import type { World } from "../../world/world.js";
+import { BaseRoom } from "./base.js";
+import { core } from "./core.js";
 import type { CloseReason, Player } from "./types.js";
 
 const MAX_SECONDS = 86_400;
 
 type Done = void | Promise<void>;
 
-export abstract class RoomSettings<UserData = unknown, AuthData = unknown> extends Room<
-  object,
-  Record<string, unknown>,
+export abstract class RoomSettings<UserData = unknown, AuthData = unknown> extends BaseRoom<
   UserData,
   AuthData
 > {
-  /** What clients are sent. */
+  /** What clients are sent, and with `input` and `predict` what they control. */
   abstract readonly replication: ReplicatorOptions;
+  /** How often clients are sent the state. */
   ticksPerPacket = 1;
   /** A client is sent no packets while more than this waits in its socket. */
   maxBufferedBytes = 256 * 1024;
@@ -53,7 +53,7 @@ export abstract class RoomSettings<UserData = unknown, AuthData = unknown> exten
     const [text, at] = [String((error as Error | undefined)?.message), performance.now()];
     if (text === this.#logged.text && at - this.#logged.at < 1000) return;
     this.#logged = { text, at };
-    logger.error(`room ${this.roomName} ${this.roomId}:`, error);
+    core.logger.error(`room ${this.roomName} ${this.roomId}:`, error);
   }
 }
 
