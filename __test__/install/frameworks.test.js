@@ -10,12 +10,12 @@ const COPIED = [
   "package.json",
   "vitest.config.js",
   "index.js",
+  "index.d.ts",
   "dist",
   "binding",
-  "__test__/integrations/ui",
-  "__test__/support",
-  "__test__/types",
+  "__test__",
 ];
+const COPYING = { recursive: true, filter: (path) => !path.endsWith("node_modules") };
 
 test("the bindings' tests and types also pass on React 18 and Solid 2", async () => {
   const project = new Project(beside);
@@ -23,8 +23,7 @@ test("the bindings' tests and types also pass on React 18 and Solid 2", async ()
   // A copy of the package finds these first, and all else in the repository's node_modules.
   symlinkSync(join(root, "node_modules"), join(beside, "node_modules"), "junction");
   const { folder } = project;
-  for (const name of [...COPIED, "index.d.ts"])
-    cpSync(join(root, name), join(folder, name), { recursive: true });
+  for (const name of COPIED) cpSync(join(root, name), join(folder, name), COPYING);
   const node = (...given) => output(folder, process.execPath, given);
 
   expect(await node("-p", "require('react').version")).toMatch(/^18\./);
