@@ -98,3 +98,40 @@ test("running out of memory is an error, and what is freed serves again", () => 
     }`;
   expect(runModule(source, ["--wasm-max-mem-pages=4096"])).toBe("OUT_OF_MEMORY 500000");
 });
+
+test("a table that 32 bits cannot count is refused", () => {
+  const world = new World();
+  const halves = { a: t.buffer(t.u8(), 2048), b: t.buffer(t.u8(), 2048) };
+  for (const Wide of [component("Wide", { a: t.buffer(t.u8(), 4096) }), component("Two", halves)])
+    expect(() => world.spawnMany(2 ** 20, Wide)).toThrow(
+      expect.objectContaining({ code: "MEMORY_LIMIT" }),
+    );
+  expect(world.entityCount).toBe(0);
+});
+
+test("an array that claims to be longer is not believed", () => {
+  class Long extends Float32Array {
+    get length() {
+      return 50_000;
+    }
+  }
+  const world = crowd(50_000);
+  const gather = () => world.gather(world.query(Body), Body.x, new Long(4));
+  expect(gather).toThrow(expect.objectContaining({ code: "INVALID_ARGUMENT" }));
+});
+
+test.each(["gather(entities, Body.x)", "snapshot()"])(
+  "a stack that overflows in %s harms no other world",
+  (call) => {
+    const printed = runModule(`
+    import { component, World } from "colonnade";
+    const Body = component("Body", ["x"]);
+    const [other, world] = [new World(), new World()];
+    const [entities] = [other, world].map((it) => it.spawnMany(1, Body({ x: 7 })));
+    const recur = () => [world.${call}, recur()];
+    try { recur(); } catch {}
+    other.restore(other.snapshot());
+    console.log(other.gather(entities, Body.x)[0]);`);
+    expect(printed).toBe("7");
+  },
+);

@@ -31,8 +31,9 @@ function ofThisVersion(binding: typeof Binding): typeof Binding {
 function translate(thrown: unknown): EcsError {
   if (isEcsError(thrown)) return thrown;
   const text = String((thrown as Error).message);
-  const coded = /^\[([A-Z_]+)\] (.*)$/s.exec(text);
-  if (coded) return new EcsError(coded[1] as EcsErrorCode, coded[2]);
+  // No regular expression: V8 aborts if it must compile one at the end of the stack.
+  const end = text.startsWith("[") ? text.indexOf("] ") : -1;
+  if (end > 0) return new EcsError(text.slice(1, end) as EcsErrorCode, text.slice(end + 2));
   const message = `Colonnade failed inside, and this world may be damaged: ${text}`;
   return new EcsError("INTERNAL", message, { cause: thrown });
 }

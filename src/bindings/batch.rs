@@ -151,8 +151,8 @@ impl JsBatch {
                 (turn.moment, turn.settled) = (call.get(3)?, call.get::<f64>(4)? as u64);
                 turn.leaves_calls = call.get(5)?;
             }
+            let mut batch = batch.borrow_mut();
             state.drained(|State { store, queries, spatial, .. }| {
-                let mut batch = batch.borrow_mut();
                 let has_moved_rows = batch.run(store, queries, spatial, &pool, turn)?;
                 Ok(u32::from(!batch.failures.is_empty()) | u32::from(has_moved_rows) << 1)
             })

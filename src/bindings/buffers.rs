@@ -1,4 +1,11 @@
 //! Blocks that JavaScript sees as external `ArrayBuffer`s.
+//!
+//! A buffer lives as long as either side holds it. Growth makes a new block; the old one is never
+//! detached, which would slow every typed array in Node 20. Finalizers run only when the event loop
+//! turns, so a retired block of 64 KiB or more gives its pages back at once and keeps its address
+//! range. When a worker ends, Node finalizes its buffers from the newest to the oldest, even one
+//! that was detached and handed to another thread. So a worker's newest buffer is always a
+//! sentinel, whose finalizer keeps the range of each buffer that is already detached or gone.
 #![allow(unsafe_code)]
 
 mod worker;

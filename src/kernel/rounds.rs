@@ -1,4 +1,9 @@
 //! Finds the loops that need a count of their rounds: all but those that provably end in time.
+//!
+//! A row counts its own rounds. The count is one more variable in the graph, so no emitter knows of
+//! it, and no result depends on which rows share a vector or a thread. Loops that provably end in
+//! time have none. Machine code cannot be interrupted, so a kernel with long loops takes 64 rows at
+//! a time, and between them looks whether its runtime is ending.
 
 use hashbrown::{HashMap, HashSet};
 

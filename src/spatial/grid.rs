@@ -1,4 +1,10 @@
 //! Sorts points into layers by radius, so that a few large ones do not widen every search.
+//!
+//! A spatial index is a sorted copy. Points are sorted by cell, so a row of cells is one run of
+//! memory. Where clusters of points lie too far apart for cells to cover the gaps, an axis wraps
+//! around with a prime period, and the distance test weeds out the strangers. An index learns of
+//! writes from their count and compares its own copy, so a search never causes a comparison that
+//! readers or observers would notice.
 
 use super::geometry::{Point, is_finite};
 use super::layer::Layer;

@@ -1,6 +1,12 @@
 //! The queries that go by distance, with ties by entity index. They search outward in stretches, and
 //! stop when nothing further away could matter. Where that gets costly, as in a crowd, they descend a
 //! tree instead.
+//!
+//! Trees stand in where a grid is costly. A ranked search descends a k-d tree once a layer's cells
+//! have wasted as much work as the tree costs. After a few changes an index copies only the
+//! entities that have changed. If its grids keep being outdated, it answers from a forest of trees
+//! of growing sizes, and sorts each list by the cells that a new grid would have. So which
+//! structure answered never shows.
 
 use std::cmp::Ordering;
 

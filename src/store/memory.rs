@@ -24,8 +24,9 @@ use crate::growth::admit;
 
 pub type Bytes = [Cell<u8>];
 
-/// Node 20 makes no larger `ArrayBuffer`.
-pub const MAX_BLOCK_BYTES: usize = u32::MAX as usize;
+/// Node 20 makes no larger `ArrayBuffer`, and Rust no allocation of half the address space.
+pub const MAX_BLOCK_BYTES: usize =
+    if usize::BITS > 32 { u32::MAX as usize } else { isize::MAX as usize };
 pub const CACHE_LINE: usize = 64;
 /// From this size on a block has pages of its own, which can be given back early.
 #[cfg(not(target_family = "wasm"))]

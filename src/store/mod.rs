@@ -240,7 +240,8 @@ impl Store {
     fn publish_eager(&self) {
         let records = self.journal.len() / size_of::<u32>() / HEAD_WORDS;
         let used = self.budget.used.max(self.budget.transient + self.budget.exempt);
-        let worst = 2 * (used + records * self.largest_new_table);
+        let worst =
+            records.saturating_mul(self.largest_new_table).saturating_add(used).saturating_mul(2);
         let in_reach = worst > self.budget.limit.min(MAX_BLOCK_BYTES);
         self.header.set(Word::Eager, in_reach.into());
     }

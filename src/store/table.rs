@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::column::Column;
 use super::entities::Handle;
-use super::memory::{Block, CACHE_LINE, cast, copy};
+use super::memory::{Block, CACHE_LINE, MAX_BLOCK_BYTES, cast, copy};
 use crate::compact_sort::CompactSort;
 use crate::error::Result;
 use crate::schema::{ComponentId, Field, FieldId, Registry, Storage};
@@ -33,11 +33,12 @@ const PAGE: usize = 4096;
 /// Keeps a row's values from all competing for one cache set.
 const STAGGER: usize = 9 * CACHE_LINE;
 
-/// The room that a column takes, padding included.
+/// The room that a column takes, padding included. It saturates, for a 32-bit `usize`.
 pub fn column_bytes(width: usize, capacity: usize) -> usize {
-    match width * capacity {
+    match width.saturating_mul(capacity) {
         bytes if bytes < CACHE_LINE => bytes.next_multiple_of(16),
         bytes if bytes < 4 * PAGE => bytes.next_multiple_of(CACHE_LINE),
+        bytes if bytes > MAX_BLOCK_BYTES => bytes,
         bytes => bytes.next_multiple_of(CACHE_LINE) + STAGGER,
     }
 }
@@ -224,7 +225,7 @@ impl Table {
 
     pub fn bytes_for(&self, capacity: usize) -> usize {
         let fields = self.columns.iter().map(|column| column_bytes(column.width, capacity));
-        column_bytes(size_of::<Handle>(), capacity) + fields.sum::<usize>()
+        fields.fold(column_bytes(size_of::<Handle>(), capacity), usize::saturating_add)
     }
 
     pub(super) fn allocate(&self, capacity: usize) -> Result<Reservation> {

@@ -16,12 +16,22 @@ interface Loan {
   isWritten: boolean;
 }
 
+const TYPED_ARRAY = Object.getPrototypeOf(Uint8Array.prototype);
+
+/** What a typed array really has. A subclass can claim anything, and the core would believe it. */
+export const slotOf = <Key extends keyof Uint8Array>(
+  array: Uint8Array,
+  key: Key,
+): Uint8Array[Key] => Reflect.get(TYPED_ARRAY, key, array);
+
 export class Calls {
   readonly values: unknown[] = [undefined, undefined];
   /** What the running call is to throw. */
   pending: { readonly error: unknown } | undefined;
   #top = this.values.length;
   #depth = 0;
+  /** Stays set if the stack had no room even for recovering, which the next call then does. */
+  #isCutShort = false;
   readonly #loans: Loan[] = [];
 
   constructor(private readonly instance: Instance) {}
@@ -62,14 +72,18 @@ export class Calls {
   /** The values from `frame` on are let go afterwards. */
   run(callback: (env: number, frame: number) => number, frame: number): unknown {
     let result: unknown;
+    if (this.#isCutShort) this.#recover(undefined);
     this.#depth++;
     try {
       result = this.values[callback(ENV, frame)];
     } catch (thrown) {
-      this.pending = { error: this.#depth > 1 ? thrown : this.instance.recover(thrown) };
+      this.pending = undefined;
+      this.#isCutShort = this.#depth === 1;
+      throw this.#isCutShort ? this.#recover(thrown) : thrown;
+    } finally {
+      while (this.#top > frame) this.values[--this.#top] = undefined;
+      if (--this.#depth === 0 && this.#loans.length > 0) this.#endLoans();
     }
-    while (this.#top > frame) this.values[--this.#top] = undefined;
-    if (--this.#depth === 0 && this.#loans.length > 0) this.#endLoans();
     const { pending } = this;
     if (pending === undefined) return result;
     this.pending = undefined;
@@ -77,8 +91,10 @@ export class Calls {
   }
 
   /** The address at which the core finds an array's bytes. */
-  addressOf(array: ArrayBufferView): number {
-    const { buffer, byteOffset, byteLength } = array;
+  addressOf(array: Uint8Array): number {
+    const buffer = slotOf(array, "buffer");
+    const byteOffset = slotOf(array, "byteOffset");
+    const byteLength = slotOf(array, "byteLength");
     if (byteLength === 0) return 0;
     if (isInHeap(array)) return byteOffset;
     return this.lend(byteLength, new Uint8Array(buffer, byteOffset, byteLength));
@@ -94,6 +110,12 @@ export class Calls {
   willWrite(address: number): void {
     const last = this.#loans.at(-1);
     if (last?.address === address) last.isWritten = true;
+  }
+
+  #recover(thrown: unknown): unknown {
+    const error = this.instance.recover(thrown);
+    this.#isCutShort = false;
+    return error;
   }
 
   #endLoans(): void {

@@ -1,5 +1,5 @@
 // The part of N-API that converts values. Each function gives a status, and writes its results to the heap.
-import { type Calls, UNDEFINED } from "./calls.js";
+import { type Calls, slotOf, UNDEFINED } from "./calls.js";
 import type { Heap } from "./heap.js";
 import { Range } from "./range.js";
 
@@ -120,10 +120,10 @@ export function valueImports(calls: Calls, heap: Heap): Imports {
 
     napi_get_typedarray_info(_, handle, kind, length, data, buffer, offset) {
       const array = values[handle] as Uint8Array;
-      const number = ArrayBuffer.isView(array) ? ARRAYS.indexOf(array[Symbol.toStringTag]) : -1;
+      const number = ARRAYS.indexOf(slotOf(array, Symbol.toStringTag));
       if (number < 0) return INVALID_ARGUMENT;
       heap.setWord(kind, number);
-      heap.setWord(length, array.length);
+      heap.setWord(length, slotOf(array, "length"));
       heap.setWord(data, calls.addressOf(array));
       heap.setWord(buffer, UNDEFINED);
       return put(offset, 0);

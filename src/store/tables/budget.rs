@@ -1,4 +1,9 @@
 //! How much room each table gets, within `maxBytes`.
+//!
+//! `maxBytes` judges contents, not blocks. The blocks stay within the limit, so what fits in them
+//! needs no check. When one cannot grow, the least size of everything decides, and the tables give
+//! back spare capacity in proportion to their size. No table may move during an iteration, so slots
+//! taken there overdraw the budget until the first queued spawn is applied.
 
 use super::Tables;
 use crate::compact_sort::CompactSort;
@@ -23,13 +28,13 @@ impl Budget {
     /// The budget after a table's block of `old` bytes gave way to one of `new`.
     fn exchange(mut self, table: &Table, old: usize, new: usize) -> Result<Self> {
         let used = self.used_by(table);
-        *used = *used - old + block(new)?;
+        *used = (*used - old).saturating_add(block(new)?);
         self.checked()
     }
 
     /// The same for the block of entity slots.
     pub fn exchange_slots(self, old: usize, new: usize) -> Result<Self> {
-        Self { used: self.used - old + block(new)?, ..self }.checked()
+        Self { used: (self.used - old).saturating_add(block(new)?), ..self }.checked()
     }
 
     /// The count that this table's bytes are part of.
@@ -121,7 +126,8 @@ impl Tables {
         mut budget: Budget,
     ) -> Result<Budget> {
         for (id, table) in (0..).map(TableId).zip(&self.list) {
-            *budget.used_by(table) += block(table.bytes_for(table.count() + needs.of(id)))?;
+            let bytes = block(table.bytes_for(table.count() + needs.of(id)))?;
+            *budget.used_by(table) = budget.used_by(table).saturating_add(bytes);
         }
         budget.checked()
     }
