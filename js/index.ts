@@ -12,6 +12,7 @@ export type {
   TilemapAccess,
   Written,
 } from "./schema/api/entities.js";
+export type { ExportedEntities, ExportedEntity } from "./schema/api/exported.js";
 export type { Query, Reader, Walkable } from "./schema/api/query.js";
 export type { KernelSpatial, RayHit, SearchOptions, Spatial } from "./schema/api/spatial.js";
 export type { ColumnInfo, TableInfo } from "./schema/api/store.js";

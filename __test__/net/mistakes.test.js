@@ -38,12 +38,12 @@ test("a replica is told of all the definitions that it lacks at once", () => {
   refusal(apply, "REPLICA_MISMATCH", /"Position", "Burning", which this replica lacks/);
 });
 
-test("a replica refuses a second definition of a name that it knows", () => {
+test("a replica refuses another shape under a name that it knows", () => {
   const game = new Game({ components: [Position, Owes, Match, Hit] });
   const { replica } = game.join();
   const entity = game.world.spawn(Position);
   game.tick();
-  const Twin = component("Position", { x: t.f32(), y: t.f32() });
+  const Twin = component("Position", { x: t.f32(), y: t.f64() });
   for (const call of [
     () => replica.has(entity, Twin),
     () => replica.get(entity, Twin),

@@ -53,7 +53,7 @@ test("a wrong search is refused", () => {
   refused(() => world.spatial(Position), /expected a spatial index/);
   world.spawnMany(3000, Position);
   refused(() => grid.pairs(), /over 4194304 pairs/);
-  const twin = spatialIndex("Grid", { position: Position, cellSize: 4 });
+  const twin = spatialIndex("Grid", { position: Position, cellSize: 77 });
   refusal(() => world.spatial(twin), "DUPLICATE_NAME", /Grid/);
   world.dispose();
   refusal(() => grid.count(0, 0, 1), "WORLD_DISPOSED");

@@ -15,6 +15,7 @@ import {
   t,
   tag,
   World,
+  withTarget,
   write,
 } from "colonnade";
 import fc from "fast-check";
@@ -78,6 +79,10 @@ const filter = fc.oneof(
   ),
 );
 
+const via = (terms) => fc.record({ via: fc.constantFrom(...RELATIONS), terms });
+const ofTargets = via(fc.oneof(filter, filter, via(filter)));
+const anyFilter = fc.oneof(filter, filter, ofTargets, fc.tuple(fc.constant("not"), ofTargets));
+
 const call = (name, ...parts) => fc.tuple(fc.constant(name), ...parts);
 const structural = fc.oneof(
   { weight: 4, arbitrary: call("spawn", bundles) },
@@ -88,24 +93,26 @@ const structural = fc.oneof(
 );
 const reaction = fc.constantFrom("nothing", "despawn", "mark", "unflag");
 const watcher = fc.oneof(
-  call("watch", definition, fc.option(filter, { nil: undefined, freq: 2 })),
+  call("watch", definition, fc.option(anyFilter, { nil: undefined, freq: 2 })),
   call("observe", fc.constantFrom("add", "remove", "change"), definition, reaction),
   call("observeQuery", fc.constantFrom("enter", "exit"), filter, reaction),
   call("watch", fc.constantFrom(...WITH_DATA), fc.constant(undefined)),
   call("observe", fc.constant("change"), fc.constantFrom(...WITH_DATA), reaction),
   call("observeQuery", fc.constantFrom("enter", "exit"), pairFilter, reaction),
+  // The order in which a target's sources are told is left open, so these change nothing.
+  call("observeQuery", fc.constantFrom("enter", "exit"), ofTargets, fc.constant("nothing")),
 );
 const operation = fc.oneof(
   { weight: 14, arbitrary: structural },
   { weight: 4, arbitrary: call("write", pick, fc.oneof(...WITH_DATA.map(bundleOf)), fc.boolean()) },
   {
     weight: 2,
-    arbitrary: call("fill", fc.constantFrom(Wide, Loose, Aims), filter, small, fc.boolean()),
+    arbitrary: call("fill", fc.constantFrom(Wide, Loose, Aims), anyFilter, small, fc.boolean()),
   },
   { weight: 2, arbitrary: call("walk", fc.array(structural, { maxLength: 5 })) },
   { weight: 3, arbitrary: call("read", fc.nat(3)) },
   { weight: 2, arbitrary: watcher },
-  { weight: 2, arbitrary: call("select", filter) },
+  { weight: 2, arbitrary: call("select", anyFilter) },
   call("compact"),
 );
 
@@ -134,6 +141,7 @@ const toBundle = ({ definition, target, values = {} }) => {
 };
 function toTerm(part) {
   if (Array.isArray(part)) return { and, or, not }[part[0]](...part.slice(1).map(toTerm));
+  if (Object.hasOwn(part, "via")) return withTarget(part.via, toTerm(part.terms));
   if (Object.hasOwn(part, "related")) return related(part.related);
   return Object.hasOwn(part, "relation") ? part.relation(part.target) : part;
 }
@@ -316,6 +324,7 @@ class Player {
     if (at === 0 && ["disable", "write"].includes(name)) return this.#entity(part);
     const withHandles = (it) => {
       if (Array.isArray(it)) return it.map(withHandles);
+      if (it?.via) return { ...it, terms: withHandles(it.terms) };
       if (typeof it?.related === "number") return { related: this.#entity(it.related) };
       return typeof it?.target === "number" ? { ...it, target: this.#entity(it.target) } : it;
     };

@@ -37,9 +37,17 @@ export class LinkedModel {
     return all.filter((it) => since(it) !== undefined).sort((a, b) => since(a) - since(b));
   }
 
-  /** A filter is a definition, `{ relation, target }`, `{ related }` or `[operator, ...filters]`. */
+  /** A filter is a definition, `{ relation, target }`, `{ related }`, `{ via, terms }` or `[operator, ...filters]`. */
   matches(entity, filter, data = this.data) {
+    return this.#holds(entity, filter, data) && !data.get(entity)?.has(DISABLED);
+  }
+
+  #holds(entity, filter, data) {
     const holds = (part) => {
+      if (Object.hasOwn(part, "via")) {
+        const targets = this.pairs(entity, part.via, data).map(({ target }) => target);
+        return targets.some((it) => Boolean(data.get(it)) && this.#holds(it, part.terms, data));
+      }
       if (Array.isArray(part)) {
         const results = part.slice(1).map(holds);
         return part[0] === "and"
@@ -56,7 +64,7 @@ export class LinkedModel {
       }
       return Boolean(data.get(entity)?.has(part)) || this.pairs(entity, part, data).length > 0;
     };
-    return holds(filter) && !data.get(entity)?.has(DISABLED);
+    return holds(filter);
   }
 
   select(filter) {

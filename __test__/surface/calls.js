@@ -83,6 +83,7 @@ const definitions = ({ f }) => [
     .split(" ")
     .map((name) => [core, name, Place]),
   [core, "where", nothing],
+  [core, "withTarget", ChildOf, Hot],
   [core, "sortBy", Place.x, "asc"],
   [core, "hierarchy", ChildOf, 1],
   [core, "reader", Hit],
@@ -103,7 +104,18 @@ const entities = ({ world, e, f }) => [
   ..."despawn isAlive components disable enable isDisabled entity spaceOf instantiate"
     .split(" ")
     .map((name) => [world, name, f]),
+  ...[world, world.commands].flatMap((owner) =>
+    ["disable", "enable"].map((name) => [owner, name, f, { descendants: true }]),
+  ),
   [world, "despawnMany", [f]],
+  [world, "exportEntities", [e, f]],
+  [
+    world,
+    "importEntities",
+    world.exportEntities([e, f]),
+    { rename: { Old: "Hot" }, drop: ["Gone"] },
+  ],
+  [world, "replaceSystem", core.system({ name: "idle", run: nothing })],
   ...["add", "insert", "remove", "has"].map((name) => [world, name, e, Hot]),
   ...["addMany", "removeMany"].map((name) => [world, name, [e], Hot]),
   [world, "space", "there"],

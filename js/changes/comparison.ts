@@ -49,6 +49,11 @@ export class Comparison {
     this.#count(state, interest, -1);
   }
 
+  /** Gives one subscriber all that waits for another, which must then be unsubscribed. */
+  transfer(from: Subscription, to: Subscription): void {
+    this.storage.mirror.change((native) => native.handOver(to.state.info.id, from.id, to.id));
+  }
+
   /** Moves with every write to a compared component. */
   writeCount(): number {
     return this.#compared.reduce((sum, state) => sum + state.writeCount, 0);

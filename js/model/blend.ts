@@ -27,7 +27,7 @@ function mix(from: unknown, to: unknown, share: number, isAngle: boolean): unkno
 
 /** Floats are linear unless listed, and everything else steps. */
 export class Blender {
-  readonly #modes = new Map<FieldInfo, Interpolation>();
+  readonly #modes = new Map<number, Interpolation>();
 
   constructor(list: unknown = []) {
     const rule = 'interpolate must list fields of floats, as in [[Heading.angle, "angle"]]';
@@ -36,12 +36,12 @@ export class Blender {
       const [field, mode] = Array.isArray(entry) ? entry : [entry];
       if (!(field instanceof FieldInfo && isFloat(field.codec))) throw expected(rule, field);
       if (!MODES.includes(mode)) throw expected(`${field.path} takes ${MODES.join(" or ")}`, mode);
-      this.#modes.set(field, mode);
+      this.#modes.set(field.id, mode);
     }
   }
 
   modeOf(field: FieldInfo): Interpolation | "linear" {
-    return isFloat(field.codec) ? (this.#modes.get(field) ?? "linear") : "step";
+    return isFloat(field.codec) ? (this.#modes.get(field.id) ?? "linear") : "step";
   }
 
   between<Value>(field: FieldInfo, from: Value, to: Value, share: number): Value {

@@ -18,7 +18,7 @@ export interface Observer {
   readonly callback: (...parameters: unknown[]) => unknown;
   /** How errors name it. */
   readonly label: string;
-  /** Without one, it observes any. */
+  /** A `first` definition. Without one, it observes any. */
   readonly info?: ComponentInfo;
   readonly target?: number;
   readonly entity?: Entity;
@@ -59,7 +59,7 @@ function definitionOf(host: Observable, event: ObservedEvent, subject: unknown):
     throw expected(`"${event}" takes a component, a tag, a relation, ${singleton}or ANY`, subject);
   }
   host.checkDefinition(info);
-  return { info, target };
+  return { info: info.first, target };
 }
 
 /** An entity that is leaving still matches, so an observer that is stopped then would hear of it again. */

@@ -153,7 +153,7 @@ function eachOverRows({ accesses }: Shape, kind: LoopKind): string {
   const declare = (access: Access, at: number) => {
     if (isInTable(access)) return `let c${at} = null;`;
     const atHome = `states[${at}].columnsIn(states[${at}].home.id)`;
-    return `const c${at} = ${access.removed ? "rows.lastValues" : atHome};`;
+    return `const c${at} = ${access.removed ? `rows.lastValues.get(selection.shape.accesses[${at}])` : atHome};`;
   };
   const refetch = (access: Access, at: number) =>
     isInTable(access) ? `c${at} = table < 0 ? null : states[${at}].columnsIn(table);` : "";

@@ -3,7 +3,7 @@
 import type { Subscription } from "../changes/comparison.js";
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { layout } from "../host/addon.js";
-import { asks, type Condition, type Leaf, type Where } from "../schema/conditions.js";
+import { type Access, asks, type Condition, type Leaf, type Where } from "../schema/conditions.js";
 import type { Shape } from "../schema/shape.js";
 import type { Mirror } from "../store/mirror.js";
 
@@ -41,27 +41,32 @@ export class NativeQuery {
   constructor(
     storage: TrackedStorage,
     shape: Shape,
-    subscriptionOf: (leaf: Leaf | "removed") => Subscription,
+    subscriptionOf: (term: Leaf | Access) => Subscription,
   ) {
     this.#storage = storage;
     const filter: number[] = [];
     const emit = ({ operator, parts, leaf }: Condition) => {
       parts.forEach(emit);
+      if (leaf?.test === "withTarget") emit(leaf.terms);
       if (leaf !== undefined) filter.push(...this.#step(leaf, subscriptionOf));
       else if (operator !== undefined) filter.push(COMBINE[operator], parts.length, 0);
     };
     emit(shape.condition);
-    const { accesses, removed, sort, hierarchy } = shape;
+    const { accesses, removals, sort, hierarchy } = shape;
     const description = {
       filter,
       functions: this.#functions.length,
-      arguments: accesses.map(({ info, target, removed }) => ({
-        component: info.id,
-        inSet: info.storage !== "table",
-        target: target || undefined,
-        removed,
+      arguments: accesses.map((it) => ({
+        component: it.info.id,
+        inSet: it.info.storage !== "table",
+        target: it.target || undefined,
+        removed: it.removed ? subscriptionOf(it).id : undefined,
       })),
-      removed: removed && ([removed.info.id, subscriptionOf("removed").id] as [number, number]),
+      removals: removals.map((it) => ({
+        component: it.info.id,
+        subscription: subscriptionOf(it).id,
+        optional: it.optional,
+      })),
       sort: sort && ([sort.field.id, sort.descending] as [number, boolean]),
       hierarchy: hierarchy && ([hierarchy.info.id, hierarchy.maxDepth] as [number, number]),
     };
@@ -125,6 +130,8 @@ export class NativeQuery {
         return [layout.filterMember, leaf.info.id, leaf.target()];
       case "related":
         return [layout.filterRelated, leaf.target(), 0];
+      case "withTarget":
+        return [layout.filterTarget, leaf.info.id, 0];
       case "where":
         return [layout.filterWhere, this.#functions.push(leaf.accepts) - 1, 0];
       default:

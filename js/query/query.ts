@@ -81,7 +81,7 @@ export class LiveWalkable implements AnyQuery {
     const { storage, shape } = this.#selection;
     const copy = this.entities();
     for (let at = 0; at < copy.length; at++)
-      if (shape.removed !== undefined || storage.entities.slotOf(copy[at]) >= 0) yield copy[at];
+      if (shape.removals.length > 0 || storage.entities.slotOf(copy[at]) >= 0) yield copy[at];
   }
 }
 

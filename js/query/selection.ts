@@ -5,7 +5,7 @@ import { asEntities, type Entity, type EntityArray } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
 import type { Shape } from "../schema/shape.js";
 import type { ComponentState } from "../store/component-state.js";
-import { subjectOf } from "../store/subject.js";
+import { othersIn, subjectOf } from "../store/subject.js";
 import { ChangeCursor, type LastValues } from "./change-cursor.js";
 import { NativeQuery } from "./native-query.js";
 
@@ -16,7 +16,7 @@ export class Rows {
   iterations = 0;
   readonly handles: EntityArray;
   readonly places: Int32Array;
-  lastValues: LastValues = undefined;
+  lastValues: LastValues | undefined = undefined;
 
   constructor(capacity: number, stride: number) {
     this.handles = asEntities(allocateExchange(Float64Array, capacity));
@@ -58,7 +58,7 @@ export class Selection {
     this.#targeted = shape.leaves.flatMap((it) =>
       "target" in it ? { target: it.target, was: 0 } : [],
     );
-    const mentioned = [...shape.leaves, shape.hierarchy, shape.removed];
+    const mentioned = [...shape.leaves, shape.hierarchy, ...shape.removals];
     for (const it of mentioned)
       if (it && "info" in it && !it.info.traits.hidden) components.stateOf(it.info);
     this.#keys =
@@ -78,6 +78,12 @@ export class Selection {
   release(): void {
     this.#native?.free();
     this.#native = undefined;
+    this.#isCached = false;
+  }
+
+  /** For a query that no cache holds. */
+  freeWhenCollected(): void {
+    if (this.#isCached) this.#native?.freeWhenCollected();
     this.#isCached = false;
   }
 
@@ -205,7 +211,7 @@ export class Selection {
       return handles.subarray(0, count).includes(entity);
     }
     if (storage.entities.tableOf(entity) < 0) return false;
-    return matches(shape.condition, subjectOf(storage, entity), storage.entities);
+    return matches(shape.condition, subjectOf(storage, entity), othersIn(storage));
   }
 
   #open(at: number): ComponentState {

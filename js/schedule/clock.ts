@@ -12,7 +12,7 @@ export class Clock {
   readonly #rest = new Float64Array(1);
 
   constructor(
-    private readonly tickRate: number,
+    readonly tickRate: number,
     private readonly maxCatchUp: number,
   ) {
     this.dt = 1 / tickRate;

@@ -8,11 +8,17 @@ import type { Phases } from "./phases.js";
 /** The configured sets, by name. */
 export type SetRules = ReadonlyMap<string, Rules>;
 
+/** The systems that have been replaced, and so stand for those of their names. */
+type Replaced = { has(system: object): boolean };
+
 /** The nodes at which a system or a set starts and ends. */
 type Span = readonly [start: number, end: number];
 
 /** Finds the place of the system that a reference stands for. Without references it costs nothing. */
-function finderAmong(systems: readonly SystemInfo[]): (other: Reference) => number | undefined {
+function finderAmong(
+  systems: readonly SystemInfo[],
+  replaced?: Replaced,
+): (other: Reference) => number | undefined {
   let places: Map<string, number> | undefined;
   return (other) => {
     if (places === undefined) {
@@ -21,15 +27,21 @@ function finderAmong(systems: readonly SystemInfo[]): (other: Reference) => numb
     }
     if (typeof other === "string") return places.get(other);
     const place = places.get(other.name);
-    return place !== undefined && systems[place] === other ? place : undefined;
+    return place !== undefined && (systems[place] === other || replaced?.has(other))
+      ? place
+      : undefined;
   };
 }
 
 /** A set is two nodes with its members between them, so that even an empty one passes order on. */
-function orderPhase(systems: readonly SystemInfo[], sets: SetRules): SystemInfo[] {
+function orderPhase(
+  systems: readonly SystemInfo[],
+  sets: SetRules,
+  replaced: Replaced,
+): SystemInfo[] {
   const graph = new Graph();
   for (const { name, placement } of systems) graph.add(name, placement.priority);
-  const placeOf = finderAmong(systems);
+  const placeOf = finderAmong(systems, replaced);
   const setSpans = new Map<string, Span>();
   const spanOfSet = (name: string): Span => {
     const known = setSpans.get(name);
@@ -68,8 +80,12 @@ function orderPhase(systems: readonly SystemInfo[], sets: SetRules): SystemInfo[
 }
 
 /** A system cannot be moved out of its phase, so asking for that is a contradiction. */
-function checkAcrossPhases(systems: readonly SystemInfo[], phases: Phases): void {
-  const placeOf = finderAmong(systems);
+function checkAcrossPhases(
+  systems: readonly SystemInfo[],
+  phases: Phases,
+  replaced: Replaced,
+): void {
+  const placeOf = finderAmong(systems, replaced);
   const present = (other: Reference) => systems[placeOf(other) ?? -1] ?? [];
   const check = (first: SystemInfo, second: SystemInfo) => {
     if (!phases.precedes(second.placement.phase, first.placement.phase)) return;
@@ -86,6 +102,7 @@ function checkAcrossPhases(systems: readonly SystemInfo[], phases: Phases): void
 export function inRunOrder(
   systems: readonly SystemInfo[],
   sets: SetRules,
+  replaced: Replaced,
 ): Map<string, SystemInfo[]> {
   const byPhase = new Map<string, SystemInfo[]>();
   for (const system of systems) {
@@ -93,14 +110,21 @@ export function inRunOrder(
     if (members === undefined) byPhase.set(system.placement.phase, [system]);
     else members.push(system);
   }
-  return new Map([...byPhase].map(([phase, members]) => [phase, orderPhase(members, sets)]));
+  return new Map(
+    [...byPhase].map(([phase, members]) => [phase, orderPhase(members, sets, replaced)]),
+  );
 }
 
 /** Throws if they have no order. */
-export function checkOrder(systems: readonly SystemInfo[], sets: SetRules, phases: Phases): void {
-  checkAcrossPhases(systems, phases);
-  orderPhase([], sets);
-  inRunOrder(systems, sets);
+export function checkOrder(
+  systems: readonly SystemInfo[],
+  sets: SetRules,
+  phases: Phases,
+  replaced: Replaced,
+): void {
+  checkAcrossPhases(systems, phases, replaced);
+  orderPhase([], sets, replaced);
+  inRunOrder(systems, sets, replaced);
 }
 
 /** A name may be a typing error. A system or a set that is given as itself may be absent. */

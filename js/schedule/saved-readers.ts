@@ -63,6 +63,10 @@ export class SavedReaders {
     if (isByTick && !this.systemList.all.includes(bound)) this.#receive(bound);
   }
 
+  noteReplaced(old: Bound, next: Bound): void {
+    for (const runs of [this.#runByTicks, this.#runByHand]) if (runs.has(old)) runs.add(next);
+  }
+
   /** Has exactly these guests during `restore` and, unless that throws, after it. */
   withGuests(saved: readonly GuestReader[], restore: () => void): void {
     const [before, guests] = [this.#guests, new Map<string, Guest>()];
@@ -110,10 +114,10 @@ export class SavedReaders {
     if (old === undefined) return;
     const byKey = new Map(old.readers.map((reader) => [keyOf(reader), reader]));
     for (const reader of guest.readers) {
-      const [from, { state, id }] = [byKey.get(keyOf(reader)), reader.subscription];
+      const [from, { state }] = [byKey.get(keyOf(reader)), reader.subscription];
       if (from === undefined || from.subscription.state !== state) continue;
       if (from.events) LiveEventReader.putBack(from.events);
-      this.storage.mirror.change((it) => it.handOver(state.info.id, from.subscription.id, id));
+      this.storage.comparison.transfer(from.subscription, reader.subscription);
       for (const entry of from.unseen ?? []) reader.unseen?.set(...entry);
     }
     this.#dismiss(old);
@@ -130,7 +134,7 @@ export class SavedReaders {
 
   #dismiss({ bound, readers }: Guest): void {
     if (bound !== undefined && !this.systemList.all.some(({ system }) => system === bound.system))
-      this.systemList.remove([bound.system]);
+      this.systemList.dismiss(bound.system);
     for (const { subscription, unseen } of bound === undefined ? readers : []) {
       if (unseen) subscription.state.objects?.lastValues.delete(unseen);
       this.storage.comparison.unsubscribe(subscription);

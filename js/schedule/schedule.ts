@@ -78,6 +78,11 @@ export class Schedule {
     this.loop.start(options);
   }
 
+  replace(next: SystemInfo): void {
+    this.storage.check("replaceSystem");
+    this.systemList.replace(next, (...bound) => this.readers.noteReplaced(...bound));
+  }
+
   runAlone(system: SystemInfo, dt: number): void {
     checkDt(dt);
     this.storage.mirror.checkOpen();

@@ -9,6 +9,7 @@ import { isSystem, type SystemInfo } from "../schema/system/system.js";
 import { SYSTEM, SYSTEM_HOOK } from "../store/mode.js";
 import { type Binder, type Bound, explanationOf, unbind } from "../systems/binder.js";
 import { blame, systemFailed } from "../systems/failures.js";
+import { takeOverReaders } from "../systems/readers.js";
 import { Constraints } from "./constraints.js";
 import { checkNames, checkOrder, inRunOrder, type SetRules } from "./order.js";
 import { Phases } from "./phases.js";
@@ -36,6 +37,8 @@ export class SystemList {
   readonly #startedElsewhere = new Set<string>();
   /** Those that the last restored snapshot did not know, and so neither does its history. Later ones leave them out too. */
   readonly #missedStartup = new WeakSet<Bound>();
+  /** Each of these stands for whatever system now has its name. */
+  readonly #replaced = new WeakSet<object>();
   #isClosed = false;
 
   constructor(
@@ -88,12 +91,7 @@ export class SystemList {
       const message = `this world already has a ${system[LABEL]}: names must be unique`;
       throw new EcsError("DUPLICATE_NAME", message);
     }
-    for (const system of systems) {
-      const { phase, every } = system.placement;
-      if (this.phases.loopOf(phase, system[LABEL]) === "fixed" || every === 1) continue;
-      const message = `${system[LABEL]} has every, which counts ticks, but its phase ${phase} does not run in them`;
-      throw new EcsError("INVALID_DEFINITION", message);
-    }
+    for (const system of systems) this.#checkPhase(system);
     if (!this.#freshConstraints?.addSystems(systems)) this.#checkOrder(systems, this.sets);
     for (const bound of this.binder.bindAll(systems)) {
       const { system } = bound;
@@ -108,10 +106,44 @@ export class SystemList {
     this.settle();
   }
 
+  /** Puts it in the place of the system of its name, or throws and leaves that. Only between passes. */
+  replace(next: SystemInfo, onReplaced: (old: Bound, next: Bound) => void): void {
+    const { all } = this;
+    const old = all.find(({ system }) => system.name === next.name);
+    if (old === undefined) {
+      const message = `this world has no ${next[LABEL]} to replace: use addSystems, or correct the name`;
+      throw new EcsError("UNKNOWN_SYSTEM", message);
+    }
+    if (old.system === next) return;
+    this.#checkPhase(next);
+    const systems = all.map((it) => (it === old ? next : it.system));
+    const replaced = { has: (it: object) => it === old.system || this.#replaced.has(it) };
+    checkOrder(systems, this.sets, this.phases, replaced);
+    const bound = this.binder.bind(next);
+    takeOverReaders(bound, old);
+    this.#dismissGuest(next);
+    this.#systems.clear();
+    for (const it of all.with(all.indexOf(old), bound)) this.#systems.set(it.system, it);
+    this.#replaced.add(old.system);
+    this.#constraints = undefined;
+    const isDue = this.awaitingStartup.delete(old) || !this.#isOfStartup(old.system);
+    if (isDue && this.#isOfStartup(next)) this.awaitingStartup.add(bound);
+    if (this.#missedStartup.has(old)) this.#missedStartup.add(bound);
+    onReplaced(old, bound);
+    this.revision++;
+    this.#waiting.push([old.system, () => unbind(old)]);
+    this.#queueHook(old.system, "onRemoved");
+    this.#queueHook(next, "onAdded");
+    this.settle();
+  }
+
   remove(systems: readonly SystemInfo[]): void {
-    for (const system of systems) {
+    for (const given of systems) {
+      const heir =
+        this.#replaced.has(given) && this.all.find((it) => it.system.name === given.name);
+      const system = heir ? heir.system : given;
       const bound = this.#systems.get(system);
-      this.#dismissGuest(system);
+      this.#dismissGuest(given);
       if (bound === undefined) continue;
       this.#systems.delete(system);
       this.#names.delete(system.name);
@@ -120,6 +152,12 @@ export class SystemList {
       this.#waiting.push([system, () => unbind(bound)]);
       this.#queueHook(system, "onRemoved");
     }
+    this.settle();
+  }
+
+  /** Lets go of a system that has been run without being added. */
+  dismiss(system: SystemInfo): void {
+    this.#dismissGuest(system);
     this.settle();
   }
 
@@ -149,7 +187,7 @@ export class SystemList {
   order(): Map<string, Bound[]> {
     const systems = [...this.#systems.keys()];
     checkNames(systems, this.sets);
-    const order = inRunOrder(systems, this.sets);
+    const order = inRunOrder(systems, this.sets, this.#replaced);
     const membersOf = (phase: string) => (order.get(phase) ?? []).map((it) => this.boundOf(it));
     return new Map(this.phases.all.map((phase) => [phase, membersOf(phase)]));
   }
@@ -194,7 +232,7 @@ export class SystemList {
   #checkOrder(more: readonly SystemInfo[], sets: SetRules): void {
     const systems = [...this.#systems.keys(), ...more];
     this.#constraints = undefined;
-    checkOrder(systems, sets, this.phases);
+    checkOrder(systems, sets, this.phases, this.#replaced);
     this.#constraints = Constraints.of(this.phases, systems, sets);
   }
 
@@ -202,6 +240,13 @@ export class SystemList {
   get #freshConstraints(): Constraints | undefined {
     const limit = 2 * (this.size + this.sets.size) + MIN_STALE_CONSTRAINTS;
     return this.#constraints && this.#constraints.size <= limit ? this.#constraints : undefined;
+  }
+
+  #checkPhase(system: SystemInfo): void {
+    const { phase, every } = system.placement;
+    if (this.phases.loopOf(phase, system[LABEL]) === "fixed" || every === 1) return;
+    const message = `${system[LABEL]} has every, which counts ticks, but its phase ${phase} does not run in them`;
+    throw new EcsError("INVALID_DEFINITION", message);
   }
 
   #isOfStartup(system: SystemInfo): boolean {

@@ -18,24 +18,28 @@ export class Access {
 
   /** Equal for terms that need the same code. */
   get key(): string {
-    return `${this.optional ? "?" : ""}${this.removed ? "x" : this.writable ? "w" : "r"}${this.info.id}`;
+    return `${this.optional ? "?" : ""}${this.removed ? "x" : this.writable ? "w" : "r"}${this.info.serial}`;
   }
 
   get [LABEL](): string {
     const inner = this.writable ? `write(${this.info.name})` : this.info.name;
-    return this.optional ? `optional(${inner})` : this.removed ? `removed(${inner})` : inner;
+    const given = this.removed ? `removed(${inner})` : inner;
+    return this.optional ? `optional(${given})` : given;
   }
 }
 
 export type Where = (definitions: never[]) => unknown;
 
-/** The smallest part of a condition. */
-export type Leaf =
+type Test =
   | { readonly test: "has" | "added" | "changed"; readonly info: ComponentInfo }
   /** A space's target can be replaced, so a target is always asked for. */
   | { readonly test: "pair"; readonly info: ComponentInfo; readonly target: () => number }
   | { readonly test: "related"; readonly target: () => number }
+  | { readonly test: "withTarget"; readonly info: ComponentInfo; readonly terms: Condition }
   | { readonly test: "where"; readonly accepts: Where };
+
+/** The smallest part of a condition. Those with equal keys select alike. */
+export type Leaf = Test & { readonly key: string };
 
 /** Counts each nested term and each leaf. */
 const MAX_SIZE = 4096;
@@ -43,19 +47,29 @@ const MAX_DEPTH = 64;
 
 export class Condition {
   [SPELLING]: Spelling | undefined = undefined;
+  readonly size: number;
+  readonly depth: number;
+  /** How many pairs away the farthest entity lies that it asks about. */
+  readonly reach: number;
 
   private constructor(
     readonly operator: "and" | "or" | "not" | undefined,
     readonly parts: readonly Condition[],
     readonly leaf: Leaf | undefined,
-    /** Equal for conditions that differ only in the order of their parts. */
-    readonly key: string,
-    readonly size: number,
-    readonly depth: number,
-  ) {}
+  ) {
+    const inner = leaf?.test === "withTarget" ? [leaf.terms] : parts;
+    const most = (key: "depth" | "reach") => inner.reduce((max, it) => Math.max(max, it[key]), 0);
+    this.size = inner.reduce((sum, part) => sum + part.size, 1);
+    this.depth = inner.length === 0 ? 0 : most("depth") + 1;
+    this.reach = most("reach") + Number(leaf?.test === "withTarget");
+    if (this.size > MAX_SIZE || this.depth > MAX_DEPTH) {
+      const limits = `${MAX_SIZE} terms, nested ${MAX_DEPTH} deep`;
+      throw new EcsError("INVALID_QUERY", `a query may have at most ${limits}`);
+    }
+  }
 
-  static of(leaf: Leaf, key: string): Condition {
-    return new Condition(undefined, [], leaf, key, 1, 0);
+  static of(test: Test, key: string): Condition {
+    return new Condition(undefined, [], { ...test, key });
   }
 
   static has(info: ComponentInfo, target = 0): Condition {
@@ -64,18 +78,19 @@ export class Condition {
   }
 
   static combine(operator: "and" | "or" | "not", parts: readonly Condition[]): Condition {
-    const size = parts.reduce((sum, part) => sum + part.size, 1);
-    const depth = parts.reduce((most, part) => Math.max(most, part.depth + 1), 1);
-    if (size > MAX_SIZE || depth > MAX_DEPTH) {
-      const limits = `${MAX_SIZE} terms, nested ${MAX_DEPTH} deep`;
-      throw new EcsError("INVALID_QUERY", `a query may have at most ${limits}`);
-    }
-    const key = `${operator}(${parts.map((part) => part.key).sort()})`;
-    return new Condition(operator, parts, undefined, key, size, depth);
+    return new Condition(operator, parts, undefined);
   }
 
+  /** Those that ask about the entity itself. */
+  ownLeaves(): Leaf[] {
+    return this.leaf === undefined ? this.parts.flatMap((part) => part.ownLeaves()) : [this.leaf];
+  }
+
+  /** Also those that ask about its targets. */
   leaves(): Leaf[] {
-    return this.leaf === undefined ? this.parts.flatMap((part) => part.leaves()) : [this.leaf];
+    return this.ownLeaves().flatMap((it) =>
+      it.test === "withTarget" ? [it, ...it.terms.leaves()] : it,
+    );
   }
 
   holds(test: (leaf: Leaf) => boolean): boolean {

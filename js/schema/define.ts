@@ -12,8 +12,9 @@ import {
   show,
 } from "./errors/index.js";
 import { type FieldTypeInfo, t, typeInfoOf } from "./fields/types.js";
-import { ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
+import { type ComponentInfo, EventField, INFO, type Kind, type Traits } from "./info.js";
 import { SPELLING, Spelling } from "./spellings.js";
+import { infoFor } from "./twins.js";
 
 const MAX_FIELDS = 256;
 const OWN_PREFIX = "colonnade:";
@@ -92,11 +93,12 @@ export function newInfo(kind: Kind, name: string, fields: unknown, traits: Trait
   checkName(name, kind === "object" ? "an object component" : `a ${kind}`);
   if (name.startsWith(OWN_PREFIX) && !traits.hidden)
     throw new EcsError("INVALID_DEFINITION", `names that start with ${OWN_PREFIX} are reserved`);
-  return new ComponentInfo(kind, name, fieldTypes(name, fields, traits), traits);
+  return infoFor(kind, name, fieldTypes(name, fields, traits), traits);
 }
 
-/** Makes `definition` the object that users hold. */
+/** Makes `definition` the object that users hold, unless that has been made before. */
 export function define<T>(info: ComponentInfo, definition: object): T {
+  if (info.definition !== info) return info.definition as T;
   info.definition = definition;
   const label = `the ${info.kind === "object" ? "object component" : info.kind} ${info.name}`;
   Object.defineProperties(definition, {

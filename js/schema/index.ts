@@ -20,7 +20,14 @@ export type {
   ReadonlyTilemap,
   WorldReader,
 } from "./api/reader.js";
-export type { Phase, PhaseOptions, StartOptions, System, SystemSet } from "./api/schedule.js";
+export type {
+  DisableOptions,
+  Phase,
+  PhaseOptions,
+  StartOptions,
+  System,
+  SystemSet,
+} from "./api/schedule.js";
 export type { Store } from "./api/store.js";
 export type { Explanation, ParallelFunction, SystemOptions } from "./api/system.js";
 export type { RunCondition, SetOptions, World, WorldSchedule } from "./api/world.js";
@@ -79,6 +86,7 @@ export {
   removed,
   sortBy,
   where,
+  withTarget,
   write,
 } from "./terms.js";
 export { tilemap } from "./tilemap.js";

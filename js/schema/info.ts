@@ -124,12 +124,16 @@ export interface Traits {
   readonly outside?: number;
 }
 
-let nextId = 0;
+let [nextId, nextSerial] = [0, 0];
 
 /** Any definition. */
 export class ComponentInfo {
-  /** Unique in the process. The fields take the numbers after it, and then a pair's target. */
-  readonly id = nextId;
+  /** Shared only with its twins. The fields take the numbers after it, and then a pair's target. */
+  readonly id: number;
+  /** Unique in the process. */
+  readonly serial = nextSerial++;
+  /** What stands for it and for all its twins: see `twins.ts`. */
+  readonly first: ComponentInfo;
   readonly fields: readonly FieldInfo[];
   readonly targetId: number;
   /** Where its rows are. */
@@ -159,8 +163,11 @@ export class ComponentInfo {
     readonly name: string,
     types: readonly (readonly [string, FieldTypeInfo])[],
     readonly traits: Traits,
+    first?: ComponentInfo,
   ) {
-    nextId += 2 + types.length;
+    this.first = first ?? this;
+    this.id = first?.id ?? nextId;
+    if (first === undefined) nextId += 2 + types.length;
     this.fields = types.map(([key, type], at) => new FieldInfo(this, key, this.id + 1 + at, type));
     this.targetId = this.id + 1 + types.length;
     const isPlain = kind === "component" || kind === "tag" || kind === "object";

@@ -1,5 +1,6 @@
 import type { Liveness } from "./fields/codec.js";
-import type { ComponentInfo, FieldInfo, Packed } from "./info.js";
+import { EVERYTHING_LIVES } from "./fields/types.js";
+import { type ComponentInfo, type FieldInfo, Packed } from "./info.js";
 
 const WORD_BYTES = Int32Array.BYTES_PER_ELEMENT;
 
@@ -35,4 +36,18 @@ export function valueIn(
 ): unknown {
   const { buffer } = new Int32Array(words.slice(start, end));
   return codec.load(new codec.Column(buffer, 0, codec.cells), 0, world);
+}
+
+/** The bundle with other entities in its references. Its pairs keep their targets. */
+export function mapReferences(packed: Packed, map: (entity: number) => number | null): Packed {
+  const mapped = (it: unknown): unknown =>
+    Array.isArray(it) ? it.map(mapped) : it && map(it as number);
+  let words: number[] | undefined;
+  readWords(packed, (field, start, end) => {
+    if (!field.codec.holdsEntities) return;
+    words ??= [...packed.words];
+    const value = mapped(valueIn(packed, field, [start, end], EVERYTHING_LIVES));
+    for (const [at, word] of field.codec.words(value).entries()) words[start + at] = word;
+  });
+  return words === undefined ? packed : new Packed(packed.components, words, packed.extras);
 }

@@ -2,7 +2,7 @@
 import { EcsError, isPlainObject, isRecord, show } from "./errors/index.js";
 import { ARRAYS, isNumberArray, type NumberArray } from "./fields/codec.js";
 
-const MAX_DEPTH = 200;
+export const MAX_DEPTH = 200;
 const ARRAYS_BY_NAME = new Map(Object.values(ARRAYS).map((Typed) => [Typed.name, Typed]));
 
 /** Its constructor's name if it is a built-in, in whatever realm. */

@@ -1,3 +1,4 @@
+import { keyOf } from "./condition-key.js";
 import {
   Access,
   Condition,
@@ -23,7 +24,7 @@ export class Shape {
   readonly accesses: Access[] = [];
   readonly condition: Condition;
   readonly leaves: readonly Leaf[];
-  readonly removed: Access | undefined;
+  readonly removals: Access[] = [];
   readonly sort: Modifier["sets"]["sort"];
   readonly hierarchy: Modifier["sets"]["hierarchy"];
   /** Whether it has a position of its own, and so needs a reader. */
@@ -40,21 +41,17 @@ export class Shape {
   constructor(readonly terms: readonly unknown[]) {
     const required: Condition[] = [];
     const modifiers: Modifier[] = [];
-    const removals: Access[] = [];
     for (const term of terms) {
       const access = term instanceof Access ? term : carriedAccess(term);
       const condition = conditionOf(term);
       if (term instanceof Modifier) modifiers.push(term);
       else if (access?.info.isCarried) {
-        if (access.removed) removals.push(access);
+        if (access.removed) this.removals.push(access);
         else if (!access.optional) required.push(Condition.has(access.info, access.target));
         if (givesArgument(access)) this.accesses.push(access);
       } else if (condition !== undefined) required.push(condition);
       else throw expected(NO_TERM, term, "INVALID_QUERY");
     }
-    if (removals.length > 1)
-      throw invalid("a query can have only one removed term: make a reader for each");
-    [this.removed] = removals;
     this.#refuseRepeats(modifiers);
 
     const sets: Modifier["sets"] = Object.assign({}, ...modifiers.map((it) => it.sets));
@@ -69,10 +66,10 @@ export class Shape {
     const isAside =
       this.accesses.some(({ info }) => info.storage !== "table") || !this.leaves.every(isInTables);
     const isFiltered = this.leaves.some(({ test }) => test === "added" || test === "changed");
-    this.hasChanges = isFiltered || this.removed !== undefined;
+    this.hasChanges = isFiltered || this.removals.length > 0;
     this.picksRows = isOrdered || isAside || this.hasChanges;
     if (isOrdered) this.chunksRefusal = "sortBy and hierarchy order single rows";
-    else if (this.removed) this.chunksRefusal = "removed picks single rows";
+    else if (this.removals.length > 0) this.chunksRefusal = "removed picks single rows";
     else if (isAside) this.chunksRefusal = "sparse components and relations pick single rows";
     else if (this.accesses.some(({ info }) => info.kind === "object")) {
       this.chunksRefusal = "an object component has no columns (has(…) selects by it)";
@@ -80,7 +77,8 @@ export class Shape {
 
     this.accessKey = this.accesses.map((access) => access.key).join();
     const targets = this.accesses.map((access) => access.target || "").join();
-    this.key = `${this.accessKey} ${targets} ${this.condition.key} ${modifiers.map((it) => it.key).sort()}`;
+    const modified = [...new Set(modifiers.map((it) => it.key))].sort();
+    this.key = `${this.accessKey} ${targets} ${keyOf(this.condition)} ${modified}`;
   }
 
   checkChunks(caller = "chunks"): void {
@@ -92,11 +90,16 @@ export class Shape {
     const given = this.accesses.filter((access) => !access.removed);
     const seen = new Map<unknown, Set<number>>();
     for (const { info, target } of given) {
-      const targets = seen.get(info) ?? new Set();
+      const targets = seen.get(info.id) ?? new Set();
       // Two different pairs are two rows, unless either may be the other.
       if (targets.has(target) || (targets.size > 0 && info.traits.exclusive))
         throw invalid(`a query gives ${info.name} twice: keep one term for it`);
-      seen.set(info, targets.add(target));
+      seen.set(info.id, targets.add(target));
+    }
+    const removed = new Set<number>();
+    for (const { info } of this.removals) {
+      if (removed.size === removed.add(info.id).size)
+        throw invalid(`a query has removed(${info.name}) twice: keep one term for it`);
     }
     for (const kind of ["sort", "hierarchy"] as const) {
       if (modifiers.filter(({ sets }) => sets[kind]).length < 2) continue;

@@ -12,6 +12,7 @@ import { NumberCodec } from "./fields/scalars.js";
 import type { FieldType } from "./fields/types.js";
 import { FieldInfo, findInfo } from "./info.js";
 import type { Phantom } from "./phantom.js";
+import { Shape } from "./shape.js";
 import type { FilterLike, NoChange } from "./terms.js";
 import type { AnyComponent, Field } from "./types.js";
 
@@ -35,13 +36,24 @@ export interface SpatialIndexOptions<S extends Flat> {
 
 /** What a spatial index is at run time. */
 export class SpatialInfo {
+  /** Equal for one that has been made again, as by a hot reload. */
+  readonly key: string;
+
   constructor(
     readonly name: string,
     readonly axes: readonly FieldInfo[],
     readonly radius: FieldInfo | undefined,
     readonly cellSize: number,
     readonly filter: readonly unknown[],
-  ) {}
+  ) {
+    const fields = [...axes, radius].map((field) => field?.id);
+    this.key = JSON.stringify([
+      name,
+      fields,
+      cellSize,
+      new Shape(filter.map((it) => conditionOf(it) ?? it)).key,
+    ]);
+  }
 
   get dimensions(): number {
     return this.axes.length;
@@ -82,6 +94,11 @@ export function spatialIndex(name: string, options: unknown): unknown {
     if (leaves === undefined) throw wrong("each filter", "a term that selects entities", term);
     if (leaves.some(({ test }) => test === "added" || test === "changed"))
       throw new EcsError("INVALID_DEFINITION", `${owner} cannot filter by added or changed`);
+    if (leaves.some(({ test }) => test === "withTarget"))
+      throw new EcsError(
+        "INVALID_DEFINITION",
+        `${owner} cannot filter by withTarget: use a tag, or a search's where`,
+      );
   }
   return Object.freeze(new SpatialInfo(name, axes, radius, cellSize, [...filter]));
 }

@@ -1,3 +1,4 @@
+import { keyOf } from "./condition-key.js";
 import { Access, accessOf, Condition, conditionOf, Modifier } from "./conditions.js";
 import { type Entity, INDEXES } from "./entity.js";
 import {
@@ -43,8 +44,8 @@ export interface Optional<T extends Data | Write = Data | Write>
 /** `added`, `changed` or a term that holds one, which only a reader or a system can have. */
 export interface Change extends Phantom<{ kind: "filter"; change: true }> {}
 
-export interface Removed<C extends Carried = Carried>
-  extends Phantom<{ kind: "removed"; of: C; change: true }> {}
+export interface Removed<C extends Carried = Carried, IsOptional extends boolean = boolean>
+  extends Phantom<{ kind: "removed"; of: C; change: true; optional: IsOptional }> {}
 
 export type Term =
   Carried | Pair | Write | Optional | Phantom<{ kind: "removed"; of: Carried }> | Filter;
@@ -76,12 +77,16 @@ type DataArgument<C, F extends Form, Writable> = C extends AnyObjectComponent
         : [Writable extends true ? Columns<SchemaOf<C>> : ReadonlyColumns<SchemaOf<C>>]
     : [];
 
+type OrNull<Given> = Given extends [infer Value] ? [Value | null] : [];
+
 type Argument<T, F extends Form> =
   T extends Optional<infer Inner>
     ? [Argument<Inner, F>[number] | null]
     : T extends Write<infer C>
       ? DataArgument<C, F, true>
-      : DataArgument<T extends Removed<infer C> ? C : T, F, false>;
+      : T extends Removed<infer C, true>
+        ? OrNull<DataArgument<C, F, false>>
+        : DataArgument<T extends Removed<infer C> ? C : T, F, false>;
 
 type Arguments<Terms extends readonly unknown[], F extends Form> = Terms extends readonly [
   infer First,
@@ -98,7 +103,7 @@ export type ColumnsOf<Terms extends readonly Term[]> = Arguments<Terms, "columns
 const asTerm = (term: Access | Condition | Modifier) => term as never;
 
 /** The first keys among the terms that are made of another. */
-const [WRITE, OPTIONAL, AND, OR, NOT, ORDER] = [0, 1, 2, 3, 4, 5];
+const [WRITE, OPTIONAL, AND, OR, NOT, ORDER, TARGET] = [0, 1, 2, 3, 4, 5, 6];
 const MAX_REMEMBERED_PARTS = 16;
 const OF_NOTHING = new Spelling();
 
@@ -137,8 +142,12 @@ export function write(component: unknown, extra?: unknown, next?: unknown): Writ
 
 /** Selects entities either way, and gives the component or `null`. */
 export function optional<T extends Data | Write>(term: T): Optional<T>;
-export function optional(term: unknown, extra?: unknown, next?: unknown): Optional {
+/** Gives the last value or `null`. If all `removed` terms are optional, an entity must match one. */
+export function optional<C extends Carried>(term: Removed<C>): Removed<C, true>;
+export function optional(term: unknown, extra?: unknown, next?: unknown): Optional | Removed {
   checkOneDefinition("optional", extra, next);
+  if (term instanceof Access && term.removed)
+    return asTerm(new Access(term.info, 0, false, true, true));
   const place = spellingOf(term)?.after(OPTIONAL);
   if (place?.value !== undefined) return place.value as never;
   const { info, target, writable } = accessOf(term, "optional");
@@ -160,6 +169,22 @@ export function related(target: Entity, extra?: unknown, next?: unknown): Filter
   checkOneEntity("related", extra, next);
   checkTarget(target, "related");
   return asTerm(Condition.of({ test: "related", target: () => target }, `*>${target}`));
+}
+
+/** Selects entities that have a pair of this relation whose target matches all of these terms. */
+export function withTarget(relation: AnyRelation, ...terms: NoChange<FilterLike>[]): Filter {
+  const info = infoOfKind("relation", relation);
+  const all: Condition = combine("and", "withTarget", terms);
+  const spelling = spellingOf(all);
+  const place = spelling && spellingOf(relation)?.after(TARGET).after(spelling.id);
+  if (place?.value !== undefined) return place.value as never;
+  const refused = all.leaves().find(({ test }) => ["added", "changed", "where"].includes(test));
+  if (refused !== undefined)
+    throw new EcsError("INVALID_QUERY", `withTarget cannot ask a target about ${refused.test}(…)`);
+  return remember(
+    place,
+    Condition.of({ test: "withTarget", info, terms: all }, `${info.id}>(${keyOf(all)})`),
+  );
 }
 
 const whereKeys = new WeakMap<object, string>();

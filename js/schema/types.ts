@@ -53,16 +53,21 @@ export interface Field<Type extends FieldType = FieldType, Owner = "component">
 export interface Bundle<Name extends string = string, S extends Schema = Schema>
   extends Phantom<{ kind: "bundle"; name: Name; schema: S }> {}
 
-/** A component without its fields and its call: the type for code that takes any component. */
+/** As a method it lets a component of any schema stand where one of a wider schema is asked for. */
+type Bundler<Name extends string, S extends Schema> = {
+  bundle(values?: Patch<S>): Bundle<Name, S>;
+}["bundle"];
+
+/** A component without its fields: the type for code that takes any component. */
 export interface AnyComponent<Name extends string = string, S extends Schema = Schema, M = unknown>
-  extends Phantom<{ kind: "component"; name: Name; schema: S; methods: M }> {}
+  extends Phantom<{ kind: "component"; name: Name; schema: S; methods: M }>,
+    Bundler<Name, S> {}
 
 export type Component<Name extends string, S extends Schema, M = unknown> = AnyComponent<
   Name,
   S,
   M
-> &
-  ((values?: Patch<S>) => Bundle<Name, S>) & { readonly [K in keyof S]: Field<S[K]> };
+> & { readonly [K in keyof S]: Field<S[K]> };
 
 export interface Tag<Name extends string = string> extends Phantom<{ kind: "tag"; name: Name }> {}
 

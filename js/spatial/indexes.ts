@@ -10,8 +10,8 @@ import { Searches } from "./searches.js";
 export class Indexes {
   /** Those in the uses of the innermost JavaScript body under way. */
   running: readonly SpatialInfo[] = [];
-  /** Those that `world.register` was given. */
-  readonly registered = new Set<SpatialInfo>();
+  /** The keys of those that `world.register` was given. */
+  readonly registered = new Set<string>();
   /** The components whose values are captured before each body. */
   readonly captured = new Set<ComponentState>();
   readonly #byName = new Map<string, LiveIndex>();
@@ -32,15 +32,15 @@ export class Indexes {
     this.storage.mirror.checkOpen();
     const index = this.#byName.get(info.name) ?? new LiveIndex(this.storage, info);
     this.#byName.set(info.name, index);
-    if (index.info === info) return index;
-    const remedy = "define it once and import it, or rename one of them";
-    const message = `this world already has another spatial index named ${info.name}: ${remedy}`;
+    if (index.info.key === info.key) return index;
+    const remedy = "rename one of them or, after a hot reload, make a new world";
+    const message = `this world already has another spatial index named ${info.name}, with other options: ${remedy}`;
     throw new EcsError("DUPLICATE_NAME", message);
   }
 
   register(info: SpatialInfo): void {
     this.fromStart(info);
-    this.registered.add(info);
+    this.registered.add(info.key);
   }
 
   /** To be called at the start of each JavaScript body. */

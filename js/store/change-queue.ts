@@ -41,22 +41,22 @@ export class ChangeQueue {
   willHave(entity: Entity, info: ComponentInfo, target: number): boolean | undefined {
     const own = this.#lastChange(entity, subjectOf(info, target));
     // Removing all pairs undoes this one, and so does a new target of an exclusive relation.
-    const sweeping = target === 0 ? -1 : this.#lastChange(entity, info);
+    const sweeping = target === 0 ? -1 : this.#lastChange(entity, info.id);
     if (sweeping > own) return false;
     return own < 0 ? undefined : this.ops[own] !== opRemove;
   }
 
   /** The target that a change that waits gives it under an exclusive relation, or 0. */
   lastTarget(entity: Entity, relation: ComponentInfo): number {
-    const at = this.#lastChange(entity, relation);
+    const at = this.#lastChange(entity, relation.id);
     if (at < 0 || this.ops[at] === opRemove) return 0;
     const extras = (this.payloads[at] as readonly Packed[]).flatMap((it) => it.extras);
-    return extras.findLast(({ info }) => info === relation)?.target ?? 0;
+    return extras.findLast(({ info }) => info.id === relation.id)?.target ?? 0;
   }
 
   /** Whether a change that waits would undo a write to this field: it gives a value, or takes it away. */
   willOverwrite(entity: Entity, field: FieldInfo): boolean {
-    return this.#hasDetail(entity, field);
+    return this.#hasDetail(entity, field.id);
   }
 
   /** Whether a change that waits despawns it, or adds or removes any of its pairs of this relation. */
@@ -82,10 +82,10 @@ export class ChangeQueue {
     const note = (subject: Subject) => this.#note(subject, at);
     if (this.ops[at] === opSpawn) note(SPAWN);
     for (const { components, extras } of payload) {
-      for (const info of components) if (info.kind !== "relation") note(info);
+      for (const info of components) if (info.kind !== "relation") note(info.id);
       for (const { info, target = 0 } of extras) {
         note(subjectOf(info, target));
-        if (info.traits.exclusive && this.ops[at] !== opRemove) note(info);
+        if (info.traits.exclusive && this.ops[at] !== opRemove) note(info.id);
       }
     }
   }
@@ -93,7 +93,7 @@ export class ChangeQueue {
   #indexDetails(at: number): void {
     const payload = this.payloads[at];
     if (typeof payload === "function") return;
-    const note = (field: FieldInfo) => this.#note(field, at);
+    const note = (field: FieldInfo) => this.#note(field.id, at);
     if (this.ops[at] === opDespawn) this.#note(DESPAWN, at);
     for (const packed of payload) {
       readWords(packed, note);
@@ -112,8 +112,9 @@ export class ChangeQueue {
   }
 }
 
-type Subject = ComponentInfo | FieldInfo | string;
+/** A number is a definition's or a field's. */
+type Subject = number | string;
 const [SPAWN, DESPAWN] = ["spawn", "despawn"];
 const anyPairOf = (info: ComponentInfo): Subject => `${info.id} any`;
 const subjectOf = (info: ComponentInfo, target: number): Subject =>
-  target === 0 ? info : `${info.id} ${target}`;
+  target === 0 ? info.id : `${info.id} ${target}`;

@@ -1,7 +1,7 @@
-import { EcsError } from "../schema/errors/index.js";
 import { GridCodec } from "../schema/fields/grid.js";
 import { typeTextOf } from "../schema/fields/type-text.js";
 import { type ComponentInfo, type Packed, packedOf } from "../schema/info.js";
+import { otherShape } from "../schema/twins.js";
 import { ComponentState, type StateParts } from "./component-state.js";
 
 const TARGET = {
@@ -46,7 +46,7 @@ export class Components {
   readonly withReferences: ComponentState[] = [];
   /** Whether any observer must hear even of a spawn that has no observed component. */
   areAllObserved = false;
-  /** How many observers of structural changes concern each definition or, under `null`, all. */
+  /** How many observers of structural changes concern each `first` definition or, under `null`, all. */
   readonly #observers = new Map<ComponentInfo | null, number>();
   readonly #byId: (ComponentState | undefined)[] = [];
   /** Whether adding or removing it takes nothing but a record in the journal. */
@@ -72,7 +72,7 @@ export class Components {
   areObserved(infos: readonly ComponentInfo[], withDespawns: boolean): boolean {
     if (this.parts.tell.changing === undefined) return false;
     if (withDespawns || this.areAllObserved) return true;
-    for (let at = 0; at < infos.length; at++) if (this.#observers.has(infos[at])) return true;
+    for (let at = 0; at < infos.length; at++) if (this.#observers.has(infos[at].first)) return true;
     return false;
   }
 
@@ -98,16 +98,12 @@ export class Components {
   }
 
   #classify(info: ComponentInfo): void {
-    const isObserved = this.areAllObserved || this.#observers.has(info);
+    const isObserved = this.areAllObserved || this.#observers.has(info.first);
     this.isPlain[info.id] = info.bare.extras.length === 0 && !isObserved;
   }
 
   #register(info: ComponentInfo): ComponentState {
-    if (this.byName.has(info.name)) {
-      const remedy = "define it once and import it, or rename one of them";
-      const message = `this world already has another definition named ${info.name}: ${remedy}`;
-      throw new EcsError("DUPLICATE_NAME", message);
-    }
+    if (this.byName.has(info.name)) throw otherShape("world", info.name);
     this.parts.mirror.checkOpen();
     if (info.storage !== "resource")
       this.parts.mirror.change((native) => native.register(describeNatively(info)));

@@ -44,6 +44,7 @@ const REFUSED_IN = {
   hash: NEEDS_ALL_APPLIED,
   restore: BETWEEN_PASSES,
   rollback: BETWEEN_PASSES,
+  replaceSystem: BETWEEN_PASSES,
   record: BETWEEN_PASSES,
   replay: BETWEEN_PASSES,
   "commands.flush": BETWEEN_PASSES,

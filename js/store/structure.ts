@@ -1,7 +1,6 @@
 // Structural changes to one entity. Each first tries to be a record and no more.
 
 import { layout } from "../host/addon.js";
-import { DISABLED } from "../schema/define.js";
 import { type Entity, showEntity } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
 import { type ComponentInfo, carriedOf, type Packed } from "../schema/info.js";
@@ -170,12 +169,4 @@ export function remove(storage: Storage, entity: Entity, ...definitions: unknown
   if (at >= 0)
     writer.end(opRemove, entity, at, definitions.length === 1 ? definitions[0] : undefined);
   else submit(storage, opRemove, entity, resolveRemoved(storage, definitions));
-}
-
-const DISABLING = [DISABLED.bare];
-
-export function setDisabled(storage: Storage, entity: Entity, disabled: boolean): void {
-  const { components, entities } = storage;
-  if (entities.slotOf(entity) < 0) throw entities.notAlive(entity);
-  submit(storage, disabled ? opAdd : opRemove, entity, components.resolve(DISABLING));
 }

@@ -5,14 +5,21 @@ import type { Queries } from "../query/queries.js";
 import { onlyGlancesAt } from "../query/source/entry-use.js";
 import type { World } from "../schema/api/world.js";
 import { type Entity, NOBODY } from "../schema/entity.js";
-import { checkNoRange, checkOneEntity, expected, LABEL } from "../schema/errors/index.js";
+import {
+  checkNoRange,
+  checkOneEntity,
+  expected,
+  LABEL,
+  wantsDescendants,
+} from "../schema/errors/index.js";
 import type { ComponentInfo, Packed } from "../schema/info.js";
 import type { SystemInfo } from "../schema/system/system.js";
 import { definitionsOf, snapshotUses, type Used } from "../schema/system/uses.js";
 import type { Resource } from "../schema/types.js";
 import type { Indexes } from "../spatial/indexes.js";
 import { accessorsOf } from "../store/accessors.js";
-import { despawn, setDisabled } from "../store/structure.js";
+import { setDisabled } from "../store/disabling.js";
+import { despawn } from "../store/structure.js";
 import { tilemapOf } from "../store/tilemaps.js";
 import { Accumulators } from "./accumulators.js";
 import {
@@ -100,8 +107,10 @@ export class SystemScope {
           throw expected("despawn takes an entity, and only each and kernel are given one", entity);
         if (entity !== null && entity !== undefined) despawn(storage, entity);
       },
-      enable: (entity: Entity) => setDisabled(storage, entity, false),
-      disable: (entity: Entity) => setDisabled(storage, entity, true),
+      enable: (entity: Entity, options?: unknown, next?: unknown) =>
+        setDisabled(storage, entity, false, wantsDescendants("enable", options, next)),
+      disable: (entity: Entity, options?: unknown, next?: unknown) =>
+        setDisabled(storage, entity, true, wantsDescendants("disable", options, next)),
     };
     try {
       if (system.events !== undefined) this.events = this.#readerOf("query", system.events);

@@ -59,8 +59,10 @@ function siteFor(effect: Effect, scope: SystemScope): Site {
   if (values.length > 0 || effect.hasParent)
     parameters.push(used?.kind === "template" ? literal(values) : values[0][1]);
   if (effect.hasParent) parameters.push(`{ parent: ${unlessLeftOut()}words[at + ${length++}] }`);
+  const method = effect.method.replace(/Tree$/, "");
+  if (method !== effect.method) parameters.push(`{ descendants: words[at + ${length++}] === 1 }`);
   const source = `(words, at) => { method(${parameters}); }`;
-  return { call: factoryFor(system, source)(owner[effect.method], codecs), length };
+  return { call: factoryFor(system, source)(owner[method], codecs), length };
 }
 
 export interface Callers {

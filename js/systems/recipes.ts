@@ -14,8 +14,10 @@ const OPS: Record<string, number> = {
   add: opAdd,
   despawn: opDespawn,
   disable: opAdd,
+  disableTree: opAdd,
   emit: opEmit,
   enable: opRemove,
+  enableTree: opRemove,
   remove: opRemove,
   spawn: opSpawn,
 };
@@ -55,6 +57,7 @@ export class Recipes {
 
   #piecesOf({ method, entities, fields, hasParent }: Effect, used: Used | undefined): Piece[] {
     if (method === "despawn") return [];
+    this.areComplete &&= !method.endsWith("Tree");
     const records = used === undefined ? [DISABLED] : definitionsOf(used);
     const pieces: Piece[] = [];
     let open = 0;

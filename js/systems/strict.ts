@@ -58,11 +58,14 @@ function touchesOfUsed(used: Used): Touch[] {
   return [[used.info, "writable" in used ? used.writable : used.kind === "event"]];
 }
 
+/** The same for one that has been made again. */
+const keyOf = (info: Declarable) => (info instanceof SpatialInfo ? info.key : info.id);
+
 /** A strict system that is running. */
 interface Confined {
   readonly system: SystemInfo;
   /** Whether each definition may be written. */
-  readonly declared: ReadonlyMap<Declarable, boolean>;
+  readonly declared: ReadonlyMap<number | string, boolean>;
   /** How deeply runs were nested. A system that it runs answers for itself. */
   readonly depth: number;
 }
@@ -84,7 +87,8 @@ export class Strictness {
       ...touchesOfTerms([...system.shape.terms, system.events?.definition]),
       ...uses.flatMap(([, it]) => touchesOfUsed(it)),
     ];
-    const declared = new Map([...touches, ...touches.filter(([, writes]) => writes)]);
+    const ordered = [...touches, ...touches.filter(([, writes]) => writes)];
+    const declared = new Map(ordered.map(([info, writes]) => [keyOf(info), writes]));
     return (dt, tick) => {
       const depth = this.storage.mode.systemDepth;
       this.#within({ system, declared, depth }, () => stage(dt, tick));
@@ -135,7 +139,7 @@ export class Strictness {
 }
 
 function checkDeclared({ system, declared }: Confined, [info, writes]: Touch, call: string): void {
-  const mayWrite = declared.get(info);
+  const mayWrite = declared.get(keyOf(info));
   if (mayWrite === true || (mayWrite === false && !writes)) return;
   const isIndex = info instanceof SpatialInfo;
   if (!isIndex && info.traits.hidden) return;

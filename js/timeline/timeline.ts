@@ -1,6 +1,7 @@
 import type { Observers } from "../changes/observers/observers.js";
 import { layout } from "../host/addon.js";
 import type { Recording, RecordOptions, RestoreOptions } from "../schema/api/timeline.js";
+import { asEntities, type EntityArray, NOBODY } from "../schema/entity.js";
 import { EcsError } from "../schema/errors/index.js";
 import type { Pass } from "../store/listeners.js";
 import {
@@ -15,6 +16,8 @@ import {
 import type { SpawnIn } from "./commands/apply.js";
 import type { Origin } from "./commands/entry.js";
 import { CommandQueue } from "./commands/queue.js";
+import { spawnGroup } from "./entities/group.js";
+import { readEntities } from "./entities/import.js";
 import { checkRecordOptions, Recorder } from "./recorder.js";
 import { bytesOf } from "./snapshot/bytes.js";
 import { Names } from "./snapshot/names.js";
@@ -91,6 +94,19 @@ export class Timeline {
   restore(given: unknown, options: RestoreOptions): void {
     this.checkMayRestore("restore");
     this.travel.restore(bytesOf(given, "a snapshot"), new Names(options));
+  }
+
+  importEntities(data: unknown, options: RestoreOptions): EntityArray {
+    const { storage } = this.simulation;
+    storage.mirror.checkOpen();
+    const names = new Names(options, false, "importEntities");
+    const isLogged = storage.mode.isUnlogged && this.#commands?.appliesAtOnce;
+    if (!isLogged) storage.mode.checkWrite("an import outside commands.defer");
+    const { group, places } = readEntities(storage, data, names);
+    const imported = { group, spawned: [] };
+    if (isLogged) this.commands.run({ op: "spawnGroup", entity: NOBODY, bundles: [], imported });
+    else spawnGroup(storage, group, imported.spawned);
+    return asEntities(Float64Array.from(places, (at) => imported.spawned[at]));
   }
 
   checkMayRestore(call: GuardedCall): void {

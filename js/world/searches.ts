@@ -8,12 +8,14 @@ import { SCRIPT } from "../store/mode.js";
 import { indexesIn } from "../systems/scripts.js";
 import type { Parts } from "./parts.js";
 
-const used = new WeakMap<SystemList, { revision: number; indexes: Set<SpatialInfo> }>();
+const used = new WeakMap<SystemList, { revision: number; indexes: Set<string> }>();
 
-function indexesOfSystems(systemList: SystemList): Set<SpatialInfo> {
+function indexesOfSystems(systemList: SystemList): Set<string> {
   const known = used.get(systemList);
   if (known?.revision === systemList.revision) return known.indexes;
-  const indexes = new Set(systemList.all.flatMap(({ scope }) => indexesIn(scope)));
+  const indexes = new Set(
+    systemList.all.flatMap(({ scope }) => indexesIn(scope).map(({ key }) => key)),
+  );
   used.set(systemList, { revision: systemList.revision, indexes });
   return indexes;
 }
@@ -21,8 +23,8 @@ function indexesOfSystems(systemList: SystemList): Set<SpatialInfo> {
 export function searchesOf({ storage, schedule, indexes }: Parts, info: SpatialInfo): Searches {
   const seesStart =
     !storage.mode.isIn(SCRIPT) ||
-    indexes.registered.has(info) ||
-    indexes.running.includes(info) ||
-    indexesOfSystems(schedule.systemList).has(info);
+    indexes.registered.has(info.key) ||
+    indexes.running.some(({ key }) => key === info.key) ||
+    indexesOfSystems(schedule.systemList).has(info.key);
   return seesStart ? indexes.fromStart(info) : indexes.fromFirstSearch(info);
 }

@@ -25,6 +25,7 @@ import {
   expected,
   refuseExtra,
   tryEach,
+  wantsDescendants,
 } from "../schema/errors/index.js";
 import {
   type ComponentInfo,
@@ -44,6 +45,7 @@ import type { Carried, Definition } from "../schema/types.js";
 import { accessorsOf, cursorClass } from "../store/accessors.js";
 import { changeMany, listAlive, spawnMany } from "../store/bulk.js";
 import type { ComponentState } from "../store/component-state.js";
+import { setDisabled } from "../store/disabling.js";
 import { gather, scatter } from "../store/gather.js";
 import { SAVE_HOOK } from "../store/mode.js";
 import { lookUp } from "../store/pairs.js";
@@ -56,13 +58,13 @@ import {
   remove,
   resolveAdded,
   resolveRemoved,
-  setDisabled,
   spawn,
   spawnAgain,
 } from "../store/structure.js";
 import { byName, itemsOf } from "../store/subject.js";
 import { resetTilemap, tilemapOf } from "../store/tilemaps.js";
 import { checkEntityFirst, get, markChanged, setField, setValues } from "../store/values.js";
+import { exportEntities } from "../timeline/entities/export.js";
 import { instantiate } from "./instantiate.js";
 import { observableOf } from "./observable.js";
 import type { WorldOptions } from "./options.js";
@@ -157,14 +159,12 @@ const WorldClass = class World implements PublicWorld {
     changeMany(this.#storage, opRemove, list, resolveRemoved(this.#storage, definitions));
   }
 
-  disable(entity: Entity, extra?: unknown, next?: unknown) {
-    checkOneEntity("disable", extra, next);
-    setDisabled(this.#storage, entity, true);
+  disable(entity: Entity, options?: unknown, next?: unknown) {
+    setDisabled(this.#storage, entity, true, wantsDescendants("disable", options, next));
   }
 
-  enable(entity: Entity, extra?: unknown, next?: unknown) {
-    checkOneEntity("enable", extra, next);
-    setDisabled(this.#storage, entity, false);
+  enable(entity: Entity, options?: unknown, next?: unknown) {
+    setDisabled(this.#storage, entity, false, wantsDescendants("enable", options, next));
   }
 
   isDisabled(entity: Entity) {
@@ -300,11 +300,11 @@ const WorldClass = class World implements PublicWorld {
   accessor(entity: Entity, term: unknown, extra?: unknown, next?: unknown) {
     checkOneDefinition("accessor", extra, next);
     const access = cursorAccess(term);
-    if (access.target !== 0) return this.#cursorFor(access).at(entity) as never;
-    return accessorsOf(
-      this.#storage.components.stateOf(access.info),
-      access.writable,
-    )(entity) as never;
+    const state = this.#storage.components.stateOf(access.info);
+    // Those that a state keeps have the methods of the definition that the world met first.
+    if (access.target !== 0 || state.info !== access.info)
+      return this.#cursorFor(access).at(entity) as never;
+    return accessorsOf(state, access.writable)(entity) as never;
   }
 
   singleton(singleton: unknown) {
@@ -392,6 +392,10 @@ const WorldClass = class World implements PublicWorld {
     return this.#schedule.tick;
   }
 
+  get tickRate() {
+    return this.#schedule.clock.tickRate;
+  }
+
   get alpha() {
     return this.#schedule.clock.alpha;
   }
@@ -414,6 +418,10 @@ const WorldClass = class World implements PublicWorld {
 
   removeSystems(...systems: unknown[]) {
     this.#schedule.systemList.remove(systems.map(systemInfoOf));
+  }
+
+  replaceSystem(next: unknown) {
+    this.#schedule.replace(systemInfoOf(next));
   }
 
   runSystem(system: unknown, dt?: number) {
@@ -455,6 +463,14 @@ const WorldClass = class World implements PublicWorld {
 
   restore(bytes: unknown, options: RestoreOptions = {}) {
     this.#parts.timeline.restore(bytes, options);
+  }
+
+  exportEntities(entities: EntityList) {
+    return exportEntities(this.#storage, this.#listOf(entities));
+  }
+
+  importEntities(data: unknown, options: RestoreOptions = {}) {
+    return this.#parts.timeline.importEntities(data, options);
   }
 
   hash() {

@@ -79,6 +79,7 @@ layout! {
     filter_member: FilterOp::Member,
     filter_related: FilterOp::Related,
     filter_unseen: FilterOp::Unseen,
+    filter_target: FilterOp::Target,
     filter_has: FilterOp::Has,
     filter_all: FilterOp::All,
     filter_any: FilterOp::Any,

@@ -8,7 +8,7 @@ use super::changes::subscription;
 use super::state::State;
 use super::store::JsStore;
 use super::values::{Output, ReadonlyArray};
-use crate::query::{self, Argument, Definition, Filter, QueryId, Sorter};
+use crate::query::{Argument, Definition, Filter, QueryId, Removals, Sorter};
 use crate::schema::{ComponentId, FieldId};
 
 #[napi(object)]
@@ -16,8 +16,15 @@ pub struct ArgumentDescription {
     pub component: u32,
     pub in_set: bool,
     pub target: Option<f64>,
-    /// Whether it is the last value of what the query's `removed` term is about.
-    pub removed: bool,
+    /// For the last value of a `removed` term, that term's subscription.
+    pub removed: Option<u32>,
+}
+
+#[napi(object)]
+pub struct RemovalDescription {
+    pub component: u32,
+    pub subscription: u32,
+    pub optional: bool,
 }
 
 #[napi(object, object_to_js = false)]
@@ -25,8 +32,7 @@ pub struct QueryDescription {
     pub filter: ReadonlyArray<f64>,
     pub functions: u32,
     pub arguments: ReadonlyArray<ArgumentDescription>,
-    /// A component and a subscription to it.
-    pub removed: Option<(u32, u32)>,
+    pub removals: ReadonlyArray<RemovalDescription>,
     /// A field, and whether the order descends.
     pub sort: Option<(u32, bool)>,
     /// A relation, and the greatest depth.
@@ -37,9 +43,11 @@ pub struct QueryDescription {
 impl JsStore {
     #[napi(catch_unwind)]
     pub fn add_query(&self, query: QueryDescription) -> napi::Result<u32> {
-        let removed = query.removed.map(|(component, id)| subscription(component, id));
-        let arguments = query.arguments.iter().map(|it| match removed.filter(|_| it.removed) {
-            Some(subscription) => Argument::Removed(subscription),
+        let removals = query.removals.iter();
+        let removals: Vec<_> =
+            removals.map(|it| (subscription(it.component, it.subscription), it.optional)).collect();
+        let arguments = query.arguments.iter().map(|it| match it.removed {
+            Some(id) => Argument::Removed(subscription(it.component, id)),
             None if it.in_set => Argument::InSet(ComponentId(it.component), it.target),
             None => Argument::InTable(ComponentId(it.component)),
         });
@@ -47,7 +55,7 @@ impl JsStore {
             filter: Filter::parse(&query.filter)?,
             functions: query.functions as usize,
             arguments: arguments.collect(),
-            removed,
+            removals: Removals::new(&removals),
             sorter: query.sort.map(|(field, descending)| Sorter::new(FieldId(field), descending)),
             hierarchy: query.hierarchy.map(|(relation, depth)| (ComponentId(relation), depth)),
         };
@@ -117,9 +125,7 @@ impl JsStore {
                 places[0].set(row.table.0 as i32);
                 places[1].set(row.row as i32);
                 for (&argument, place) in elsewhere.iter().zip(&places[2..]) {
-                    place.set(
-                        query::Selection::place(store, argument, row).map_or(-1, |it| it.1 as i32),
-                    );
+                    place.set(selection.place(store, argument, row).map_or(-1, |it| it.1 as i32));
                 }
             }
             selection.was_copied = true;

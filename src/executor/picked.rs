@@ -39,7 +39,7 @@ pub struct Anchor {
 
 impl Anchor {
     pub fn holds(&self, store: &Store) -> bool {
-        let place = Selection::place(store, self.argument, &self.row);
+        let place = Selection::locate(store, self.argument, &self.row);
         place.is_some_and(|(table, _)| table.block().id() == self.block)
     }
 }
@@ -64,7 +64,7 @@ fn group_rows(selection: &Selection, store: &Store, layer_ends: &[usize]) -> (Ve
         {
             places.clear();
             places.extend(
-                aside(selection).map(|it| Selection::place(store, it, &run[0]).map(|it| it.1)),
+                aside(selection).map(|it| selection.place(store, it, &run[0]).map(|it| it.1)),
             );
             key.clear();
             key.push(run[0].table.0);
@@ -124,7 +124,7 @@ fn chain_for(
     let homes = selection.arguments().iter().map(|&argument| {
         let is_aside = !matches!(argument, Argument::InTable(_));
         lists_aside += usize::from(is_aside);
-        let (table, _) = Selection::place(store, argument, first)?;
+        let (table, _) = selection.place(store, argument, first)?;
         anchors.add(Anchor { argument, row: *first, block: table.block().id() });
         Some((table, if is_aside { lists_aside } else { 0 }))
     });

@@ -1,5 +1,8 @@
 //! Which entities a query selects.
 
+use std::sync::Arc;
+
+use super::targets::Targets;
 use crate::error::{Error, Result};
 use crate::growth::Collect;
 use crate::schema::{ComponentId, Storage};
@@ -27,6 +30,8 @@ pub enum FilterOp {
     Related,
     /// A component and a subscription to it.
     Unseen,
+    /// A relation. The result before it is what a target must match.
+    Target,
 }
 
 #[derive(Clone)]
@@ -39,6 +44,7 @@ pub enum Filter {
     Member(ComponentId, Option<Handle>),
     Related(Handle),
     Unseen(Subscription),
+    Target(ComponentId, Arc<Filter>),
 }
 
 /// What is left of a filter once the entity's table is known.
@@ -50,6 +56,7 @@ pub enum Test<'a> {
     Member(&'a Set, Option<Handle>),
     /// A reader's inbox, and what it has parked.
     Unseen(&'a Indexes, Option<&'a Indexes>),
+    Target(Targets<'a>),
     /// Stands for any test of single rows, where only the table is asked about.
     Undecided,
 }
@@ -67,10 +74,14 @@ impl Filter {
         let malformed = || Error::InvalidArgument("the query's filter is malformed".into());
         let mut stack: Vec<(Self, usize)> = Vec::new();
         for &[op, first, second] in words.as_chunks().0 {
-            let op =
-                [Has, All, Any, None, Where, Member, Related, Unseen].get(op as usize).copied();
+            let ops = [Has, All, Any, None, Where, Member, Related, Unseen, Target];
+            let op = ops.get(op as usize).copied();
             let (op, component) = (op.ok_or_else(malformed)?, ComponentId(first as u32));
-            let taken = if matches!(op, All | Any | None) { first as usize } else { 0 };
+            let taken = match op {
+                All | Any | None => first as usize,
+                Target => 1,
+                _ => 0,
+            };
             let parts = stack.split_off(stack.len().checked_sub(taken).ok_or_else(malformed)?);
             let depth = 1 + parts.iter().map(|part| part.1).max().unwrap_or(0);
             if depth > MAX_DEPTH {
@@ -86,6 +97,7 @@ impl Filter {
                 Member => Self::Member(component, (second != 0.0).then_some(second)),
                 Related => Self::Related(first),
                 Unseen => Self::Unseen(Subscription { component, id: second as u32 }),
+                Target => Self::Target(component, Arc::new(Self::All(parts))),
             };
             stack.push((filter, depth));
         }
@@ -98,6 +110,10 @@ impl Filter {
                 parts.iter().for_each(|it| it.visit_leaves(visit))
             }
             Self::Not(part) => part.visit_leaves(visit),
+            Self::Target(_, terms) => {
+                visit(self);
+                terms.visit_leaves(visit)
+            }
             leaf => visit(leaf),
         }
     }
@@ -149,6 +165,9 @@ impl Filter {
             (Self::Member(id, target), Some(store)) => {
                 store.sets().get(*id).map_or(Test::Known(false), |set| Test::Member(set, *target))
             }
+            (Self::Target(relation, terms), Some(store)) => {
+                Test::Target(Targets::new(store, *relation, terms.clone()))
+            }
             (Self::Related(target), Some(store)) => {
                 let relations = store.sets().all().iter().filter(|set| set.is_relation());
                 Test::combine(relations.map(|set| Test::Member(set, Some(*target))).collect(), true)
@@ -181,7 +200,8 @@ impl Filter {
             Self::Has(_) | Self::Not(_) | Self::Where(_) => None,
             Self::All(parts) => {
                 // A target's sources or an inbox cost little to list, and bound the other parts.
-                let is_whole_set = |part: &&Self| matches!(part, Self::Member(_, None));
+                let is_whole_set =
+                    |part: &&Self| matches!(part, Self::Member(_, None) | Self::Target(..));
                 let parts = parts
                     .iter()
                     .filter(|it| !is_whole_set(it))
@@ -195,7 +215,9 @@ impl Filter {
                     parts.iter().map(|it| it.candidates(store, most)).collect();
                 few(&mut lists?.into_iter().flatten())
             }
-            Self::Member(id, None) => few(&mut store.sets().get(*id)?.members(store.tables())),
+            Self::Member(id, None) | Self::Target(id, _) => {
+                few(&mut store.sets().get(*id)?.members(store.tables()))
+            }
             Self::Member(id, Some(target)) => {
                 sources(&mut store.sets().get(*id).into_iter(), *target)
             }
@@ -242,7 +264,7 @@ impl Test<'_> {
             Self::All(parts) => parts.iter().all(Self::passes_outsiders),
             Self::Any(parts) => parts.iter().any(Self::passes_outsiders),
             Self::Not(part) => !part.passes_outsiders(),
-            Self::Member(..) | Self::Unseen(..) | Self::Undecided => false,
+            Self::Member(..) | Self::Unseen(..) | Self::Target(_) | Self::Undecided => false,
         }
     }
 
@@ -257,6 +279,7 @@ impl Test<'_> {
                 let index = index_of(entity);
                 inbox.contains(index) || parked.is_some_and(|it| it.contains(index))
             }
+            Self::Target(targets) => targets.passes(entity),
             Self::Undecided => false,
         }
     }

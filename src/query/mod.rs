@@ -2,13 +2,16 @@
 
 mod filter;
 mod hierarchy;
+mod removals;
 mod rows;
 mod selection;
 mod sort;
 mod tables;
+mod targets;
 
 pub use filter::{Filter, FilterOp, Test};
 use hashbrown::HashMap;
+pub use removals::Removals;
 pub use rows::Row;
 pub use selection::{Argument, Definition, Selection};
 pub use sort::Sorter;

@@ -1,7 +1,8 @@
 //! One query: its tables and, where it needs them, its rows in order, kept until an input changes.
 
-use super::filter::{Filter, Test};
+use super::filter::{Filter, Subject, Test};
 use super::hierarchy::{depths, parents_first};
+use super::removals::Removals;
 use super::rows::{Picker, Row};
 use super::sort::Sorter;
 use super::tables::Matches;
@@ -26,7 +27,7 @@ pub struct Definition {
     pub filter: Filter,
     pub functions: usize,
     pub arguments: Vec<Argument>,
-    pub removed: Option<Subscription>,
+    pub removals: Removals,
     pub sorter: Option<Sorter>,
     /// A relation, and the greatest depth.
     pub hierarchy: Option<(ComponentId, u32)>,
@@ -101,7 +102,7 @@ impl Selection {
     pub fn sets_tested<'a>(&self, store: &'a Store) -> Vec<&'a Set> {
         let mut sets = Vec::new();
         self.definition.filter.visit_leaves(&mut |leaf| match leaf {
-            Filter::Member(id, _) => sets.extend(store.sets().get(*id)),
+            Filter::Member(id, _) | Filter::Target(id, _) => sets.extend(store.sets().get(*id)),
             Filter::Related(_) => {
                 sets.extend(store.sets().all().iter().filter(|it| it.is_relation()))
             }
@@ -126,6 +127,20 @@ impl Selection {
 
     /// The table and row of an argument's values, if the entity has it.
     pub fn place<'a>(
+        &self,
+        store: &'a Store,
+        argument: Argument,
+        row: &Row,
+    ) -> Option<(&'a Table, usize)> {
+        let Argument::Removed(subscription) = argument else {
+            return Self::locate(store, argument, row);
+        };
+        let backlog_row = self.definition.removals.row_in(subscription, row)?;
+        Self::locate(store, argument, &Row { backlog_row, ..*row })
+    }
+
+    /// As `place`, with a removed value taken to be at the row's own `backlog_row`.
+    pub fn locate<'a>(
         store: &'a Store,
         argument: Argument,
         row: &Row,
@@ -165,20 +180,19 @@ impl Selection {
                 inboxes.push(*subscription);
             }
         });
-        let removed = self.definition.removed;
-        if let Some(subscription) = removed.filter(|_| consumes) {
-            store.take_backlog(subscription)?;
+        if consumes {
+            self.definition.removals.take(store)?;
         }
-        let is_reader = removed.is_some() || !inboxes.is_empty();
+        let is_reader = !self.definition.removals.is_empty() || !inboxes.is_empty();
         let staleness = if is_reader { Staleness::Rows } else { self.staleness(store) };
         let picks = staleness == Staleness::Rows;
         if picks {
             self.picked_at = None;
             self.rows.clear();
             let picker = Picker { store, filter: &self.definition.filter, matches: &self.matches };
-            match removed {
-                Some(it) => picker.removed(&store.losers(it, consumes)?, &mut self.rows),
-                None => picker.all(&mut self.rows),
+            match &mut self.definition.removals {
+                none if none.is_empty() => picker.all(&mut self.rows),
+                removals => removals.pick(&picker, consumes, &mut self.rows)?,
             }
         }
         let computed = self.order(store, picks)?;
@@ -207,6 +221,7 @@ impl Selection {
         if self.matches.list().iter().any(|&id| has_moved(id))
             || self.definition.hierarchy.is_some_and(|(relation, _)| set_has_moved(relation))
             || self.sets_tested(store).iter().any(|set| has_moved(set.table))
+            || self.have_targets_moved(store, moves)
         {
             Staleness::Rows
         } else if self.arguments().iter().any(is_displaced) {
@@ -214,6 +229,20 @@ impl Selection {
         } else {
             Staleness::Current
         }
+    }
+
+    /// A target comes to match, or ceases to, by entering or leaving a table that can hold matches.
+    fn have_targets_moved(&self, store: &Store, moves: u64) -> bool {
+        let mut have_moved = false;
+        self.definition.filter.visit_leaves(&mut |leaf| {
+            let Filter::Target(_, terms) = leaf else { return };
+            have_moved |= store.tables().all().iter().any(|table| {
+                table.moved_at() > moves
+                    && table.is_archetype()
+                    && terms.may_match(Subject { table: Some(table), verdicts: &[] })
+            });
+        });
+        have_moved
     }
 
     /// Returns whether the rows or their order are new.

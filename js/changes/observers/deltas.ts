@@ -26,16 +26,22 @@ export class Delta {
     const { entity, gained, lost } = this;
     const now = subjectOf(storage, entity);
     const among = (items: Item[], info: ComponentInfo, target: number) =>
-      items.some((item) => item.info === info && (target === 0 || item.target === target));
+      items.some((item) => item.info.id === info.id && (target === 0 || item.target === target));
     return {
       has(info, target) {
         if (among(gained, info, target)) return true;
         if (!among(lost, info, target)) return now.has(info, target);
         if (info.kind !== "relation" || target !== 0) return false;
-        const losses = lost.filter((it) => it.info === info).length;
+        const losses = lost.filter((it) => it.info.id === info.id).length;
         return storage.mirror.native.hasMorePairs(info.id, entity, losses);
       },
       relations: now.relations,
+      targets(info) {
+        const of = (items: Item[]) =>
+          items.flatMap((it) => (it.info.id === info.id ? it.target : []));
+        const gone = new Set(of(lost));
+        return [...now.targets(info).filter((it) => !gone.has(it)), ...of(gained)];
+      },
       inTable: () => [
         ...now.inTable().filter((info) => !among(lost, info, 0)),
         ...gained.map(({ info }) => info).filter((info) => info.storage === "table"),
@@ -45,13 +51,15 @@ export class Delta {
 }
 
 /** Each component and pair that the bundles name, once. Of an exclusive relation, an add leaves the last. */
-function namedBy(bundles: readonly Packed[], adds: boolean): Item[] {
+function namedBy(storage: Storage, bundles: readonly Packed[], adds: boolean): Item[] {
+  const own = (info: ComponentInfo) => storage.components.stateOf(info).info;
   const items = new Map<unknown, Item>();
   for (const { components, extras } of bundles) {
-    for (const info of components)
+    for (const info of components.map(own))
       if (info.kind !== "relation") items.set(info, { info, target: 0 });
-    for (const { info, target } of extras) {
+    for (const { info: given, target } of extras) {
       if (target === undefined) continue;
+      const info = own(given);
       items.set(adds && info.traits.exclusive ? info : `${info.id} ${target}`, { info, target });
     }
   }
@@ -108,7 +116,7 @@ export function deltasOf(
 ): Delta[] {
   storage.mirror.sync();
   if (op === opDespawn) return deathsOf(storage, entities);
-  const named = namedBy(bundles, op === opSpawn || op === opAdd);
+  const named = namedBy(storage, bundles, op === opSpawn || op === opAdd);
   return Array.from(entities, (entity) => {
     if (op !== opSpawn) return changeOf(storage, entity, named, op === opAdd);
     return Object.assign(new Delta(entity, "born"), { gained: named });

@@ -17,7 +17,7 @@ function neededPair({ event, info, target, condition }: Observer): Item | undefi
   for (const { leaf } of condition?.parts ?? []) {
     // A space's target can be replaced.
     if (leaf?.test !== "pair" || !leaf.info.traits.exclusive || leaf.info.traits.hidden) continue;
-    return { info: leaf.info, target: leaf.target() };
+    return { info: leaf.info.first, target: leaf.target() };
   }
   return undefined;
 }
@@ -63,8 +63,8 @@ export class ObserverIndex {
   ofQueries({ components }: Storage, { entity, gained, lost, orphaned }: Delta): Set<Observer> {
     const keys = new Set<Key>([ALWAYS]);
     for (const { info, target } of [...gained, ...lost, ...orphaned]) {
-      keys.add(info);
-      if (this.#relations.has(info)) keys.add(pairKey(info, target));
+      keys.add(info.first);
+      if (this.#relations.has(info.first)) keys.add(pairKey(info, target));
     }
     for (const info of this.#relations)
       keys.add(pairKey(info, components.stateOf(info).targetOf(entity)));

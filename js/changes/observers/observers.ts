@@ -1,23 +1,31 @@
 import { layout } from "../../host/addon.js";
 import { matches } from "../../model/matches.js";
 import type { Call, ObservedEvent, Observer, ObserverDescription } from "../../model/observer.js";
+import type { Condition } from "../../schema/conditions.js";
 import { DISABLED, SPACE } from "../../schema/define.js";
 import type { Entity } from "../../schema/entity.js";
-import { EVERYTHING_LIVES } from "../../schema/fields/types.js";
 import type { ComponentInfo, Packed } from "../../schema/info.js";
 import type { ComponentState } from "../../store/component-state.js";
 import type { Differences, List, Listener } from "../../store/listeners.js";
-import { type Item, itemsOf, subjectOf } from "../../store/subject.js";
+import { type Item, itemsOf } from "../../store/subject.js";
 import type { Subscription } from "../comparison.js";
 import type { TrackedStorage } from "../tracked-storage.js";
 import { Anchors, isAnchored } from "./anchors.js";
+import { Crossings } from "./crossings.js";
 import { type Delta, deltasOf } from "./deltas.js";
 import { fire } from "./fire.js";
 import { ALWAYS, ObserverIndex } from "./observer-index.js";
 
 /** A definition, or `ALWAYS` for all of them. */
 type Key = ComponentInfo | typeof ALWAYS;
-const NO_COMPONENTS = { has: () => false, inTable: () => [], relations: () => [] };
+const NO_COMPONENTS = {
+  has: () => false,
+  inTable: () => [],
+  relations: () => [],
+  targets: () => [],
+};
+const matchesBare = (condition: Condition) =>
+  matches(condition, NO_COMPONENTS, { isAlive: () => true, subjectOf: () => NO_COMPONENTS });
 
 /** A world's observers. */
 export class Observers {
@@ -26,6 +34,8 @@ export class Observers {
   readonly #anchors: Anchors;
   /** What the observers of `"change"` need compared. */
   readonly #compared = new Map<Key, { observers: number; subscriptions: Subscription[] }>();
+  /** Those of queries that a change to another entity can concern. */
+  readonly #ofTargets = new Set<Observer>();
   #structural = 0;
   #registered = 0;
   /** These two listen only while they must, since changes are faster without. */
@@ -72,6 +82,7 @@ export class Observers {
     this.#count(observer, 1);
     observer.isActive = true;
     this.#index.add(observer, this.#concerns(observer));
+    if (observer.condition?.reach) this.#ofTargets.add(observer);
     this.#anchors.add(observer);
     this.#storage.listeners.toggle(this.#ofDeaths, !this.#anchors.isEmpty);
   }
@@ -87,6 +98,7 @@ export class Observers {
     observer.isActive = false;
     this.#count(observer, -1);
     this.#index.remove(observer);
+    this.#ofTargets.delete(observer);
     this.#anchors.remove(observer);
     this.#storage.listeners.toggle(this.#ofDeaths, !this.#anchors.isEmpty);
   }
@@ -128,8 +140,14 @@ export class Observers {
 
   #before(op: number, entities: List, bundles: readonly Packed[]): () => void {
     const [losses, gains]: Call[][] = [[], []];
-    const dying = new Set<number>(op === layout.opDespawn ? entities : []);
-    for (const delta of deltasOf(this.#storage, op, entities, bundles)) {
+    const deltas = deltasOf(this.#storage, op, entities, bundles);
+    let crossings: Crossings | undefined;
+    const ask = (observer: Observer, condition: Condition, entity: Entity) => {
+      crossings ??= new Crossings(this.#storage, deltas);
+      if (crossings.of(entity, condition) === observer.event)
+        (observer.event === "enter" ? gains : losses).push([observer, [entity]]);
+    };
+    for (const delta of deltas) {
       const { entity, gained, lost, fate } = delta;
       for (const item of lost) this.#collect(losses, "remove", entity, item);
       for (const item of gained) this.#collect(gains, "add", entity, item);
@@ -139,7 +157,13 @@ export class Observers {
         this.#collectToggle(gains, "enable", delta);
       for (const observer of fate === "dies" ? this.#index.at(entity) : [])
         if (observer.event === "despawn") losses.push([observer, [entity]]);
-      this.#collectQueries(delta, dying, losses, gains);
+      for (const observer of this.#index.ofQueries(this.#storage, delta))
+        if (observer.condition?.reach === 0) ask(observer, observer.condition, entity);
+    }
+    for (const observer of this.#ofTargets) {
+      const condition = observer.condition as Condition;
+      crossings ??= new Crossings(this.#storage, deltas);
+      for (const entity of crossings.concerned(condition)) ask(observer, condition, entity);
     }
     fire(this.#storage, losses);
     return () => fire(this.#storage, gains);
@@ -158,13 +182,13 @@ export class Observers {
     const index = this.#index;
     for (const found of [
       index.at(entity),
-      index.at(info),
+      index.at(info.first),
       index.atPair(info, target),
       index.at(ALWAYS),
     ]) {
       for (const observer of found) {
         if (observer.event !== event || (observer.target && observer.target !== target)) continue;
-        if (observer.info === info) calls.push([observer, [entity || null, ...rest]]);
+        if (observer.info === info.first) calls.push([observer, [entity || null, ...rest]]);
         else if (observer.info === undefined && info.isCarried) {
           calls.push([observer, [entity, info.definition, ...rest]]);
         }
@@ -179,25 +203,6 @@ export class Observers {
       const { info, target = 0 } = observer;
       if (observer.event === event && (!info || subject.has(info, target)))
         calls.push([observer, [delta.entity]]);
-    }
-  }
-
-  #collectQueries(delta: Delta, dying: Set<number>, losses: Call[], gains: Call[]): void {
-    const storage = this.#storage;
-    const { entity, fate } = delta;
-    const observers = this.#index.ofQueries(storage, delta);
-    const later = { isAlive: (it: number) => storage.entities.isAlive(it) && !dying.has(it) };
-    for (const observer of observers) {
-      const { condition, event } = observer;
-      if (condition === undefined) continue;
-      const now =
-        storage.entities.tableOf(entity) >= 0 &&
-        matches(condition, subjectOf(storage, entity), storage.entities);
-      const was = fate !== "born" && now;
-      const will =
-        fate === "born" ? now : fate !== "dies" && matches(condition, delta.after(storage), later);
-      if (was !== will && will === (event === "enter"))
-        (will ? gains : losses).push([observer, [entity]]);
     }
   }
 
@@ -216,9 +221,11 @@ export class Observers {
     if (event === "enable" || event === "disable") return [DISABLED];
     if (condition === undefined) return [info ?? ALWAYS];
     const leaves = condition.leaves();
-    const infos = leaves.flatMap((leaf) => ("info" in leaf ? leaf.info : []));
+    const infos = leaves.flatMap((leaf) => ("info" in leaf ? leaf.info.first : []));
     const isOpenEnded =
-      infos.length < leaves.length || matches(condition, NO_COMPONENTS, EVERYTHING_LIVES);
+      infos.length < leaves.length ||
+      matchesBare(condition) ||
+      leaves.some((leaf) => leaf.test === "withTarget" && matchesBare(leaf.terms));
     return isOpenEnded ? [ALWAYS] : [...new Set(infos)];
   }
 

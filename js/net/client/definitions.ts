@@ -1,6 +1,7 @@
 // The list of definitions that a replicator or a replica is given.
 import { EcsError, expected, isRecord } from "../../schema/errors/index.js";
 import { type ComponentInfo, FieldInfo, findInfo } from "../../schema/info.js";
+import { otherShape } from "../../schema/twins.js";
 
 export type Definitions = ReadonlyMap<string, ComponentInfo>;
 
@@ -32,9 +33,9 @@ export function byName(infos: readonly ComponentInfo[]): Definitions {
   return named;
 }
 
-/** A second definition of a name, as after a hot reload, would seem absent from every entity. */
-export function refuseTwin(definitions: Definitions, info: ComponentInfo): void {
-  if ((definitions.get(info.name) ?? info) === info) return;
-  const message = `this replica was given another definition named ${info.name}`;
-  throw new EcsError("DUPLICATE_NAME", `${message}: define it once, or make a new replica`);
+/** The replica's own form of a definition. One of another shape would seem absent from every entity. */
+export function ownInfo(definitions: Definitions, info: ComponentInfo): ComponentInfo {
+  const own = definitions.get(info.name) ?? info;
+  if (own.id === info.id) return own;
+  throw otherShape("replica", info.name);
 }

@@ -89,7 +89,7 @@ export class Layout {
     for (const form of forms) {
       const part = new Part(form, this.words, this.blobs);
       this.parts.push(part);
-      this.#byInfo.set(form.info, part);
+      this.#byInfo.set(form.info?.first, part);
       this.words += form.areBits.length;
       this.blobs += form.isRelation ? 1 : form.blobs.length;
     }
@@ -99,7 +99,7 @@ export class Layout {
   }
 
   partOf(info: ComponentInfo): Part | undefined {
-    return this.#byInfo.get(info);
+    return this.#byInfo.get(info.first);
   }
 }
 

@@ -5,14 +5,21 @@ import { asEntities, type EntityArray } from "../../schema/entity.js";
 import type { Scene, SceneState } from "./scene.js";
 import { slotOf, type Version } from "./versions.js";
 
-export function versionMatches(state: SceneState, condition: Condition, version: Version): boolean {
+function subjectAt(state: SceneState, version: Version): Subject {
   const { infos } = state.versions.layoutOf(version);
-  const subject: Subject = {
+  return {
     has: (info, target) => state.has(version, info, target),
     inTable: () => infos.filter(({ storage }) => storage === "table"),
     relations: () => infos.filter(({ kind }) => kind === "relation"),
+    targets: (info) => state.targets(version, info),
   };
-  return matches(condition, subject, state);
+}
+
+export function versionMatches(state: SceneState, condition: Condition, version: Version): boolean {
+  return matches(condition, subjectAt(state, version), {
+    isAlive: (entity) => state.isAlive(entity),
+    subjectOf: (entity) => subjectAt(state, state.find(entity)),
+  });
 }
 
 /** A target that every match has a pair with, or 0. */
@@ -90,7 +97,9 @@ export class Matches {
   #listed(scene: Scene, other: List, position: number, spare: List): List {
     const accepts = (version: Version) => this.accepts(scene, version);
     const target = requiredTarget(this.condition);
-    const changed = target === 0 ? scene.changeLog.since(position) : undefined;
+    const logged = target === 0 ? scene.changeLog.since(position) : undefined;
+    const { reach } = this.condition;
+    const changed = logged && reach > 0 ? this.present.withReferrers(logged, reach) : logged;
     const slots = changed ?? (target === 0 ? scene.slots() : scene.sortedReferrers(target));
     const list = changed
       ? spare.withRoomFor(other.count + changed.length)

@@ -52,6 +52,16 @@ export class News {
       for (const target of handles[0] === handles[1] ? [] : handles)
         for (const referrer of present.referrers(target)) bystanders.add(referrer);
     }
+    // So does a target's shape, to a query that asks about it.
+    let reach = 0;
+    for (const { condition } of audience.ofQueries) reach = Math.max(reach, condition?.reach ?? 0);
+    if (reach > 0) {
+      const reshaped = all
+        .filter((it) => isReshaped(versions, it))
+        .map((it) => versions.slotOf(it));
+      for (const slot of present.withReferrers([...reshaped, ...bystanders], reach))
+        bystanders.add(slot);
+    }
     for (const version of all) {
       const [was, is] = [filled(versions.previousOf(version)), filled(version)];
       const slot = versions.slotOf(version);
@@ -110,7 +120,7 @@ export class News {
     const [state, version] = event === "remove" ? [this.present, was] : [this.#next, is];
     if (version === NONE) return;
     for (const info of state.versions.layoutOf(version).infos) {
-      if (observer.info !== undefined && observer.info !== info) continue;
+      if (observer.info !== undefined && observer.info !== info.first) continue;
       const isPair = info.kind === "relation";
       for (const target of isPair ? state.targets(version, info) : [0]) {
         if (observer.target && observer.target !== target) continue;

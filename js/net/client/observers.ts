@@ -6,7 +6,7 @@ import { failure } from "../../schema/errors/index.js";
 import type { ComponentInfo } from "../../schema/info.js";
 import { checkTarget } from "../../schema/relations.js";
 import type { Shape } from "../../schema/shape.js";
-import { refuseTwin } from "./definitions.js";
+import { ownInfo } from "./definitions.js";
 import type { Update } from "./history.js";
 import { News } from "./news.js";
 import type { Present } from "./present.js";
@@ -33,7 +33,7 @@ export class Observers implements Observable {
   readonly checkEntity = checkTarget;
 
   checkDefinition(info: ComponentInfo): void {
-    refuseTwin(this.present.definitions, info);
+    ownInfo(this.present.definitions, info);
   }
 
   shapeOf(query: unknown): Shape | undefined {
@@ -77,7 +77,8 @@ export class Observers implements Observable {
     if (this.#made !== made) news = new News(this, this.present, update);
     const tilemaps = commit();
     for (const it of this.byEntity.get(0) ?? [])
-      if (it.info && tilemaps.has(it.info)) news?.after.push([it, [null]]);
+      if (it.info && tilemaps.has(ownInfo(this.present.definitions, it.info)))
+        news?.after.push([it, [null]]);
     for (const entity of news?.despawned ?? []) this.byEntity.delete(entity);
     errors.push(...this.#fire(news?.after ?? []));
     if (update.isFresh) errors.push(...this.#fire([...this.#ofRestores].map((it) => [it, []])));

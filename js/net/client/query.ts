@@ -1,15 +1,14 @@
 import { narrowing } from "../../model/narrowing.js";
+import { QueryCache } from "../../model/query-cache.js";
 import type { Entity, EntityArray } from "../../schema/entity.js";
 import { checkFunction, EcsError, LABEL } from "../../schema/errors/index.js";
 import { Shape } from "../../schema/shape.js";
-import { refuseTwin } from "./definitions.js";
+import { ownInfo } from "./definitions.js";
 import { iterate, type Visit } from "./iteration.js";
 import { List, Matches } from "./matches.js";
 import { ordered } from "./order.js";
 import type { Scene } from "./scene.js";
 import { NONE } from "./versions.js";
-
-const MIN_CACHED = 256;
 
 export class SceneQuery extends narrowing(Object) {
   readonly #queries: Queries;
@@ -81,8 +80,7 @@ export class SceneQuery extends narrowing(Object) {
 
 /** A scene's queries, one for each structure. */
 export class Queries {
-  readonly #byKey = new Map<string, SceneQuery>();
-  #pruneAt = MIN_CACHED;
+  readonly #byKey = new QueryCache<SceneQuery>();
 
   /** `present` is given for a scene of the past. */
   constructor(
@@ -96,7 +94,7 @@ export class Queries {
 
   private withShape(shape: Shape): SceneQuery {
     const known = this.#byKey.get(shape.key);
-    if (known !== undefined) return known;
+    if (known !== undefined) return known.query;
     if (shape.hasChanges) {
       const message = "a replica has no added, changed and removed: observe it with on";
       throw new EcsError("INVALID_QUERY", message);
@@ -104,21 +102,10 @@ export class Queries {
     if (shape.accesses.some(({ writable }) => writable))
       throw new EcsError("READ_ONLY", "a replica is read-only: leave write out of its queries");
     for (const term of [...shape.accesses, ...shape.leaves])
-      if ("info" in term) refuseTwin(this.scene.definitions, term.info);
-    if (this.#byKey.size >= this.#pruneAt) this.#prune();
-    const query = new SceneQuery(this, shape, this.present?.withShape(shape));
+      if ("info" in term) ownInfo(this.scene.definitions, term.info);
+    const query =
+      this.#byKey.revive(shape.key) ?? new SceneQuery(this, shape, this.present?.withShape(shape));
     this.#byKey.set(shape.key, query);
     return query;
-  }
-
-  /** Drops those that may never be asked for again. One that is still held goes on working. */
-  #prune(): void {
-    for (const [key, query] of this.#byKey) {
-      const isPassing = SceneQuery.shapeOf(query, this.scene)?.leaves.some(
-        (leaf) => leaf.test === "where" || ("target" in leaf && !this.scene.isAlive(leaf.target())),
-      );
-      if (isPassing) this.#byKey.delete(key);
-    }
-    this.#pruneAt = MIN_CACHED + 2 * this.#byKey.size;
   }
 }

@@ -14,7 +14,7 @@ import type {
   Pair,
   ReadonlyAccessorOf,
 } from "../../schema/types.js";
-import { refuseTwin } from "./definitions.js";
+import { ownInfo } from "./definitions.js";
 import type { Queries } from "./query.js";
 import type { Scene } from "./scene.js";
 import { copyRow, present, withMethods } from "./values.js";
@@ -41,7 +41,7 @@ export class Reads {
 
   has(entity: Entity, definition: Carried | Pair): boolean {
     const { components, extras } = carriedOf(definition);
-    refuseTwin(this.#scene.definitions, components[0]);
+    ownInfo(this.#scene.definitions, components[0]);
     return this.#scene.has(this.#scene.find(entity), components[0], extras.at(0)?.target ?? 0);
   }
 
@@ -114,9 +114,7 @@ export class Reads {
   }
 
   #relation(relation: AnyRelation): ComponentInfo {
-    const info = infoOfKind("relation", relation);
-    refuseTwin(this.#scene.definitions, info);
-    return info;
+    return ownInfo(this.#scene.definitions, infoOfKind("relation", relation));
   }
 
   #read(entity: unknown, what: unknown, out: unknown): unknown {
@@ -130,7 +128,7 @@ export class Reads {
     const part = isSettled ? scene.versions.layoutOf(version).partOf(info) : undefined;
     if (field && part) return present(field.codec, scene.raw(version, part, field.position), scene);
     const row = scene.blendedRow(version, info, access?.target ?? 0);
-    if (row === undefined) refuseTwin(scene.definitions, info);
+    if (row === undefined) ownInfo(scene.definitions, info);
     if (field !== undefined) {
       if (row !== undefined) return present(field.codec, row[field.position], scene);
       return isSingleton ? copyOf(field.codec, field.initial) : undefined;

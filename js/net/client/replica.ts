@@ -7,7 +7,7 @@ import type { NumberArray } from "../../schema/fields/codec.js";
 import { type ComponentInfo, infoOfKind } from "../../schema/info.js";
 import type { EventChannel, Schema, Tilemap } from "../../schema/types.js";
 import { Connection, readHeader } from "./connection.js";
-import { byName, checkList, refuseTwin, replicableInfo } from "./definitions.js";
+import { byName, checkList, ownInfo, replicableInfo } from "./definitions.js";
 import { Inbox, readEvents } from "./events.js";
 import type { Update } from "./history.js";
 import { type Binary, bytesOf, Input, REPORT } from "./input.js";
@@ -135,8 +135,7 @@ export class Replica extends Reads implements WorldReader {
 
   /** A new position among a channel's events. Dispose of it when it is no longer read. */
   reader<S extends Schema>(event: EventChannel<S>): EventReader<S> {
-    const info = infoOfKind("event", event);
-    refuseTwin(this.#present.definitions, info);
+    const info = ownInfo(this.#present.definitions, infoOfKind("event", event));
     const all = this.#inboxes.get(info) ?? new Set();
     this.#inboxes.set(info, all);
     return new Inbox(info, this.#present, all) as EventReader<S>;
@@ -144,8 +143,7 @@ export class Replica extends Reads implements WorldReader {
 
   /** A live view, which has the default in every cell until the server's arrive. */
   tilemap<Data extends NumberArray>(tilemap: Tilemap<Data>): ReadonlyTilemap<Data> {
-    const info = infoOfKind("tilemap", tilemap);
-    refuseTwin(this.#present.definitions, info);
+    const info = ownInfo(this.#present.definitions, infoOfKind("tilemap", tilemap));
     return this.#tilemaps.of(info) as ReadonlyTilemap<Data>;
   }
 

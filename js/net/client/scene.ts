@@ -106,6 +106,18 @@ export abstract class Scene extends SceneState {
     return asEntities(new Float64Array(found));
   }
 
+  /** These slots, and those from which at most `reach` pairs lead to one of them. Ascending. */
+  withReferrers(slots: Iterable<number>, reach: number): Uint32Array {
+    const all = new Set(slots);
+    for (let hop = 0, edge = [...all]; hop < reach; hop++) {
+      const found = edge.flatMap((slot) => [
+        ...this.referrers(this.versions.handleOf(this.at(slot))),
+      ]);
+      edge = found.filter((slot) => all.size < all.add(slot).size);
+    }
+    return Uint32Array.from(all).sort();
+  }
+
   /** Ascending. */
   sortedReferrers(target: number): Uint32Array {
     return Uint32Array.from(this.referrers(target)).sort();

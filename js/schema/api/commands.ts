@@ -3,6 +3,7 @@ import type { Phantom } from "../phantom.js";
 import type { BundleLike, Carried, EventChannel, Pair, Patch, Schema } from "../types.js";
 import type { Written } from "./entities.js";
 import type { OfSingleton, Readable } from "./reader.js";
+import type { DisableOptions } from "./schedule.js";
 
 export interface SpawnTicket {
   /** `null` until the command has been applied. */
@@ -25,7 +26,9 @@ export interface Commands {
   remove(entity: Entity, ...definitions: (Carried | Pair)[]): void;
   set<What extends Readable>(entity: Entity, what: What, value: Written<What>): void;
   set<What extends OfSingleton>(singleton: What, value: Written<What>): void;
+  enable(entity: Entity, options?: DisableOptions): void;
   enable(entity: Entity): void;
+  disable(entity: Entity, options?: DisableOptions): void;
   disable(entity: Entity): void;
   emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
 }

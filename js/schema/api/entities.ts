@@ -26,6 +26,7 @@ import type {
 } from "../types.js";
 import type { ComponentEvent } from "./query.js";
 import type { OfSingleton, Out, Read, Readable, ReadonlyTilemap, WorldReader } from "./reader.js";
+import type { DisableOptions } from "./schedule.js";
 
 /** An array, an `EntityArray`, a query, or any other iterable of entities. */
 export type EntityList = Iterable<Entity> | Float64Array;
@@ -94,7 +95,9 @@ export interface EntityCalls extends Pick<WorldReader, "entityCount" | "isAlive"
   remove(entity: Entity, ...definitions: (Carried | Pair)[]): void;
   removeMany(entities: EntityList, ...definitions: (Carried | Pair)[]): void;
   /** The entity keeps its data and leaves every query. */
+  disable(entity: Entity, options?: DisableOptions): void;
   disable(entity: Entity): void;
+  enable(entity: Entity, options?: DisableOptions): void;
   enable(entity: Entity): void;
   isDisabled(entity: Entity): boolean;
   /** During an iteration, queues the callback among the structural changes. Otherwise calls it now. */

@@ -38,6 +38,12 @@ export interface StartOptions {
   onError?: (error: unknown) => void;
 }
 
+/** For `disable` and `enable`. Their forms without it can be handed to `forEach`. */
+export interface DisableOptions {
+  /** Also all that are below the entity under `ChildOf`. */
+  descendants?: boolean;
+}
+
 declare const present: unique symbol;
 /** Makes a test rule out `null` where it holds, and nothing where it does not. */
 export type Present = { readonly [present]: true };
@@ -52,6 +58,8 @@ export interface BaseContext {
   isAlive(entity: Entity | null): entity is Entity & Present;
   /** Does nothing for null, or an entity that is dead. */
   despawn(entity: Entity | null): void;
+  enable(entity: Entity, options?: DisableOptions): void;
   enable(entity: Entity): void;
+  disable(entity: Entity, options?: DisableOptions): void;
   disable(entity: Entity): void;
 }

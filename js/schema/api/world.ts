@@ -1,12 +1,14 @@
 // `World`, and the types that both name it and are named by it.
 
 import type { Bytes } from "../bytes.js";
+import type { EntityArray } from "../entity.js";
 import type { SpatialIndex } from "../spatial.js";
 import type { Change, NoChange, Removed, Term } from "../terms.js";
 import type { Definition, EventChannel, Patch, Schema, Template } from "../types.js";
 import type { BackendSystem, Chunk } from "./backend.js";
 import type { WorldCommands } from "./commands.js";
-import type { EntityCalls, RelationCalls, ValueCalls } from "./entities.js";
+import type { EntityCalls, EntityList, RelationCalls, ValueCalls } from "./entities.js";
+import type { ExportedEntities } from "./exported.js";
 import type { Observe, Query, Reader, Walkable } from "./query.js";
 import type { EventReader, WorldReader } from "./reader.js";
 import type {
@@ -28,6 +30,8 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Pick<Worl
   readonly schedule: WorldSchedule;
   /** Changes from outside, which are applied in order at the start of the next tick. */
   readonly commands: WorldCommands;
+  /** Ticks a second. */
+  readonly tickRate: number;
   /** How far time has gone towards the next tick, from 0 up to 1. */
   readonly alpha: number;
   /** The seconds for which no tick ran, because of `maxCatchUp`. */
@@ -52,6 +56,8 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Pick<Worl
   /** Compiles their kernels. Adds all of them, or none. They run from the next tick or frame on. */
   addSystems(...systems: System[]): void;
   removeSystems(...systems: System[]): void;
+  /** Puts it in the place of the system of its name, with the changes and events that wait for that. */
+  replaceSystem(next: System): void;
   /** Runs one system, added or not and whatever its conditions, and counts no tick. */
   runSystem(system: System, dt?: number): void;
   /** Runs the startup systems that have not run, one tick and one frame. */
@@ -66,6 +72,10 @@ export interface World extends EntityCalls, RelationCalls, ValueCalls, Pick<Worl
   snapshot(options?: SnapshotOptions): Bytes;
   /** Replaces the simulation's state, or throws and changes nothing. */
   restore(bytes: Uint8Array | ArrayBuffer, options?: RestoreOptions): void;
+  /** These entities and their descendants, as data for JSON. Links to other entities are left out. */
+  exportEntities(entities: EntityList): ExportedEntities;
+  /** Spawns all that `data` has, or throws and spawns none. Returns those that the export was given. */
+  importEntities(data: unknown, options?: RestoreOptions): EntityArray;
   /** 64 bits of all simulation state, alike on any thread count, runtime and CPU. */
   hash(): bigint;
   /** Installs a plugin, and returns this world typed with what that adds. */

@@ -1,5 +1,5 @@
 import { INDEXES } from "../entity.js";
-import { isIterable, show } from "./check.js";
+import { checkOptions, expected, isDictionary, isIterable, show } from "./check.js";
 import { EcsError } from "./error.js";
 
 /**
@@ -26,4 +26,18 @@ export function checkOneDefinition(call: string, extra: unknown, next: unknown):
 export function checkNoRange(from: unknown, to: unknown): void {
   if (typeof from === "number" && typeof to === "number")
     refuseExtra("random", "scale its result, which is from 0 up to 1", from);
+}
+
+/** For the arguments that `enable` and `disable` get after the entity. */
+export function wantsDescendants(call: string, options: unknown, next: unknown): boolean {
+  if (!isDictionary(options)) {
+    if (typeof options === "boolean")
+      refuseExtra(call, "give { descendants: true }", options, next);
+    checkOneEntity(call, options, next);
+    return false;
+  }
+  checkOptions(options, call, ["descendants"]);
+  const { descendants = false } = options;
+  if (typeof descendants === "boolean") return descendants;
+  throw expected("descendants must be true or false", descendants);
 }

@@ -89,6 +89,7 @@ export class EnumCodec extends Codec {
   /** Each member's key, if they were given as an object. */
   names: readonly string[] | undefined;
   readonly #numbers: Map<unknown, number>;
+  #byName: Map<unknown, string | number> | undefined;
 
   constructor(given: unknown) {
     const entries = isRecord(given) ? entriesOf(given) : [];
@@ -111,6 +112,15 @@ export class EnumCodec extends Codec {
     return this.#numbers.has(value);
   }
 
+  numberOf(member: unknown): number {
+    return this.#numbers.get(member) as number;
+  }
+
+  memberNamed(name: unknown): string | number | undefined {
+    this.#byName ??= new Map(this.names?.map((it, at) => [it, this.members[at]]));
+    return this.#byName.get(name);
+  }
+
   load(column: NumberArray, at: number): string | number {
     if (column[at] < this.members.length) return this.members[column[at]];
     const message = `an enum of ${this.members.length} members cannot be read, as ${column[at]} was written to its column: it must stand for ${this.wants}`;
@@ -118,6 +128,6 @@ export class EnumCodec extends Codec {
   }
 
   store(column: NumberArray, at: number, value: unknown): void {
-    column[at] = this.#numbers.get(value) as number;
+    column[at] = this.numberOf(value);
   }
 }

@@ -35,6 +35,15 @@ function typeOf(spelt: unknown, isElement = false): FieldTypeInfo {
   return type;
 }
 
+/** Of a type's text as `JSON.parse` gives it. `undefined` if that is no type. */
+export function codecOfSpelling(spelt: unknown): Codec | undefined {
+  try {
+    return typeOf(spelt).codec;
+  } catch {
+    return undefined;
+  }
+}
+
 /** `undefined` if the text is no type, or not one of that width. */
 export function codecOfText(text: string, width: number): Codec | undefined {
   try {

@@ -2,11 +2,13 @@ import { emit } from "../../changes/events.js";
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import type { Entity } from "../../schema/entity.js";
 import type { Liveness } from "../../schema/fields/codec.js";
-import { Packed } from "../../schema/info.js";
-import { readWords, valueIn } from "../../schema/packed-words.js";
+import type { Packed } from "../../schema/info.js";
+import { mapReferences } from "../../schema/packed-words.js";
+import { setDisabled } from "../../store/disabling.js";
 import { Reactions } from "../../store/reactions.js";
-import { add, despawn, remove, setDisabled, spawn } from "../../store/structure.js";
+import { add, despawn, remove, spawn } from "../../store/structure.js";
 import { paint } from "../../store/tilemaps.js";
+import { spawnGroup } from "../entities/group.js";
 import type { Command } from "./command.js";
 
 export type SpawnIn = (space: string, bundles: readonly Packed[]) => Entity;
@@ -39,22 +41,13 @@ export function namesTheDead({ op, entity, bundles }: Command, world: Liveness):
 
 /** The command with `null` for each reference to an entity that is dead in `world`. */
 export function withoutDeadReferences(command: Command, world: Liveness): Command {
-  const bundles = command.bundles.map((packed) => {
-    const words = [...packed.words];
-    readWords(packed, (field, start, end) => {
-      if (!field.codec.holdsEntities) return;
-      field.codec.words(valueIn(packed, field, [start, end], world)).forEach((word, at) => {
-        words[start + at] = word;
-      });
-    });
-    return new Packed(packed.components, words, packed.extras);
-  });
-  return { ...command, bundles };
+  const ifAlive = (entity: number) => (world.isAlive(entity) ? entity : null);
+  return { ...command, bundles: command.bundles.map((it) => mapReferences(it, ifAlive)) };
 }
 
 /** Returns the command's entity, a new one for a spawn, or `null` if it was skipped. Not for iterations. */
 export function apply(storage: TrackedStorage, command: Command, spawnIn: SpawnIn): Entity | null {
-  const { op, entity, bundles, space, cells } = command;
+  const { op, entity, bundles, space, cells, imported } = command;
   if (command.isMuted) {
     const unmuted = { ...command, isMuted: false };
     return storage.commandBuffer.reacting(new Reactions(storage, undefined), () =>
@@ -71,7 +64,8 @@ export function apply(storage: TrackedStorage, command: Command, spawnIn: SpawnI
   else if (op === "emit") for (const event of bundles) emit(storage, event);
   else if (cells) paint(storage.components.stateOf(cells.info), cells.strokes);
   else if (op === "compare") storage.comparison.flushAll();
-  else setDisabled(storage, entity, op === "disable");
+  else if (imported) spawnGroup(storage, imported.group, imported.spawned);
+  else setDisabled(storage, entity, op.startsWith("disable"), op.endsWith("Tree"));
   return entity;
 }
 

@@ -3,7 +3,13 @@
 import type { Commands, SpawnTicket } from "../../schema/api/commands.js";
 import { dataOf, isOfSingleton } from "../../schema/conditions.js";
 import { type Entity, NOBODY } from "../../schema/entity.js";
-import { checkName, checkOneEntity, EcsError, expected } from "../../schema/errors/index.js";
+import {
+  checkName,
+  checkOneEntity,
+  EcsError,
+  expected,
+  wantsDescendants,
+} from "../../schema/errors/index.js";
 import {
   type ComponentInfo,
   carriedOf,
@@ -14,6 +20,7 @@ import {
 } from "../../schema/info.js";
 import { isHandle } from "../../schema/relations.js";
 import type { Strokes } from "../../schema/tilemap.js";
+import type { Group } from "../entities/group.js";
 
 export const OPS = [
   "spawn",
@@ -26,6 +33,9 @@ export const OPS = [
   "emit",
   "compare",
   "paint",
+  "enableTree",
+  "disableTree",
+  "spawnGroup",
 ] as const;
 
 export interface Command {
@@ -38,6 +48,8 @@ export interface Command {
   readonly space?: string;
   /** For `paint`. */
   readonly cells?: { readonly info: ComponentInfo; readonly strokes: Strokes };
+  /** For `spawnGroup`, which fills `spawned`. */
+  readonly imported?: { readonly group: Group; readonly spawned: Entity[] };
   /** Whether its observers hear of it and change nothing, as in an undo. */
   readonly isMuted?: boolean;
 }
@@ -68,17 +80,19 @@ export function commandCalls(
 ): Commands {
   const onEntity = (op: Command["op"], entity: unknown, bundles: Packed[] = []) =>
     give({ op, entity: handle(entity), bundles });
-  const onOne = (op: Command["op"]) => (entity: unknown, extra?: unknown, next?: unknown) => {
-    checkOneEntity(op, extra, next);
-    onEntity(op, entity);
-  };
+  const toggle =
+    (op: "enable" | "disable") => (entity: unknown, options?: unknown, next?: unknown) =>
+      onEntity(wantsDescendants(op, options, next) ? `${op}Tree` : op, entity);
   return {
     spawn: (...bundles) => spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added) }),
     spawnIn(space, ...bundles) {
       checkName(space, "a space");
       return spawn({ op: "spawn", entity: NOBODY, bundles: bundles.map(added), space });
     },
-    despawn: onOne("despawn"),
+    despawn(entity, extra?: unknown, next?: unknown) {
+      checkOneEntity("despawn", extra, next);
+      onEntity("despawn", entity);
+    },
     add: (entity, ...bundles) => onEntity("add", entity, bundles.map(added)),
     remove: (entity, ...definitions) => onEntity("remove", entity, definitions.map(carriedOf)),
     set(first: unknown, second: unknown, third?: unknown) {
@@ -88,8 +102,8 @@ export function commandCalls(
         give({ op: "set", entity: NOBODY, bundles: [written(second, third)] });
       else onEntity("set", first, [written(second, third)]);
     },
-    enable: onOne("enable"),
-    disable: onOne("disable"),
+    enable: toggle("enable"),
+    disable: toggle("disable"),
     emit: (event, values) =>
       give({ op: "emit", entity: NOBODY, bundles: [infoOfKind("event", event).bundle(values)] }),
   };

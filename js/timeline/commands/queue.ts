@@ -89,6 +89,11 @@ export class CommandQueue {
     });
   }
 
+  /** Whether a command that is given now would be applied at once. */
+  get appliesAtOnce(): boolean {
+    return this.#isInCallback && !this.storage.commandBuffer.isIterating;
+  }
+
   /** Applies all that waits. What is given meanwhile waits for the next call. */
   drain(): void {
     if (this.isReplaying) return;

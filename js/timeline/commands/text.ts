@@ -2,10 +2,10 @@
 //
 //   [op, entity or a spawn's space, [name, target or 0, values], …]
 //
-// A muted one has "muted" before its op.
+// A muted one has "muted" before its op. A `spawnGroup` has a list of such items for each entity.
 
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
-import { VIEWPOINT } from "../../schema/define.js";
+import { DISABLED, VIEWPOINT } from "../../schema/define.js";
 import { EcsError, isEcsError, isRecord } from "../../schema/errors/index.js";
 import { EVERYTHING_LIVES } from "../../schema/fields/types.js";
 import { type ComponentInfo, type Extra, Packed } from "../../schema/info.js";
@@ -33,7 +33,7 @@ function itemsOf(packed: Packed): Item[] {
     },
     (info) => {
       const extra =
-        packed.extras[nextExtra]?.info === info ? packed.extras[nextExtra++] : undefined;
+        packed.extras[nextExtra]?.info.id === info.id ? packed.extras[nextExtra++] : undefined;
       items.push({ info, extra, values: {} });
     },
   );
@@ -64,9 +64,12 @@ export function checkLoggable({ bundles }: Command): void {
 }
 
 export function commandText(command: Command, isForLog: boolean): string {
-  const { op, entity, bundles, space, isMuted, cells } = command;
-  const items = bundles.flatMap(itemsOf).filter(({ info }) => !isForLog || isLogged(info));
-  const spelt = items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
+  const { op, entity, bundles, space, isMuted, cells, imported } = command;
+  const spell = (all: readonly Packed[]) => {
+    const items = all.flatMap(itemsOf).filter(({ info }) => !isForLog || isLogged(info));
+    return items.map((item) => [item.info.name, item.extra?.target ?? 0, valuesJson(item)]);
+  };
+  const spelt: unknown[] = imported ? imported.group.map(spell) : spell(bundles);
   if (cells) spelt.push([cells.info.name, 0, givenJson(cells.info, cells.strokes)]);
   return JSON.stringify([...(isMuted ? ["muted"] : []), op, space ?? entity, ...spelt]);
 }
@@ -100,6 +103,23 @@ function strokesIn(values: unknown): Strokes {
   throw malformed();
 }
 
+type Spelt = [name: unknown, target: number, values: unknown];
+
+function infoIn(storage: TrackedStorage, command: Command, [name, target]: Spelt): ComponentInfo {
+  if (typeof name !== "string") throw malformed();
+  const info = definitionNamed(storage, name);
+  const isHidden =
+    info?.traits.hidden && info !== (command.op === "spawnGroup" ? DISABLED : VIEWPOINT);
+  if (info !== undefined && !isHidden && fits(command, info, target)) return info;
+  const problem = info
+    ? "is another kind of definition here"
+    : "this world does not know: register it";
+  throw new EcsError(
+    "INVALID_ARGUMENT",
+    `a command names ${JSON.stringify(name)}, which ${problem}`,
+  );
+}
+
 function parse(storage: TrackedStorage, text: string): Command {
   const words = JSON.parse(text);
   const isMuted = words[0] === "muted";
@@ -107,30 +127,25 @@ function parse(storage: TrackedStorage, text: string): Command {
   const space = op === "spawn" && typeof subject === "string" ? subject : undefined;
   const entity = space === undefined ? subject : 0;
   const hasEntity =
-    !["spawn", "emit", "compare", "paint"].includes(op) && (op !== "set" || entity !== 0);
-  const most = ["spawn", "add", "remove"].includes(op)
+    !["spawn", "emit", "compare", "paint", "spawnGroup"].includes(op) &&
+    (op !== "set" || entity !== 0);
+  const most = ["spawn", "add", "remove", "spawnGroup"].includes(op)
     ? Infinity
     : Number(["set", "emit", "paint"].includes(op));
   if (!OPS.includes(op) || !(hasEntity ? isHandle(entity) : entity === 0) || items.length > most)
     throw malformed();
   if (items.length === 0 && most === 1 && entity === 0) throw malformed();
-  const command = { op, entity, bundles: [] as Packed[], space, isMuted };
-  for (const [name, target, values] of items) {
-    if (typeof name !== "string") throw malformed();
-    const info = definitionNamed(storage, name);
-    const isHidden = info?.traits.hidden && info !== VIEWPOINT;
-    if (info === undefined || isHidden || !fits(command, info, target)) {
-      const problem = info
-        ? "is another kind of definition here"
-        : "this world does not know: register it";
-      const message = `a command names ${JSON.stringify(name)}, which ${problem}`;
-      throw new EcsError("INVALID_ARGUMENT", message);
-    }
-    if (op === "paint")
-      return { ...command, cells: { info, strokes: strokesIn(fromJson(values)) } };
-    command.bundles.push(bundleOf(op, info, target, fromJson(values)));
-  }
-  return command;
+  const command = { op, entity, bundles: [], space, isMuted };
+  const bundlesOf = (all: Spelt[]) =>
+    all.map((it) => bundleOf(op, infoIn(storage, command, it), it[1], fromJson(it[2])));
+  if (op === "spawnGroup")
+    return { ...command, imported: { group: items.map(bundlesOf), spawned: [] } };
+  if (op !== "paint") return { ...command, bundles: bundlesOf(items) };
+  const [cells] = items;
+  return {
+    ...command,
+    cells: { info: infoIn(storage, command, cells), strokes: strokesIn(fromJson(cells[2])) },
+  };
 }
 
 export function parseCommand(storage: TrackedStorage, text: string): Command {

@@ -47,6 +47,21 @@ function newMembers(old: EnumCodec, path: string, field: FieldInfo | undefined, 
   return new Map<unknown, unknown>(entries);
 }
 
+/** Gives what a value of the `old` type becomes, if it holds members of an enum. */
+export function memberRenamer(
+  old: Codec,
+  path: string,
+  field: FieldInfo | undefined,
+  names: Names,
+) {
+  const element = elementOf(old);
+  const members = element instanceof EnumCodec && newMembers(element, path, field, names);
+  return (value: unknown): unknown => {
+    if (!members) return value;
+    return Array.isArray(value) ? value.map((it) => members.get(it)) : members.get(value);
+  };
+}
+
 function sourcesOf(saved: SavedDefinition, info: ComponentInfo, values: Uint8Array, names: Names) {
   const sources = new Map<string, Source>();
   let end = 0;
@@ -59,13 +74,8 @@ function sourcesOf(saved: SavedDefinition, info: ComponentInfo, values: Uint8Arr
     if (name === undefined) continue;
     if (sources.has(name)) throw mismatch(`two fields of ${saved.name} would both become ${name}`);
     const field = info.fields.find((it) => it.name === name);
-    const [column, element] = [columnOver(codec, bytes), elementOf(codec)];
-    const members = element instanceof EnumCodec && newMembers(element, path, field, names);
-    const read = (row: number) => {
-      const value = codec.load(column, row * codec.cells, EVERYTHING_LIVES);
-      if (!members) return value;
-      return Array.isArray(value) ? value.map((it) => members.get(it)) : members.get(value);
-    };
+    const [column, renamed] = [columnOver(codec, bytes), memberRenamer(codec, path, field, names)];
+    const read = (row: number) => renamed(codec.load(column, row * codec.cells, EVERYTHING_LIVES));
     const isAlike = !!field && typeTextOf(field.codec) === typeText && !names.reachInto(path);
     sources.set(name, { path, name, bytes, isAlike, codec, read });
   }
@@ -77,7 +87,7 @@ export const ownFields = ({ storage, fields }: SavedDefinition) =>
   storage === "relation" ? fields.slice(0, -1) : fields;
 
 /** Whether storing it loses nothing. */
-function survives(codec: Codec, value: unknown): boolean {
+export function survives(codec: Codec, value: unknown): boolean {
   if (!codec.accepts(value)) return false;
   const column = new codec.Column(codec.cells);
   codec.store(column, 0, value);
@@ -106,14 +116,15 @@ function resized({ codec: old, path }: Source, field: FieldInfo, value: unknown,
   return cells;
 }
 
-function migrated(info: ComponentInfo, from: number, sources: Map<string, Source>, row: number) {
-  const old = Object.fromEntries([...sources].map(([name, { read }]) => [name, read(row)]));
+export function migrated(info: ComponentInfo, from: number, old: Record<string, unknown>) {
+  const oldKeys = Object.keys(old);
   const values = calling("SNAPSHOT_MISMATCH", `migrate of ${info.name}`, () =>
     info.traits.migrate?.(old, from),
   );
   if (!isDictionary(values) || typeof values.then === "function")
     throw mismatch(`migrate of ${info.name} must return the new values, but gave ${show(values)}`);
-  const isKnown = (key: string) => sources.has(key) || info.fields.some((it) => it.name === key);
+  const isKnown = (key: string) =>
+    oldKeys.includes(key) || info.fields.some((it) => it.name === key);
   const stranger = Object.keys(values).find((key) => !isKnown(key));
   if (stranger === undefined) return values;
   throw mismatch(`migrate of ${info.name} gave ${show(stranger)}, which is none of its fields`);
@@ -144,7 +155,8 @@ export function convert(
   });
   const work = outputs.filter(({ source }) => migrates || !source?.isAlike);
   for (let row = 0; row < saved.rows && (migrates || work.length > 0); row++) {
-    const given = migrates ? migrated(info, saved.version, sources, row) : {};
+    const old = () => Object.fromEntries([...sources].map(([name, { read }]) => [name, read(row)]));
+    const given = migrates ? migrated(info, saved.version, old()) : {};
     for (const { field, source, column } of work) {
       const { codec } = field;
       let value = given[field.name];

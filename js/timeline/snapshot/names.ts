@@ -3,7 +3,7 @@ import { checkOptions, expected, isRecord } from "../../schema/errors/index.js";
 
 const isText = (value: unknown) => typeof value === "string";
 
-/** What a restore has been asked to drop and to rename. */
+/** What a restore or an import has been asked to drop and to rename. */
 export class Names {
   readonly #drop: ReadonlySet<string>;
   readonly #rename: ReadonlyMap<string, string>;
@@ -13,8 +13,9 @@ export class Names {
   constructor(
     options: RestoreOptions,
     readonly isRollback = false,
+    call = "restore",
   ) {
-    checkOptions(options, "restore", ["drop", "rename"]);
+    checkOptions(options, call, ["drop", "rename"]);
     const { drop = [], rename = {} } = options;
     if (!Array.isArray(drop) || ![...drop].every(isText))
       throw expected('drop must be a list of names, such as ["Health.max"]', drop);

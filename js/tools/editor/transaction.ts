@@ -1,5 +1,11 @@
 import { type BundleLike, EcsError, type Entity } from "../../index.js";
-import { checkName, checkOneEntity, expected } from "../../schema/errors/index.js";
+import {
+  checkName,
+  checkOneEntity,
+  expected,
+  wantsDescendants,
+} from "../../schema/errors/index.js";
+import { ChildOf } from "../../schema/relations.js";
 import type { Draft } from "./draft.js";
 import type { Transaction } from "./types.js";
 
@@ -41,6 +47,16 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
     throw expected("expected an entity", entity);
   }
 
+  const toggle =
+    (op: "enable" | "disable") => (entity: Entity, options?: unknown, next?: unknown) => {
+      const isOfTree = wantsDescendants(op, options, next);
+      change(entity, () => {
+        commands[op](entity);
+        for (const it of isOfTree ? world.descendants(entity, ChildOf) : [])
+          if (world.isAlive(it)) draft.change(it, () => commands[op](it));
+      });
+    };
+
   const transaction: Transaction = {
     spawn: (...bundles) => spawn(undefined, bundles),
     spawnIn(space, ...bundles) {
@@ -65,8 +81,8 @@ export function runBody<Result>(draft: Draft, body: (transaction: Transaction) =
         world.get(first, isOfEntity ? second : (undefined as never));
         draft.change(isOfEntity ? first : null, () => commands.set(first, second, third));
       }),
-    enable: (...given) => change(given[0], () => commands.enable(...given)),
-    disable: (...given) => change(given[0], () => commands.disable(...given)),
+    enable: toggle("enable"),
+    disable: toggle("disable"),
   };
 
   try {

@@ -33,8 +33,8 @@ export interface Transaction {
   add(entity: Entity, ...bundles: BundleLike[]): void;
   remove(entity: Entity, ...definitions: (Carried | Pair)[]): void;
   readonly set: Commands["set"];
-  enable(entity: Entity): void;
-  disable(entity: Entity): void;
+  enable: Commands["enable"];
+  disable: Commands["disable"];
 }
 
 /** A transaction, an undo or a redo in the command queue. */

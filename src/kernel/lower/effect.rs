@@ -41,6 +41,9 @@ impl<'a> Lowering<'a> {
         }
         let values = argument(arguments, entities);
         match entry.filter(|_| method != "remove") {
+            None if matches!(method, "enable" | "disable") => {
+                self.gather_descendants(&mut call, &values, at)?
+            }
             None => {}
             Some((name, Use::Accumulator { .. })) if arguments.len() != entities + 1 => {
                 let wanted =
@@ -91,6 +94,30 @@ impl<'a> Lowering<'a> {
             self.when(given, |this| this.live_handle(&[parent], 0, at).map(|it| handle = it))?;
             call.numbers.extend([self.number_of(&Kind::Bool(missing).into(), at)?.value, handle]);
             call.effect.has_parent = true;
+        }
+        Ok(())
+    }
+
+    fn gather_descendants(
+        &mut self,
+        call: &mut Call,
+        options: &Dynamic,
+        at: Position,
+    ) -> Outcome<()> {
+        let method = call.effect.method;
+        for (name, value) in self.properties(options, at)? {
+            if &*name != "descendants" {
+                return self
+                    .refuse(at, format!("`{method}` has no option `{name}`: use `descendants`"));
+            }
+            let value = self.require_in_range(&value, at)?;
+            if self.is(&value, |kind| !matches!(kind, Kind::Bool(_) | Kind::Undefined))
+                != Value::FALSE
+            {
+                return self.refuse(at, "`descendants` must be true or false");
+            }
+            call.numbers.push(self.number_of(&value, at)?.value);
+            call.effect.method = if method == "enable" { "enableTree" } else { "disableTree" };
         }
         Ok(())
     }

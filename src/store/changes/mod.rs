@@ -114,8 +114,9 @@ impl Changes {
         self.subscriber(to)?;
         let from = self.subscriber_mut(from)?;
         let (inbox, backlog) = (std::mem::take(&mut from.inbox), from.backlog.take());
+        let heard = std::mem::take(&mut from.heard);
         let to = self.subscriber_mut(to)?;
-        (to.inbox, to.backlog) = (inbox, backlog);
+        (to.inbox, to.backlog, to.heard) = (inbox, backlog, heard);
         Ok(())
     }
 
