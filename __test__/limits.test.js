@@ -1,4 +1,4 @@
-// Holds the product to the numbers in docs/limits.md, where they are cheap to reach.
+// Holds the product to the numbers in docs/reference/limits.md, where they are cheap to reach.
 import { readFileSync } from "node:fs";
 import {
   and,
@@ -21,7 +21,7 @@ import { expect, test } from "vitest";
 import { Frozen, Position, refusal } from "./support/fixtures.js";
 import { isNative } from "./support/hosts.js";
 
-const page = readFileSync(new URL("../docs/limits.md", import.meta.url), "utf8");
+const page = readFileSync(new URL("../docs/reference/limits.md", import.meta.url), "utf8");
 const rows = page.split("\n").map((line) => line.split("|").map((cell) => cell.trim()));
 const UNITS = { KiB: 2 ** 10, MiB: 2 ** 20 };
 

@@ -1,5 +1,5 @@
 // Draws the results of `npm run bench -- --json` as SVG: every speed that has a peer and a target.
-//   node benches/chart.js node.json [deno.json] > docs/benchmarks.svg
+//   node benches/chart.js node.json [deno.json] > docs/reference/benchmarks.svg
 import { readFileSync } from "node:fs";
 
 const [LEFT, RIGHT, TOP, ROW] = [340, 780, 78, 20];

@@ -7,4 +7,10 @@ export const MANUAL = readdirSync(join(root, "docs"), { recursive: true })
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name.replaceAll("\\", "/")}`);
 
-export const PAGES = ["README.md", "CHANGELOG.md", "examples/arena/README.md", ...MANUAL];
+export const PAGES = [
+  "README.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
+  "examples/arena/README.md",
+  ...MANUAL,
+];

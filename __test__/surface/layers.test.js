@@ -1,4 +1,4 @@
-// The rules of docs/architecture.md on what may import what. Type imports count.
+// The rules of docs/reference/architecture.md on what may import what. Type imports count.
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { expect, test } from "vitest";

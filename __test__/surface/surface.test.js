@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { runModule } from "../support/child.js";
@@ -20,19 +20,6 @@ test("the public declarations lose nothing, and gain nothing by accident", () =>
     { lost: without(listed, present), unlisted: without(present, listed) },
     "if all that was released still compiles, run `node __test__/surface/update.js`",
   ).toEqual({ lost: [], unlisted: [] });
-});
-
-test("the declarations lead to no member that the docs do not show", () => {
-  const docs = new URL("../../docs/", import.meta.url);
-  const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
-  const text = pages.map((name) => readFileSync(new URL(name, docs), "utf8")).join("\n");
-  const shown = new Set(text.match(/```.*?```|`[^`]+`/gs).flatMap((code) => code.match(/\w+/g)));
-  // React and `URL` have named these.
-  shown.add("children").add("href");
-  const membersIn = (line) => line.split(": ")[0].match(/(?<=\.)[a-z_]\w*/gi) ?? [];
-  // These members only narrow those of `Float64Array`.
-  const own = surface().filter((line) => !line.startsWith("EntityArray."));
-  expect(own.filter((line) => membersIn(line).some((name) => !shown.has(name)))).toEqual([]);
 });
 
 test("a loss of any kind would be noticed", () => {

@@ -24,7 +24,14 @@ const natives = new WeakMap<object, NativeExecutor | null>();
 const worldCounts = new WeakMap<NativeExecutor, number>();
 let processWide: NativeExecutor | undefined;
 
-/** A pool of threads that runs kernels. Worlds can share one. */
+/**
+ * A pool of threads that runs kernels. Worlds can share one.
+ *
+ * By default all worlds of a process share one, with a thread for each core. `threads` counts the
+ * calling thread, so 1 starts none. Work under about 20 µs stays on the calling thread. Threads
+ * start with the first run that needs them, and end after a few seconds without work. After
+ * `dispose()` its worlds go on, on the thread that steps them.
+ */
 export class Executor {
   readonly #native: NativeExecutor;
   readonly #threads: number;

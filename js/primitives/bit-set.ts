@@ -9,7 +9,11 @@ function bitsIn(word: number): number {
   return Math.imul((fours + (fours >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
 
-/** A set of whole numbers, one bit for each up to the largest. */
+/**
+ * A set of whole numbers, one bit for each up to the largest.
+ *
+ * Keys are below 2³¹, so use an entity's `indexOf`. It iterates in rising order.
+ */
 export class BitSet implements Iterable<number> {
   #words = new Int32Array(0);
 

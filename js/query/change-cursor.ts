@@ -1,4 +1,8 @@
 // A reader's place among the changes: its subscriptions, and what they have that it has not seen.
+//
+// A disabled entity's changes are parked. An iteration moves them to a second subscriber, and a
+// third lists who has been enabled, so a pool at rest costs a reader nothing. An iteration that
+// throws puts what it had not reached back where it came from.
 
 import { takenRows } from "../changes/backlog.js";
 import type { Subscription } from "../changes/comparison.js";

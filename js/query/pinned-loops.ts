@@ -1,3 +1,7 @@
+// A busy table gets a `chunks` loop of its own, in which its columns are constants, so that V8
+// builds their addresses into the machine code. That doubles the speed of a tight loop. It does not
+// reach through accessors, so `each` has none: a class of accessors for each table would, but would
+// make every function that is given them megamorphic.
 import { generate } from "../schema/generate.js";
 
 /** A loop for each smaller table would crowd the processor's caches for little gain. */

@@ -1,3 +1,5 @@
+// A term is made once. `write(C)` and `not(C)` are kept on their definition, and have a number. A
+// world finds a query by a trie of those numbers, without looking at the terms.
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import { type Entry, QueryCache } from "../model/query-cache.js";
 import type { Entity } from "../schema/entity.js";

@@ -1,3 +1,6 @@
+// Adding a system sorts nothing. A graph of names keeps a topological order as edges come, and only
+// says whether there may be a cycle. The full sort runs to name that cycle, and before the next
+// step.
 /** Between neighbours after a renumbering, so that many nodes can move in before the next. */
 const SPACING = 2 ** 20;
 

@@ -1,3 +1,7 @@
+// Traces and backends change the plan, not the step. Switching one on drops the world's stages, and
+// the new ones are wrapped or replaced; halting a world drops them for good. Spans wait for the end
+// of the step, so no sink runs in the middle of the engine. The executor times each call of a
+// kernel without splitting its batch, so a trace shows the run that would have happened anyway.
 import type { TrackedStorage } from "../changes/tracked-storage.js";
 import type { NativeExecutor } from "../host/addon.js";
 import type { RunCondition } from "../schema/api/world.js";

@@ -1,4 +1,9 @@
 // What all kinds of definition share.
+//
+// A definition's numbers follow its name and shape. One that is made again is the first itself,
+// unless either has functions, which may close over one room's things. Then it is a _twin_: another
+// object under the same numbers. So code compares definitions by `id` or `first`, never by
+// identity.
 import {
   checkName,
   checkOptions,

@@ -27,6 +27,7 @@ export type SchemaFrom<F extends Fields> = F extends readonly (infer Key extends
     ? F
     : never;
 
+/** Where a component or a tag is kept. */
 export interface StorageOptions {
   /** A sparse component comes and goes without moving its entity to another table. */
   storage?: "table" | "sparse";
@@ -34,7 +35,13 @@ export interface StorageOptions {
   transient?: boolean;
 }
 
-/** A definition's values as an old snapshot has them. */
+/**
+ * A definition's values as an old snapshot has them.
+ *
+ * A snapshot with a lower `version` goes through `migrate(old, fromVersion)`, after `rename` and
+ * `drop`; one with a higher is refused. A field that the result leaves out goes by name, as usual.
+ * For an object component it turns one result of `save` into another.
+ */
 export type OldValues = Record<string, unknown>;
 
 export interface VersionOptions<New = never, Old = OldValues> {
@@ -51,7 +58,13 @@ interface MethodOptions<S extends Schema, M> {
   methods?: M & ThisType<Accessor<S> & M>;
 }
 
-/** Defines data that entities can carry. One definition serves any number of worlds. */
+/**
+ * Defines data that entities can carry. One definition serves any number of worlds.
+ *
+ * `fields` may be a list of names, which are all `f64`. A field may have any name but those of
+ * `Object.prototype`. `methods` go on its accessors, with the accessor as `this`, and work in
+ * kernels too. Two different definitions of one name cannot meet in a world.
+ */
 export function component<
   const Name extends string,
   const F extends Fields,
@@ -97,7 +110,20 @@ export type ObjectComponentOptions<
     reset?: (instance: T, ...parameters: Parameters) => void;
   } & (Saving<T, Saved> | { save?: undefined; load?: undefined });
 
-/** Defines a component that is any JavaScript object. */
+/**
+ * Defines a component that is any JavaScript object.
+ *
+ * `Mesh(...parameters)` calls the factory once for each entity, and `Mesh.of(instance)` adopts an
+ * object. Kernels and `chunks` can only select by one, with `has`. No comparison sees into an
+ * object, so call `markChanged`.
+ *
+ * With `reset(instance, ...parameters)`, objects are pooled in each world, except one that was
+ * adopted, taken or kept, or is removed while a reader of `removed` exists.
+ *
+ * Snapshots need `save` and `load`, unless it is `transient`. `save` may give numbers, `bigint`s,
+ * text, booleans, `null`, `undefined`, arrays, plain objects, `Map`s, `Set`s, `Date`s and typed
+ * arrays. Entities that share one object in one component share one again; any other sharing ends.
+ */
 export function objectComponent<T extends object, Parameters extends unknown[], Saved = unknown>(
   name: string,
   factory: (...parameters: Parameters) => T,
@@ -160,11 +186,13 @@ export function template<const Parts extends readonly BundleLike[]>(
   ) as unknown as Template<Parts>;
 }
 
+/** One field of a `Description`. */
 export interface FieldDescription extends TypeDescription {
   readonly name: string;
   readonly default: unknown;
 }
 
+/** What `describe` gives. */
 export interface Description {
   readonly kind:
     | "component"

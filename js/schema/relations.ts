@@ -38,7 +38,15 @@ export function pairOf(info: ComponentInfo, target: number, values: Packed = inf
   return new Packed(info.bare.components, words, [{ info, target }]);
 }
 
-/** Defines a kind of link from a source entity to a target. Pairs make no tables. */
+/**
+ * Defines a kind of link from a source entity to a target. Pairs make no tables.
+ *
+ * `exclusive` gives a source one target, which a new one replaces. `acyclic` refuses a pair that
+ * would close a cycle. When a target dies, `onTargetDespawn` decides: `"clear"` removes the pair,
+ * `"despawn"` despawns the source, and `"orphan"` keeps the pair. Adding a pair with a dead target
+ * is an error, unless it dies while the change waits in the command buffer: then the pair is left
+ * out.
+ */
 export function relation<
   const F extends Fields = NoFields,
   const Exclusive extends boolean = false,

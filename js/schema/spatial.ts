@@ -66,6 +66,13 @@ export class SpatialInfo {
 
 printByLabel(SpatialInfo);
 
+/**
+ * Defines a grid over the entities that have a position, for any number of worlds.
+ *
+ * It leaves out positions that are not finite, entities without its `radius` component, and
+ * disabled ones unless its `filter` has `includeDisabled()`. A radius that is negative or NaN
+ * counts as 0. Its memory is linear in the number of entities, however far apart they lie.
+ */
 export function spatialIndex<S extends Flat>(
   name: string,
   options: SpatialIndexOptions<S>,

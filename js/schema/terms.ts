@@ -219,6 +219,14 @@ export const added: (definition: Carried) => Change = (...given) => change("adde
 /**
  * Selects entities that have gained it, or whose value differs, since this reader's last iteration.
  * For a singleton or a tilemap that has changed, it selects all.
+ *
+ * Values are compared when a step starts, after each system, and at `flush()`. Writing the same
+ * value, or putting one back between two comparisons, is no change. All NaNs are one value; 0 and
+ * −0 are two. A new reader sees every entity as added. `chunks` gives whole tables that have a
+ * change.
+ *
+ * An iteration consumes the changes, also those of entities that fail the other terms. If its
+ * callback throws, the rest wait. So do the changes of a disabled entity, until it is enabled.
  */
 export const changed: (definition: Carried | AnySingleton | Tilemap) => Change = (...given) =>
   change("changed", given);
@@ -240,7 +248,12 @@ export function includeDisabled(extra?: unknown): Filter {
   );
 }
 
-/** Selects entities that have the field's component, in its order. Ties go by entity index. */
+/**
+ * Selects entities that have the field's component, in its order. Ties go by entity index.
+ *
+ * The order is kept, and only rows whose key has changed are moved. `chunks` refuses this term, as
+ * it does sparse, relation, `removed` and `hierarchy` terms.
+ */
 export function sortBy(field: Field, order: "asc" | "desc" = "asc"): Filter {
   const info = fieldOf(field);
   if (!info.codec.isSingle || !info.component.isCarried) {

@@ -15,7 +15,13 @@ export interface TilemapOptions
   outside?: number;
 }
 
-/** Defines a 2D array of numbers for each world. It is simulation state. */
+/**
+ * Defines a 2D array of numbers for each world. It is simulation state.
+ *
+ * `get` floors its coordinates and gives `outside` beyond the edge, where `set` throws. A snapshot
+ * restores into a map of another size or type: cells keep their places, and it is refused if a
+ * value would be lost. A history and a replicator compare every cell in each tick.
+ */
 export function tilemap<Data extends NumberArray>(
   name: string,
   type: FieldType<number, Data>,

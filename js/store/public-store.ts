@@ -1,3 +1,5 @@
+// `world.store` stands in front of the native store. A native call made past the views would leave
+// them out of step, so users never get that object.
 import { needsAddon } from "../host/addon.js";
 import { tableBuffers } from "../host/memory.js";
 import type { Store as PublicStore, TableInfo } from "../schema/api/store.js";

@@ -1,4 +1,8 @@
 // Describes plain data to the compiler. `src/kernel/data.rs` says how.
+//
+// Plain data is compiled by path. All values that one path leads to, such as every
+// `weapons[i].damage`, are one column of numbers and a list of the kinds that occur. What is the
+// same in all of them is a constant.
 import type { KernelDescription } from "../host/addon.js";
 import { allocate } from "../host/allocate.js";
 import { Packed } from "../schema/info.js";

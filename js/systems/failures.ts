@@ -1,4 +1,8 @@
 // What becomes of the errors of a step: each names its system, and the other systems still run.
+//
+// A step keeps its errors for its end. Each stage is caught by itself and its error is given its
+// system's name. The first is thrown and the others hang on it, so a step without errors allocates
+// nothing.
 import { EcsError, failure, isEcsError, LABEL, suppressing } from "../schema/errors/index.js";
 import type { SystemInfo } from "../schema/system/system.js";
 

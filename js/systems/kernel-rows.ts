@@ -1,4 +1,10 @@
 // How a kernel gets at the rows of its query.
+//
+// A kernel over picked rows runs on copies. A tile of rows at a time is copied into adjacent
+// columns, so the same SIMD code serves, and the written columns are copied back; rows that are
+// adjacent already run in place. The lists of rows are kept until the query's rows change. A kernel
+// that reads what it wrote to ancestors runs a depth at a time, and the compiler proves that each
+// such handle is an ancestor's.
 import type { Condition } from "../schema/conditions.js";
 import { isInTables, type Shape } from "../schema/shape.js";
 

@@ -1,4 +1,9 @@
 // Says what a kernel's calls do, so that `src/executor/effects.rs` can make them.
+//
+// A kernel's effects are recorded as numbers, and sorted by row. JavaScript gives the executor a
+// recipe for each call site, by which it writes and applies the same words as an iteration would.
+// Where that is not enough, as for observers, JavaScript makes the calls on the context that `each`
+// would have had. The random kernels hold both ways to one result.
 import { type BatchEntry, layout } from "../host/addon.js";
 import { DISABLED } from "../schema/define.js";
 import { type ComponentInfo, infoOf } from "../schema/info.js";

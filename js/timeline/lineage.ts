@@ -1,3 +1,6 @@
+// A world remembers the states that it has saved, by their checksums. Within one line of descent no
+// handle is given out twice, which is how observers and elements know their own entity from a
+// stranger after a restore. An identity in the snapshot would make equal worlds' bytes differ.
 import type { Claim } from "../schema/claim.js";
 import type { Entity } from "../schema/entity.js";
 

@@ -1,4 +1,4 @@
-// The records of a command log, as docs/formats.md lists them.
+// The records of a command log, as docs/reference/formats.md lists them.
 import { addon, layout } from "../host/addon.js";
 import type { Pass } from "../store/listeners.js";
 

@@ -16,7 +16,14 @@ export interface WorldOptions {
   capacity?: number;
   /** A spawn past this many live entities is refused. */
   maxEntities?: number;
-  /** A change that needs more native memory than this for tables and entity slots is refused. */
+  /**
+   * A change that needs more native memory than this for tables and entity slots is refused.
+   *
+   * It judges contents, not spare room, so a world and its restored copy refuse the same changes.
+   * Transient components are counted apart; singletons, tilemaps and what readers keep are not
+   * counted. It can refuse a removal, which needs a new row, but never a despawn. Near the limit
+   * changes are slow, so leave a margin.
+   */
   maxBytes?: number;
   /** The events or removals that may wait for one reader. The default is 1,048,576. */
   retention?: number;

@@ -14,12 +14,22 @@ export function history(world: World, options: HistoryOptions): History {
   return partsFor("history", world).timeline.travel.history(options);
 }
 
-/** Logs a snapshot, every command and hashes. Meanwhile only systems and commands may write. */
+/**
+ * Logs a snapshot, every command and hashes. Meanwhile only systems and commands may write.
+ *
+ * Transient components may be written too, and `world.random()` is logged. A command's objects must
+ * be savable. Writes into an object or to raw memory cannot be caught: the replay names their tick.
+ */
 export function record(world: World, options: RecordOptions = {}): Recording {
   return partsFor("record", world).timeline.record(options);
 }
 
-/** Restores a log's snapshot and runs the rest. It throws at the first tick that differs. */
+/**
+ * Restores a log's snapshot and runs the rest. It throws at the first tick that differs.
+ *
+ * The world needs the same definitions, systems, observers and `tickRate`; `register` what no
+ * system declares. It is left at the tick that differs, for `diff`.
+ */
 export function replay(
   world: World,
   log: Uint8Array | ArrayBuffer,

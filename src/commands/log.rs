@@ -1,4 +1,4 @@
-//! A snapshot and all that happened after it. `docs/formats.md` describes the bytes.
+//! A snapshot and all that happened after it. `docs/reference/formats.md` describes the bytes.
 
 use crate::encoding::{Format, Sink, Source};
 use crate::error::Result;

@@ -1,5 +1,5 @@
 //! Bounds that keep compiling quick, its stack finite and a row's loops from hanging.
-//! `docs/limits.md` lists them for users.
+//! `docs/reference/limits.md` lists them for users.
 
 /// The source of a kernel, and of each helper.
 pub const MAX_SOURCE_BYTES: usize = 64 * 1024;

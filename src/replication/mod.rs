@@ -1,4 +1,4 @@
-//! Sends a world's state to peers. `docs/wire-format.md` has the packets and most of the terms.
+//! Sends a world's state to peers. `docs/reference/wire-format.md` has the packets and most of the terms.
 //!
 //! A *capture* brings the *scene*, a copy of that state, up to date. Each peer then compares what it
 //! may see of the scene with what its client holds, so nothing else can show in its packet.

@@ -1,4 +1,4 @@
-//! The smallest parts of the wire format, which `docs/wire-format.md` describes.
+//! The smallest parts of the wire format, which `docs/reference/wire-format.md` describes.
 
 use xxhash_rust::xxh32::xxh32;
 

@@ -11,7 +11,7 @@ use crate::store::memory::{Bytes, same};
 
 #[derive(Default)]
 pub struct Difference {
-    /// One of the names in `docs/snapshots.md`.
+    /// One of the kinds of the public `Difference`.
     pub kind: &'static str,
     pub entity: Option<Handle>,
     pub component: Option<String>,

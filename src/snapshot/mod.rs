@@ -1,4 +1,4 @@
-//! An image as bytes. `docs/formats.md` describes them.
+//! An image as bytes. `docs/reference/formats.md` describes them.
 
 mod diff;
 #[cfg(test)]

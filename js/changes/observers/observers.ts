@@ -1,3 +1,5 @@
+// Observers live in TypeScript. A change to an observed component leaves the fast path: its effect
+// on each entity is worked out first, so that observers of a loss run while the data is there.
 import { layout } from "../../host/addon.js";
 import { matches } from "../../model/matches.js";
 import type { Call, ObservedEvent, Observer, ObserverDescription } from "../../model/observer.js";

@@ -1,5 +1,10 @@
 // The core's memory. It is a shared one, though no other thread has it: growing an ordinary one would
 // detach every view. Only posting it would need the page to be isolated.
+//
+// Its memory is shared, with nobody. Growing an ordinary one detaches every view, and a resizable
+// buffer is missing from Node 20 and WebKit. Only posting a shared memory needs an isolated page.
+// All views have one buffer, so it is they that keep a retired block from being used again. A block
+// that no user has viewed is freed at once.
 import type { ArrayKind } from "../engine.js";
 
 /** 4 GiB, of which only the addresses are taken at first. */

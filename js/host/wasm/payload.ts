@@ -1,4 +1,7 @@
 // The core's bytes, which `scripts/build-wasm.js` has spelt with one or two characters each.
+//
+// Its bytes are a JavaScript string. A `.wasm` file would need each bundler's own way to find it,
+// and a wait. Base64 would add a third under Brotli; one or two characters for each byte add 4%.
 import core from "../../../binding/wasm.js";
 import { EcsError } from "../../schema/errors/index.js";
 

@@ -1,3 +1,11 @@
+// A room moves as a snapshot, and its players as reconnections. Colyseus cannot move a room: during
+// a shutdown its `createRoom` picks the dying process, and it makes a slow room twice. So the room
+// stores a versioned hand-over state in the presence under a random ticket and asks one process
+// directly. The taker claims the ticket by deleting a field, and a sender that tires of waiting
+// deletes the same field, so exactly one of them has the room. The new room keeps the id and holds
+// each seat as if that client had dropped, under Colyseus's own token. Clients fall silent before
+// the snapshot, so each message is handled once, on one side. `colyseus/internals.ts` and the
+// overrides in `room.ts` hold what rests on undocumented parts of Colyseus 0.16.
 import type { Room } from "@colyseus/core";
 import { EcsError, show } from "../../schema/errors/index.js";
 import { deliver, GRACE_SECONDS } from "./courier.js";

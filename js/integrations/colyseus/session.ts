@@ -35,7 +35,14 @@ function errorOf(code: number): EcsError | undefined {
   return lost(`${closed}, ${causes}: see the server's log`);
 }
 
-/** A player's stay in a `WorldRoom`. It feeds a replica or a prediction, and follows the room to other processes. */
+/**
+ * A player's stay in a `WorldRoom`. It feeds a replica or a prediction, and follows the room to
+ * other processes.
+ *
+ * After a drop it tries to rejoin for the room's `reconnectSeconds`; messages and inputs that were
+ * under way may be lost. Keep calling a prediction's `update` meanwhile. Inputs do not count
+ * towards Colyseus's `maxMessagesPerSecond`.
+ */
 export class WorldSession<
   Predicted extends SessionPrediction | undefined = undefined,
   Client extends ColyseusClient = ColyseusClient,

@@ -7,7 +7,13 @@ import { provided, type Source, sourceOf } from "../ui/source.js";
 const SourceContext = createContext<Source | undefined>(undefined);
 export const ScopeContext = createContext<Scope | undefined>(undefined);
 
-/** Gives a `World` or a `Replica` to the components below. */
+/**
+ * Gives a `World` or a `Replica` to the components below.
+ *
+ * What is mounted is read in each `requestAnimationFrame`, so a hidden tab reads nothing. Where
+ * there is none, a timer keeps the process alive until all is unmounted. Hooks take `null` and dead
+ * entities.
+ */
 export function WorldProvider(props: { world: WorldReader; children?: ReactNode }): ReactNode {
   const value = useMemo(() => sourceOf(props.world), [props.world]);
   return createElement(SourceContext.Provider, { value }, props.children);

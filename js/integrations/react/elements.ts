@@ -109,7 +109,13 @@ function Value({ read, children }: Reads<Whole>): ReactNode {
   return value === undefined ? null : children(value);
 }
 
-/** `read` renders a component of the entity above while it has it; `add` gives it a bundle. */
+/**
+ * `read` renders a component of the entity above while it has it; `add` gives it a bundle.
+ *
+ * A bundle is written again only when it differs from the last, so systems may change its values in
+ * between. When unmounted it removes the parts that were not there before. After a restore it never
+ * acts on another entity that has got its handle.
+ */
 export function Component<C extends Whole>(props: Reads<C> | { add: BundleLike }): ReactNode {
   return "add" in props
     ? createElement(Added, { bundle: props.add })

@@ -25,7 +25,12 @@ export function keyed<T>(key: () => T, content: (key: T) => Content): Content {
   return createMemo(() => content(current())) as unknown as Content;
 }
 
-/** Gives a `World` or a `Replica` to the components below. Another one makes them anew. */
+/**
+ * Gives a `World` or a `Replica` to the components below. Another one makes them anew.
+ *
+ * Primitives return accessors, and take them too. Solid 2 applies updates in a microtask, so a test
+ * calls `flush()` first. On Node, Solid updates only under `--conditions=browser`.
+ */
 export function WorldProvider(props: { world: WorldReader; children?: Content }): Content {
   return keyed(
     () => props.world,

@@ -1,3 +1,8 @@
+// React and Solid poll. Their shared core reads each mounted value once a frame and compares it
+// with the last. Observers would make every tick pay for a comparison, and would miss a restore, a
+// new sort order and a ref whose target has died. Only `useOn` and object components use them. What
+// writes or observes holds a claim on its handle, which a restore voids unless the entity is
+// provably the same.
 const FRAME_MS = 16;
 
 interface Display {

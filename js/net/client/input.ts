@@ -1,4 +1,4 @@
-// The smallest parts of the wire format, which `docs/wire-format.md` describes.
+// The smallest parts of the wire format, which `docs/reference/wire-format.md` describes.
 import { EcsError } from "../../schema/errors/index.js";
 import { checksum } from "./checksum.js";
 

@@ -1,4 +1,10 @@
 // A replica's state, with the versions of its recent ticks.
+//
+// A replica's versions never change. They lie in one `Int32Array`. A packet is decoded into new
+// ones, which are linked in only when all of it has been read. That makes `apply` atomic, lets
+// observers compare before with after, and leaves the baselines and the history that interpolation
+// needs. A change log lists the slots whose entity or parts have changed: a query patches its list
+// from it, and a query of the past patches the present's.
 import type { Blender } from "../../model/blend.js";
 import { ChangeLog } from "./change-log.js";
 import type { Definitions } from "./definitions.js";

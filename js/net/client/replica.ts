@@ -36,7 +36,17 @@ class Past extends Reads {
   }
 }
 
-/** A client's copy of what one peer may see, under the server's handles. */
+/**
+ * A client's copy of what one peer may see, under the server's handles.
+ *
+ * Its queries take every term but `write`, `added`, `changed` and `removed`, and go by entity
+ * index. Observers fire during `apply`: those of a loss while the old state can be read, and the
+ * others once the new is there. An exit's reason is `"despawned"`, `"left"` (the view) or
+ * `"changed"`. `"restore"` fires after each full state.
+ *
+ * One replica can go on with a new connection. After `BAD_PACKET` or `PACKET_OUT_OF_ORDER`, have
+ * the server call `peer.resync()`, or connect again.
+ */
 export class Replica extends Reads implements WorldReader {
   readonly #present: Present;
   readonly #queries: Queries;

@@ -21,7 +21,13 @@ import type {
 /** What a server can send. */
 type Replicable = AnyComponent | Tag | AnyRelation | AnySingleton | Tilemap | EventChannel;
 
-/** A definition, alone or with those who may have it. */
+/**
+ * A definition, alone or with those who may have it.
+ *
+ * An event goes by how things stood when it was emitted, which for a kernel is after its writes.
+ * For `seeing`, a place counts if it is in range at this `encode` or the one before. In `sameAs`,
+ * `null` and NaN match nothing.
+ */
 export type Replicated =
   | Replicable
   | {
@@ -52,7 +58,13 @@ export interface ReplicaOptions {
   readonly unknown?: "throw" | "skip";
 }
 
-/** A replica at a tick that may be a fraction. Read it at once: later packets wear it away. */
+/**
+ * A replica at a tick that may be a fraction. Read it at once: later packets wear it away.
+ *
+ * Floats are linear between an entity's own two updates, however many packets were lost or had no
+ * room for it. All else is as in the earlier packet, and so is an entity that was teleported or
+ * given another parent. One whose next update has not arrived stands still.
+ */
 export type ReplicaPast = Omit<WorldReader, "on" | "reader" | "entityCount" | "tilemap">;
 
 /** A replica always gives the reason. */

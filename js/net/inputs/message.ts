@@ -1,4 +1,4 @@
-// What a predicting client sends, as `docs/wire-format.md` describes.
+// What a predicting client sends, as `docs/reference/wire-format.md` describes.
 import type { Bytes } from "../../schema/bytes.js";
 import { ARRAYS, type NumberArray } from "../../schema/fields/codec.js";
 import type { Command, Controls } from "./controls.js";

@@ -1,4 +1,4 @@
-// What a server tells a predicting client in front of each packet, as `docs/wire-format.md` describes.
+// What a server tells a predicting client in front of each packet, as `docs/reference/wire-format.md` describes.
 import { checksum } from "../client/checksum.js";
 import { CHECKSUM_BYTES, Input, REPORT, viewOf } from "../client/input.js";
 import { putVarint } from "./message.js";

@@ -23,7 +23,18 @@ import type {
 /** A third argument, by which tests start the counters high. */
 const ORIGIN = Symbol.for("colonnade.origin");
 
-/** Sends each peer the changes to what it may see of a world. It only reads that world. */
+/**
+ * Sends each peer the changes to what it may see of a world. It only reads that world.
+ *
+ * It keeps a copy of the listed components, and compares that with what may have been written, so a
+ * world at rest costs next to nothing. Tilemaps, `t.buffer` fields and raw memory are compared
+ * every time. A disabled entity goes to nobody, and nor do its descendants.
+ *
+ * After a rollback, clients get only what differs, and each event of the ticks that stand once. A
+ * peer whose entity was undone gets it back when the same tick spawns the same again. After a
+ * restore every peer gets a full state, and one whose entity is dead has none; after another game's
+ * snapshot, give each its entity anew.
+ */
 export class Replicator implements Disposable {
   readonly #world: World;
   readonly #link: Link;
@@ -88,8 +99,13 @@ export class Replicator implements Disposable {
   }
 
   /**
-   * Makes a packet for every peer that is not paused. Each fills an `ArrayBuffer` of its own, which is
-   * then yours. If `send` throws, the other peers are served, and that one starts from a full state.
+   * Makes a packet for every peer that is not paused. Each fills an `ArrayBuffer` of its own, which
+   * is then yours. If `send` throws, the other peers are served, and that one starts from a full
+   * state.
+   *
+   * Each packet fills an `ArrayBuffer` of its own, and is made even if nothing has changed, since
+   * it carries the tick. If `send` throws, the other peers are served, a reliable peer is
+   * resynchronised, and then this throws. An iteration or an observer refuses it.
    */
   encode(send: (peer: Peer, bytes: Bytes) => void): void {
     checkFunction(send, "the argument of encode");

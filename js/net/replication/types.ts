@@ -6,13 +6,18 @@ import type { SpatialIndex } from "../../schema/spatial.js";
 import type { AnyComponent, Field, Tag } from "../../schema/types.js";
 import type { Replicated } from "../client/types.js";
 
+/** In TypeScript, options that are kept in a variable need `satisfies ReplicatorOptions`. */
 export interface ReplicatorOptions {
   readonly components: readonly Replicated[];
   /** A `t.ref()` field, or `ChildOf` for all ancestors. An entity that names no owner is its own. */
   readonly owner?: Field<FieldType<Entity | null>> | typeof ChildOf;
   /** An integer field. An entity that has it is in view only if it shares a bit with a peer's `mask`. */
   readonly mask?: Field<FieldType<number>>;
-  /** Float fields, each with the step that it is rounded to. */
+  /**
+   * Float fields, each with the step that it is rounded to.
+   *
+   * A change within one step is not sent. NaN, infinities and vast values arrive as they are.
+   */
   readonly quantize?: readonly (readonly [Field<FieldType, unknown>, number])[];
   /** Without one, every peer has every entity in view. */
   readonly interest?: SpatialIndex;
@@ -53,7 +58,13 @@ export interface PeerOptions {
   /** The bits that the replicator's `mask` field is tested against. 0 by default. */
   readonly mask?: number;
   readonly views?: readonly SharedView[];
-  /** Caps each packet. What does not fit waits for the next. */
+  /**
+   * Caps each packet. What does not fit waits for the next.
+   *
+   * From 64 up. Removals take at most half, events half of the rest, and entities what is left, by
+   * how long they have waited and how near they are. So an event may arrive before an entity that
+   * it names. Only a packet with a single item can be larger.
+   */
   readonly maxBytes?: number;
 }
 

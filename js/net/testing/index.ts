@@ -40,6 +40,7 @@ function checked(conditions: Conditions, old: Required<Conditions>): Required<Co
   return Object.fromEntries(entries);
 }
 
+/** A network on a virtual clock. The same seed and calls give the same deliveries. */
 export class VirtualNetwork {
   #conditions: Required<Conditions> = { latency: 0, jitter: 0, loss: 0, repeats: 0, reordering: 0 };
   readonly #parcels = new BinaryHeap<Parcel>((a, b) => a.due - b.due || a.order - b.order);

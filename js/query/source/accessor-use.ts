@@ -1,4 +1,9 @@
 // Proves from an `each` callback's source that an accessor neither leaves it nor is copied.
+//
+// A callback's source picks its accessor. If its tokens show that it only reads and writes fields,
+// it gets one that V8 never allocates. Any doubt gives one with getters of its own, which a spread
+// can see. Defining those is slow, so it is made once for each entity, and it works only in an
+// iteration that has reached that entity.
 import type { Access } from "../../schema/conditions.js";
 import type { Callback } from "../../schema/system/system.js";
 import { sourceOf } from "../callback-source.js";

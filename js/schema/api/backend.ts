@@ -1,7 +1,19 @@
 import type { EntityArray } from "../entity.js";
 import type { Definition } from "../types.js";
 
-/** A function of a JavaScript or WebAssembly module that is given ranges of rows. */
+/**
+ * A function of a JavaScript or WebAssembly module that is given ranges of rows.
+ *
+ * A WebAssembly module exports its `memory` and `(...addresses: i32, count: i32, dt: f64, tick:
+ * f64, ...uses: f64)`, and may import only `env.abort`. Rows are copied into its memory a tile at a
+ * time, and written columns are copied back.
+ *
+ * - There is one address for each field of each term that gives an argument, in order, aligned to
+ *   16 bytes. It is 0 for an absent optional component, and for a field that is no typed array.
+ * - `uses` come in order, a boolean as 0 or 1 and a singleton field by field. Lists are refused.
+ * - A module with an allocator must export `reserve(bytes: i32): i32`, which is asked once for the
+ *   tiles' room. Otherwise its memory is grown for that.
+ */
 export interface ParallelBody {
   /** A JavaScript module's `file:` URL or absolute path, or a `WebAssembly.Module`. */
   readonly module: string | object;

@@ -33,6 +33,16 @@ export interface Commands {
   emit<S extends Schema>(event: EventChannel<S>, values?: Patch<NoInfer<S>>): void;
 }
 
+/**
+ * `world.commands`.
+ *
+ * A command that is refused at its turn stops nothing: the tick runs, and the step then throws
+ * `COMMAND_FAILED`, or the spawn's `done` rejects if that was asked for. What a system or an
+ * observer gives waits for the next tick, and is in snapshots meanwhile.
+ *
+ * A restore or a rollback keeps the commands from outside, but skips those whose entity is then
+ * dead, since its handle may go to another.
+ */
 export interface WorldCommands extends Commands {
   /** The commands that wait. */
   readonly pending: number;

@@ -80,7 +80,14 @@ export interface EntityCalls extends Pick<WorldReader, "entityCount" | "isAlive"
   spawn(...bundles: BundleLike[]): Entity;
   /** Spawns all of them, or none. */
   spawnMany(count: number, ...bundles: BundleLike[]): EntityArray;
-  /** Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its original. */
+  /**
+   * Copies an entity and its descendants under `ChildOf`. Each copy is enabled, and `IsA` its
+   * original.
+   *
+   * Keep prefabs disabled. Pairs and refs within the tree point at the copies. The prefab's own
+   * parent and space are not copied. An object is copied by `save` and `load`; without those it is
+   * made again from its parameters or, if it was adopted, shared.
+   */
   instantiate(prefab: Entity): Entity;
   /** Does nothing if the entity is dead already. */
   despawn(entity: Entity): void;
@@ -108,6 +115,7 @@ export interface EntityCalls extends Pick<WorldReader, "entityCount" | "isAlive"
   entity(): EntityBuilder;
   /** A chainable wrapper. */
   entity(entity: Entity): EntityWrapper;
+  /** A space is a hidden entity, which counts towards `maxEntities` while it has members. */
   space(name: string): Space;
   /** The space that the entity was spawned in. A dead one has none. */
   spaceOf(entity: Entity): Space | null;
@@ -170,7 +178,12 @@ export interface ValueCalls extends Pick<WorldReader, "get" | "tryGet"> {
   /** A live, writable view. */
   singleton<S extends AnySingleton>(singleton: S): AccessorOf<S>;
   tilemap<Data extends NumberArray>(tilemap: Tilemap<Data>): TilemapAccess<Data>;
-  /** One field of many entities, all of which must have the component. */
+  /**
+   * One field of many entities, all of which must have the component.
+   *
+   * Booleans come as 0 and 1. It remembers where the last list's entities are, so do all fields of
+   * one list together.
+   */
   gather<Type extends FieldType<unknown, NumberArray>>(
     entities: EntityList,
     field: Field<Type>,

@@ -3,6 +3,14 @@ import type { AccessorsOf, ColumnsOf, FilterLike, NoChange, Term } from "../term
 import type { ANY, AnyRelation, Carried, Field, Pair } from "../types.js";
 import type { AnyQuery, ReaderObservable } from "./reader.js";
 
+/**
+ * What can be iterated.
+ *
+ * During an iteration, structural changes wait in the command buffer, and are applied in order when
+ * the outermost iteration ends, also by an exception. A `set` of a component that is still queued
+ * joins the queue. A queued change to an entity that has died is skipped. `step`, `clear` and
+ * `compact` are refused.
+ */
 export interface Walkable<Terms extends readonly Term[] = []> extends AnyQuery {
   /** An iteration over the entities. Accessors are valid until the callback returns. */
   each(visit: (...parameters: [...AccessorsOf<Terms>, entity: Entity]) => void): void;

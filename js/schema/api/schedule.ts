@@ -26,6 +26,11 @@ export interface SystemSet extends Phantom<{ kind: "set" }> {
 export type Finished = void | null | boolean | number | bigint | string | symbol | NoPromise;
 type NoPromise = object & { then?: undefined };
 
+/**
+ * A new phase goes just ahead of `before`; with only `after`, ahead of the next built-in phase;
+ * with neither, last. Add it before its systems. A startup system runs once, at the first step
+ * after it was added.
+ */
 export interface PhaseOptions {
   /** The default is the loop of the phases in `before` and `after`, and without any, `"manual"`. */
   loop?: PhaseLoop;
@@ -33,6 +38,7 @@ export interface PhaseOptions {
   after?: OneOrMany<Phase>;
 }
 
+/** For `world.start`. */
 export interface StartOptions {
   /** Gets what an update throws, and the loop goes on. Without it, the loop stops and throws. */
   onError?: (error: unknown) => void;
@@ -53,7 +59,13 @@ export interface BaseContext {
   readonly dt: number;
   /** The ticks that have finished. */
   readonly tick: number;
-  /** From 0 up to 1. It depends only on the seed, tick, system name, entity and call number. */
+  /**
+   * From 0 up to 1. It depends only on the seed, tick, system name, entity and call number.
+   *
+   * So it does not depend on the order of rows, on threads or on other systems. It repeats if a
+   * system runs twice in one tick, or in frames until the tick moves. Under `precision: "f32"`,
+   * `random() * n` can round up to `n`. It is not fit for secrets.
+   */
   random(): number;
   isAlive(entity: Entity | null): entity is Entity & Present;
   /** Does nothing for null, or an entity that is dead. */

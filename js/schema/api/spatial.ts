@@ -1,5 +1,6 @@
 import type { Entity } from "../entity.js";
 
+/** `nearest` and `raycast` ask `where` in order of distance, and stop at the first yes. */
 export interface SearchOptions {
   /** Usually the entity that asks. */
   readonly except?: Entity | null;
@@ -41,7 +42,13 @@ export interface KernelSpatial<Dimensions extends 2 | 3> {
   ): RayHit | null;
 }
 
-/** A spatial index in one world. Each list that it gives is a new one. */
+/**
+ * A spatial index in one world. Each list that it gives is a new one.
+ *
+ * Lists go cell by cell, not by distance, in an order that is the same on any machine. Nothing is
+ * found from a point that is not finite, or with a distance that is negative or NaN. A ray hits an
+ * entity without a radius only if it passes exactly through it.
+ */
 export interface Spatial<Dimensions extends 2 | 3> extends KernelSpatial<Dimensions> {
   within(...search: Around<Dimensions>): Entity[];
   /** The entities that touch a box. */

@@ -27,6 +27,11 @@ export interface Store {
   /** Moves when a table's buffer is replaced. Buffers from before then may be stale. */
   readonly epoch: number;
   tables(): TableInfo[];
-  /** A table's memory itself, not a copy. */
+  /**
+   * A table's memory itself, not a copy.
+   *
+   * An old one is safe to touch, but belongs to no table. Never write its handles, and never detach
+   * or transfer it. From then on, whatever watches that table compares all of it every time.
+   */
   buffer(table: number | TableInfo): ArrayBuffer;
 }

@@ -39,7 +39,15 @@ type BodiesFor<Terms extends readonly Term[], U, E> = [E] extends [EventChannel<
   ? ExactlyOne<EventBodies<ReadonlyAccessor<S>, U>> & { query?: never }
   : ExactlyOne<Bodies<Terms, U>>;
 
-/** The type of the JavaScript function that a `parallel` body names. `U` is its context's `uses`. */
+/**
+ * The type of the JavaScript function that a `parallel` body names. `U` is its context's `uses`.
+ *
+ * The result is the same on any number of threads if it writes only the rows from `start` up to
+ * `end`, reads other rows only in columns that it does not write, and keeps no state and no column.
+ * `uses` may hold numbers, booleans, lists and read-only singletons. It has no `world`, `random` or
+ * `despawn`, and cannot read text, bytes or arrays. Its module is loaded with `require`, so it
+ * cannot use top-level `await`, or be the one that adds the system.
+ */
 export type ParallelFunction<Terms extends readonly Term[], U = unknown> = (
   ...parameters: [
     ...ColumnsOf<Terms>,
@@ -62,7 +70,12 @@ export type SchedulingOptions = SetOptions & {
   priority?: number;
   /** Runs it in each nth tick only, with a `dt` of n ticks. */
   every?: number;
-  /** With `checks` on, the world refuses it all that `query` and `uses` do not declare. */
+  /**
+   * With `checks` on, the world refuses it all that `query` and `uses` do not declare.
+   *
+   * Writing needs `write(C)`. Calls about whole entities, such as `despawn`, are not checked, nor
+   * are the methods of queries, cursors and spaces, nor observers.
+   */
   strict?: boolean;
   onAdded?: (world: World) => Finished;
   /** Also runs when the world is disposed. */

@@ -13,8 +13,12 @@ export interface SnapshotOptions {
 }
 
 /**
- * Things are named as the snapshot has them: `"Health"`, a field as `"Health.max"`, an enum's member
- * as `"Unit.kind.archer"`, and a system as `"system:regenerate"`. A name that it lacks is ignored.
+ * Things are named as the snapshot has them: `"Health"`, a field as `"Health.max"`, an enum's
+ * member as `"Unit.kind.archer"`, and a system as `"system:regenerate"`. A name that it lacks is
+ * ignored.
+ *
+ * A dropped field or member becomes the default. Waiting commands follow both options, but not
+ * `migrate`; dropping `"colonnade:commands"` drops them all.
  */
 export interface RestoreOptions {
   /** What may be lost. */
@@ -23,6 +27,10 @@ export interface RestoreOptions {
   rename?: Readonly<Record<string, string>>;
 }
 
+/**
+ * What `diff` found. `"allocator"` is the handles to come, `"order"` that of rows, and `"pending"`
+ * what waits for a system.
+ */
 export interface Difference {
   readonly kind:
     | "entity"
@@ -65,6 +73,13 @@ export interface Past extends Pick<WorldReader, "tick" | "isAlive" | "has" | "ge
   spatial<Dimensions extends 2 | 3>(index: SpatialIndex<Dimensions>): Spatial<Dimensions>;
 }
 
+/**
+ * A world's recent ticks. "Tick N" is the state after the Nth tick, before its frame.
+ *
+ * Each tick compares the world with one copy, so no way of writing is missed. The first read of a
+ * tick unpacks it, which takes about as long as a restore, and each fractional tick that is
+ * searched sorts its grid anew. A restore empties it, unless the snapshot has its history.
+ */
 export interface History extends Disposable {
   /** The earliest tick that it holds. The latest is `world.tick`. */
   readonly oldest: number;
@@ -72,7 +87,14 @@ export interface History extends Disposable {
   at(tick: number): Past;
   /** In a tick: what was on the screen when the entity's peer gave this tick's input. Without a peer, the last tick. */
   seenBy(entity: Entity): Past;
-  /** Restores the state after that tick, and forgets the later ones. */
+  /**
+   * Restores the state after that tick, and forgets the later ones.
+   *
+   * The readers of fixed systems go back with it. To all others it is one more change, and an event
+   * that a tick sends again with equal values is not read again. Observers that are tied to an
+   * entity follow the ticks: one that ended in an undone tick comes back, and one that such a tick
+   * made goes.
+   */
   rollback(tick: number): void;
   /** Stops keeping ticks. */
   dispose(): void;
@@ -92,6 +114,7 @@ export interface Recording {
   stop(): Bytes;
 }
 
+/** `drop` and `rename` need `verify: false`, and do not reach into commands. */
 export interface ReplayOptions extends RestoreOptions {
   /** With `false`, hashes are not compared: for trying a log on code that has changed on purpose. */
   verify?: boolean;

@@ -1,6 +1,6 @@
 import type { Entity } from "../phantom.js";
 
-/** Stable across releases. `docs/errors.md` says what each means. */
+/** Stable across releases. `docs/reference/errors.md` says what each means. */
 export type EcsErrorCode =
   | "ADDON_MISMATCH"
   | "ADDON_MISSING"

@@ -138,7 +138,16 @@ function listOf(kind: "tuple" | "array" | "buffer") {
 
 const NUMBERS = ["f32", "f64", "i8", "i16", "i32", "u8", "u16", "u32"];
 
-/** The field types. */
+/**
+ * The field types.
+ *
+ * In `chunks`, a column of booleans is bytes, of an enum each member's place, and of refs handles
+ * with 0 for none; a dead handle may stay there until the tick ends. A tuple's or a buffer's
+ * element `i` is at `row * n + i`. Text, bytes and arrays have `get(row)` and `set(row, value)`.
+ *
+ * `get` gives copies. An accessor gives a tuple or an array as a live list, and a buffer as a view
+ * of the row itself, for use until the next structural change.
+ */
 export const t = Object.freeze(
   Object.fromEntries([
     ...NUMBERS.map((scalar) => plain(new NumberCodec(scalar))),

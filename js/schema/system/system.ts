@@ -92,7 +92,19 @@ printByLabel(SystemInfo);
 
 export const isSystem = (value: unknown): value is SystemInfo => value instanceof SystemInfo;
 
-/** Defines a system. One definition serves any number of worlds. */
+/**
+ * Defines a system. One definition serves any number of worlds.
+ *
+ * It takes exactly one body. The context is reused, so copy what you keep. Its `isAlive`, `has`,
+ * `target`, `despawn` and `remove` take `null` and dead entities; its other calls throw for them.
+ *
+ * Within a phase, `before` and `after` come first, then `priority`, then the order of adding. A
+ * cycle is refused at once, and an unknown name by the next step. A system that a condition skips
+ * gets its changes and events when it next runs.
+ *
+ * What a system wrote before it failed stays, and its queued changes are applied. A condition that
+ * throws does not hold.
+ */
 export function system<
   const Terms extends readonly Term[] = [],
   U extends Uses = Record<never, never>,

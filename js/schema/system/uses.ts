@@ -72,6 +72,10 @@ export function reader<S extends Schema>(channel: EventChannel<S>): UsedReader<S
 /**
  * In `uses`, gives any body a function that adds a value to this field of any entity, or keeps the
  * least or the greatest. The values are folded in when the system ends.
+ *
+ * Values are folded in when the system ends, by row and then by call, so it reads the old ones
+ * throughout. An integer field loses the fraction at each step, stops at the ends of its range, and
+ * passes over NaN. A `null` or dead entity, or one without the component, is passed over.
  */
 export function accumulate<Owner extends "component" | "singleton">(
   field: Field<FieldType<number>, Owner>,

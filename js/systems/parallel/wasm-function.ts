@@ -1,4 +1,4 @@
-// The contract is in docs/workers.md. A tile in the module's memory:
+// The contract is at `ParallelBody`. A tile in the module's memory:
 //
 // | first field × rows | second field × rows | … |   each on a multiple of 16
 import { calling } from "../../schema/errors/check.js";

@@ -17,7 +17,12 @@ const OWN = host === "wasm" ? { instance: Math.random() } : {};
 export const portOf = (number: number) =>
   ({ colonnadeCommandPort: number, ...OWN }) as unknown as CommandPort;
 
-/** Gives commands to the world that `world.commands.port()` came from, in any thread of its process. */
+/**
+ * Gives commands to the world that `world.commands.port()` came from, in any thread of its process.
+ *
+ * Definitions travel by name, so the world must have met them. An object component's arguments must
+ * be plain data. A worker stays alive while it has tickets out.
+ */
 export function connectCommands(port: CommandPort): Commands {
   const number = isRecord(port) && port.colonnadeCommandPort;
   if (typeof number !== "number" || number !== number >>> 0)

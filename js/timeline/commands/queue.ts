@@ -1,3 +1,7 @@
+// The host's commands only hold a place in the native queue. They stay in JavaScript as bundles,
+// objects included. Those of workers travel as text, by name, since each thread numbers its
+// definitions itself. Workers fetch their replies, so the world never calls into a thread that may
+// have ended.
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon } from "../../host/addon.js";
 import type { WorldCommands } from "../../schema/api/commands.js";

@@ -1,4 +1,8 @@
 // Matches a snapshot's definitions and readers with a world's, by name.
+//
+// Migration is a step before the restore. TypeScript, which has the codecs and `migrate`, converts
+// the values of changed definitions, and Rust writes the snapshot anew. The restore itself knows
+// only exact matches.
 import type { TrackedStorage } from "../../changes/tracked-storage.js";
 import { addon, type SavedDefinition } from "../../host/addon.js";
 import { EcsError, isEcsError } from "../../schema/errors/index.js";

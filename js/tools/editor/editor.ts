@@ -1,3 +1,12 @@
+// The editor compares instead of inverting. It copies an entity before a transaction first touches
+// it, and the difference afterwards is the step. An undo is a transaction too, whose difference is
+// the redo, and a failed one is taken back the same way. Despawns wait for the end, since only they
+// cannot be taken back under the same handle. What observers do in answer is shown to the editor
+// before it happens: structural changes as they pass the applier, and values through a copy of the
+// rows that a callback opens for writing. While a patch is applied, or a restore tells of what it
+// removes, the same two points mute them. Taking their changes back afterwards would set them off
+// again, and could not bring back a handle. A log marks those commands, so a replay needs no
+// editor.
 import { EcsError, type World } from "../../index.js";
 import { checkFunction, checkOptions, expected, show } from "../../schema/errors/index.js";
 import { commandFailed, Outcome } from "../../timeline/commands/outcome.js";

@@ -17,6 +17,10 @@ export interface EditorOptions {
   maxChanges?: number;
 }
 
+/**
+ * Consecutive edits that have the same `merge` and only set fields become one step. Use a new value
+ * for each gesture.
+ */
 export interface EditOptions {
   /** What `undoLabels` and `redoLabels` call it. */
   label?: string;
@@ -24,7 +28,13 @@ export interface EditOptions {
   merge?: unknown;
 }
 
-/** Each call is applied at once, and throws if it is refused. Only despawns wait for the end. */
+/**
+ * Each call is applied at once, and throws if it is refused. Only despawns wait for the end.
+ *
+ * If its function throws, all of its changes are taken back, and those of its observers. Its
+ * despawns are applied last. It cannot spawn during an iteration: use `for…of`. A step does not
+ * hold changes made through `world`, events, or changes inside an object.
+ */
 export interface Transaction {
   spawn(...bundles: BundleLike[]): Entity;
   /** Spawns in the space of that name. */
@@ -37,7 +47,12 @@ export interface Transaction {
   disable: Commands["disable"];
 }
 
-/** A transaction, an undo or a redo in the command queue. */
+/**
+ * A transaction, an undo or a redo in the command queue.
+ *
+ * `done` settles only in a step or a flush, so do not await it ahead of your own `step()`. If
+ * nobody has asked for it, a refusal is thrown by the step.
+ */
 export interface Edit<Result = void> {
   readonly status: "pending" | "applied" | "refused";
   /** There once it has been applied. */
@@ -56,6 +71,18 @@ export interface FieldHandle<Type extends FieldType = FieldType> {
   onChange(listener: (value: ValueOf<Type> | undefined) => void): () => void;
 }
 
+/**
+ * `world.editor`. Edits go through the command queue, so a recording logs them.
+ *
+ * Undoing a despawn brings back all that died, under new handles, and points references and pairs
+ * at those. The game may go on between an edit and its undo: only the fields that the step changed
+ * are written, and what has gone is passed over. An undo that would close a cycle or pass a limit
+ * is refused whole.
+ *
+ * Observers hear of an undo or a redo, but what they change then is discarded, since the step holds
+ * what they did the first time. A restore or a rollback forgets every step, and refuses the edits
+ * that wait.
+ */
 export interface Editor {
   /** Queues a function, whose changes are one step: all of them are applied, or none. */
   transact<Result>(body: (transaction: Transaction) => Result, options?: EditOptions): Edit<Result>;

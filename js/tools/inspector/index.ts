@@ -35,7 +35,23 @@ function editorOf(world: World): Editor {
   return (world as World & { editor: Editor }).editor;
 }
 
-/** Serves a page that shows the world as it runs, and can edit, pause and step it. */
+/**
+ * Serves a page that shows the world as it runs, and can edit, pause and step it.
+ *
+ * It keeps the process alive until it is closed or the world is disposed. Edits are transactions of
+ * the editor plugin, which it installs if need be. A program that steps the world itself must hold
+ * off while `isPaused`. The world is traced only while a page is open. A request needs the token,
+ * an allowed `Host`, and no foreign `Origin`; there is no TLS.
+ *
+ * | A search term | Finds entities |
+ * | --- | --- |
+ * | `Position`, `!Position` | with or without it |
+ * | `Health.now < 50` | by a field: `=`, `!=`, `<`, `<=`, `>`, `>=`, or `~` for "contains" |
+ * | `16777219`, `#3` | by handle, or by index |
+ * | `to:16777219`, `ChildOf(16777219)` | with a pair of any or this relation |
+ * | `in:dungeon`, `is:disabled` | in a space; that are disabled |
+ * | anything else | with that text in a field or a component's name |
+ */
 export async function inspect(world: World, options: InspectorOptions = {}): Promise<Inspector> {
   if (!(world instanceof World)) throw expected("inspect takes a world first", world);
   const { port, host, hostname, readOnly, ...access } = withDefaults(options);

@@ -1,4 +1,4 @@
-// What is typed into the search box. docs/inspector.md has its terms.
+// What is typed into the search box. `inspect` lists its terms.
 import {
   type Carried,
   type Entity,

@@ -1,3 +1,6 @@
+// The inspector is polled. The page asks for what it shows, so a world that nobody looks at does no
+// work, and no answer ever waits for a search: it gives the last result while the next is found in
+// slices. Values travel as text, which the server parses by the field's type.
 import type { Entity, World } from "../../index.js";
 import { checkInteger } from "../../schema/errors/index.js";
 import type { Editor } from "../editor/index.js";

@@ -53,7 +53,13 @@ class Tracing {
 
 const tracings = new WeakMap<World, Tracing>();
 
-/** Tells the sink what the world does, after each step or update, and returns the way to stop. */
+/**
+ * Tells the sink what the world does, after each step or update, and returns the way to stop.
+ *
+ * It changes no result. A sink is a function `(spans, dropped)`, or an object with such a `write`;
+ * one that throws makes the step throw `PLUGIN_FAILED`. Kernels of one batch are traced as they
+ * always run, together, and the batch's time is shared out by each one's measured work.
+ */
 export function trace(world: World, sink: TraceSink): () => void {
   partsFor("trace", world);
   if (typeof (isRecord(sink) ? sink.write : sink) !== "function")

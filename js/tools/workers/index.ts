@@ -58,7 +58,16 @@ function withDefaults(options: WorkersOptions) {
   return { count: checkInteger(count, "count", 1, MAX_WORKERS), timeout, url: fileUrlOf(place) };
 }
 
-/** Starts worker threads, on which the world's `parallel` systems run from then on. */
+/**
+ * Starts worker threads, on which the world's `parallel` systems run from then on.
+ *
+ * If a body throws, its system fails. If a worker dies or hangs, all are terminated and the world
+ * is halted: it can be read and disposed of, but not stepped.
+ *
+ * If a bundler takes the package in, bundle `import "colonnade/workers/thread"` into a file of its
+ * own, and name that in `workerUrl`. Both must load the same addon, and each `parallel` module
+ * stays a file of its own.
+ */
 export async function attachWorkers(world: World, options: WorkersOptions = {}): Promise<Workers> {
   if (!(world instanceof World)) throw expected("attachWorkers takes a world first", world);
   needsAddon("attachWorkers()", "without it, `parallel` bodies run on the world's thread");

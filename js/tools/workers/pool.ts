@@ -1,3 +1,7 @@
+// Workers borrow a table by number. `postMessage` would copy the buffer, so each worker loads the
+// addon and wraps the same allocation, which it then keeps valid. The world's thread only waits, so
+// it outlives a body that hangs. A thread cannot be stopped at once, so after a failure the tables
+// move to new blocks, and a straggler writes only to memory that nobody else will get.
 import type { BackendRun } from "../../schema/api/world.js";
 import { EcsError } from "../../schema/errors/index.js";
 import { Member } from "./member.js";
