@@ -214,7 +214,10 @@ describe.each(NETWORKS)("on %s link", (_, conditions) => {
       while (world.tick < tick) world.step();
       expect(world.hash()).toBe(hash);
     });
-    expect(player.corrections).toEqual([]);
+    // Two lost messages in a row cause a correction, with rollbacks or without.
+    const [plain, twin] = joined();
+    plain.run(200, plain.pilot());
+    expect([world.hash(), player.corrections]).toEqual([plain.world.hash(), twin.corrections]);
   });
 });
 

@@ -5,9 +5,10 @@ import type { ComponentInfo } from "../../schema/info.js";
 import { Between } from "../client/past.js";
 import type { Present } from "../client/present.js";
 import { Replica } from "../client/replica.js";
+import type { ReplicaPast } from "../client/types.js";
 import { type Moment, SHARE_STEPS } from "../inputs/message.js";
 import type { Identities } from "./identities.js";
-import type { Poses } from "./simulation.js";
+import type { Poses } from "./poses.js";
 import { Stage } from "./stage.js";
 
 /** Packets go on while no frames run, as in a hidden tab. */
@@ -18,8 +19,8 @@ export class Director {
   /** That of the last frame. */
   moment: Moment = { from: 0, to: 0, share: 0 };
   readonly #served: Present;
-  /** The server's entities that are shown in the present, or were and are still there in the past. */
-  readonly #predicted = new Set<number>();
+  /** The server's entities that the past leaves out, each with the last tick in which it was the peer's. */
+  readonly #predicted = new Map<number, number>();
   /** Of the server's entities that have gone out of view alive, while the past may have them. */
   readonly #left = new Set<number>();
   #tilemaps = new Set<ComponentInfo>();
@@ -30,6 +31,7 @@ export class Director {
     infos: readonly ComponentInfo[],
     blender: Blender,
     private readonly identities: Identities,
+    isClaim: (past: ReplicaPast, entity: Entity) => boolean,
   ) {
     this.stage = new Stage(infos, blender);
     this.#served = Replica.partsOf(replica).present;
@@ -37,9 +39,15 @@ export class Director {
       const { versions } = this.#served;
       for (const info of tilemaps) this.#tilemaps.add(info);
       if (this.#left.size > MAX_UNDRAWN + this.stage.present.entityCount) this.#forgetUnshown();
+      if (update.isFresh) this.#predicted.clear();
+      if (this.#predicted.size > MAX_UNDRAWN) this.#forgetPredicted();
       this.#isFresh ||= update.isFresh;
+      let before: ReplicaPast | undefined;
       for (const version of update.emptied) {
         const entity = versions.handleOf(versions.previousOf(version));
+        // It may have come and gone between two frames.
+        before ??= replica.at(replica.tick);
+        if (isClaim(before, entity as Entity)) this.#predicted.set(entity, replica.tick);
         if (!update.despawned.has(versions.slotOf(version)))
           this.#left.add(identities.ofServer(entity));
       }
@@ -57,11 +65,9 @@ export class Director {
     this.moment = this.#momentAt(drawn);
     const { from, to, share } = this.moment;
     const past = new Between(served, from + share * (to - from));
-    for (const entity of predicted)
-      if (!claimed.has(entity as Entity) && (served.isAlive(entity) || !past.isAlive(entity)))
-        predicted.delete(entity);
-    for (const entity of claimed) predicted.add(entity);
-    identities.keepConfirmed((entity) => served.isAlive(entity) || past.isAlive(entity));
+    this.#forgetPredicted();
+    for (const entity of claimed) predicted.set(entity, served.tick);
+    identities.keepConfirmed((it) => predicted.has(it) || served.isAlive(it) || past.isAlive(it));
     const [tilemaps, isFresh] = [this.#tilemaps, this.#isFresh];
     [this.#tilemaps, this.#isFresh] = [new Set(), false];
     const fateOf = (entity: number) => {
@@ -79,6 +85,14 @@ export class Director {
       identities.cancelled.clear();
       this.#forgetUnshown();
     }
+  }
+
+  /** One that lived for less than the delay is yet to come in the past when it has died. */
+  #forgetPredicted(): void {
+    const served = this.#served;
+    for (const [entity, tick] of this.#predicted)
+      if (served.isAlive(entity) || tick < served.history.oldestTick)
+        this.#predicted.delete(entity);
   }
 
   #forgetUnshown(): void {

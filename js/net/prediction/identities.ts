@@ -18,6 +18,8 @@ export class Identities {
   readonly #confirmed = new Map<number, Entity>();
   /** Aliases that the server never made, since the view was last drawn. */
   readonly cancelled = new Set<number>();
+  /** The entities of the client's world that came from the server. It has made the others itself. */
+  served: ReadonlySet<number> = new Set();
   #made = 0;
 
   get hasAliases(): boolean {
@@ -26,8 +28,15 @@ export class Identities {
 
   readonly ofServer = (entity: number): number => this.#confirmed.get(entity) ?? entity;
 
+  /** What it has made for nobody has no name, since the server will give that another handle. */
   readonly ofWorld = (entity: number): number =>
-    this.#spawns.find((it) => it.entity === entity)?.alias ?? this.ofServer(entity);
+    this.served.has(entity)
+      ? this.ofServer(entity)
+      : (this.#spawns.find((it) => it.entity === entity)?.alias ?? 0);
+
+  get hasSpawns(): boolean {
+    return this.#spawns.length > 0;
+  }
 
   isConfirmed(entity: number): boolean {
     return this.#confirmed.has(entity);
@@ -47,7 +56,7 @@ export class Identities {
     return this.#spawns.filter((it) => it.tick <= tick);
   }
 
-  confirm(spawn: Spawn, entity: Entity): void {
+  confirm(spawn: Spawn, entity: number): void {
     this.#confirmed.set(entity, spawn.alias);
   }
 

@@ -47,7 +47,7 @@ export class InputOutbox {
 
   /** Gives inputs to the ticks from `first` to `last`. Those before get what the server has used for lack of one. */
   fill(first: number, last: number): void {
-    this.#sent = Math.max(this.#sent, first - 1);
+    if (first > this.newest + 1) this.#sent = Math.max(this.#sent, first - 1);
     const held = this.controls.withoutPresses(this.at(this.newest));
     const lapse = this.newest + this.#holdTicks;
     if (first - this.newest > WINDOW || this.newest < 0)

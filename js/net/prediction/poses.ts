@@ -7,6 +7,8 @@ import { type Raw, type Row, rawOf } from "../client/fields.js";
 import type { Pairs } from "../client/layouts.js";
 
 export type Pose = ReadonlyMap<ComponentInfo, Row | Pairs>;
+/** By the handles of the view. */
+export type Poses = ReadonlyMap<number, Pose>;
 /** Gives the handle by which a view knows an entity. */
 export type Rename = (entity: number) => number;
 
@@ -36,7 +38,7 @@ export function poseOf(
         : renamedRow(info, rowOf(info, world.get(entity, what as never)), rename);
     if (info.kind !== "relation") pose.set(info, read(definition));
     else {
-      const targets = [...world.targets(entity, definition)];
+      const targets = [...world.targets(entity, definition)].filter((it) => rename(it) !== 0);
       pose.set(info, new Map(targets.map((it) => [rename(it), read(pairOf(info, it))])));
     }
   }

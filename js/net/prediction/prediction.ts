@@ -18,13 +18,14 @@ import { Replica } from "../client/replica.js";
 import { JUMPS } from "../client/versions.js";
 import type { Controls } from "../inputs/controls.js";
 import { writeMessage } from "../inputs/message.js";
-import { readReport } from "../inputs/report.js";
+import { checkTerms, readReport } from "../inputs/report.js";
 import { type Config, configOf } from "../replication/config.js";
 import type { ReplicatorOptions } from "../replication/types.js";
 import { Director } from "./director.js";
 import { Channel } from "./events.js";
 import { Identities } from "./identities.js";
 import { InputOutbox } from "./outbox.js";
+import { isClaimIn } from "./ownership.js";
 import { MAX_LEAD, Pacer } from "./pacer.js";
 import { Simulation } from "./simulation.js";
 import { Smoother } from "./smoother.js";
@@ -104,7 +105,13 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
       this.#channels,
     );
     this.#smoother = new Smoother(blender, config.predicted);
-    this.#director = new Director(this.replica, infos, blender, this.#identities);
+    this.#director = new Director(
+      this.replica,
+      infos,
+      blender,
+      this.#identities,
+      (past, it) => this.#entity !== null && isClaimIn(past, it, this.#entity, this.#config),
+    );
     this.view = new View(this.#director.stage, {
       reader: (event) => this.reader(event),
       tilemap: (tilemap) => this.replica.tilemap(tilemap),
@@ -142,9 +149,11 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
         "the server takes no input: give its Replicator the same options as this Prediction";
       throw new EcsError("REPLICA_MISMATCH", message);
     }
+    if (report.terms)
+      checkTerms(report.terms, this.#config.controls, this.#parts.schedule.clock.dt);
     this.#entity = (report.entity as Entity) || null;
     this.#hasHeard = true;
-    this.#inputs.acknowledge(report.received);
+    if (!report.terms) this.#inputs.acknowledge(report.received);
     this.#pacer.notePacket(replica.tick, report.echo, this.#receipt === undefined);
     for (const channel of this.#channels.values()) channel.notePacket(replica.tick);
     return true;
@@ -169,7 +178,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     } finally {
       if (this.#state === "updating") this.#state = "idle";
       // Last, since a server in the same thread may answer at once.
-      if (this.#state === "idle") this.#talk();
+      if (this.#state === "idle") this.#talk(dt);
     }
   }
 
@@ -263,17 +272,27 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
   /** Runs the ticks since the last packet again, from that. */
   #reconcile(): Correction | undefined {
     const [simulation, reached, before] = [this.#simulation, this.#parts.world.tick, this.#poses()];
+    if (this.#isInStep) this.#catchUp();
     const correction = simulation.rebase(this.#entity, this.#news === "next");
     const isAhead = this.#isInStep && reached - this.replica.tick <= MAX_LEAD;
     if (this.#isInStep && !isAhead) this.#startAgain();
     this.#news = "none";
     if (isAhead) simulation.runTo(reached);
-    simulation.cancelUnmade();
+    this.#identities.cancelUnmade();
     if (isAhead && reached >= this.replica.tick)
       this.#smoother.absorb(before, this.#poses(), this.#jumped);
     this.#jumped.clear();
     this.#corrections += Number(correction !== undefined);
     return correction;
+  }
+
+  /** After a long frame the server is ahead. Its spawns are recognised only by a prediction of its tick. */
+  #catchUp(): void {
+    const [{ tick }, reached] = [this.replica, this.#parts.world.tick];
+    if (tick <= reached || (tick - reached > MAX_LEAD && !this.#identities.hasSpawns)) return;
+    const last = Math.min(tick, reached + MAX_LEAD);
+    this.#inputs.fill(last + 1, last);
+    this.#simulation.runTo(last);
   }
 
   #advance(dt: number): void {
@@ -283,19 +302,22 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
       this.replica,
       dt * this.#tickRate,
     ];
-    if (!this.#isInStep) pacer.present = pacer.goal ?? tick;
+    // The packets have overtaken the clock: frames had stopped, and `dt` did not tell for how long.
+    if ((pacer.goal ?? tick) + ticks < tick) this.#startAgain();
+    const wasInStep = this.#isInStep;
+    if (!wasInStep) pacer.present = pacer.goal ?? tick;
     this.#isInStep = pacer.goal !== undefined;
     pacer.advance(ticks, tick);
     if (!this.#isInStep) pacer.present = tick;
     const last = Math.ceil(pacer.present);
-    // Ticks that it has jumped over have had what the server makes up.
-    if (this.#isInStep)
-      inputs.fill(Math.max(last - Math.ceil(Math.min(ticks, 8) * 1.5), tick) + 1, last);
+    // Ticks that an input would come too late for get what the server makes up.
+    const first = wasInStep ? Math.min(pacer.earliest, last) : last;
+    if (this.#isInStep) inputs.fill(Math.max(first, tick + 1), last);
     this.#simulation.runTo(last);
   }
 
   /** Until the server has answered, messages have no inputs and only time the way. */
-  #talk(): void {
+  #talk(dt: number): void {
     const [inputs, full] = [this.#inputs, this.#receipt];
     const isNew =
       full !== undefined && Math.abs(this.replica.tick - this.#acknowledged) >= RECEIPT_TICKS;
@@ -313,7 +335,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     // These stamps are far from any tick that an input will soon have.
     const tick = (this.replica.tick + 0x4000 + (ping % 0x1000)) & 0xffff;
     this.#lastPing = ping;
-    this.#pacer.noteSent(tick, 1);
+    // It stands for a message with a frame's inputs.
+    this.#pacer.noteSent(tick, Math.min(Math.ceil(dt * this.#tickRate), 8));
     this.#send(writeMessage(this.#config.controls, { tick, entries: [], receipt }));
   }
 

@@ -1,11 +1,12 @@
 // The client's world: the server's last state, stepped to the present with the inputs since.
 import type { History } from "../../schema/api/timeline.js";
 import type { World } from "../../schema/api/world.js";
+import { DISABLED } from "../../schema/define.js";
 import type { Entity } from "../../schema/entity.js";
 import { type ComponentInfo, FieldInfo } from "../../schema/info.js";
 import { ChildOf } from "../../schema/relations.js";
 import type { Parts } from "../../world/parts.js";
-import type { Row } from "../client/fields.js";
+import type { Raw, Row } from "../client/fields.js";
 import type { Present } from "../client/present.js";
 import { Replica } from "../client/replica.js";
 import { present as userValueOf } from "../client/values.js";
@@ -15,12 +16,12 @@ import type { Config } from "../replication/config.js";
 import type { Channel, Verdict } from "./events.js";
 import { Follower } from "./follower.js";
 import type { Identities, Spawn } from "./identities.js";
+import { match } from "./matching.js";
 import type { InputOutbox } from "./outbox.js";
-import { isSameRaw, type Pose, poseOf, renamedRow } from "./poses.js";
+import { claimsIn } from "./ownership.js";
+import { isSameRaw, type Poses, poseOf } from "./poses.js";
 import type { Correction } from "./types.js";
-
-/** By the handles of the view. */
-export type Poses = ReadonlyMap<number, Pose>;
+import { Unread } from "./unread.js";
 
 export class Simulation {
   /** The peer's, in the server's last state. */
@@ -74,43 +75,29 @@ export class Simulation {
     if (this.#isIdle) return void this.#standBy(entity, tick);
     const wasPredicted =
       isContinuous && tick > this.#base && tick <= this.#world.tick && tick >= this.#past.oldest;
-    const spawns = identities.settle(tick);
+    const settled = identities.settle(tick);
     if (wasPredicted) this.#past.rollback(tick);
-    else this.#leapTo(tick);
-    const predicted =
-      wasPredicted && entity === this.entity ? this.#posesNow() : new Map<number, Pose>();
-    const [before, isAlive] = [this.claimed, (it: Spawn) => predicted.has(it.alias)];
-    const doomed = wasPredicted
-      ? spawns.flatMap((it) => it.entity ?? [])
-      : this.#world.query().includeDisabled();
+    const predicted: Poses = entity === this.entity ? this.#posesNow() : new Map();
+    if (!wasPredicted) this.#leapTo(tick);
+    const spawns = settled.filter((it) => predicted.has(it.alias) || entity !== this.entity);
     identities.dropUpTo(tick);
-    this.#follower.follow(new Set(doomed));
     [this.entity, this.#base] = [entity, tick];
-    this.claimed = new Set(this.#owned());
-
-    const newcomers = [...this.claimed].filter(
-      (it) => !before.has(it) && !identities.isConfirmed(it) && it !== entity,
-    );
-    const refused = this.#match(spawns.filter(isAlive), newcomers, predicted);
-    for (const { alias } of wasPredicted ? refused : spawns) identities.cancelled.add(alias);
-    const correction = this.#firstDifference(predicted);
+    const refused = this.#follow(spawns, predicted, wasPredicted);
+    for (const { alias } of refused) identities.cancelled.add(alias);
+    const actual = this.#posesNow();
+    const correction = wasPredicted ? this.#firstDifference(predicted, actual) : undefined;
     const verdict: Verdict = {
       tick,
       wasWrong: correction !== undefined || refused.length > 0,
       refusedTicks: new Set(refused.map((it) => it.tick)),
+      expired: new Set(settled.filter((it) => !spawns.includes(it)).map((it) => it.alias)),
     };
     for (const channel of this.channels.values()) {
       channel.settle(verdict);
       channel.rewind();
     }
-    this.poses = [this.#posesNow(), this.#posesNow()];
+    this.poses = [actual, actual];
     return correction;
-  }
-
-  /** To be called when the ticks that a `rebase` undid have run again. */
-  cancelUnmade(): void {
-    this.identities.cancelUnmade();
-    for (const channel of this.channels.values()) channel.cancelUnmade();
   }
 
   runTo(tick: number): void {
@@ -141,7 +128,7 @@ export class Simulation {
   #standBy(entity: Entity | null, tick: number): void {
     [this.entity, this.#base] = [entity, Infinity];
     for (const channel of this.channels.values())
-      channel.settle({ tick, wasWrong: false, refusedTicks: new Set() });
+      channel.settle({ tick, wasWrong: false, refusedTicks: new Set(), expired: new Set() });
   }
 
   #leapTo(tick: number): void {
@@ -151,96 +138,74 @@ export class Simulation {
     this.#past = timeline.travel.history({ ticks: WINDOW });
   }
 
+  /** Takes the server's entities for the predicted ones. Gives the spawns that it never made. */
+  #follow(spawns: Spawn[], predicted: Poses, keepsServed: boolean): Spawn[] {
+    const [world, { identities, claimed: before }] = [this.#world, this];
+    const all = world.query().includeDisabled();
+    const doomed = all.entities().filter((it) => !keepsServed || !identities.served.has(it));
+    const unread = keepsServed && doomed.length > 0 ? new Unread(this.parts) : undefined;
+    this.#follower.follow(doomed as Iterable<Entity>);
+    identities.served = new Set(all.entities());
+    this.claimed = new Set(this.#owned());
+
+    const newcomers = [...this.claimed].filter(
+      (it) => !before.has(it) && !identities.isConfirmed(it) && it !== this.entity,
+    );
+    const aliases = spawns.map((it) => it.alias).filter((it) => predicted.has(it));
+    const actual: Poses = aliases.length > 0 ? this.#posesNow() : new Map();
+    const found = match(aliases, newcomers, [predicted, actual], this.config.predicted);
+    const successors = new Map<number, number>(Array.from(doomed, (it) => [it, 0]));
+    for (const spawn of spawns) {
+      const served = found.get(spawn.alias);
+      if (served === undefined) continue;
+      identities.confirm(spawn, served);
+      successors.set(spawn.entity as Entity, served);
+    }
+    unread?.restore(successors);
+    return spawns.filter((it) => !found.has(it.alias));
+  }
+
   #noteSpawns(tick: number): void {
     if (this.#adopted.length === 0) return;
     const owned = new Set(this.#owned());
-    for (const entity of new Set(this.#adopted)) {
-      const isNew = !this.#present.isAlive(entity) && this.identities.ofWorld(entity) === entity;
-      if (isNew && owned.has(entity)) this.identities.noteSpawn(tick, entity);
-    }
+    for (const entity of new Set(this.#adopted))
+      if (owned.has(entity) && this.identities.ofWorld(entity) === 0)
+        this.identities.noteSpawn(tick, entity);
   }
 
   #owned(): Entity[] {
-    const [world, { entity }, { owner, predicted }] = [this.#world, this, this.config];
-    if (entity === null || !world.isAlive(entity)) return [];
-    const others =
-      owner instanceof FieldInfo
-        ? world.backrefs(entity, owner as never)
-        : owner
-          ? world.descendants(entity, ChildOf)
-          : [];
-    const states = [...predicted].map((it) => this.parts.storage.components.stateOf(it));
-    return [...new Set([entity, ...others])].filter((it) => states.some((state) => state.isOn(it)));
+    return claimsIn(this.#world, this.entity, this.config);
   }
 
+  /** What the peer has let go of stays in the present until the server agrees. */
   #posesNow(): Poses {
-    const { ofWorld } = this.identities;
-    return new Map(
-      this.#owned().map((it) => [ofWorld(it), poseOf(this.#world, it, this.#carried, ofWorld)]),
+    const [world, { ofWorld }] = [this.#world, this.identities];
+    const disabled = this.parts.storage.components.stateOf(DISABLED);
+    const shown = [...new Set([...this.#owned(), ...this.claimed])].filter(
+      (it) => world.isAlive(it) && !disabled.isOn(it) && ofWorld(it) !== 0,
     );
+    return new Map(shown.map((it) => [ofWorld(it), poseOf(world, it, this.#carried, ofWorld)]));
   }
 
-  /** The server's row, as the view would name its refs. */
-  #actual(entity: number, info: ComponentInfo): Row | undefined {
-    const present = this.#present;
-    const row = present.row(present.find(entity), info, 0);
-    return (
-      row && renamedRow(info, row, (it) => (present.isAlive(it) ? this.identities.ofServer(it) : 0))
-    );
-  }
-
-  /**
-   * Pairs the predicted spawns of the settled ticks with the server's, the most alike first, which for a
-   * right prediction are the very same. Gives those that are left over.
-   */
-  #match(spawns: Spawn[], newcomers: Entity[], predicted: Poses): Spawn[] {
-    const distance = (pose: Pose, entity: Entity) => {
-      let sum = 0;
-      for (const info of this.config.predicted) {
-        const [own, actual] = [pose.get(info) as Row | undefined, this.#actual(entity, info)];
-        if (!own || !actual) sum += own === actual ? 0 : Infinity;
-        else
-          for (const [at, raw] of own.entries())
-            if (!isSameRaw(raw, actual[at]))
-              sum += Math.min(Math.abs(Number(raw) - Number(actual[at])), 1e9) || 1;
-      }
-      return sum;
-    };
-    const pairs = spawns
-      .flatMap((spawn) =>
-        newcomers.map((entity) => ({
-          spawn,
-          entity,
-          apart: distance(predicted.get(spawn.alias) as Pose, entity),
-        })),
-      )
-      .filter(({ apart }) => apart < Infinity)
-      .sort((a, b) => a.apart - b.apart);
-    const left = new Set(spawns);
-    for (const { spawn, entity } of pairs)
-      if (!this.identities.isConfirmed(entity) && left.delete(spawn))
-        this.identities.confirm(spawn, entity);
-    return [...left];
-  }
-
-  #firstDifference(predicted: Poses): Correction | undefined {
-    for (const served of this.claimed) {
-      const entity = this.identities.ofServer(served) as Entity;
+  #firstDifference(predicted: Poses, served: Poses): Correction | undefined {
+    for (const [entity, truth] of served) {
       const pose = predicted.get(entity);
       for (const info of pose ? this.config.predicted : []) {
-        const rows = [pose?.get(info) as Row | undefined, this.#actual(served, info)];
+        const rows = [pose?.get(info), truth.get(info)] as (Row | undefined)[];
         const [own, actual] = rows;
-        const field = info.fields.find((_, at) =>
-          own && actual ? !isSameRaw(own[at], actual[at]) : own !== actual,
+        const field = info.fields.find(
+          (_, at) => !isSameRaw(own?.[at] as Raw, actual?.[at] as Raw),
         );
-        if (field === undefined) continue;
-        const values = rows.map(
-          (row) => row && userValueOf(field.codec, row[field.position], EVERYBODY),
+        if (field === undefined && !own === !actual) continue;
+        const values = rows.map((row) =>
+          field
+            ? row && userValueOf(field.codec, row[field.position], EVERYBODY)
+            : row !== undefined,
         );
         return {
           tick: this.#present.tick,
-          entity,
-          field: field as never,
+          entity: entity as Entity,
+          field: (field ?? info.definition) as never,
           predicted: values[0],
           actual: values[1],
         };

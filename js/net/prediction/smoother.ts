@@ -2,8 +2,7 @@
 import { type Blender, mixNumbers } from "../../model/blend.js";
 import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
 import type { Row } from "../client/fields.js";
-import type { Pose } from "./poses.js";
-import type { Poses } from "./simulation.js";
+import type { Pose, Poses } from "./poses.js";
 
 /** Half a second leaves a third of a percent. */
 const HALF_LIFE_SECONDS = 0.06;

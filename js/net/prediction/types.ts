@@ -3,7 +3,7 @@ import type { InterpolationList } from "../../schema/api/timeline.js";
 import type { Bytes } from "../../schema/bytes.js";
 import type { Entity } from "../../schema/entity.js";
 import type { Term } from "../../schema/terms.js";
-import type { Field, SchemaOf, Values, WithFields } from "../../schema/types.js";
+import type { Field, SchemaOf, Tag, Values, WithFields } from "../../schema/types.js";
 import type { ReplicatorOptions } from "../replication/types.js";
 
 export interface PredictionOptions {
@@ -25,7 +25,8 @@ export interface Correction {
   readonly tick: number;
   /** As the view knows it. */
   readonly entity: Entity;
-  readonly field: Field;
+  /** Or a tag, whose values are whether it was there. */
+  readonly field: Field | Tag;
   readonly predicted: unknown;
   readonly actual: unknown;
 }

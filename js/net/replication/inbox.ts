@@ -3,7 +3,7 @@ import { VIEWPOINT } from "../../schema/define.js";
 import type { Packed } from "../../schema/info.js";
 import { type Command, type Controls, Presses } from "../inputs/controls.js";
 import { HOLD_SECONDS, type Message, type Moment, WINDOW } from "../inputs/message.js";
-import type { Report } from "../inputs/report.js";
+import { type Report, type Terms, termsOf } from "../inputs/report.js";
 
 /** How far back a peer's screen may be. */
 const MAX_REWIND_SECONDS = 0.5;
@@ -14,12 +14,18 @@ const KEPT_TICKS = 8 * WINDOW;
 
 type Viewpoint = Record<"lag" | "span" | "share", number>;
 
+export interface Given {
+  readonly bundles: [input: Packed, viewpoint: Packed];
+  /** Whether it is only the defaults, for lack of any input. */
+  readonly isSilent: boolean;
+}
+
 interface Turn {
   readonly tick: number;
   readonly command: Command;
   readonly moment?: Moment | undefined;
   /** There once its tick has run. */
-  readonly used?: [input: Packed, viewpoint: Packed];
+  readonly used?: Given;
 }
 
 export class InputInbox {
@@ -36,6 +42,7 @@ export class InputInbox {
   #tightest: { stamp: number; spare: number; arrival: number } | undefined;
   /** The ticks of its latest packets. */
   readonly #sent: number[] = [];
+  readonly #terms: Terms;
   readonly #holdTicks: number;
   readonly #rewindTicks: number;
 
@@ -44,6 +51,7 @@ export class InputInbox {
     dt: number,
   ) {
     this.#presses = new Presses(controls);
+    this.#terms = termsOf(controls, dt);
     this.#holdTicks = Math.round(HOLD_SECONDS / dt);
     this.#rewindTicks = Math.min(Math.round(MAX_REWIND_SECONDS / dt), KEPT_TICKS);
   }
@@ -73,7 +81,7 @@ export class InputInbox {
   }
 
   /** What its entity is given for a tick. One that runs again gets what it had. */
-  bundlesFor(tick: number): readonly Packed[] {
+  givenFor(tick: number): Given {
     const turn = this.#turns.get(tick);
     if (turn?.used !== undefined) return turn.used;
     if (turn !== undefined) this.#admit(turn);
@@ -82,7 +90,10 @@ export class InputInbox {
     this.#latePress = undefined;
     const command = this.#presses.into((late ?? held)?.command ?? this.controls.defaults);
     const viewpoint = late?.moment ? this.#viewpointOf(late.moment, tick - 1) : this.#viewpoint;
-    const used: Turn["used"] = [this.controls.bundleOf(command), VIEWPOINT.pack(viewpoint)];
+    const used: Given = {
+      bundles: [this.controls.bundleOf(command), VIEWPOINT.pack(viewpoint)],
+      isSilent: !held && !late,
+    };
     this.#turns.set(tick, { tick, command, used });
     this.#turns.delete(tick - KEPT_TICKS + WINDOW);
     this.#served = Math.max(this.#served, tick);
@@ -97,7 +108,8 @@ export class InputInbox {
     if (sent.push(now) > this.#rewindTicks + WINDOW) sent.shift();
     const isTold = tightest !== undefined && tightest.arrival <= now;
     const echo = isTold ? { stamp: tightest.stamp, age: now - tightest.arrival } : undefined;
-    return { entity, received: this.#received, echo };
+    const terms = this.#received < 0 ? this.#terms : undefined;
+    return { entity, received: this.#received, echo, terms };
   }
 
   /** Its tick has come, or has passed. */

@@ -8,13 +8,14 @@ import {
   EcsError,
   expected,
   LABEL,
+  tryEach,
 } from "../../schema/errors/index.js";
 import { writeAck } from "../client/connection.js";
 import { checkList } from "../client/definitions.js";
 import { bytesOf } from "../client/input.js";
 import { readMessage } from "../inputs/message.js";
 import { MAX_REPORT_BYTES, writeReport } from "../inputs/report.js";
-import { InputInbox } from "./inbox.js";
+import { type Given, InputInbox } from "./inbox.js";
 import type { Link } from "./link.js";
 import { checkMargin, checkRadius, LiveSharedView } from "./shared-view.js";
 import { statsOf } from "./stats.js";
@@ -124,15 +125,25 @@ export class LivePeer implements Peer {
     peer.#inbox = config.controls && new InputInbox(config.controls, parts.schedule.clock.dt);
   }
 
-  /** Gives its entity the input for the tick that is about to run. */
-  static drive(peer: LivePeer, tick: number): void {
-    const bundles = peer.#inbox?.bundlesFor(tick);
-    const entity = peer.entity;
-    if (entity !== peer.#driven) peer.#letGo();
-    if (bundles === undefined || entity === null || !peer.#link.storage.entities.isAlive(entity))
-      return;
-    peer.#link.parts.world.commands.add(entity, ...(bundles as never[]));
-    peer.#driven = entity;
+  /**
+   * Gives their entities the inputs for the tick that is about to run. Of the peers of one entity, the
+   * newest that sends any has it, so that one who only watches stops nobody.
+   */
+  static drive(peers: readonly LivePeer[], tick: number): void {
+    const inputs = new Map<Entity, Given>();
+    for (const peer of peers) {
+      const [given, { entity }] = [peer.#inbox?.givenFor(tick), peer];
+      if (entity !== peer.#driven) peer.#letGo();
+      if (!given || entity === null || !peer.#link.storage.entities.isAlive(entity)) continue;
+      if (!given.isSilent || !inputs.has(entity)) inputs.set(entity, given);
+      peer.#driven = entity;
+    }
+    tryEach(inputs, ([entity, { bundles }]) =>
+      peers[0].#link.parts.world.commands.add(
+        entity,
+        ...(bundles as readonly unknown[] as never[]),
+      ),
+    );
   }
 
   /** What goes in front of its packet. */

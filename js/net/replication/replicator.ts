@@ -138,8 +138,7 @@ export class Replicator implements Disposable {
   }
 
   #drive(): void {
-    const tick = this.#world.tick + 1;
-    tryEach(this.peers, (peer) => LivePeer.drive(peer as LivePeer, tick));
+    LivePeer.drive([...this.#peers.values()], this.#world.tick + 1);
   }
 
   #endPass(pass: Pass): void {
