@@ -84,3 +84,17 @@ test("a shot outlives its owner as one shot", () => {
   table.run(0.15).server.despawn(table.player);
   expect(table.run(1.5).outcome).toEqual(flawless(1));
 });
+
+test.each([true, false])("it goes on over a new connection (reliable: %s)", (reliable) => {
+  const table = new Table({ peer: { reliable } }).play(1);
+  table.peer.close();
+  table.peer = table.net.connect({ entity: table.player, reliable });
+  expect(table.play(2).outcome).toEqual(flawless(3));
+});
+
+test("it goes on when the server goes back in time", () => {
+  const table = new Table();
+  const past = history(table.server, { ticks: 40 });
+  past.rollback(table.run(1).server.tick - 30);
+  expect(table.run(2).play(2).outcome).toEqual(flawless(2));
+});

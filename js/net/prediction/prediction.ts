@@ -67,6 +67,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
   #news: "none" | "next" | "fresh" = "none";
   /** The entities that those packets have teleported. */
   readonly #jumped = new Set<number>();
+  /** Whether the last packet was a full state. */
+  #wasFull = false;
   #hasHeard = false;
   #isInStep = false;
   #lastPing = -1;
@@ -119,7 +121,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     const { present, listen } = Replica.partsOf(this.replica);
     listen(({ isFresh }) => {
       this.#news = isFresh || this.#news === "fresh" ? "fresh" : "next";
-      if (isFresh) this.#startAgain();
+      this.#wasFull = isFresh;
     });
     listen(({ filled }) => {
       const [{ versions }, { claimed }] = [present, this.#simulation];
@@ -143,6 +145,7 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     const bytes = bytesOf(packet);
     const report = bytes && readReport(bytes);
     const { replica } = this;
+    const before = replica.tick;
     if (!replica.apply(packet)) return false;
     if (report === undefined) {
       const message =
@@ -151,6 +154,8 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
     }
     if (report.terms)
       checkTerms(report.terms, this.#config.controls, this.#parts.schedule.clock.dt);
+    // After a mere resync the server still has the inputs that are under way.
+    if (this.#wasFull && (report.terms || replica.tick < before)) this.#startAgain();
     this.#entity = (report.entity as Entity) || null;
     this.#hasHeard = true;
     if (!report.terms) this.#inputs.acknowledge(report.received);
