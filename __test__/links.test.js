@@ -6,14 +6,19 @@ import { MANUAL, PAGES } from "./support/manual.js";
 
 const proseOf = (path) => readFileSync(path, "utf8").replace(/^```.*?^```/gms, "");
 
-/** As GitHub makes them. */
-const anchorsOf = (path) =>
-  Array.from(proseOf(path).matchAll(/^#+ (.*)/gm), ([, heading]) =>
-    heading
+/** As GitHub makes them, with a number for each repeat. */
+function anchorsOf(path) {
+  const counts = new Map();
+  return Array.from(proseOf(path).matchAll(/^#+ (.*)/gm), ([, heading]) => {
+    const anchor = heading
       .toLowerCase()
       .replace(/[^\p{L}\p{N} _-]/gu, "")
-      .replaceAll(" ", "-"),
-  );
+      .replaceAll(" ", "-");
+    const count = counts.get(anchor) ?? 0;
+    counts.set(anchor, count + 1);
+    return count === 0 ? anchor : `${anchor}-${count}`;
+  });
+}
 
 const linksOf = (path) =>
   Array.from(

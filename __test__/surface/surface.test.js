@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runModule } from "../support/child.js";
+import { root, runModule } from "../support/child.js";
+import { MANUAL } from "../support/manual.js";
 import { declarations } from "./declarations.js";
 import { LISTING, surface } from "./surface.js";
 
@@ -20,6 +22,15 @@ test("the public declarations lose nothing, and gain nothing by accident", () =>
     { lost: without(listed, present), unlisted: without(present, listed) },
     "if all that was released still compiles, run `node __test__/surface/update.js`",
   ).toEqual({ lost: [], unlisted: [] });
+});
+
+test("the declarations lead to no member that the manual does not show", () => {
+  const text = MANUAL.map((page) => readFileSync(join(root, page), "utf8")).join("\n");
+  const shown = new Set(text.match(/```.*?```|`[^`]+`/gs).flatMap((code) => code.match(/\w+/g)));
+  const membersIn = (line) => line.split(": ")[0].match(/(?<=\.)[a-z_]\w*/gi) ?? [];
+  // These members only narrow those of `Float64Array`.
+  const own = surface().filter((line) => !line.startsWith("EntityArray."));
+  expect(own.filter((line) => membersIn(line).some((name) => !shown.has(name)))).toEqual([]);
 });
 
 test("a loss of any kind would be noticed", () => {

@@ -63,7 +63,7 @@ interface MethodOptions<S extends Schema, M> {
  *
  * `fields` may be a list of names, which are all `f64`. A field may have any name but those of
  * `Object.prototype`. `methods` go on its accessors, with the accessor as `this`, and work in
- * kernels too. Two different definitions of one name cannot meet in a world.
+ * kernels too. Two definitions of one name must have the same shape.
  */
 export function component<
   const Name extends string,

@@ -1,6 +1,7 @@
 // Writes docs/reference/api/ from the built declarations, a page for each entry point.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { installDependencies, root } from "../run.js";
 
 const here = join(root, "scripts/api");
@@ -21,12 +22,16 @@ const app = await Application.bootstrapWithPlugins({
   name: "API reference",
   entryPoints: entries.map(({ path }) => path.replaceAll("\\", "/")),
   tsconfig: join(here, "tsconfig.json"),
-  plugin: [join(here, "node_modules/typedoc-plugin-markdown/dist/index.js")],
+  plugin: ["markdown", "missing-exports"].map((it) =>
+    fileURLToPath(import.meta.resolve(`typedoc-plugin-${it}`)),
+  ),
+  placeInternalsInOwningModule: true,
+  sortEntryPoints: false,
+  groupOrder: ["Functions", "Variables", "Classes", "Interfaces", "*"],
   out: join(root, "docs/reference/api"),
   router: "module",
   readme: "none",
   sort: ["source-order"],
-  validation: { notExported: false },
   disableSources: true,
   excludeExternals: true,
   excludePrivate: true,
@@ -48,11 +53,11 @@ app.converter.on(Converter.EVENT_RESOLVE_BEGIN, ({ project }) => {
 });
 // Each signature already shows these.
 const REPEATS =
-  /^#+ (Returns|Parameters|Type Parameters|Inherited from|Implementation of|Overrides)\n.*?(?=^#|^\*\*\*|(?![^]))/gms;
+  /^#+ (Returns|Parameters|Type Parameters|Inherited from|Implementation of|Overrides)\n.*?(?=^#|^\*\*\*|$(?!\n))/gms;
 app.renderer.on(PageEvent.END, (page) => {
   page.contents = page.contents
     .replace(REPEATS, "")
-    .replace(/^(#+ Call Signature|\*\*\*)\n\n/gm, "");
+    .replace(/^(#+ (Call|Get|Set) Signature|\*\*\*)\n\n/gm, "");
 });
 
 const project = await app.convert();

@@ -22,7 +22,18 @@ const TAKEN: Record<string, string> = {
   ...line.takenHooks,
 };
 
-/** A Colyseus room that owns a world, steps it, replicates it, and outlives its process. */
+/**
+ * A Colyseus room that owns a world, steps it, replicates it, and outlives its process.
+ *
+ * Any hook may be `async`. Options come from clients, so check them. Leave `onUncaughtException`
+ * alone; the message types `$c` and `$colonnade` are taken. A disposed or halted world ends its
+ * room.
+ *
+ * In a hand-over it refuses newcomers, has its clients hold their messages, takes a snapshot with
+ * the history, and offers that to the other processes, the emptiest first. Seats then wait 15
+ * seconds, or a longer `reconnectSeconds`, and open only to their reconnection tokens: `onAuth`
+ * does not run again. To end a room instead, override `onBeforeShutdown` and call `disconnect()`.
+ */
 export abstract class WorldRoom<UserData = unknown, AuthData = unknown> extends RoomSettings<
   UserData,
   AuthData

@@ -252,9 +252,9 @@ export class Prediction<const Net extends ReplicatorOptions = ReplicatorOptions>
   }
 
   #channelOf(event: unknown): Channel {
-    const info = infoOfKind("event", event);
+    const info = infoOfKind("event", event).first;
     const { listed, steps } = this.#config;
-    const replica = listed.some((it) => it.info === info) ? this.replica : undefined;
+    const replica = listed.some((it) => it.info.first === info) ? this.replica : undefined;
     const channel =
       this.#channels.get(info) ??
       new Channel(info, this.#parts.world, replica, this.#identities, steps);
