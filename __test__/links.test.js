@@ -32,7 +32,9 @@ function leadsNowhere(path, link) {
   if (/^https?:/.test(link)) return false;
   const [file, anchor] = link.split("#");
   const target = file === "" ? path : join(dirname(path), file);
-  return !existsSync(target) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
+  if (!existsSync(target)) return true;
+  if (anchor === undefined || proseOf(target).includes(`<a id="${anchor}">`)) return false;
+  return !anchorsOf(target).includes(anchor);
 }
 
 test("every link and anchor in the manual resolves", () => {

@@ -38,6 +38,8 @@ const app = await Application.bootstrapWithPlugins({
   flattenOutputFiles: true,
   hidePageHeader: true,
   hideBreadcrumbs: true,
+  useHTMLAnchors: true,
+  anchorPrefix: "api-",
   useCodeBlocks: true,
   expandParameters: true,
   expandObjects: true,
