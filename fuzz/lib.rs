@@ -3,6 +3,8 @@
 
 #[path = "../src/commands/mod.rs"]
 mod commands;
+#[path = "../src/compact_sort.rs"]
+mod compact_sort;
 #[path = "../src/encoding.rs"]
 mod encoding;
 #[path = "../src/error.rs"]
@@ -11,8 +13,6 @@ mod error;
 pub mod growth;
 #[path = "../src/host/mod.rs"]
 mod host;
-#[path = "../src/compact_sort.rs"]
-mod compact_sort;
 #[path = "../src/schema/mod.rs"]
 mod schema;
 #[path = "../src/snapshot/mod.rs"]
