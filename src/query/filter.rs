@@ -125,11 +125,14 @@ impl Filter {
     /// Whether it selects an entity. None if that depends on a `where` function.
     pub fn verdict(&self, store: &Store, table: &Table, entity: Handle) -> Option<bool> {
         let combine = |parts: &[Self], decisive: bool| {
-            let verdicts = parts.iter().map(|it| it.verdict(store, table, entity));
-            verdicts.fold(Some(!decisive), |all, it| match [all, it] {
-                both if both.contains(&Some(decisive)) => Some(decisive),
-                _ => all.and(it),
-            })
+            let mut all = Some(!decisive);
+            for verdict in parts.iter().map(|it| it.verdict(store, table, entity)) {
+                if verdict == Some(decisive) {
+                    return verdict;
+                }
+                all = all.and(verdict);
+            }
+            all
         };
         match self {
             Self::Where(_) => None,

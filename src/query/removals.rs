@@ -55,7 +55,7 @@ impl Removals {
                 rows.room_for(losers.len()).extend(losers.iter().map(|it| it.to_bits()).zip(0..));
             }
             if rows.is_none() || !has_lead {
-                candidates.add_all(losers.into_iter());
+                candidates.add_all(losers);
             }
         }
         picker.removed(&candidates, out);

@@ -51,6 +51,7 @@ pub fn within_mask(
     #[inline(always)]
     fn test<const DEEP: bool>(centre: Point, distance: f64, axes: [&[f64; 64]; 3]) -> u64 {
         let mut mask = 0;
+        #[allow(clippy::needless_range_loop, reason = "it indexes each axis, not the list of them")]
         for at in 0..64 {
             let along =
                 |axis: usize| (axes[axis][at] - centre[axis]) * (axes[axis][at] - centre[axis]);
