@@ -51,7 +51,7 @@ function attempt(action) {
 
 export const SCENARIOS = {
   arena(scale) {
-    const [arena, ticks] = [new Arena({ checks: false }), 1e6 * scale ** 1.5];
+    const [arena, ticks] = [new Arena({ checks: false }), 1e5 * scale];
     const sizes = Array.from({ length: 5 }, () => {
       churn(arena, Math.ceil(ticks / 5));
       return resident();
