@@ -80,6 +80,10 @@ export class FieldInfo {
     return `the field ${this.path}`;
   }
 
+  toString(): string {
+    return this.path;
+  }
+
   wrongValue(value: unknown): EcsError {
     return this.codec.wrongValue(this.path, value);
   }
@@ -97,6 +101,10 @@ export class EventField {
 
   get [LABEL](): string {
     return `the event's field ${this.field.path}`;
+  }
+
+  toString(): string {
+    return this.field.path;
   }
 }
 

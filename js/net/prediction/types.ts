@@ -25,7 +25,7 @@ export interface Correction {
   readonly tick: number;
   /** As the view knows it. */
   readonly entity: Entity;
-  /** Or a tag, whose values are whether it was there. */
+  /** Or a tag, whose values are whether it was there. `String(field)` is its name. */
   readonly field: Field | Tag;
   readonly predicted: unknown;
   readonly actual: unknown;

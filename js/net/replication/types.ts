@@ -6,7 +6,7 @@ import type { SpatialIndex } from "../../schema/spatial.js";
 import type { AnyComponent, Field, Tag } from "../../schema/types.js";
 import type { Replicated } from "../client/types.js";
 
-/** In TypeScript, options that are kept in a variable need `satisfies ReplicatorOptions`. */
+/** In TypeScript, options that are kept in a variable need `as const` or `satisfies ReplicatorOptions`. */
 export interface ReplicatorOptions {
   readonly components: readonly Replicated[];
   /** A `t.ref()` field, or `ChildOf` for all ancestors. An entity that names no owner is its own. */

@@ -134,14 +134,14 @@ export interface WorldReader {
   /** The ticks that have finished. */
   readonly tick: number;
   readonly entityCount: number;
-  isAlive(entity: Entity): boolean;
-  has(entity: Entity, definition: Carried | Pair): boolean;
+  isAlive(entity: Entity | null): boolean;
+  has(entity: Entity | null, definition: Carried | Pair): boolean;
   /** One value, or a plain copy (into `out`, if that is given). It must be there. */
   get<What extends Readable>(entity: Entity, what: What, out?: Out<What>): Read<What>;
   get<What extends OfSingleton>(singleton: What, out?: Out<What>): Read<What>;
-  /** As `get`, but `undefined` if the entity is dead or lacks it. */
+  /** As `get`, but `undefined` if the entity is `null`, is dead or lacks it. */
   tryGet<What extends Readable>(
-    entity: Entity,
+    entity: Entity | null,
     what: What,
     out?: Out<What>,
   ): Read<What> | undefined;
