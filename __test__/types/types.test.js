@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -44,6 +44,7 @@ test.each(COMPILERS)("another package can export its definitions under %s", (com
 });
 
 test.each(COMPILERS)("%s says why a kernel cannot use an entry", (compiler) => {
+  mkdirSync(join(root, "target"), { recursive: true });
   const folder = mkdtempSync(join(root, "target/types-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const source = `import { component, system, write } from "colonnade";
