@@ -79,6 +79,7 @@ describe.each(NETWORKS)("on %s link", (_, conditions) => {
     expect([field, others]).toEqual([client.Position.y, []]);
     expect(correction).toMatchObject({ entity: player.entity, predicted, actual });
     expect(correction.tick - tick).toBeLessThanOrEqual(conditions.loss ? 2 : 0);
+    expect(JSON.parse(JSON.stringify(player.corrections))[0].field).toBe("Position.y");
     const first = places.findIndex((it) => it > predicted);
     expect(places[first + 30]).toBeGreaterThan(actual - 0.1);
     expect(Math.max(...places.slice(1).map((it, at) => Math.abs(it - places[at])))).toBeLessThan(2);

@@ -84,6 +84,11 @@ export class FieldInfo {
     return this.path;
   }
 
+  /** So that a correction can be logged. */
+  toJSON(): string {
+    return this.path;
+  }
+
   wrongValue(value: unknown): EcsError {
     return this.codec.wrongValue(this.path, value);
   }

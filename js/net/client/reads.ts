@@ -35,11 +35,11 @@ export class Reads {
   }
 
   /** Whether the entity is in view. */
-  isAlive(entity: Entity): boolean {
+  isAlive(entity: Entity | null): boolean {
     return this.#scene.isAlive(entity);
   }
 
-  has(entity: Entity, definition: Carried | Pair): boolean {
+  has(entity: Entity | null, definition: Carried | Pair): boolean {
     const { components, extras } = carriedOf(definition);
     ownInfo(this.#scene.definitions, components[0]);
     return this.#scene.has(this.#scene.find(entity), components[0], extras.at(0)?.target ?? 0);
@@ -64,7 +64,7 @@ export class Reads {
 
   /** As `get`, but `undefined` if the entity is out of view or lacks it. */
   tryGet<What extends Readable>(
-    entity: Entity,
+    entity: Entity | null,
     what: What,
     out?: Out<What>,
   ): Read<What> | undefined {
