@@ -14,7 +14,7 @@ function namesIn(pose: Pose, info: ComponentInfo): number[] {
 }
 
 /** The entities that two poses name in the same places. */
-function namesOf(own: Pose, actual: Pose): [number, number][] {
+export function namesOf(own: Pose, actual: Pose): [number, number][] {
   return [...own.keys()].flatMap((info) => {
     const others = namesIn(actual, info);
     return actual.has(info) ? namesIn(own, info).map((it, at) => [it, others[at] ?? 0]) : [];
@@ -22,7 +22,7 @@ function namesOf(own: Pose, actual: Pose): [number, number][] {
 }
 
 /** Of all but refs. Entities with other components are never the same. */
-function distanceOf(own: Pose, actual: Pose, infos: ReadonlySet<ComponentInfo>): number {
+export function distanceOf(own: Pose, actual: Pose, infos: ReadonlySet<ComponentInfo>): number {
   let sum = 0;
   for (const info of infos) {
     const [a, b] = [own.get(info), actual.get(info)] as (Row | undefined)[];

@@ -22,6 +22,19 @@ export function renamed(raw: Raw, rename: Rename): Raw {
 export const renamedRow = ({ fields }: ComponentInfo, row: Row, rename: Rename): Row =>
   row.map((raw, at) => (fields[at].codec.holdsEntities ? renamed(raw, rename) : raw));
 
+export const renamedPairs = (info: ComponentInfo, pairs: Pairs, rename: Rename): Pairs =>
+  new Map(Array.from(pairs, ([target, row]) => [rename(target), renamedRow(info, row, rename)]));
+
+export const renamedPose = (pose: Pose, rename: Rename): Pose =>
+  new Map(
+    Array.from(pose, ([info, held]) => [
+      info,
+      held instanceof Map
+        ? renamedPairs(info, held, rename)
+        : renamedRow(info, held as Row, rename),
+    ]),
+  );
+
 export function poseOf(
   world: World,
   entity: Entity,

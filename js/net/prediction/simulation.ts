@@ -19,9 +19,13 @@ import type { Identities, Spawn } from "./identities.js";
 import { match } from "./matching.js";
 import type { InputOutbox } from "./outbox.js";
 import { claimsIn } from "./ownership.js";
-import { isSameRaw, type Poses, poseOf } from "./poses.js";
+import { isSameRaw, type Pose, type Poses, poseOf, type Rename } from "./poses.js";
+import { matchStrays, strayName, withoutStrays } from "./strays.js";
 import type { Correction } from "./types.js";
 import { Unread } from "./unread.js";
+
+const NO_POSES: Poses = new Map();
+const GONE: Pose = new Map();
 
 export class Simulation {
   /** The peer's, in the server's last state. */
@@ -77,15 +81,19 @@ export class Simulation {
       isContinuous && tick > this.#base && tick <= this.#world.tick && tick >= this.#past.oldest;
     const settled = identities.settle(tick);
     if (wasPredicted) this.#past.rollback(tick);
-    const predicted: Poses = entity === this.entity ? this.#posesNow() : new Map();
+    const [isSamePeer, strays] = [entity === this.entity, wasPredicted ? this.#strays() : NO_POSES];
+    const nameOf = (it: number) =>
+      strays.has(strayName(it)) ? strayName(it) : identities.ofWorld(it);
+    const predicted = isSamePeer ? this.#posesNow(nameOf) : NO_POSES;
+    const held = new Set(isSamePeer ? Array.from(this.claimed, identities.ofServer) : []);
     if (!wasPredicted) this.#leapTo(tick);
-    const spawns = settled.filter((it) => predicted.has(it.alias) || entity !== this.entity);
+    const spawns = settled.filter((it) => predicted.has(it.alias) || !isSamePeer);
     identities.dropUpTo(tick);
     [this.entity, this.#base] = [entity, tick];
-    const refused = this.#follow(spawns, predicted, wasPredicted);
+    const { refused, expected } = this.#follow(spawns, predicted, strays, wasPredicted);
     for (const { alias } of refused) identities.cancelled.add(alias);
     const actual = this.#posesNow();
-    const correction = wasPredicted ? this.#firstDifference(predicted, actual) : undefined;
+    const correction = wasPredicted ? this.#firstDifference(expected, actual, held) : undefined;
     const verdict: Verdict = {
       tick,
       wasWrong: correction !== undefined || refused.length > 0,
@@ -138,9 +146,13 @@ export class Simulation {
     this.#past = timeline.travel.history({ ticks: WINDOW });
   }
 
-  /** Takes the server's entities for the predicted ones. Gives the spawns that it never made. */
-  #follow(spawns: Spawn[], predicted: Poses, keepsServed: boolean): Spawn[] {
+  /**
+   * Takes the server's entities for the predicted ones. Gives the spawns that it never made, and the
+   * predicted poses with its entities for the strays.
+   */
+  #follow(spawns: Spawn[], predicted: Poses, strays: Poses, keepsServed: boolean) {
     const [world, { identities, claimed: before }] = [this.#world, this];
+    const known = identities.served;
     const all = world.query().includeDisabled();
     const doomed = all.entities().filter((it) => !keepsServed || !identities.served.has(it));
     const unread = keepsServed && doomed.length > 0 ? new Unread(this.parts) : undefined;
@@ -161,8 +173,40 @@ export class Simulation {
       identities.confirm(spawn, served);
       successors.set(spawn.entity as Entity, served);
     }
+    const heirs = this.#heirsOf(strays, predicted, known);
+    for (const [name, served] of heirs) successors.set(strayName(name), served);
     unread?.restore(successors);
-    return spawns.filter((it) => !found.has(it.alias));
+    return {
+      refused: spawns.filter((it) => !found.has(it.alias)),
+      expected: strays.size > 0 ? withoutStrays(predicted, (it) => heirs.get(it) ?? 0) : predicted,
+    };
+  }
+
+  #strays(): Poses {
+    const [world, { ofWorld }] = [this.#world, this.identities];
+    const all = world.query().includeDisabled().entities();
+    return new Map(
+      Array.from(
+        all.filter((it) => ofWorld(it) === 0),
+        (it) => [strayName(it), poseOf(world, it as Entity, this.#carried, ofWorld)],
+      ),
+    );
+  }
+
+  /** The server's entity for each stray that has one, among those that were not `known` before. */
+  #heirsOf(strays: Poses, predicted: Poses, known: ReadonlySet<number>): Map<number, number> {
+    if (strays.size === 0) return new Map();
+    const [world, { identities }] = [this.#world, this];
+    const poseNow = (it: number) => poseOf(world, it as Entity, this.#carried, identities.ofWorld);
+    const arrivals = [...identities.served].filter(
+      (it) => !known.has(it) && !identities.isConfirmed(it),
+    );
+    const witnesses = [...this.#posesNow()].flatMap(([entity, actual]) => {
+      const own = predicted.get(entity);
+      return own ? [[own, actual] as const] : [];
+    });
+    const valued = new Set(this.#carried.filter(({ kind }) => kind !== "relation"));
+    return matchStrays(strays, new Map(arrivals.map((it) => [it, poseNow(it)])), witnesses, valued);
   }
 
   #noteSpawns(tick: number): void {
@@ -178,18 +222,23 @@ export class Simulation {
   }
 
   /** What the peer has let go of stays in the present until the server agrees. */
-  #posesNow(): Poses {
+  #posesNow(rename: Rename = this.identities.ofWorld): Poses {
     const [world, { ofWorld }] = [this.#world, this.identities];
     const disabled = this.parts.storage.components.stateOf(DISABLED);
     const shown = [...new Set([...this.#owned(), ...this.claimed])].filter(
       (it) => world.isAlive(it) && !disabled.isOn(it) && ofWorld(it) !== 0,
     );
-    return new Map(shown.map((it) => [ofWorld(it), poseOf(world, it, this.#carried, ofWorld)]));
+    return new Map(shown.map((it) => [ofWorld(it), poseOf(world, it, this.#carried, rename)]));
   }
 
-  #firstDifference(predicted: Poses, served: Poses): Correction | undefined {
+  /** One that the peer `held` and that has no predicted pose was despawned or disabled by mistake. */
+  #firstDifference(
+    predicted: Poses,
+    served: Poses,
+    held: ReadonlySet<number>,
+  ): Correction | undefined {
     for (const [entity, truth] of served) {
-      const pose = predicted.get(entity);
+      const pose = predicted.get(entity) ?? (held.has(entity) ? GONE : undefined);
       for (const info of pose ? this.config.predicted : []) {
         const rows = [pose?.get(info), truth.get(info)] as (Row | undefined)[];
         const [own, actual] = rows;

@@ -9,7 +9,7 @@ import { Observers } from "../client/observers.js";
 import type { Between } from "../client/past.js";
 import { Present } from "../client/present.js";
 import * as V from "../client/versions.js";
-import { isSameRaw, type Pose, type Rename, renamed, renamedRow } from "./poses.js";
+import { isSameRaw, type Pose, type Rename, renamed, renamedPairs } from "./poses.js";
 
 /** One frame's contents. */
 export interface Frame {
@@ -238,9 +238,6 @@ export class Stage {
     this.#close(version, layout, blobs);
   }
 }
-
-const renamedPairs = (info: ComponentInfo, pairs: Pairs, rename: Rename): Pairs =>
-  new Map(Array.from(pairs, ([target, row]) => [rename(target), renamedRow(info, row, rename)]));
 
 function isSameBlob(a: Raw | Pairs, b: Raw | Pairs): boolean {
   if (a === b) return true;
