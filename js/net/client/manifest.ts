@@ -42,7 +42,7 @@ const tagOf = ({ kind, traits }: ComponentInfo) =>
 
 export function writeManifest(
   infos: readonly ComponentInfo[],
-  steps: ReadonlyMap<FieldInfo, number>,
+  steps: ReadonlyMap<number, number>,
 ): number[] {
   const out: number[] = [];
   const fixed = new Uint8Array(8);
@@ -65,7 +65,7 @@ export function writeManifest(
     varint(info.fields.length);
     for (const field of info.fields) {
       const { scalar, isReference, members, count, isFixed, textBytes } = wireTypeOf(field.codec);
-      const step = steps.get(field);
+      const step = steps.get(field.id);
       text(field.name);
       viewOf(fixed).setUint32(0, signatureOf(field), true);
       const flags = (isReference ? REFERENCE : 0) | (isFixed ? FIXED : 0) | (step ? STEPPED : 0);

@@ -83,7 +83,7 @@ export class Controls {
   }
 
   #own(given: unknown, option: string): FieldInfo {
-    if (given instanceof FieldInfo && given.component === this.info) return given;
+    if (given instanceof FieldInfo && given.component.id === this.info.id) return given;
     throw expected(`${option} takes fields of ${this.info.name}`, given);
   }
 

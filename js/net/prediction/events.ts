@@ -2,7 +2,7 @@
 import type { EventReader } from "../../schema/api/reader.js";
 import type { World } from "../../schema/api/world.js";
 import type { Liveness } from "../../schema/fields/codec.js";
-import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
+import type { ComponentInfo } from "../../schema/info.js";
 import { Inbox } from "../client/events.js";
 import type { Raw, Row } from "../client/fields.js";
 import type { Replica } from "../client/replica.js";
@@ -71,7 +71,7 @@ export class Channel {
     private readonly world: World,
     replica: Replica | undefined,
     private readonly identities: Identities,
-    private readonly steps: ReadonlyMap<FieldInfo, number>,
+    private readonly steps: ReadonlyMap<number, number>,
   ) {
     this.#own = world.reader(info.definition as never);
     this.#served = replica?.reader(info.definition as never);
@@ -178,7 +178,7 @@ export class Channel {
   #isAlike({ row: a }: Happening, { row: b }: Happening, inValues: boolean): boolean {
     return this.info.fields.every((field, at) => {
       if (field.codec.holdsEntities) return mayNameTheSame(a[at], b[at]);
-      return !inValues || isSameRaw(a[at], b[at], this.steps.get(field));
+      return !inValues || isSameRaw(a[at], b[at], this.steps.get(field.id));
     });
   }
 

@@ -33,9 +33,11 @@ export interface Config {
   readonly owner: FieldInfo | "ancestors" | undefined;
   readonly mask: FieldInfo | undefined;
   readonly interest: SpatialInfo | undefined;
-  readonly steps: ReadonlyMap<FieldInfo, number>;
+  /** By the fields' ids, which twins share. */
+  readonly steps: ReadonlyMap<number, number>;
   readonly manifest: number[];
   readonly controls: Controls | undefined;
+  /** As `listed` has them, and not their twins. */
   readonly predicted: ReadonlySet<ComponentInfo>;
 }
 
@@ -53,7 +55,7 @@ const sortOf = (codec: Codec) => (codec instanceof NumberCodec ? "number" : type
 function toTeam(info: ComponentInfo, pair: unknown): Listed {
   const rule = `sameAs takes a number, boolean, enum or ref of ${info.name} and of a component, as in [Chat.team, Player.team]`;
   if (!Array.isArray(pair) || pair.length !== 2) throw expected(rule, pair);
-  const ownKey = field(pair[0], rule, (it) => it.component === info && it.codec.isSingle);
+  const ownKey = field(pair[0], rule, (it) => it.component.id === info.id && it.codec.isSingle);
   const key = field(pair[1], rule, isKey);
   if (sortOf(ownKey.codec) === sortOf(key.codec)) return { info, to: "sameAs", ownKey, key };
   const message = `sameAs cannot compare ${ownKey.path} with ${key.path}: give them one type`;
@@ -83,7 +85,7 @@ function addressed(info: ComponentInfo, to: unknown): Listed {
       throw expected(`to of ${info.name} must be ${forms}`, to);
     }
     const rule = `${name} takes a t.ref() field of ${info.name}`;
-    const isOwnRef = (it: FieldInfo) => it.component === info && it.codec.kind === "ref";
+    const isOwnRef = (it: FieldInfo) => it.component.id === info.id && it.codec.kind === "ref";
     return { info, to: name, ownKey: field(value, rule, isOwnRef) };
   }
   if (to === undefined || to === "owner") return { info, to: to ?? "view" };
@@ -106,20 +108,20 @@ function listedOf(entry: unknown): Listed {
 
 function stepsOf(quantize: unknown, listed: Definitions): Config["steps"] {
   checkList(quantize, "quantize");
-  const steps = new Map<FieldInfo, number>();
+  const steps = new Map<number, number>();
   for (const entry of quantize) {
     if (!Array.isArray(entry))
       throw expected("quantize takes entries like [Position.x, 0.01]", entry);
     const rule = "quantize takes float fields, such as Position.x";
     const [quantised, step] = [field(entry[0], rule, (it) => isFloat(it.codec)), entry[1]];
     const { component, path } = quantised;
-    if (listed.get(component.name) !== component) {
+    if (listed.get(component.name)?.id !== component.id) {
       const message = `quantize names ${path}, but ${component.name} is not in components: add it`;
       throw new EcsError("INVALID_ARGUMENT", message);
     }
     if (typeof step !== "number" || !(step >= MIN_STEP && step <= MAX_STEP))
       throw expected(`${path} needs a step from ${MIN_STEP} to ${MAX_STEP}`, step);
-    steps.set(quantised, step);
+    steps.set(quantised.id, step);
   }
   return steps;
 }
@@ -130,15 +132,15 @@ function predictedOf(
 ) {
   checkList(predict, "predict");
   const refuse = (message: string) => new EcsError("INVALID_ARGUMENT", message);
-  const isListed = (info: ComponentInfo) => listed.some((it) => it.info === info);
-  const infos = new Set(predict.map(replicableInfo));
+  const listedAs = ({ id }: ComponentInfo) => listed.find((it) => it.info.id === id)?.info;
+  const infos = new Set(predict.map(replicableInfo).map((it) => listedAs(it) ?? it));
   for (const info of infos) {
     if (info.kind !== "component" && info.kind !== "tag")
       throw expected("predict takes components and tags", info.definition);
-    if (!isListed(info))
+    if (!listedAs(info))
       throw refuse(`predict names ${info.name}, which is not in components: add it`);
     const list = info.fields.find(
-      (it) => steps.has(it) && new WireField(wireTypeOf(it.codec), 0, it).words === 0,
+      (it) => steps.has(it.id) && new WireField(wireTypeOf(it.codec), 0, it).words === 0,
     );
     if (list)
       throw refuse(
@@ -148,7 +150,7 @@ function predictedOf(
   if (infos.size === 0) return infos;
   if (controls === undefined) throw refuse("predict needs an input: give one");
   const owning = owner === "ancestors" ? CHILD_OF : owner?.component;
-  if (owning !== undefined && !isListed(owning))
+  if (owning !== undefined && !listedAs(owning))
     throw refuse(`a client that predicts must know what it owns: add ${owning.name} to components`);
   return infos;
 }
@@ -183,6 +185,6 @@ export function formatsOf({ fields }: ComponentInfo, steps: Config["steps"]) {
     const element = codec instanceof ListCodec ? codec.element : codec;
     const members = element instanceof EnumCodec ? element.members.length : undefined;
     const textWidth = element !== codec && !element.isSingle ? element.width : undefined;
-    return { step: steps.get(field), members, textWidth };
+    return { step: steps.get(field.id), members, textWidth };
   });
 }
