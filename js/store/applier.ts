@@ -26,6 +26,8 @@ export class Applier implements QueueTarget {
   writes = 0;
   /** For a queued pair that must not be dropped if its target dies first: makes one with a new target. */
   readonly renewals = new WeakMap<Packed, () => Packed>();
+  /** For the bundles of a queued spawn: the entities that go if it is refused. */
+  readonly companions = new WeakMap<readonly Packed[], readonly Entity[]>();
   /** The last error that came of settling a change, which was applied all the same. */
   #aftermath: { thrown: unknown; entity: Entity } | undefined = undefined;
   /** The mirror's version when a pair last went into the journal. */
@@ -194,7 +196,17 @@ export class Applier implements QueueTarget {
         return [entity];
       });
     } finally {
-      if (!isWritten) this.abandon(opSpawn, entity);
+      if (!isWritten) this.#takeBack(this.companions.get(queued) ?? [entity]);
+    }
+  }
+
+  /** Those that were made go first, so that observers hear of each that a relation takes along. */
+  #takeBack(spawns: readonly Entity[]): void {
+    const made = spawns.filter((it) => this.storage.entities.tableOf(it) >= 0);
+    try {
+      if (made.length > 0) this.despawn(made);
+    } finally {
+      for (const entity of spawns) this.abandon(opSpawn, entity);
     }
   }
 
@@ -307,6 +319,7 @@ export class Applier implements QueueTarget {
     list: { length: number; [at: number]: Entity },
     bundles: readonly Packed[],
   ): Objects {
+    if (!bundles.some(makesObjects)) return [];
     const wanted = new Map<ComponentState, Packed["extras"][number]>();
     for (const extra of bundles.flatMap(({ extras }) => extras)) {
       const state = this.storage.components.stateOf(extra.info);

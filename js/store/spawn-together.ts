@@ -12,7 +12,7 @@ export function spawnTogether(
   count: number,
   bundlesOf: (entities: readonly Entity[]) => Packed[][],
 ): Entity[] {
-  const { entities, commandBuffer, mode } = storage;
+  const { applier, entities, commandBuffer, mode } = storage;
   mode.checkWrite("a spawn");
   entities.reserve(count);
   const spawned: Entity[] = [];
@@ -22,6 +22,7 @@ export function spawnTogether(
         const bundles: Packed[] = [];
         spawned.push(entities.takeNext());
         commandBuffer.queue?.push(layout.opSpawn, spawned[at], bundles);
+        applier.companions.set(bundles, spawned);
         return bundles;
       });
       bundlesOf(spawned).forEach((bundles, at) => {
