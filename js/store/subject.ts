@@ -47,11 +47,11 @@ export function checkSpawned({ entities }: Storage, entity: Entity, verb: string
 export function itemsOf(storage: Storage, entity: Entity): Item[] {
   const { sparse, relations } = storage.components;
   const aside = sparse.filter((state) => state.isOn(entity)).map(({ info }) => info);
-  const infos = [...subjectOf(storage, entity).inTable(), ...aside].sort(byName);
-  const pairs = relations.flatMap((state) =>
-    state.isOn(entity) ? pairsOf(storage, entity, state.info) : [],
-  );
-  return [...infos.map((info) => ({ info, target: 0 })), ...pairs];
+  const infos = subjectOf(storage, entity).inTable().concat(aside).sort(byName);
+  let items: Item[] = infos.map((info) => ({ info, target: 0 }));
+  for (const state of relations)
+    if (state.isOn(entity)) items = items.concat(pairsOf(storage, entity, state.info));
+  return items;
 }
 
 export function pairsOf(storage: Storage, entity: Entity, info: ComponentInfo): Item[] {

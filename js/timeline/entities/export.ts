@@ -70,9 +70,9 @@ class Exporter {
     if (info.fields.length === 0) return target === 0 ? {} : this.idOf(target);
     const row = state.rowOf(entity, target);
     const copy = rowCode(info).copy(state.columns, row, undefined) as Record<string, unknown>;
-    const values = Object.fromEntries(
-      info.fields.map(({ name, codec }) => [name, valueJson(codec, copy[name], this.idOf)]),
-    );
+    const values: Record<string, Json> = {};
+    for (const { name, codec } of info.fields)
+      values[name] = valueJson(codec, copy[name], this.idOf);
     return target === 0 ? values : { target: this.idOf(target), values };
   }
 }

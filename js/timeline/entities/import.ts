@@ -88,16 +88,16 @@ class Importer {
   ): Packed[] {
     if (typeof disabled !== "boolean") throw wrong(`${path}.disabled`, "true or false", disabled);
     const seen = new Set<ComponentInfo>();
-    const bundles = Object.entries(objectAt(`${path}.components`, components)).flatMap(
-      ([name, json]) => {
-        const at = pathTo(`${path}.components`, name);
-        if (!this.#incoming.has(name)) this.#incoming.set(name, this.#meet(at, name));
-        const incoming = this.#incoming.get(name);
-        if (incoming === undefined) return [];
-        if (seen.size < seen.add(incoming.info).size) return incoming.bundlesAt(at, json);
+    const [all, bundles] = [objectAt(`${path}.components`, components), [] as Packed[]];
+    for (const name of Object.keys(all)) {
+      const at = pathTo(`${path}.components`, name);
+      if (!this.#incoming.has(name)) this.#incoming.set(name, this.#meet(at, name));
+      const incoming = this.#incoming.get(name);
+      if (incoming === undefined) continue;
+      if (seen.size === seen.add(incoming.info).size)
         throw mismatch(at, `it would become ${incoming.info.name}, as another does`);
-      },
-    );
+      for (const bundle of incoming.bundlesAt(at, all[name])) bundles.push(bundle);
+    }
     return disabled ? [...bundles, DISABLED.bare] : bundles;
   }
 

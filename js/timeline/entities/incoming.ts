@@ -14,6 +14,8 @@ import { type EntityAt, savedAt, valueAt } from "./values.js";
 /** How one of the data's fields is read, and what it is called here. */
 interface Source {
   readonly name: string;
+  /** What its key adds to a path. */
+  readonly step: string;
   readonly field: FieldInfo | undefined;
   /** Whether whatever `read` gives fits that field. */
   readonly isAlike: boolean;
@@ -106,14 +108,18 @@ export class Incoming {
 
   #valuesAt(path: string, json: unknown): Packed {
     const [{ info }, from] = [this, this.#from];
-    const read = Object.entries(objectAt(path, json)).flatMap(([key, value]) => {
-      const [source, at] = [this.#sourceOf(key), pathTo(path, key)];
-      return source && value !== undefined ? { source, at, value: source.read(at, value) } : [];
-    });
-    const old = Object.fromEntries(read.map(({ source, value }) => [source.name, value]));
-    if (Object.keys(old).length < read.length)
-      throw mismatch(path, "two of its fields would become one");
-    const given = from === undefined ? {} : within(path, () => migrated(info, from, old));
+    const object = objectAt(path, json);
+    const read: { source: Source; at: string; value: unknown }[] = [];
+    for (const key of Object.keys(object)) {
+      const source = this.#sourceOf(key);
+      if (source === undefined || object[key] === undefined) continue;
+      if (read.some((it) => it.source.name === source.name))
+        throw mismatch(path, "two of its fields would become one");
+      const at = path + source.step;
+      read.push({ source, at, value: source.read(at, object[key]) });
+    }
+    const old = () => Object.fromEntries(read.map(({ source, value }) => [source.name, value]));
+    const given = from === undefined ? {} : within(path, () => migrated(info, from, old()));
     const values: Record<string, unknown> = {};
     for (const {
       source: { field, isAlike },
@@ -146,7 +152,13 @@ export class Incoming {
     if (name === undefined) return undefined;
     const [field, type] = [info.fields.find((it) => it.name === name), this.#types.get(key)];
     const [oldPath, migrates] = [`${this.name}.${key}`, this.#from !== undefined];
-    const source = (read: Source["read"], isAlike = false) => ({ name, field, isAlike, read });
+    const source = (read: Source["read"], isAlike = false) => ({
+      name,
+      step: pathTo("", key),
+      field,
+      isAlike,
+      read,
+    });
     if (field === undefined && !migrates) {
       return source((path) => {
         throw mismatch(

@@ -19,6 +19,7 @@ function elementOf(codec: Codec): Codec | undefined {
 function numberJson(value: number, isSingle: boolean): Json {
   if (Object.is(value, -0)) return "-0";
   if (!Number.isFinite(value)) return `${value}`;
+  if (Number.isInteger(value) && Math.abs(value) < 1e6) return value;
   // 0.1, and not 0.10000000149011612.
   for (let digits = 6; isSingle && digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));
