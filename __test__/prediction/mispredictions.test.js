@@ -19,6 +19,17 @@ describe("a spawn of nobody's", () => {
     expect(table.view.get(table.player, Kit)).toEqual(table.server.get(table.player, Kit));
   });
 
+  test("may name another, and tell owned spawns apart", () => {
+    const lay = onFire((world, by) => {
+      const mine = world.spawn(Mine);
+      const kit = world.spawn(Kit({ last: mine }));
+      for (const last of [mine, kit]) world.spawn(Position, Shot, Owned({ by }), Kit({ last }));
+    });
+    expect(new Table({ net, every: 3, systems: [lay, fly] }).play(4).outcome).toEqual(
+      flawless(8, 0),
+    );
+  });
+
   test("is no excuse for a ref that the server has otherwise", () => {
     const lay = onFire((world, by) => world.set(by, Kit.last, world.spawn(Mine)));
     const table = new Table({ net, systems: [], bundles: [Kit] });
