@@ -4,7 +4,7 @@ import { same } from "../../model/same.js";
 import type { WorldReader } from "../../schema/api/reader.js";
 import type { Entity } from "../../schema/entity.js";
 import { EcsError } from "../../schema/errors/index.js";
-import { type Packed, packedOf } from "../../schema/info.js";
+import { findInfo, type Packed, packedOf } from "../../schema/info.js";
 import type { BundleLike, Carried, Pair, Relation } from "../../schema/types.js";
 import { claimOf, Hold, type Scope } from "./hold.js";
 import { identityOf } from "./readings.js";
@@ -54,6 +54,9 @@ function partsOf({ components, extras }: Packed): (Carried | Pair)[] {
   return [...others.map(({ definition }) => definition as Carried), ...pairs];
 }
 
+/** After a hot reload a part comes as a twin, and is still the one that was added. */
+const keyOf = (part: Carried | Pair) => findInfo(part)?.id ?? identityOf(part);
+
 const isSameBundle = (a: Packed, b: Packed) =>
   same(a.words, b.words) &&
   a.extras.every(({ target, parameters, instance }, at) => {
@@ -90,7 +93,7 @@ export class DeclaredBundle {
     unlessDisposed(() => {
       this.#holdTargets(targetsOf(bundle), scope);
       this.#add(bundle);
-      this.#removeAllBut(partsOf(bundle).map(identityOf));
+      this.#removeAllBut(partsOf(bundle).map(keyOf));
     });
     this.#bundle = bundle;
   }
@@ -123,7 +126,7 @@ export class DeclaredBundle {
     if (isGone(this.#hold) || this.#targets.some(isGone)) return;
     const missing = partsOf(bundle).filter((part) => !world.has(entity, part));
     world.add(entity, bundle as unknown as BundleLike);
-    for (const part of missing) this.#added.set(identityOf(part), part);
+    for (const part of missing) this.#added.set(keyOf(part), part);
   }
 
   #removeAllBut(kept: unknown[]): void {
