@@ -71,7 +71,7 @@ const REACHES = {
   "`version`": [(version) => tag("Late", { version })],
   "terms of a query": [(n) => or(...Array(n - 1).fill(Frozen))],
   "nesting of terms": [(n) => new World().query(nested(n - 1, Frozen, and))],
-  "[rounds]": [settle],
+  "rounds of observers": [settle],
   "deferred callbacks": [deferInChain, "NOT_SETTLED"],
   ...(isNative && { "threads of an executor": [(threads) => new Executor({ threads })] }),
   "source of a kernel": [(n) => compile(`(p) => {${" ".repeat(n - 9)}}`)],
