@@ -9,7 +9,7 @@ const WITHOUT_ENGINE = [
   "types/**",
   "primitives/**",
   "links.test.js",
-  "surface/{layers,reference,surface}.*",
+  "surface/{layers,surface}.*",
 ];
 
 /** Their servers are native, and their clients WebAssembly. */

@@ -7,7 +7,7 @@ import { copyWith } from "../integrations/colyseus/project.js";
 import { root } from "../support/child.js";
 
 const LIMIT = 900_000;
-const TOOLS = ["vitest", "esbuild", "playwright-core", "@types"];
+const TOOLS = ["vitest", "esbuild", "playwright-core", "solid-js", "@types"];
 const home = join(import.meta.dirname, "colyseus/0.18");
 const installed = (path) => join(home, "node_modules", path);
 

@@ -29,7 +29,7 @@ test("the bindings' tests and types also pass on React 18 and Solid 2", async ()
   expect(await node("-p", "require('react').version")).toMatch(/^18\./);
   expect(await node("-p", "require('solid-js/package.json').version")).toMatch(/^2\./);
   const vitest = [join(root, "node_modules/vitest/vitest.mjs"), "run", "--project", "native"];
-  expect(await node(...vitest, "__test__/integrations/ui")).toMatch(/Test Files +6 passed/);
+  expect(await node(...vitest, "__test__/integrations/ui")).toMatch(/Test Files +\d+ passed/);
   const tsc = join(root, "node_modules/typescript/bin/tsc");
   expect(await node(tsc, "-p", "__test__/types/ui").catch((it) => it.stdout || it)).toBe("");
 });

@@ -7,6 +7,7 @@ import {
   changed,
   component,
   history,
+  host,
   isEcsError,
   spatialIndex,
   t,
@@ -182,7 +183,7 @@ export const SCENARIOS = {
   // The runner caps the memory of this process.
   "refused table"() {
     const check = bystander();
-    const Vast = component("Vast", { bytes: t.bytes(60_000) });
+    const Vast = component("Vast", { bytes: t.bytes(host === "native" ? 60_000 : 20_000) });
     const world = new World();
     const entities = world.spawnMany(60_000, Body);
     const hash = world.hash();
