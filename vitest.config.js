@@ -5,12 +5,7 @@ import { defineConfig } from "vitest/config";
 /** These take minutes or need other programs: see `npm run test:install` and `test:e2e`. */
 const ELSEWHERE = ["install/**", "e2e/**"];
 const WITH_THREADS = ["tools/workers/**", "host/executor.test.js", "store/worker-exit.test.js"];
-const WITHOUT_ENGINE = [
-  "types/**",
-  "primitives/**",
-  "links.test.js",
-  "surface/{layers,surface}.*",
-];
+const WITHOUT_ENGINE = ["types/**", "primitives/**", "links.test.js", "surface/{layers,surface}.*"];
 
 /** Their servers are native, and their clients WebAssembly. */
 const ON_BOTH = ["prediction/**"];

@@ -11,6 +11,8 @@ export default {
   name: "predict",
   work: "A client has 1,000 moving entities in view, gets a packet for each tick, and runs 9 ticks of its own ship and shots again for each. A frame also interpolates the view.",
   size: 1000,
+  // Much of its code runs once a frame, and V8 takes some seconds to optimise that.
+  pace: { warmUp: 5e9 },
   entrants: [
     ...inGroup("a client", {}, [
       timing("a packet and its frame", "packet", { targetInPage: atMost(TENTH_OF_A_FRAME) }),

@@ -44,6 +44,11 @@ export function objectImports(calls: Calls, heap: Heap): Imports {
       const [text, name, method, getter, , value, flags, data] = [0, 1, 2, 3, 4, 5, 6, 7].map(word);
       const key = text === 0 ? (values[name] as string) : heap.name(text);
       const held = method === 0 ? values[value] : calls.functionOf(method, data);
+      // That is every field of a result, and an assignment is several times faster.
+      if (getter === 0 && flags === (WRITABLE | ENUMERABLE | CONFIGURABLE)) {
+        (target as Record<string, unknown>)[key] = held;
+        continue;
+      }
       const descriptor: PropertyDescriptor =
         getter === 0
           ? { value: held, writable: (flags & WRITABLE) !== 0 }

@@ -105,14 +105,24 @@ export class WireField {
 
   /** The reverse of `rawAt`, for a field without a step. */
   put(cells: Int32Array, start: number, raw: Raw): void {
-    if (typeof raw !== "number") {
-      const stride = this.words / raw.length;
-      for (let at = 0; at < raw.length; at++) this.put(cells, start + at * stride, raw[at]);
-    } else if (this.isBits) {
-      (this.isSingle ? singles : doubles)[0] = raw;
+    if (typeof raw === "number") {
+      this.putNumber(cells, start, raw);
+      return;
+    }
+    const stride = this.words / raw.length;
+    for (let at = 0; at < raw.length; at++) this.put(cells, start + at * stride, raw[at]);
+  }
+
+  putNumber(cells: Int32Array, start: number, value: number): void {
+    if (!this.isBits) cells[start] = value;
+    else if (this.isSingle) {
+      singles[0] = value;
       cells[start] = words[0];
-      if (!this.isSingle) cells[start + 1] = words[1];
-    } else cells[start] = raw;
+    } else {
+      doubles[0] = value;
+      cells[start] = words[0];
+      cells[start + 1] = words[1];
+    }
   }
 
   whole(input: Input): Raw {

@@ -1,13 +1,15 @@
 // Makes a world hold what a replica does, under the same handles.
+import type { AnyQuery } from "../../schema/api/reader.js";
 import type { World } from "../../schema/api/world.js";
 import { DISABLED } from "../../schema/define.js";
 import type { Entity, EntityArray } from "../../schema/entity.js";
 import type { ComponentInfo, FieldInfo } from "../../schema/info.js";
 import { pairOf } from "../../schema/relations.js";
 import type { Parts } from "../../world/parts.js";
+import type { Part } from "../client/layouts.js";
 import type { Present } from "../client/present.js";
 import { Replica } from "../client/replica.js";
-import { NONE, SINGLETONS, slotOf } from "../client/versions.js";
+import { LAYOUT, SINGLETONS, slotOf, WORDS } from "../client/versions.js";
 
 /** Free slots that are kept for predicted spawns. Any more would only have to be looked through. */
 const SPARE_SLOTS = 64;
@@ -18,6 +20,7 @@ const loose = (value: unknown) => value as never;
 export class Follower {
   readonly #world: World;
   readonly #present: Present;
+  readonly #queries = new Map<ComponentInfo, AnyQuery>();
 
   constructor(
     private readonly parts: Parts,
@@ -61,7 +64,9 @@ export class Follower {
 
   #followComponent(info: ComponentInfo): void {
     const [world, present, definition] = [this.#world, this.#present, loose(info.definition)];
-    const entities = this.replica.query(definition).entities();
+    const query = this.#queries.get(info) ?? this.replica.query(definition);
+    this.#queries.set(info, query);
+    const entities = query.entities();
     const state = this.parts.storage.components.stateOf(info);
     const lacking: Entity[] = [];
     const versions = new Int32Array(entities.length);
@@ -86,14 +91,17 @@ export class Follower {
       return;
     }
     const values = new field.codec.Column(entities.length);
-    let [layout, part] = [present.versions.layoutOf(NONE), undefined as never];
-    for (let at = 0; at < entities.length; at++) {
-      const version = versions[at];
-      if (present.versions.layoutOf(version) !== layout) {
-        layout = present.versions.layoutOf(version);
-        part = loose(layout.partOf(field.component));
-      }
-      values[at] = present.raw(version, part, field.position) as number;
+    const { cells } = present.versions;
+    // Entities of one layout come in runs.
+    for (let at = 0; at < versions.length; ) {
+      const layout = cells[versions[at] + LAYOUT];
+      const part = present.versions.layoutOf(versions[at]).partOf(field.component) as Part;
+      const wire = part.fields[field.position];
+      const start = WORDS + part.places[field.position];
+      for (; at < versions.length && cells[versions[at] + LAYOUT] === layout; at++)
+        values[at] = wire?.words
+          ? wire.numberAt(cells, versions[at] + start)
+          : (present.raw(versions[at], part, field.position) as number);
     }
     // A handle that is not in view may be a predicted entity's.
     for (let at = 0; field.codec.holdsEntities && at < values.length; at++)

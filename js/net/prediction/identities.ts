@@ -1,5 +1,6 @@
 // The handle by which a view knows each entity. A predicted spawn gets one of its own, and keeps it.
 import { type Entity, INDEXES } from "../../schema/entity.js";
+import { Roll } from "./roll.js";
 
 /** They take the last indexes, which a server reaches only with nearly all that a world can hold. */
 const ALIAS_INDEXES = 1 << 16;
@@ -19,7 +20,7 @@ export class Identities {
   /** Aliases that the server never made, since the view was last drawn. */
   readonly cancelled = new Set<number>();
   /** The entities of the client's world that came from the server. It has made the others itself. */
-  served: ReadonlySet<number> = new Set();
+  served = new Roll();
   #made = 0;
 
   get hasAliases(): boolean {

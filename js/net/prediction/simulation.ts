@@ -20,6 +20,7 @@ import { match } from "./matching.js";
 import type { InputOutbox } from "./outbox.js";
 import { claimsIn } from "./ownership.js";
 import { isSameRaw, type Pose, type Poses, poseOf, type Rename } from "./poses.js";
+import { Roll } from "./roll.js";
 import { matchStrays, strayName, withoutStrays } from "./strays.js";
 import type { Correction } from "./types.js";
 import { Unread } from "./unread.js";
@@ -154,10 +155,10 @@ export class Simulation {
     const [world, { identities, claimed: before }] = [this.#world, this];
     const known = identities.served;
     const all = world.query().includeDisabled();
-    const doomed = all.entities().filter((it) => !keepsServed || !identities.served.has(it));
+    const doomed = (keepsServed ? known : new Roll()).absentOf(all.entities());
     const unread = keepsServed && doomed.length > 0 ? new Unread(this.parts) : undefined;
     this.#follower.follow(doomed as Iterable<Entity>);
-    identities.served = new Set(all.entities());
+    identities.served = new Roll(all.entities());
     this.claimed = new Set(this.#owned());
 
     const newcomers = [...this.claimed].filter(
@@ -183,24 +184,24 @@ export class Simulation {
   }
 
   #strays(): Poses {
-    const [world, { ofWorld }] = [this.#world, this.identities];
+    const [world, { ofWorld, served }] = [this.#world, this.identities];
     const all = world.query().includeDisabled().entities();
     return new Map(
       Array.from(
-        all.filter((it) => ofWorld(it) === 0),
+        served.absentOf(all).filter((it) => ofWorld(it) === 0),
         (it) => [strayName(it), poseOf(world, it as Entity, this.#carried, ofWorld)],
       ),
     );
   }
 
   /** The server's entity for each stray that has one, among those that were not `known` before. */
-  #heirsOf(strays: Poses, predicted: Poses, known: ReadonlySet<number>): Map<number, number> {
+  #heirsOf(strays: Poses, predicted: Poses, known: Roll): Map<number, number> {
     if (strays.size === 0) return new Map();
     const [world, { identities }] = [this.#world, this];
     const poseNow = (it: number) => poseOf(world, it as Entity, this.#carried, identities.ofWorld);
-    const arrivals = [...identities.served].filter(
-      (it) => !known.has(it) && !identities.isConfirmed(it),
-    );
+    const arrivals = known
+      .absentOf(identities.served.entities)
+      .filter((it) => !identities.isConfirmed(it));
     const witnesses = [...this.#posesNow()].flatMap(([entity, actual]) => {
       const own = predicted.get(entity);
       return own ? [[own, actual] as const] : [];

@@ -36,6 +36,9 @@ interface Copy {
     wire: WireField;
     place: number;
     mode: string;
+    /** The source's field, if that is one number, and where its words start. */
+    number: WireField | undefined;
+    start: number;
   }[];
 }
 
@@ -195,7 +198,9 @@ export class Stage {
     const fields = parts.flatMap(({ info, to, source }) =>
       (to.form.isRelation ? [] : info.fields).map((field, at) => {
         const [wire, place] = [to.fields[at] as WireField, to.places[at]];
-        return { field, source, wire, place, mode: this.blender.modeOf(field) };
+        const [sent, start] = [source.fields[at], V.WORDS + source.places[at]];
+        const number = sent?.words && sent.type.count === 0 ? sent : undefined;
+        return { field, source, wire, place, mode: this.blender.modeOf(field), number, start };
       }),
     );
     return { layout, relations, fields };
@@ -217,7 +222,20 @@ export class Stage {
       const pairs = past.versions.blobsOf(source)[it.from] as Pairs;
       if (blobs) blobs[it.to] = rename ? renamedPairs(it.info, pairs, rename) : pairs;
     }
-    for (const { field, source: part, wire, place, mode } of fields) {
+    const served = past.versions.cells;
+    for (const { field, source: part, wire, place, mode, number, start } of fields) {
+      // Nearly all values are single numbers, and this way none of them is boxed.
+      if (number !== undefined && (later === V.NONE || to === from)) {
+        const was = number.numberAt(served, source + start);
+        const is =
+          later === V.NONE || mode === "step" ? was : number.numberAt(served, later + start);
+        wire.putNumber(
+          cells,
+          version + V.WORDS + place,
+          mixNumbers(was, is, share, mode === "angle"),
+        );
+        continue;
+      }
       let raw = past.raw(source, part, field.position);
       const next =
         later === V.NONE || mode === "step"
