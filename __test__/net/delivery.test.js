@@ -131,6 +131,27 @@ describe.each(MODES)("%s", (_, mode) => {
     expect(seen(replica)).toEqual(line.slice(100));
   });
 
+  test("a peer that lags gets full packets, and catches up if a tick's changes fit in one", () => {
+    const game = new Game({ components: [Position], quantize: [[Position.x, 0.01]] });
+    const { world } = game;
+    const random = randomness(0);
+    const crowd = [...world.spawnMany(3000, Position)].filter(() => random.next() < 0.2);
+    const moving = new Set(crowd);
+    world.despawnMany([...world.query(Position)].filter((it) => !moving.has(it)));
+    const speeds = crowd.map(() => random.next());
+    const { replica, packets, peer } = game.join({ ...mode, maxBytes: 700 });
+    for (let tick = 1; tick <= 100; tick++) {
+      const places = speeds.map((speed) => speed * tick);
+      world.scatter(crowd, Position.x, places);
+      game.tick();
+      expect(packets.at(-1).length).toBeLessThanOrEqual(700);
+      if (peer.stats().waiting > 0) expect(packets.at(-1).length).toBeGreaterThan(680);
+    }
+    expect(packets[1].length).toBeGreaterThan(680);
+    for (const it of crowd)
+      expect(Math.abs(replica.get(it, Position.x) - world.get(it, Position.x))).toBeLessThan(0.01);
+  });
+
   test("a stream of removals holds up neither a large entity nor those behind it", () => {
     const game = new Game({ components: [Health, Blob] });
     const { replica } = game.join({ ...mode, maxBytes: 100 });

@@ -1,86 +1,19 @@
 //! Decides what a slot's record is, writes it, and notes what the client then holds.
 
 use super::flight::{Flight, InFlight};
-use super::frame::{Frame, Record};
+use super::frame::Frame;
 use super::holdings::{Holdings, Version};
+use super::names::Namer;
 use super::records::Output;
 use super::shapes::{BLOCK, Picked, Shapes, State};
 use super::sight::Sight;
 use crate::growth::Grow;
-use crate::replication::bits::{length_of, zigzag};
+use crate::replication::bits::zigzag;
 use crate::replication::scene::Scene;
 use crate::replication::wire::Kind;
 
-/// The order of the code for the slots that a name passes over.
-const GAP_ORDER: u32 = 3;
 /// More than a record has, beside its forms and their words.
 const HEAD_NUMBERS: usize = 8;
-
-/// The most bits that it takes to name a slot, so many after the last, and to say that it is usual.
-pub fn most_for_name(gap: usize) -> usize {
-    2 + length_of(gap as u32, GAP_ORDER).max(length_of(gap as u32, 0))
-}
-
-/// Names a record's slot by its place among those of the base packet, where it has one.
-pub struct Namer<'a> {
-    listed: &'a [Record],
-    next_slot: usize,
-}
-
-impl<'a> Namer<'a> {
-    pub fn new(listed: &'a [Record]) -> Self {
-        Self { listed, next_slot: 0 }
-    }
-
-    /// Those of the slots whose names, for usual records in a row, are one set bit each.
-    #[inline(always)]
-    pub fn upcoming(&self) -> &'a [Record] {
-        self.listed
-    }
-
-    /// To be called when so many of them have been named.
-    #[inline(always)]
-    pub fn pass(&mut self, count: usize) {
-        let (named, rest) = self.listed.split_at(count);
-        self.next_slot = named.last().map_or(self.next_slot, |it| it.slot as usize + 1);
-        self.listed = rest;
-    }
-
-    /// Returns whether the baseline goes without saying.
-    #[inline(always)]
-    fn name(&mut self, slot: usize, kind: Kind, is_of_base: bool, out: &mut Output) -> bool {
-        let passed = self.listed.iter().take_while(|it| (it.slot as usize) < slot).count();
-        let is_there = self.listed.get(passed).is_some_and(|it| it.slot as usize == slot);
-        let gap = slot - std::mem::replace(&mut self.next_slot, slot + 1);
-        self.listed = &self.listed[passed + usize::from(is_there)..];
-        let is_listed = is_there && is_of_base;
-        if is_listed && passed == 0 && kind == Kind::Usual {
-            return out.bits.flag(true);
-        }
-        out.bits.put(is_listed.into(), 2);
-        if is_listed {
-            out.bits.number(passed as u32, 0)
-        } else {
-            out.bits.number(gap as u32, GAP_ORDER)
-        };
-        out.bits.number(kind as u32, 0);
-        is_listed
-    }
-}
-
-fn name(
-    namer: Option<&mut Namer>,
-    slot: usize,
-    kind: Kind,
-    is_of_base: bool,
-    out: &mut Output,
-) -> bool {
-    let Some(namer) = namer else {
-        out.bits.number(kind as u32, 0);
-        return false;
-    };
-    namer.name(slot, kind, is_of_base, out)
-}
 
 pub struct Assembly<'a> {
     pub scene: &'a Scene,
@@ -153,13 +86,13 @@ impl Assembly<'_> {
         (differs, is_repeat)
     }
 
-    /// Writes a slot's record, if it needs one. Without a namer it has no name.
+    /// Writes a slot's record, if it needs one.
     /// Returns whether the slot is settled afterwards.
     #[inline(never)]
     pub fn write(
         &mut self,
         slot: usize,
-        namer: Option<&mut Namer>,
+        namer: &mut Namer,
         room: &mut Picked,
         out: &mut Output,
     ) -> bool {
@@ -180,12 +113,12 @@ impl Assembly<'_> {
         &mut self,
         slot: usize,
         at: usize,
-        namer: Option<&mut Namer>,
+        namer: &mut Namer,
         out: &mut Output,
     ) -> bool {
         let kind = self.holdings.all[at].fate.unwrap_or(Kind::Left);
         out.bits.reserve(HEAD_NUMBERS);
-        name(namer, slot, kind, true, out);
+        namer.name(slot, kind, true, out);
         if self.is_trial {
             return false;
         }
@@ -210,7 +143,7 @@ impl Assembly<'_> {
         slot: usize,
         at: Option<usize>,
         state: State,
-        namer: Option<&mut Namer>,
+        namer: &mut Namer,
         out: &mut Output,
     ) -> bool {
         let (scene, sequence, tick) = (self.scene, self.sequence, self.scene.tick as u32);
@@ -232,7 +165,7 @@ impl Assembly<'_> {
         let acknowledged = flight.and_then(|it| it.0.acknowledged);
         let is_of_base = kind == Kind::Whole || flight.is_none_or(|it| it.1 == acknowledged);
         out.is_sampled = out.samples(slot);
-        let is_named = name(namer, slot, kind, is_of_base, out);
+        let is_named = namer.name(slot, kind, is_of_base, out);
         if let Some(tiles) = scene.tiles_at(slot) {
             let before = out.blobs.len();
             tiles.put(slot, base.map_or(0, |it| it.cells[0][0]), &mut out.blobs);

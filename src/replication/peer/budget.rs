@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::assembly::{Assembly, Namer, most_for_name};
+use super::assembly::Assembly;
 use super::frame::Record;
+use super::names::{Namer, Roster};
 use super::records::Output;
 use super::shapes::Picked;
 use super::usual::Agenda;
@@ -47,7 +48,9 @@ struct Choice<'a, 'b> {
     assembly: &'a mut Assembly<'b>,
     outbox: &'a Outbox,
     room: (&'a mut Picked, &'a mut Output),
+    listed: &'a [Record],
     slots: &'a mut SlotSet,
+    roster: &'a mut Roster,
     events: usize,
     /// In bits.
     left: isize,
@@ -138,18 +141,21 @@ impl Queues {
     pub fn choose(
         &mut self,
         assembly: &mut Assembly,
-        outbox: &Outbox,
+        (outbox, listed): (&Outbox, &[Record]),
         (bytes, may_overflow): (isize, bool),
-        (picked, trial, slots): (&mut Picked, &mut Output, &mut SlotSet),
+        (picked, trial, slots, roster): (&mut Picked, &mut Output, &mut SlotSet, &mut Roster),
     ) -> usize {
         slots.clear();
+        roster.clear();
         let leader = self.leader.take();
         let mut choice = Choice {
             queues: self,
             assembly,
             outbox,
             room: (picked, trial),
+            listed,
             slots,
+            roster,
             events: 0,
             left: 8 * bytes,
         };
@@ -211,18 +217,17 @@ impl Choice<'_, '_> {
     fn take_slot(&mut self, slot: usize, kept: isize) -> bool {
         let (extent, (picked, trial)) = (self.assembly.shapes.extent(), &mut self.room);
         trial.clear();
-        self.assembly.write(slot, None, picked, trial);
+        let before = self.roster.namer_at(self.listed, slot);
+        let mut namer = before;
+        self.assembly.write(slot, &mut namer, picked, trial);
         let bits = trial.len() + 8 * (self.assembly.shapes.extent().1 - extent.1);
-        let start = self.slots.last_before(slot).map_or(0, |it| it + 1);
-        let mut cost = (bits + most_for_name(slot - start)) as isize;
-        if let Some(next) = self.slots.first_after(slot) {
-            cost += most_for_name(next - slot - 1) as isize - most_for_name(next - start) as isize;
-        }
+        let cost = bits as isize - self.roster.saving(slot, &before, &namer);
         if !self.spend(cost, kept) {
             self.assembly.shapes.undescribe(extent);
             return false;
         }
         self.slots.insert(slot);
+        self.roster.enter(slot, &namer);
         self.queues.coming.remove(slot);
         self.queues.leaving.remove(slot);
         true

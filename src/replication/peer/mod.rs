@@ -6,6 +6,7 @@ mod eyes;
 mod flight;
 mod frame;
 mod holdings;
+mod names;
 mod packet;
 mod records;
 mod shapes;
@@ -17,6 +18,7 @@ use eyes::Eyes;
 use flight::Flight;
 use frame::Frame;
 use holdings::Holdings;
+use names::Roster;
 use records::Output;
 use shapes::{Picked, Shapes};
 use sight::{Before, Sight};
@@ -53,6 +55,7 @@ pub struct Scratch {
     trial: Output,
     frame: Frame,
     chosen: SlotSet,
+    roster: Roster,
     agenda: Agenda,
 }
 

@@ -1,6 +1,7 @@
 //! Puts a peer's packet together.
 
-use super::assembly::{Assembly, Namer};
+use super::assembly::Assembly;
+use super::names::Namer;
 use super::{Capture, Peer, Scratch, Session};
 use crate::growth::Grow;
 use crate::replication::bits::Sizes;
@@ -20,7 +21,7 @@ impl Peer {
             self.restart();
         }
         let sequence = self.window.next();
-        let Scratch { picked, out, trial, frame, agenda, chosen, .. } = scratch;
+        let Scratch { picked, out, trial, frame, agenda, chosen, roster, .. } = scratch;
         let Session { holdings, flight, base, has_begun, .. } = &mut self.session;
         if !std::mem::replace(has_begun, true) {
             holdings.unsettled.include(&self.sight.wanted);
@@ -76,13 +77,13 @@ impl Peer {
             queues.admit(&mut assembly, settings.radius, picked);
             events = queues.choose(
                 &mut assembly,
-                outbox,
+                (outbox, listed),
                 (bytes, !has_manifest),
-                (picked, trial, chosen),
+                (picked, trial, chosen, roster),
             );
             assembly.is_trial = false;
             for slot in chosen.iter() {
-                let is_settled = assembly.write(slot, Some(&mut namer), picked, out);
+                let is_settled = assembly.write(slot, &mut namer, picked, out);
                 assembly.holdings.unsettled.set(slot, !is_settled);
             }
         } else {

@@ -1,7 +1,8 @@
 //! Most records are usual ones of slots that the base packet has too. They go from frame to frame.
 
-use super::assembly::{Assembly, Namer};
+use super::assembly::Assembly;
 use super::frame::{Frame, Record};
+use super::names::Namer;
 use super::records::{Guesser, Output};
 use super::shapes::Picked;
 use crate::growth::{Grow, Reserve};
@@ -55,7 +56,7 @@ impl Assembly<'_> {
                 ((first & !PLAIN) as usize, self.carry_on(rest, namer, room, out));
             if carried == 0 {
                 written.insert(slot);
-                if !self.write(slot, Some(namer), room, out) {
+                if !self.write(slot, namer, room, out) {
                     waiting.insert(slot);
                 }
             }
