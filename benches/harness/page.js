@@ -6,6 +6,7 @@ import { root } from "../../scripts/run.js";
 
 const placeOf = (name) => `/${relative(root, fileURLToPath(import.meta.resolve(name)))}`;
 const imports = {
+  "@colyseus/schema": placeOf("@colyseus/schema"),
   bitecs: placeOf("bitecs"),
   "bitecs/serialization": placeOf("bitecs/serialization"),
   "/dist/tools/workers/index.js": "/dist/browser/workers.js",
@@ -14,7 +15,10 @@ const PAGE = `<script type="importmap">${JSON.stringify({ imports })}</script>`;
 
 export async function prepareInPage(job) {
   const browser = await launchBrowser();
-  process.on("SIGTERM", () => browser.close().finally(() => process.exit()));
+  let ending;
+  process.on("SIGTERM", () => {
+    ending = browser.close().finally(() => process.exit());
+  });
   const page = await browser.newPage();
   await page.route("**", (route) => {
     const { pathname } = new URL(route.request().url());
@@ -30,6 +34,9 @@ export async function prepareInPage(job) {
     globalThis.commands = await prepareEntrant(workload.default, adapter, job);
   }, job);
   const ask = (name) => (argument) =>
-    page.evaluate(([name, argument]) => globalThis.commands[name](argument), [name, argument]);
+    page
+      .evaluate(([name, argument]) => globalThis.commands[name](argument), [name, argument])
+      // An entrant that is too slow is stopped in the middle of a run.
+      .catch((error) => ending ?? Promise.reject(error));
   return { run: ask("run"), checksum: ask("checksum") };
 }
