@@ -67,6 +67,16 @@ describe.each([
       world.dispose()`);
   });
 
+  test("a halt ends no worker in the middle of loading a module, which may abort Node", () => {
+    const module = JSON.stringify(new URL("./bodies/slow-to-load.js", import.meta.url));
+    check(`
+      const { hasLoaded } = await import(${module});
+      const { world } = healthWorld("exitMeanwhile", 100, { module: ${module} });
+      await attachWorkers(world, { count: 2, timeout: 50_000 });
+      assert.throws(() => world.step(), halted(/worker 0 has ended/));
+      assert.ok(hasLoaded())`);
+  });
+
   test.each(["exitLater", "rejectLater"])(
     "a worker that dies between steps (%s) halts the world, and says why",
     (body) => {

@@ -2,8 +2,7 @@ import { borrow } from "../../host/loans.js";
 import type { Chunk } from "../../schema/api/backend.js";
 import { asEntities } from "../../schema/entity.js";
 import { ARRAYS } from "../../schema/fields/codec.js";
-import { rowFunctionOf } from "../../systems/parallel/body.js";
-import type { Recipe, RowFunction } from "../../systems/parallel/recipe.js";
+import type { RowFunction } from "../../systems/parallel/recipe.js";
 import type { ColumnPlace, Job, TableOrder } from "./protocol.js";
 
 interface Borrowed extends Pick<Chunk, "entities" | "columns"> {
@@ -23,13 +22,13 @@ export class BorrowedSystem {
   #rows: RowFunction | undefined;
   #tables = new Map<number, Borrowed>();
 
-  constructor(private readonly recipe: Recipe) {}
+  constructor(private readonly load: () => RowFunction) {}
 
   /** Gives the way to run one range of the job. */
   begin({ tables, rangeRows, runValues }: Job): (range: number) => void {
     const chunks = tables.map((order) => this.#open(order));
     this.#tables = new Map(tables.map(({ loan }, at) => [loan, chunks[at]]));
-    this.#rows ??= rowFunctionOf(this.recipe);
+    this.#rows ??= this.load();
     const rows = this.#rows;
     // Ranges are claimed in rising order, so the tables before the last one are done with.
     let [table, before] = [0, 0];

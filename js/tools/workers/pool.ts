@@ -4,6 +4,7 @@
 // move to new blocks, and a straggler writes only to memory that nobody else will get.
 import type { BackendRun } from "../../schema/api/world.js";
 import { EcsError } from "../../schema/errors/index.js";
+import { shutGates } from "./load-gate.js";
 import { Member } from "./member.js";
 import {
   BUSY,
@@ -113,6 +114,8 @@ export class Pool {
 
   #halt(run: BackendRun, at: number, what: string): never {
     const cause = this.#members[at].takeFailure()?.thrown ?? this.#members[at].error;
+    const { gates, states } = this.#board;
+    shutGates(gates, (worker) => Atomics.load(states, worker) !== DEAD);
     void this.#end((member) => member.terminate());
     return run.halt(`worker ${at} ${what}${because(cause)}`, cause);
   }

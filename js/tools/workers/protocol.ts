@@ -1,12 +1,12 @@
 // Orders go to a worker as messages. The world's thread is blocked meanwhile, so answers come back
 // through shared memory:
 //
-// | began, ended: f64 × workers | next range: i32 | state: i32 × workers |
+// | began, ended: f64 × workers | next range: i32 | state: i32 × workers | gate: i32 × workers |
 import type { MessagePort } from "node:worker_threads";
 import type { Recipe, RunValues } from "../../systems/parallel/recipe.js";
 
 /** A worker's first message. It may have been bundled apart from its program. */
-export const GREETING = "colonnade/workers 1";
+export const GREETING = "colonnade/workers 2";
 export const FAREWELL = "closed";
 
 export const [IDLE, BUSY, FAILED, DEAD] = [0, 1, 2, 3];
@@ -50,7 +50,7 @@ export interface WorkerData {
   readonly failures: MessagePort;
 }
 
-export const boardBytes = (workers: number) => 16 * workers + 4 + 4 * workers;
+export const boardBytes = (workers: number) => 16 * workers + 4 + 8 * workers;
 
 export function boardOver(memory: SharedArrayBuffer, workers: number) {
   return {
@@ -58,5 +58,6 @@ export function boardOver(memory: SharedArrayBuffer, workers: number) {
     times: new Float64Array(memory, 0, 2 * workers),
     nextRange: new Int32Array(memory, 16 * workers, 1),
     states: new Int32Array(memory, 16 * workers + 4, workers),
+    gates: new Int32Array(memory, 20 * workers + 4, workers),
   };
 }

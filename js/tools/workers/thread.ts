@@ -2,7 +2,9 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { returnAll } from "../../host/loans.js";
 import { EcsError, show } from "../../schema/errors/index.js";
+import { rowFunctionOf } from "../../systems/parallel/body.js";
 import { BorrowedSystem } from "./borrowed-system.js";
+import { loadBehind } from "./load-gate.js";
 import {
   BUSY,
   boardOver,
@@ -24,7 +26,7 @@ if (parentPort === null) {
 }
 const parent = parentPort;
 const { index, count, timeout, memory, failures } = workerData as WorkerData;
-const { times, nextRange, states } = boardOver(memory, count);
+const { times, nextRange, states, gates } = boardOver(memory, count);
 const systems = new Map<number, BorrowedSystem>();
 const runLimited = limitedTo(timeout);
 const now = () => performance.timeOrigin + performance.now();
@@ -70,8 +72,10 @@ function answer(job: Job): void {
 }
 
 function obey(order: Order): void {
-  if (order.kind === "define") systems.set(order.system, new BorrowedSystem(order.recipe));
-  else if (order.kind === "forget") systems.delete(order.system);
+  if (order.kind === "define") {
+    const load = () => loadBehind(gates, index, () => rowFunctionOf(order.recipe));
+    systems.set(order.system, new BorrowedSystem(load));
+  } else if (order.kind === "forget") systems.delete(order.system);
   else if (order.kind === "close") {
     returnAll();
     // Their finalizers run in the next turn.
