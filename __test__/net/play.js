@@ -146,7 +146,9 @@ export class Play {
     const serial = this.#serial++;
     const [{ world }, team] = [this, this.random.below(2)];
     world.emit(channel, { about, serial, team });
-    const members = [...world.query(Team)].filter((it) => world.get(it, Team.id) === team);
+    const members = [...world.query(Team).includeDisabled()].filter(
+      (it) => world.get(it, Team.id) === team,
+    );
     this.events.push({
       channel,
       serial,
