@@ -51,12 +51,17 @@ function attempt(action) {
 }
 
 export const SCENARIOS = {
-  arena(scale) {
+  async arena(scale) {
     const [arena, ticks] = [new Arena({ checks: false }), 1e5 * scale];
-    const sizes = Array.from({ length: 5 }, () => {
+    const sizes = [];
+    while (sizes.length < 5) {
       churn(arena, Math.ceil(ticks / 5));
-      return resident();
-    });
+      // The clients' worlds come and go, and Node runs their finalizers only between turns.
+      await setImmediate();
+      globalThis.gc();
+      await setImmediate();
+      sizes.push(resident());
+    }
     const figures = `${arena.world.tick} ticks, at ${sizes.map(mebibytes).join(", ")} after each fifth`;
     // In a short run V8's young generation is still growing.
     assert.ok(sizes[4] < sizes[1] + (scale < 1 ? 96e6 : 32e6), figures);
