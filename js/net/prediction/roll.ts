@@ -1,21 +1,20 @@
-import { type EntityArray, INDEXES } from "../../schema/entity.js";
+import type { EntityArray } from "../../schema/entity.js";
+import { slotOf } from "../client/versions.js";
 
-/** The entities that a world had at one time. Hashing their handles for a `Set` took a tenth of a packet's time. */
+/** The entities that a world had at one time. One is made for each packet, and a `Set` would hash every handle. */
 export class Roll {
-  readonly #byIndex: Float64Array;
+  readonly #bySlot: Float64Array;
 
   constructor(readonly entities: EntityArray | Float64Array = new Float64Array()) {
     let end = 0;
-    for (let at = 0; at < entities.length; at++)
-      end = Math.max(end, (entities[at] & (INDEXES - 1)) + 1);
-    this.#byIndex = new Float64Array(end);
-    for (let at = 0; at < entities.length; at++)
-      this.#byIndex[entities[at] & (INDEXES - 1)] = entities[at];
+    for (let at = 0; at < entities.length; at++) end = Math.max(end, slotOf(entities[at]) + 1);
+    this.#bySlot = new Float64Array(end);
+    for (let at = 0; at < entities.length; at++) this.#bySlot[slotOf(entities[at])] = entities[at];
   }
 
   has(entity: number): boolean {
-    const index = entity & (INDEXES - 1);
-    return entity !== 0 && index < this.#byIndex.length && this.#byIndex[index] === entity;
+    const slot = slotOf(entity);
+    return entity !== 0 && slot < this.#bySlot.length && this.#bySlot[slot] === entity;
   }
 
   /** Those of these that it lacks. */
